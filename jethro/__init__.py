@@ -1,0 +1,1 @@
+"""Jethro: a self-hosted machine-translation service."""

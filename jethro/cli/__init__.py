@@ -1,0 +1,1 @@
+"""The `jethro` command, and the options and error handling that every command shares."""

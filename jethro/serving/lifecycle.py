@@ -1,0 +1,43 @@
+"""How a service starts and stops, alone or as the child of a local command.
+
+A supervised child writes its address to standard output once it can serve, and exits when its
+standard input closes. The kernel closes that pipe however the parent ends, so no child is orphaned.
+"""
+
+import asyncio
+import os
+import signal
+import threading
+
+import structlog
+
+from jethro.address import Address
+
+SUPERVISED_VARIABLE = "JETHRO_SUPERVISED"
+GRACE_SECONDS = 20.0  # for work in progress after SIGTERM; under the 30 s that Kubernetes allows by default
+
+log = structlog.get_logger()
+
+
+def follow_supervisor() -> None:
+    """Call this before any slow work, such as a download."""
+    if SUPERVISED_VARIABLE in os.environ:
+        threading.Thread(target=_exit_when_orphaned, daemon=True).start()
+
+
+async def serve_until_stopped(address: Address) -> None:
+    """Say that the service is ready, and return on SIGTERM or SIGINT."""
+    stop = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    log.info("listening", address=str(address))
+    if SUPERVISED_VARIABLE in os.environ:
+        print(address, flush=True)
+    await stop.wait()
+    log.info("stopping")
+
+
+def _exit_when_orphaned() -> None:
+    while os.read(0, 1):
+        pass
+    os._exit(1)

@@ -1,0 +1,1 @@
+"""XML-RPC over HTTP, as Moses speaks it."""

@@ -1,0 +1,65 @@
+"""XML-RPC message bodies."""
+
+import re
+import xmlrpc.client
+from typing import Any
+from xmlrpc.client import Fault
+
+__all__ = [
+    "BAD_ARGUMENT",
+    "BAD_XML",
+    "INTERNAL_ERROR",
+    "UNKNOWN_METHOD",
+    "Fault",
+    "WireError",
+    "decode_call",
+    "decode_reply",
+    "encode_call",
+    "encode_reply",
+]
+
+# The fault codes of xmlrpc-c, the library behind Moses.
+INTERNAL_ERROR = -500
+BAD_ARGUMENT = -501
+BAD_XML = -503
+UNKNOWN_METHOD = -506
+
+_DOCTYPE = re.compile(rb"<\0*!\0*D\0*O\0*C\0*T\0*Y\0*P\0*E")  # the zeros cover UTF-16
+
+
+class WireError(Exception):
+    """The peer sent something other than XML-RPC over HTTP. The message never quotes it."""
+
+
+def encode_call(method: str, *arguments: Any) -> bytes:
+    return xmlrpc.client.dumps(arguments, method).encode()
+
+
+def decode_call(body: bytes) -> tuple[str, tuple[Any, ...]]:
+    arguments, method = _decode(body)
+    if method is None:
+        raise WireError("the call names no method")
+    return method, arguments
+
+
+def encode_reply(result: Any) -> bytes:
+    return xmlrpc.client.dumps(result if isinstance(result, Fault) else (result,), methodresponse=True).encode()
+
+
+def decode_reply(body: bytes) -> Any:
+    """Return the result, or raise the `Fault` that the reply holds."""
+    results, _ = _decode(body)
+    if len(results) != 1:
+        raise WireError(f"the reply holds {len(results)} results, not one")
+    return results[0]
+
+
+def _decode(body: bytes) -> tuple[tuple[Any, ...], str | None]:
+    if _DOCTYPE.search(body):
+        raise WireError("XML-RPC has no document type declaration")
+    try:
+        return xmlrpc.client.loads(body)
+    except Fault:
+        raise
+    except Exception as error:  # the standard parser raises anything from IndexError to ExpatError
+        raise WireError(f"the body is not valid XML-RPC ({type(error).__name__})") from None

@@ -1,0 +1,1 @@
+"""The balancer: decides which sentence runs next, and on which engine."""

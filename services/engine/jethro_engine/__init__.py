@@ -1,0 +1,1 @@
+"""The built-in engine: neural decoding with recombination, behind the protocol of Moses."""
