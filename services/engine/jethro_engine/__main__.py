@@ -1,0 +1,3 @@
+from jethro_engine.main import main
+
+main()

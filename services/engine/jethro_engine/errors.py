@@ -1,0 +1,9 @@
+"""The engine's expected failures. No message quotes a caller's text."""
+
+
+class ModelError(Exception):
+    """A model cannot be used. The message says what to do."""
+
+
+class UntranslatableError(Exception):
+    """The model gave no translation that can be trusted."""

@@ -1,0 +1,112 @@
+"""Beam search with hypothesis recombination. It sees tokens and scores, never a model.
+
+Recombination is Algorithm 1 of Zhang et al., "Exploring Recombination for Efficient Decoding of Neural
+Machine Translation" (EMNLP 2018). The gap pruner is ours: it leaves a freed place empty unless a
+candidate deserves it, which is what turns merges into saved work.
+"""
+
+import math
+from bisect import insort
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from operator import itemgetter
+from typing import NamedTuple
+
+Tokens = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class SearchSettings:
+    beam_size: int = 4
+    gap: float = 1.0  # drop a candidate this many nats behind the best
+    local_threshold: float = 0.1  # drop a token whose probability is under this share of its best sibling's
+    suffix_length: int = 4  # hypotheses that end in this many equal tokens may merge; 0 turns merging off
+    length_threshold: int = 2  # and only if their lengths differ by less than this
+    length_reward: float = 0.4  # nats a token, when hypotheses of different lengths are compared
+
+
+class Hypothesis(NamedTuple):
+    tokens: Tokens
+    score: float  # the log-probability of the tokens
+    parent: "Hypothesis | None"
+
+    @property
+    def mean_score(self) -> float:
+        return self.score / len(self.tokens)
+
+
+class Prediction(NamedTuple):
+    """The likeliest tokens after one hypothesis, best first."""
+
+    scores: Sequence[float]
+    tokens: Sequence[int]
+
+
+class Beam:
+    """One sentence's search. Call `advance` until nothing is `live`.
+
+    All live hypotheses have the same length. Each finished one keeps its place, so the beam narrows.
+    """
+
+    def __init__(self, settings: SearchSettings, end_token: int, length_limit: int) -> None:
+        self._settings = settings
+        self._end_token = end_token
+        self._length_limit = length_limit
+        self.live = [Hypothesis((), 0.0, None)]
+        self.finished: list[Hypothesis] = []  # best first; one that reaches the length limit never gets here
+
+    def advance(self, predictions: Iterable[Prediction]) -> None:
+        """Take one prediction for each live hypothesis, in order."""
+        room = self._settings.beam_size - len(self.finished)
+        survivors = recombine(self._candidates(predictions), room, self._settings)
+        self.live = []
+        for survivor in survivors:
+            if survivor.tokens[-1] == self._end_token:
+                insort(self.finished, survivor, key=lambda hypothesis: -hypothesis.mean_score)
+            elif len(survivor.tokens) < self._length_limit:
+                self.live.append(survivor)
+
+    def _candidates(self, predictions: Iterable[Prediction]) -> list[Hypothesis]:
+        """The extensions that pass both pruners, best first."""
+        threshold = self._settings.local_threshold
+        local_gap = -math.log(threshold) if threshold else math.inf
+        extensions = [
+            (parent.score + score, token, parent)
+            for parent, (scores, tokens) in zip(self.live, predictions, strict=True)
+            for score, token in zip(scores, tokens, strict=True)
+            if score >= scores[0] - local_gap
+        ]
+        extensions.sort(key=itemgetter(0), reverse=True)
+        leader = extensions[0][0]
+        if self.finished:  # the best competes as if it had gone on at its mean score
+            leader = max(leader, self.finished[0].mean_score * (len(self.live[0].tokens) + 1))
+        floor = leader - self._settings.gap
+        return [
+            Hypothesis((*parent.tokens, token), score, parent) for score, token, parent in extensions if score >= floor
+        ]
+
+
+def recombine(candidates: Iterable[Hypothesis], room: int, settings: SearchSettings) -> list[Hypothesis]:
+    """Keep the first `room` candidates that no survivor, and no ancestor of one, absorbs.
+
+    Candidates come best first and have one length, so only the nearest ancestors can be equivalent to one.
+    """
+    if not settings.suffix_length:
+        return list(candidates)[:room]
+    suffix = slice(-settings.suffix_length, None)
+    survivors: list[Hypothesis] = []
+    to_beat: dict[Tokens, float] = {}  # by suffix, with the length reward counted from the candidates' length
+    for candidate in candidates:
+        if len(survivors) == room:
+            break
+        if candidate.score < to_beat.get(candidate.tokens[suffix], -math.inf):
+            continue
+        survivors.append(candidate)
+        state: Hypothesis | None = candidate
+        for distance in range(settings.length_threshold):
+            if state is None:
+                break
+            key = state.tokens[suffix]
+            to_beat[key] = max(to_beat.get(key, -math.inf), state.score - distance * settings.length_reward)
+            state = state.parent
+    return survivors

@@ -1,0 +1,26 @@
+"""Where to cut a text that the model cannot translate in one piece."""
+
+import re
+from itertools import pairwise
+
+# Only ends that no common abbreviation resembles: a long word in lower case before a full stop, or ? or !.
+_SENTENCE_END = re.compile(r"(?:(?<!\S)[a-z]{4,}\.|\w[?!])[\"'’”)]*(\s+)(?=[\"'‘“(]*[A-Z])")
+_BEST_FIRST = [re.compile(pattern) for pattern in (r"[.?!;:][\"'’”)]?(\s+)", r"[,–—-][\"'’”)]?(\s+)", r"(\s+)")]
+
+
+def split_sentences(text: str) -> list[str]:
+    """Return sentences and the white space between them, alternately. Given several, the model often skips one."""
+    cuts = [0, *(cut for end in _SENTENCE_END.finditer(text) for cut in end.span(1)), len(text)]
+    return [text[start:end] for start, end in pairwise(cuts)]
+
+
+def split_in_two(text: str) -> list[str] | None:
+    """Return a head, white space and a tail, cut at the best boundary near the middle. None means one word."""
+    for pattern in _BEST_FIRST:
+        spaces = [match.span(1) for match in pattern.finditer(text)]
+        if pattern is not _BEST_FIRST[-1]:
+            spaces = [(start, end) for start, end in spaces if 0.15 < start / len(text) < 0.85]
+        if spaces:
+            start, end = min(spaces, key=lambda space: abs(space[0] - len(text) / 2))
+            return [text[:start], text[start:end], text[end:]]
+    return None

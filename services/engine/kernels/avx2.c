@@ -1,0 +1,67 @@
+/* The kernels for x86-64 processors with AVX2 and FMA. Only marked functions use those instructions,
+   so the module loads on any processor. */
+#ifdef __x86_64__
+#include <immintrin.h>
+
+#define LANES 8
+#define TILE 3
+#define KERNEL static __attribute__((target("avx2,fma")))
+#include "vectors.h"
+
+INLINE Floats larger(Floats a, Floats b) { return _mm256_max_ps(a, b); }
+
+INLINE float sum_of(Floats v) {
+    __m128 sums = _mm256_castps256_ps128(v) + _mm256_extractf128_ps(v, 1);
+    sums += _mm_movehl_ps(sums, sums);
+    return sums[0] + sums[1];
+}
+
+INLINE unsigned positive_lanes(Floats v) { return _mm256_movemask_ps((Floats)(v > 0)); }
+
+INLINE Floats widen(const int8_t *bytes) { return _mm256_cvtepi32_ps(_mm256_cvtepi8_epi32(_mm_loadu_si64(bytes))); }
+
+INLINE void narrow(Ints v, uint8_t *bytes) {
+    __m128i shorts = _mm_packs_epi32(_mm256_castsi256_si128((__m256i)v), _mm256_extracti128_si256((__m256i)v, 1));
+    _mm_storeu_si64(bytes, _mm_packus_epi16(shorts, shorts));
+}
+
+INLINE __m256i repeat_four(const uint8_t *bytes) {
+    int32_t four;
+    memcpy(&four, bytes, sizeof four);
+    return _mm256_set1_epi32(four);
+}
+
+/* Four products are summed in 16 bits before they are widened, which saves a quarter of the
+   multiplications. `Int8Backend.pack_dense` scales the weights so that no such sum can overflow. */
+INLINE void multiply_tile(const uint8_t *bytes, int rows, ptrdiff_t width, const int8_t *weights, Prefetch ahead,
+                          Ints products[TILE][PANEL / LANES]) {
+    const __m256i ones = _mm256_set1_epi16(1);
+    __m256i sums[TILE][2] = {0};
+    for (ptrdiff_t i = 0; i < width; i += 8, weights += 8 * PANEL, ahead.address += ahead.step) {
+        __builtin_prefetch((const void *)ahead.address);
+        if (rows < TILE || ahead.step > 64) __builtin_prefetch((const void *)(ahead.address + 64));
+        __m256i w[4];
+        for (int v = 0; v < 4; v++) {
+            w[v] = (__m256i)load(weights + 32 * v);
+            __asm__("" : "+x"(w[v])); /* or the compiler loads it again for every row */
+        }
+        for (int r = 0; r < rows; r++) {
+            __m256i first = repeat_four(bytes + r * width + i), second = repeat_four(bytes + r * width + i + 4);
+            for (int v = 0; v < 2; v++) {
+                __m256i fours = _mm256_add_epi16(_mm256_maddubs_epi16(first, w[v]), _mm256_maddubs_epi16(second, w[v + 2]));
+                sums[r][v] = _mm256_add_epi32(sums[r][v], _mm256_madd_epi16(fours, ones));
+                __asm__("" : "+x"(sums[r][v])); /* or it reorders the sums and runs out of registers */
+            }
+        }
+    }
+    for (int r = 0; r < rows; r++)
+        for (int v = 0; v < 2; v++) products[r][v] = (Ints)sums[r][v];
+}
+
+#include "attention.h"
+#include "products.h"
+
+static bool is_supported(void) { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"); }
+
+const Kernels avx2_kernels = {"avx2", is_supported, linear, predict, add_rectified, remember, attend};
+#endif

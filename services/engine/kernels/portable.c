@@ -1,0 +1,67 @@
+/* The kernels for any processor. */
+#define LANES 4
+#define TILE 2
+#define KERNEL static
+#include "vectors.h"
+
+INLINE Floats larger(Floats a, Floats b) {
+    Ints is_a = a > b;
+    return (Floats)(((Ints)a & is_a) | ((Ints)b & ~is_a));
+}
+
+INLINE float sum_of(Floats v) { return (v[0] + v[2]) + (v[1] + v[3]); }
+
+INLINE unsigned positive_lanes(Floats v) { return (v[0] > 0) | (v[1] > 0) << 1 | (v[2] > 0) << 2 | (v[3] > 0) << 3; }
+
+INLINE Floats widen(const int8_t *bytes) {
+    return __builtin_convertvector((Ints){bytes[0], bytes[1], bytes[2], bytes[3]}, Floats);
+}
+
+INLINE void narrow(Ints v, uint8_t *bytes) {
+    for (int i = 0; i < LANES; i++) bytes[i] = v[i];
+}
+
+typedef int16_t Shorts __attribute__((vector_size(4 * LANES)));
+typedef uint16_t UnsignedShorts __attribute__((vector_size(4 * LANES)));
+
+/* Each word's first and third bytes, and its second and fourth, as 16-bit numbers. */
+typedef struct {
+    Shorts even, odd;
+} Bytes;
+
+INLINE Bytes split_signed(const int8_t *bytes) {
+    UnsignedShorts v = (UnsignedShorts)load(bytes);
+    return (Bytes){(Shorts)(v << 8) >> 8, (Shorts)v >> 8};
+}
+
+INLINE Bytes repeat_four(const uint8_t *bytes) {
+    uint32_t four;
+    memcpy(&four, bytes, sizeof four);
+    UnsignedShorts v = (UnsignedShorts)(four + (Words){0});
+    return (Bytes){(Shorts)(v & 255), (Shorts)(v >> 8)};
+}
+
+/* Four products are summed in 16 bits, which every vector unit multiplies quickly.
+   `Int8Backend.pack_dense` scales the weights so that no such sum can overflow. */
+INLINE void multiply_tile(const uint8_t *bytes, int rows, ptrdiff_t width, const int8_t *weights, Prefetch ahead,
+                          Ints products[TILE][PANEL / LANES]) {
+    memset(products, 0, rows * sizeof *products);
+    for (ptrdiff_t i = 0; i < width; i += 8, weights += 8 * PANEL, ahead.address += ahead.step) {
+        __builtin_prefetch((const void *)ahead.address);
+        for (int v = 0; v < PANEL / LANES; v++) {
+            Bytes w0 = split_signed(weights + 4 * LANES * v), w1 = split_signed(weights + 4 * (PANEL + LANES * v));
+            for (int r = 0; r < rows; r++) {
+                Bytes x0 = repeat_four(bytes + r * width + i), x1 = repeat_four(bytes + r * width + i + 4);
+                Shorts fours = x0.even * w0.even + x0.odd * w0.odd + x1.even * w1.even + x1.odd * w1.odd;
+                products[r][v] += ((Ints)((Words)fours << 16) >> 16) + ((Ints)fours >> 16);
+            }
+        }
+    }
+}
+
+#include "attention.h"
+#include "products.h"
+
+static bool is_supported(void) { return true; }
+
+const Kernels portable_kernels = {"portable", is_supported, linear, predict, add_rectified, remember, attend};

@@ -1,0 +1,72 @@
+/* Vectors of LANES numbers, in the notation that GCC and Clang compile for any processor.
+
+   An instruction set's file defines LANES, TILE and KERNEL, includes this file, defines the
+   primitives declared here, and then includes the kernels, which are written once over them. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels.h"
+
+typedef float Floats __attribute__((vector_size(4 * LANES)));
+typedef int32_t Ints __attribute__((vector_size(4 * LANES)));
+typedef uint32_t Words __attribute__((vector_size(4 * LANES)));
+
+#define INLINE KERNEL inline __attribute__((always_inline))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+
+/* Addresses to fetch while a tile is multiplied: `step` bytes further for every eight inputs. */
+typedef struct {
+    uintptr_t address, step;
+} Prefetch;
+
+INLINE Floats larger(Floats a, Floats b);
+INLINE float sum_of(Floats v);
+INLINE unsigned positive_lanes(Floats v); /* one bit a lane */
+INLINE Floats widen(const int8_t *bytes);
+INLINE void narrow(Ints v, uint8_t *bytes);
+
+/* The exact products of at most TILE rows of bytes with a panel's weights. */
+INLINE void multiply_tile(const uint8_t *bytes, int rows, ptrdiff_t width, const int8_t *weights, Prefetch ahead,
+                          Ints products[TILE][PANEL / LANES]);
+
+INLINE Floats load(const void *from) {
+    Floats v;
+    memcpy(&v, from, sizeof v);
+    return v;
+}
+
+INLINE void store(void *to, Floats v) { memcpy(to, &v, sizeof v); }
+
+INLINE Floats all(float x) { return x - (Floats){0}; }
+
+INLINE float largest_of(Floats v) {
+    float largest = v[0];
+    for (int i = 1; i < LANES; i++) largest = MAX(largest, v[i]);
+    return largest;
+}
+
+INLINE float peak_of(const float *x, ptrdiff_t count) {
+    Floats peak = load(x);
+    for (ptrdiff_t i = LANES; i < count; i += LANES) peak = larger(peak, load(x + i));
+    return largest_of(peak);
+}
+
+/* Adding this leaves a small number's nearest integer in the low bits of the sum. */
+#define ROUNDER 0x1.8p23f
+
+/* For x <= 0: a power of two, times a Taylor series for the rest. */
+INLINE Floats exponential(Floats x) {
+    x = larger(x, all(-60));
+    Floats rounded = x * 1.44269504f + ROUNDER;
+    Floats r = x - (rounded - ROUNDER) * 0.69314718f;
+    Floats series = 1 + r * (1 + r * (1.f / 2 + r * (1.f / 6 + r * (1.f / 24 + r * (1.f / 120)))));
+    return (Floats)((Words)series + ((Words)rounded << 23));
+}
+
+/* Pads with numbers that a softmax ignores, and returns the new count. */
+INLINE ptrdiff_t pad_to_lanes(float *x, ptrdiff_t count) {
+    while (count % LANES) x[count++] = -INFINITY;
+    return count;
+}
