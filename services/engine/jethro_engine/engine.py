@@ -4,8 +4,6 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
-from threadpoolctl import threadpool_limits
-
 from jethro.wire.description import Description
 from jethro_engine.model import Model
 from jethro_engine.search import SearchSettings
@@ -25,7 +23,6 @@ class Engine:
 def start_engine(
     model: Model, settings: SearchSettings, threads: int, batch_size: int = DEFAULT_BATCH_SIZE
 ) -> Iterator[Engine]:
-    # On the reference backend, NumPy's own threads would multiply ours.
-    with threadpool_limits(1), closing(Workers(model.network, settings, threads, batch_size)) as workers:
+    with closing(Workers(model.network, settings, threads, batch_size)) as workers:
         translator = Translator(model.vocabulary, model.pair.target, workers.search)
         yield Engine(Description(model.name, *model.pair, workers.slots), translator.translate)

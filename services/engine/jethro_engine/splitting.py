@@ -5,7 +5,12 @@ from itertools import pairwise
 
 # Only ends that no common abbreviation resembles: a long word in lower case before a full stop, or ? or !.
 _SENTENCE_END = re.compile(r"(?:(?<!\S)[a-z]{4,}\.|\w[?!])[\"'’”)]*(\s+)(?=[\"'‘“(]*[A-Z])")
-_BEST_FIRST = [re.compile(pattern) for pattern in (r"[.?!;:][\"'’”)]?(\s+)", r"[,–—-][\"'’”)]?(\s+)", r"(\s+)")]
+_BEST_FIRST = [
+    re.compile(r"(?:[a-z]{3}\.|[?!;:])[\"'’”)]?(\s+)"),
+    re.compile(r"[,–—-][\"'’”)]?(\s+)"),
+    re.compile(r"\S(\s+)(?=(?:and|because|but|if|or|that|when|where|which|while|who)\s)"),
+    re.compile(r"(\s+)"),
+]
 
 
 def split_sentences(text: str) -> list[str]:

@@ -17,6 +17,7 @@ from jethro_engine.network import Step
 
 @dataclass(frozen=True)
 class Config:
+    vocabulary_size: int
     width: int
     heads: int
     head_size: int
@@ -25,6 +26,7 @@ class Config:
     encoder_layers: int
     decoder_layers: int
     epsilon: float
+    buckets: int
     max_distance: int
     scales_output: bool
     start_token: int
@@ -39,6 +41,7 @@ class Config:
         if (activation := config.get("feed_forward_proj", "relu")) not in ("relu", "gated-gelu"):
             raise ModelError(f"its feed_forward_proj is {activation!r}; name a model with relu or gated-gelu")
         return cls(
+            vocabulary_size=config["vocab_size"],
             width=config["d_model"],
             heads=config["num_heads"],
             head_size=config["d_kv"],
@@ -47,6 +50,7 @@ class Config:
             encoder_layers=config["num_layers"],
             decoder_layers=config.get("num_decoder_layers") or config["num_layers"],
             epsilon=config.get("layer_norm_epsilon", 1e-6),
+            buckets=config.get("relative_attention_num_buckets", 32),
             max_distance=config.get("relative_attention_max_distance", 128),
             scales_output=config.get("scale_decoder_outputs", config.get("tie_word_embeddings", True)),
             start_token=config.get("decoder_start_token_id") or 0,
@@ -134,24 +138,32 @@ def convert(
     """Name and pack a checkpoint's tensors for `T5`. Each block has a norm's `gain`, then `in` and `out` weights."""
     if any(size % backend.alignment for size in (config.width, config.head_size, config.feed_forward_width)):
         raise ModelError(f"its sizes are not multiples of {backend.alignment}; use --backend reference")
+    if vocabulary_size > config.vocabulary_size:
+        raise ModelError("its vocabulary is larger than its configuration says; get its files again")
+    width = config.width
 
-    def tensor(name: str) -> Floats:
+    def tensor(name: str, *shape: int) -> Floats:
         if f"{name}.weight" not in checkpoint:
             raise ModelError(f"its weights lack {name}; name a whole encoder-decoder model")
-        return np.asarray(checkpoint[f"{name}.weight"], np.float32)
+        weights = np.asarray(checkpoint[f"{name}.weight"], np.float32)
+        if weights.shape != shape:
+            raise ModelError(f"{name} has shape {weights.shape}, not the configured {shape}; get its files again")
+        if not np.isfinite(weights).all():
+            raise ModelError(f"{name} holds numbers that are not finite; get its files again")
+        return weights
 
-    def block(name: str, norm: str, module: str, inputs: list[str]) -> Iterator[tuple[str, Packed]]:
-        yield f"{name}.gain", tensor(norm)
-        yield f"{name}.in", backend.pack_dense(np.vstack([tensor(f"{module}.{part}") for part in inputs]))
+    def projection(name: str, norm: str, module: str, parts: list[str], size: int) -> Iterator[tuple[str, Packed]]:
+        yield f"{name}.gain", tensor(norm, width)
+        yield f"{name}.in", backend.pack_dense(np.vstack([tensor(f"{module}.{part}", size, width) for part in parts]))
 
-    def attention(name: str, layer: str, kind: str, inputs: list[str]) -> Iterator[tuple[str, Packed]]:
-        yield from block(name, f"{layer}.layer_norm", f"{layer}.{kind}", inputs)
-        yield f"{name}.out", backend.pack_dense(tensor(f"{layer}.{kind}.o"))
+    def attention(name: str, layer: str, kind: str, parts: list[str]) -> Iterator[tuple[str, Packed]]:
+        yield from projection(name, f"{layer}.layer_norm", f"{layer}.{kind}", parts, config.attention_width)
+        yield f"{name}.out", backend.pack_dense(tensor(f"{layer}.{kind}.o", width, config.attention_width))
 
     def feed_forward(name: str, layer: str) -> Iterator[tuple[str, Packed]]:
-        inputs, pack = (["wi_0", "wi_1"], backend.pack_dense) if config.is_gated else (["wi"], backend.pack_sparse)
-        yield from block(name, f"{layer}.layer_norm", f"{layer}.DenseReluDense", inputs)
-        yield f"{name}.out", pack(tensor(f"{layer}.DenseReluDense.wo"))
+        parts, pack = (["wi_0", "wi_1"], backend.pack_dense) if config.is_gated else (["wi"], backend.pack_sparse)
+        yield from projection(name, f"{layer}.layer_norm", f"{layer}.DenseReluDense", parts, config.feed_forward_width)
+        yield f"{name}.out", pack(tensor(f"{layer}.DenseReluDense.wo", width, config.feed_forward_width))
 
     for index in range(config.encoder_layers):
         name, layer = f"encoder.{index}", f"encoder.block.{index}.layer"
@@ -161,19 +173,22 @@ def convert(
         name, layer = f"decoder.{index}", f"decoder.block.{index}.layer"
         yield from attention(f"{name}.self", f"{layer}.0", "SelfAttention", ["q", "k", "v"])
         yield from attention(f"{name}.cross", f"{layer}.1", "EncDecAttention", ["q"])
-        yield from block(f"{name}.source", "encoder.final_layer_norm", f"{layer}.1.EncDecAttention", ["k", "v"])
+        cross = f"{layer}.1.EncDecAttention"
+        yield from projection(f"{name}.source", "encoder.final_layer_norm", cross, ["k", "v"], config.attention_width)
         yield from feed_forward(f"{name}.feed", f"{layer}.2")
     for side in ("encoder", "decoder"):
-        buckets = tensor(f"{side}.block.0.layer.0.SelfAttention.relative_attention_bias")
+        buckets = tensor(f"{side}.block.0.layer.0.SelfAttention.relative_attention_bias", config.buckets, config.heads)
         yield f"{side}.bias", _bias_by_distance(buckets, config.max_distance, looks_ahead=side == "encoder")
 
     # Rows past the vocabulary are sentinels for pre-training, which no translation may hold.
-    yield "embeddings", tensor("shared")[:vocabulary_size]
-    output = tensor("lm_head" if "lm_head.weight" in checkpoint else "shared")[:vocabulary_size]
-    gain = tensor("decoder.final_layer_norm")
+    yield "embeddings", tensor("shared", config.vocabulary_size, width)[:vocabulary_size]
+    output = tensor("lm_head" if "lm_head.weight" in checkpoint else "shared", config.vocabulary_size, width)[
+        :vocabulary_size
+    ]
+    gain = tensor("decoder.final_layer_norm", width)
     # The last gain is very uneven. Sharing it with the weights halves the error of quantising.
     share = np.sqrt(np.maximum(np.abs(gain), 1e-6))
-    yield "output.gain", gain / share * (config.width**-0.5 if config.scales_output else 1)
+    yield "output.gain", gain / share * (width**-0.5 if config.scales_output else 1)
     yield "output.in", backend.pack_dense(output * share)
 
 

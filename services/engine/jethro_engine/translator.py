@@ -1,7 +1,7 @@
 """Text in, text out, with none lost on the way.
 
-A hypothesis is trusted only if it ended by itself, is long enough, keeps every placeholder and has no
-gap. Where none is, the text is cut in two and each part is tried; a single word that fails is an error.
+A hypothesis is trusted only if it ended by itself, is plausible, keeps every placeholder and has no gap.
+Where none is, the text is cut in two and each part is tried; a single word that fails is an error.
 """
 
 import asyncio
@@ -17,10 +17,14 @@ from jethro_engine.vocabulary import Vocabulary
 Search = Callable[[Sequence[int]], Awaitable[list[Hypothesis]]]  # gives those that ended, best first
 
 MAX_CHARACTERS = 50_000
-MAX_TOKENS = 128  # T5 reads 512, but leaves more and more out well before that
+MAX_TOKENS = 100  # T5 reads 512, but leaves more and more out well before that
 
-# A translation with under this share of the source's tokens, less the slack, has left something out.
-_LEAST_SHARE = 0.6
+# The signs of a bad translation, set from what t5-small makes of newstest2013.
+_SHORT_TOKENS = 14  # a shorter text shows none of them reliably
+_LEAST_MEAN_SCORE = -0.8  # under this, the model is inventing
+_MOST_COPIED = 0.9  # of the source's tokens; over this, it is not translating
+_LEAST_LENGTH = {"de": 0.8, "fr": 0.8, "ro": 0.8}  # of the source's; under this, it has left something out
+_LEAST_LENGTH_OTHERWISE = 0.4
 _SLACK_TOKENS = 4
 
 
@@ -29,20 +33,21 @@ class Translator:
         self._vocabulary = vocabulary
         self._target = target
         self._search = search
+        self._least_length = _LEAST_LENGTH.get(target, _LEAST_LENGTH_OTHERWISE)
 
     async def translate(self, text: str) -> str:
         """Only a blank text gives an empty translation. Raise `UntranslatableError` rather than lose any."""
         if len(text) > MAX_CHARACTERS:
             raise UntranslatableError(f"the text has over {MAX_CHARACTERS} characters; send it sentence by sentence")
-        return await self._translate_parts(split_sentences(text.strip()))
+        return "".join(await self._translate_parts(split_sentences(text.strip())))
 
-    async def _translate_parts(self, parts: list[str]) -> str:
+    async def _translate_parts(self, parts: list[str]) -> list[str]:
         try:
             async with asyncio.TaskGroup() as group:
                 tasks = [group.create_task(self._translate_part(part)) for part in parts]
         except* UntranslatableError as errors:
             raise errors.exceptions[0] from None
-        return "".join(task.result() for task in tasks)
+        return [task.result() for task in tasks]
 
     async def _translate_part(self, text: str) -> str:
         masked = mask(text, self._vocabulary.can_spell)
@@ -51,12 +56,24 @@ class Translator:
         source = self._vocabulary.encode(masked.text)
         if len(source) <= MAX_TOKENS:
             for hypothesis in await self._search(self._vocabulary.frame(source)):
-                is_whole = len(hypothesis.tokens) >= _LEAST_SHARE * (len(source) - _SLACK_TOKENS)
-                if is_whole and (translation := self._spell(hypothesis, masked)):
+                if self._is_plausible(hypothesis, source) and (translation := self._spell(hypothesis, masked)):
                     return translation
-        if parts := split_in_two(text):
-            return await self._translate_parts(parts)
-        raise UntranslatableError("the model gave no whole translation of the text, nor of its parts")
+        return await self._translate_halves(text)
+
+    async def _translate_halves(self, text: str) -> str:
+        if not (parts := split_in_two(text)):
+            raise UntranslatableError("the model gave no whole translation of the text, nor of its parts")
+        head, space, tail = await self._translate_parts(parts)
+        if head.endswith(".") and "." not in parts[0][-3:]:  # the model rounds a clause off as a sentence
+            head = head[:-1] + ("," if parts[0].endswith(",") else "")
+        return head + space + tail
+
+    def _is_plausible(self, hypothesis: Hypothesis, source: list[int]) -> bool:
+        return len(source) < _SHORT_TOKENS or (
+            hypothesis.mean_score >= _LEAST_MEAN_SCORE
+            and sum(token in hypothesis.tokens for token in source) <= _MOST_COPIED * len(source)
+            and len(hypothesis.tokens) >= self._least_length * (len(source) - _SLACK_TOKENS)
+        )
 
     def _spell(self, hypothesis: Hypothesis, masked: Masked) -> str | None:
         text = fill_gaps(self._vocabulary.decode(hypothesis.tokens), self._target)
