@@ -18,7 +18,7 @@ import click
 import ctranslate2
 import numpy as np
 import sentencepiece
-from sacrebleu.metrics import BLEU
+from sacrebleu.metrics.bleu import BLEU
 from tqdm import tqdm
 
 from jethro.pair import Pair
@@ -72,11 +72,13 @@ def peer(name: str, pieces: sentencepiece.SentencePieceProcessor) -> Translate:
     return translate
 
 
-def search_alone(model: Model, workers: Workers, pieces: sentencepiece.SentencePieceProcessor) -> Translate:
+def search_alone(
+    model: Model, workers: Workers, settings: SearchSettings, pieces: sentencepiece.SentencePieceProcessor
+) -> Translate:
     """With the peer's handling of text, so that the engine's guards and spelling earn it no BLEU."""
 
     async def translate(line: str) -> str:
-        found = await workers.search(model.vocabulary.frame(pieces.encode(line)))
+        found = await workers.search(model.vocabulary.frame(pieces.encode(line)), settings)
         return str(pieces.decode(list(found[0].tokens))) if found else ""
 
     return all_at_once(translate)
@@ -143,11 +145,11 @@ def main(data: str, every: int, gap: float, backends: tuple[str, ...], thread_co
             return all_at_once(stack.enter_context(start_engine(load(backend), settings, threads)).translate)
 
         model = load("auto")
-        workers = stack.enter_context(closing(Workers(model.network, settings, 1, DEFAULT_BATCH_SIZE)))
+        workers = stack.enter_context(closing(Workers(model.network, 1, DEFAULT_BATCH_SIZE)))
         contenders = [
             Contender(f"CTranslate2 {ctranslate2.__version__}", peer(name, pieces)),
             Contender("Jethro", engine("auto", 1)),
-            Contender("Jethro, search alone", search_alone(model, workers, pieces)),
+            Contender("Jethro, search alone", search_alone(model, workers, settings, pieces)),
             *(Contender(f"Jethro, {threads} threads", engine("auto", threads)) for threads in thread_counts),
             *(Contender(f"Jethro, {backend}", engine(backend, 1)) for backend in backends),
         ]

@@ -1,5 +1,9 @@
 """Each instruction set against the NumPy reference, on seeded random shapes."""
 
+import sys
+import threading
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -153,6 +157,21 @@ def test_the_arguments_that_bad_calls_start_from_are_good():
     backend = Int8Backend()
     assert backend.linear(X, NORM, DENSE) == pytest.approx(32, rel=0.02)
     assert not backend.attend(X, MEMORY, SPANS, 2, np.ones((2, 3), np.float32)).any()
+
+
+def test_other_threads_run_during_a_kernel(backend, request):
+    x, out = np.ones((5000, 32), np.float32), np.zeros((5000, 16), np.float32)
+    request.addfinalizer(partial(sys.setswitchinterval, sys.getswitchinterval()))
+    sys.setswitchinterval(1000)  # so that the GIL changes hands only when it is released
+    go = threading.Event()
+    other = threading.Thread(target=go.wait)
+    other.start()
+    go.set()
+    for _ in range(5000):
+        if not other.is_alive():
+            break
+        backend.add_linear(x, DENSE, out)
+    assert not other.is_alive()
 
 
 @pytest.mark.parametrize("name", BAD_CALLS)

@@ -42,7 +42,7 @@ def plain_search(model, settings, length_limit):
         candidates = []
         for tokens, scores in live:
             prediction = model(tokens)
-            for score, token in zip(*prediction, strict=True):
+            for score, token in list(zip(*prediction, strict=True))[: settings.beam_size]:
                 if math.exp(score) >= settings.local_threshold * math.exp(prediction.scores[0]):
                     candidates.append(((*tokens, token), (*scores, score)))
         leader = max([sum(s) for _, s in candidates] + [sum(s) / len(s) * length for _, s in finished])

@@ -71,8 +71,8 @@ def test_the_kernels_stay_close_to_the_reference(name, instruction_set, cache_fo
 def test_a_search_scores_its_hypotheses_as_one_forced_pass_does(t5_small):
     """Checks the sharing of nodes between hypotheses, across reorderings of the beam."""
     source, _ = example(t5_small)
-    batch = Batch(t5_small.network, SearchSettings(gap=float("inf"), local_threshold=0))
-    batch.add("only", source)
+    batch = Batch(t5_small.network)
+    batch.add("only", source, SearchSettings(gap=float("inf"), local_threshold=0))
     while not (ended := batch.step()):
         pass
     assert len(ended["only"]) == 4

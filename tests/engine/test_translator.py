@@ -1,6 +1,7 @@
 """The guards against losing text, first with a scripted search and then with the real model."""
 
 import asyncio
+import math
 import random
 import re
 
@@ -25,12 +26,13 @@ def scripted(t5_small):
     vocabulary = t5_small.vocabulary
     prefix_length = len(vocabulary.frame([])) - 1
 
-    def make(model):
-        async def search(source):
-            candidates = model(vocabulary.decode(source[prefix_length:]))
+    def make(model, without_gap=None):
+        async def search(source, settings):
+            script = without_gap if without_gap and settings.gap == math.inf else model
+            candidates = script(vocabulary.decode(source[prefix_length:]))
             return [Hypothesis((*vocabulary.encode(text), 1), 0, None) for text in candidates]
 
-        return Translator(vocabulary, "de", search).translate
+        return Translator(vocabulary, "de", search, SearchSettings()).translate
 
     return make
 
@@ -79,6 +81,10 @@ async def test_what_the_model_sees(scripted, text, seen):
     assert texts == [seen]
 
 
+async def test_the_callers_placeholders_are_guarded_too(scripted):
+    assert await scripted(lambda _: ["Siehe X", "Siehe X7"])("See X7") == "Siehe X7"
+
+
 async def test_placeholders_follow_a_reordering(scripted):
     assert await scripted(lambda _: ["nach X2 von X1"])("from 東京 to 大阪") == "nach 大阪 von 東京"
 
@@ -105,6 +111,11 @@ async def test_a_bad_hypothesis_gives_way_to_the_next_and_then_to_halves(scripte
     assert await scripted(lambda _: [BAD[flaw], GOOD])(LONG) == GOOD.replace("X1", "λ")
     halves = scripted(lambda seen: [BAD[flaw]] if "one" in seen and "twelve" in seen else [f"[{seen}]"])
     assert await halves(LONG) == "[one two three four λ five six,] [seven eight nine ten eleven twelve]"
+
+
+@pytest.mark.parametrize("found", [[], [BAD["placeholder lost"]], [BAD["gap"]]])
+async def test_a_wider_search_comes_before_halves(scripted, found):
+    assert await scripted(lambda _: found, without_gap=lambda _: [GOOD])(LONG) == GOOD.replace("X1", "λ")
 
 
 async def test_a_first_half_gains_no_full_stop(scripted):
@@ -166,7 +177,7 @@ def test_other_gaps_are_not_guessed(language, text):
     ("text", "expected"),
     [
         ("The house is wonderful.", ["Das Haus ist wunderbar."]),
-        ("Changes in Austria worry the public.", ["Änderungen", "Österreich", "Öffentlichkeit"]),
+        ("Doctors in Austria worry the public.", ["Ärzte", "Österreich", "Öffentlichkeit"]),
         ("Use {name} in the folder C:\\Users\\bob.", ["{name}", "Ordner", "C:\\Users\\bob"]),
         ("The value of a^2 is < 5, or ~3 m².", ["Wert", "a^2", "< 5", "~3", "m²"]),
         ("Mr Piñera says that λόγος is a word, and lives in 東京.", ["Piñera", "λόγος", "Wort", "東京"]),

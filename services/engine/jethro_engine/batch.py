@@ -23,17 +23,16 @@ class _Sentence:
 
 
 class Batch(Generic[Key]):
-    def __init__(self, network: Network, settings: SearchSettings) -> None:
+    def __init__(self, network: Network) -> None:
         self._network = network
-        self._settings = settings
         self._memory = network.new_memory()
         self._sentences: dict[Key, _Sentence] = {}
 
-    def add(self, key: Key, source: Sequence[int]) -> None:
+    def add(self, key: Key, source: Sequence[int], settings: SearchSettings) -> None:
         nodes = self._memory.take(len(source))
         self._network.encode(np.array(source, np.int32), self._memory, np.array(nodes, np.int32))
         # A translation that outgrows this limit is a loop.
-        beam = Beam(self._settings, self._network.end_token, length_limit=2 * len(source) + 10)
+        beam = Beam(settings, self._network.end_token, length_limit=2 * len(source) + 10)
         self._sentences[key] = _Sentence(beam, nodes, [], {(): []})
 
     def remove(self, key: Key) -> list[Hypothesis]:
@@ -43,7 +42,8 @@ class Batch(Generic[Key]):
 
     def step(self) -> dict[Key, list[Hypothesis]]:
         """Extend every sentence by one token. Remove those whose search has ended, and return what each found."""
-        scores, tokens = self._network.decode(self._next_step(), self._memory, self._settings.beam_size)
+        count = max(sentence.beam.settings.beam_size for sentence in self._sentences.values())
+        scores, tokens = self._network.decode(self._next_step(), self._memory, count)
         predictions = map(Prediction, scores.tolist(), tokens.tolist())
         for sentence in self._sentences.values():
             sentence.beam.advance(islice(predictions, len(sentence.beam.live)))

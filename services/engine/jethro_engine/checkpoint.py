@@ -1,5 +1,6 @@
 """Where a model's files come from: a folder, or the Hugging Face hub."""
 
+import logging
 import re
 import sys
 from pathlib import Path
@@ -56,6 +57,7 @@ class _HubModel:
         from huggingface_hub import errors, hf_hub_download
         from huggingface_hub.utils.tqdm import disable_progress_bars
 
+        logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # or it reports every retry
         if not sys.stderr.isatty():
             disable_progress_bars()
         try:
@@ -69,7 +71,7 @@ class _HubModel:
         except Exception as error:  # the hub's client lets the errors of its HTTP library through
             if isinstance(error, OSError) and error.filename:
                 raise ModelError(
-                    f"cannot write {error.filename} ({error.strerror}); set HF_HOME to a writable folder"
+                    f"cannot use {error.filename} ({error.strerror}); set HF_HOME to a writable folder"
                 ) from None
             raise ModelError(
                 f"cannot download {file} ({type(error).__name__}); "

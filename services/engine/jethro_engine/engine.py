@@ -23,6 +23,6 @@ class Engine:
 def start_engine(
     model: Model, settings: SearchSettings, threads: int, batch_size: int = DEFAULT_BATCH_SIZE
 ) -> Iterator[Engine]:
-    with closing(Workers(model.network, settings, threads, batch_size)) as workers:
-        translator = Translator(model.vocabulary, model.pair.target, workers.search)
+    with closing(Workers(model.network, threads, batch_size)) as workers:
+        translator = Translator(model.vocabulary, model.pair.target, workers.search, settings)
         yield Engine(Description(model.name, *model.pair, workers.slots), translator.translate)

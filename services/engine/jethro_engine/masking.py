@@ -25,7 +25,7 @@ _WORD = re.compile(r"\w+")
 @dataclass(frozen=True)
 class Masked:
     text: str
-    placeholders: dict[str, str]  # what each stands for; a translation must keep them all
+    placeholders: dict[str, str]  # what each of ours stands for
     accents: dict[str, str]  # the spelling of words that lost their accents, should the model copy them
 
     @property
@@ -33,8 +33,8 @@ class Masked:
         return any(map(str.isalpha, _PLACEHOLDER.sub("", self.text)))
 
     def unmask(self, translation: str) -> str | None:
-        """None means that the translation lost a placeholder."""
-        if not self.placeholders.keys() <= set(_PLACEHOLDER.findall(translation)):
+        """None means that the translation lost a placeholder, whether ours or the caller's."""
+        if set(_PLACEHOLDER.findall(self.text)) - set(_PLACEHOLDER.findall(translation)):
             return None
         translation = _WORD.sub(lambda word: self.accents.get(word[0], word[0]), translation)
         return _PLACEHOLDER.sub(lambda name: self.placeholders.get(name[0], name[0]), translation)

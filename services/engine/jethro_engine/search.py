@@ -9,6 +9,7 @@ import math
 from bisect import insort
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ Tokens = tuple[int, ...]
 @dataclass(frozen=True)
 class SearchSettings:
     beam_size: int = 4
-    gap: float = 1.0  # drop a candidate this many nats behind the best
+    gap: float = 0.5  # drop a candidate this many nats behind the best
     local_threshold: float = 0.1  # drop a token whose probability is under this share of its best sibling's
     suffix_length: int = 4  # hypotheses that end in this many equal tokens may merge; 0 turns merging off
     length_threshold: int = 2  # and only if their lengths differ by less than this
@@ -49,7 +50,7 @@ class Beam:
     """
 
     def __init__(self, settings: SearchSettings, end_token: int, length_limit: int) -> None:
-        self._settings = settings
+        self.settings = settings
         self._end_token = end_token
         self._length_limit = length_limit
         self.live = [Hypothesis((), 0.0, None)]
@@ -57,8 +58,8 @@ class Beam:
 
     def advance(self, predictions: Iterable[Prediction]) -> None:
         """Take one prediction for each live hypothesis, in order."""
-        room = self._settings.beam_size - len(self.finished)
-        survivors = recombine(self._candidates(predictions), room, self._settings)
+        room = self.settings.beam_size - len(self.finished)
+        survivors = recombine(self._candidates(predictions), room, self.settings)
         self.live = []
         for survivor in survivors:
             if survivor.tokens[-1] == self._end_token:
@@ -68,19 +69,19 @@ class Beam:
 
     def _candidates(self, predictions: Iterable[Prediction]) -> list[Hypothesis]:
         """The extensions that pass both pruners, best first."""
-        threshold = self._settings.local_threshold
+        threshold = self.settings.local_threshold
         local_gap = -math.log(threshold) if threshold else math.inf
         extensions = [
             (parent.score + score, token, parent)
             for parent, (scores, tokens) in zip(self.live, predictions, strict=True)
-            for score, token in zip(scores, tokens, strict=True)
+            for score, token in islice(zip(scores, tokens, strict=True), self.settings.beam_size)
             if score >= scores[0] - local_gap
         ]
         extensions.sort(key=itemgetter(0), reverse=True)
         leader = extensions[0][0]
         if self.finished:  # the best competes as if it had gone on at its mean score
             leader = max(leader, self.finished[0].mean_score * (len(self.live[0].tokens) + 1))
-        floor = leader - self._settings.gap
+        floor = leader - self.settings.gap
         return [
             Hypothesis((*parent.tokens, token), score, parent) for score, token, parent in extensions if score >= floor
         ]

@@ -15,17 +15,22 @@ from jethro_engine.batch import Batch
 from jethro_engine.network import Network
 from jethro_engine.search import Hypothesis, SearchSettings
 
-# Never marked as running, so a caller can cancel it until it is answered.
-_Search = Future[list[Hypothesis]]
+
+class _Search(Future[list[Hypothesis]]):
+    """Never marked as running, so a caller can cancel it until it is answered."""
+
+    def __init__(self, source: Sequence[int], settings: SearchSettings) -> None:
+        super().__init__()
+        self.source = source
+        self.settings = settings
 
 
 class Workers:
-    def __init__(self, network: Network, settings: SearchSettings, threads: int, batch_size: int) -> None:
+    def __init__(self, network: Network, threads: int, batch_size: int) -> None:
         self._network = network
-        self._settings = settings
         self._batch_size = batch_size
         self._changed = threading.Condition()
-        self._waiting: deque[tuple[_Search, Sequence[int]]] = deque()
+        self._waiting: deque[_Search] = deque()
         self._running: list[set[_Search]] = [set() for _ in range(threads)]
         self._is_closed = False
         self._threads = [threading.Thread(target=self._work, args=[own], daemon=True) for own in self._running]
@@ -36,13 +41,13 @@ class Workers:
     def slots(self) -> int:
         return len(self._threads) * self._batch_size
 
-    async def search(self, source: Sequence[int]) -> list[Hypothesis]:
+    async def search(self, source: Sequence[int], settings: SearchSettings) -> list[Hypothesis]:
         """Return the hypotheses that ended, best first. Cancelling this frees the sentence's place within one step."""
-        search = _Search()
+        search = _Search(source, settings)
         with self._changed:
             if self._is_closed:
                 raise RuntimeError("the workers have stopped")
-            self._waiting.append((search, source))
+            self._waiting.append(search)
             self._changed.notify()
         return await asyncio.wrap_future(search)
 
@@ -53,29 +58,31 @@ class Workers:
             self._changed.notify_all()
         for thread in self._threads:
             thread.join()
-        for search in {search for search, _ in self._waiting}.union(*self._running):
+        for search in set(self._waiting).union(*self._running):
             search.cancel()
 
     def _work(self, running: set[_Search]) -> None:
-        batch = Batch[_Search](self._network, self._settings)
+        batch = Batch[_Search](self._network)
         while (admitted := self._admit(running)) is not None:
+            if not running:  # all that waited had been cancelled
+                continue
             try:
-                for search, source in admitted:
-                    batch.add(search, source)
-                for search in [search for search in running if search.cancelled()]:
-                    batch.remove(search)
-                    running.remove(search)
-                for search, found in batch.step().items() if running else ():
+                for search in admitted:
+                    batch.add(search, search.source, search.settings)
+                for search, found in batch.step().items():
                     running.remove(search)
                     with contextlib.suppress(InvalidStateError):  # cancelled during the step
                         search.set_result(found)
+                for search in [search for search in running if search.cancelled()]:
+                    running.remove(search)
+                    batch.remove(search)
             except Exception as error:  # such as MemoryError: fail this batch, and serve the next
-                batch = Batch(self._network, self._settings)
+                batch = Batch(self._network)
                 while running:
                     with contextlib.suppress(InvalidStateError):
                         running.pop().set_exception(error)
 
-    def _admit(self, running: set[_Search]) -> list[tuple[_Search, Sequence[int]]] | None:
+    def _admit(self, running: set[_Search]) -> list[_Search] | None:
         """Wait for work, and take no more than an even share, so that a light load uses every thread too."""
         with self._changed:
             self._changed.wait_for(lambda: running or self._waiting or self._is_closed)
@@ -85,8 +92,8 @@ class Workers:
             share = min(self._batch_size, math.ceil(load / len(self._running)))
             admitted = []
             while self._waiting and len(running) < share:
-                search, source = self._waiting.popleft()
+                search = self._waiting.popleft()
                 if not search.cancelled():
                     running.add(search)
-                    admitted.append((search, source))
+                    admitted.append(search)
             return admitted

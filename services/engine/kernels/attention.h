@@ -58,10 +58,8 @@ INLINE void attend_row(const float *query, ptrdiff_t r, Memory memory, Attention
     ptrdiff_t length = attention.lengths[r], reach = attention.reach;
     for (ptrdiff_t j = 0; j < length; j++) {
         const uint32_t *keys = memory.words + nodes[j] * memory.width;
-        const uint32_t *ahead = memory.words + nodes[MIN(j + 2, length - 1)] * memory.width;
         ptrdiff_t distance = MAX(-reach, MIN(reach, j - attention.positions[r]));
         for (ptrdiff_t h = 0; h < attention.heads; h++) {
-            for (ptrdiff_t i = 0; i < head_size; i += 16) __builtin_prefetch(ahead + h * head_size + i);
             float bias = attention.bias ? attention.bias[h * (2 * reach + 1) + reach + distance] : 0;
             weights[h * stride + j] = bias + dot(query + h * head_size, keys + h * head_size / 2, head_size);
         }

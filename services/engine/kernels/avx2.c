@@ -37,20 +37,19 @@ INLINE void multiply_tile(const uint8_t *bytes, int rows, ptrdiff_t width, const
                           Ints products[TILE][PANEL / LANES]) {
     const __m256i ones = _mm256_set1_epi16(1);
     __m256i sums[TILE][2] = {0};
+#pragma GCC unroll 2
     for (ptrdiff_t i = 0; i < width; i += 8, weights += 8 * PANEL, ahead.address += ahead.step) {
         __builtin_prefetch((const void *)ahead.address);
-        if (rows < TILE || ahead.step > 64) __builtin_prefetch((const void *)(ahead.address + 64));
+        if (rows < TILE) __builtin_prefetch((const void *)(ahead.address + 64));
         __m256i w[4];
-        for (int v = 0; v < 4; v++) {
-            w[v] = (__m256i)load(weights + 32 * v);
-            __asm__("" : "+x"(w[v])); /* or the compiler loads it again for every row */
-        }
+        for (int v = 0; v < 4; v++) w[v] = (__m256i)load(weights + 32 * v);
         for (int r = 0; r < rows; r++) {
             __m256i first = repeat_four(bytes + r * width + i), second = repeat_four(bytes + r * width + i + 4);
             for (int v = 0; v < 2; v++) {
-                __m256i fours = _mm256_add_epi16(_mm256_maddubs_epi16(first, w[v]), _mm256_maddubs_epi16(second, w[v + 2]));
+                __m256i twos = _mm256_maddubs_epi16(first, w[v]);
+                __m256i fours = _mm256_add_epi16(twos, _mm256_maddubs_epi16(second, w[v + 2]));
                 sums[r][v] = _mm256_add_epi32(sums[r][v], _mm256_madd_epi16(fours, ones));
-                __asm__("" : "+x"(sums[r][v])); /* or it reorders the sums and runs out of registers */
+                __asm__("" : "+x"(sums[r][v])); /* or the compiler may reorder the sums and spill them */
             }
         }
     }
