@@ -6,6 +6,8 @@ from typing import NoReturn
 
 import click
 
+from jethro.errors import JethroError
+
 
 def run(command: click.Command, name: str) -> NoReturn:
     """Commands report a failure by raising `click.ClickException`."""
@@ -20,6 +22,16 @@ def run(command: click.Command, name: str) -> NoReturn:
             message += f" (see '{error.ctx.command_path} --help')"
         click.echo(f"{name}: error: {message}", err=True)
         status = error.exit_code
+    except JethroError as error:
+        click.echo(f"{name}: error: {error.message}", err=True)
+        status = 1
     except click.Abort:
         status = 128 + signal.SIGINT
     sys.exit(status)
+
+
+def interrupt_on_termination() -> None:
+    """Treat a request to stop like Ctrl-C, so that `with` blocks clean up."""
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
+            signal.signal(number, signal.default_int_handler)

@@ -3,20 +3,7 @@
 import re
 import xmlrpc.client
 from typing import Any
-from xmlrpc.client import Fault
-
-__all__ = [
-    "BAD_ARGUMENT",
-    "BAD_XML",
-    "INTERNAL_ERROR",
-    "UNKNOWN_METHOD",
-    "Fault",
-    "WireError",
-    "decode_call",
-    "decode_reply",
-    "encode_call",
-    "encode_reply",
-]
+from xmlrpc.client import Fault as Fault
 
 # The fault codes of xmlrpc-c, the library behind Moses.
 INTERNAL_ERROR = -500
@@ -52,6 +39,40 @@ def decode_reply(body: bytes) -> Any:
     if len(results) != 1:
         raise WireError(f"the reply holds {len(results)} results, not one")
     return results[0]
+
+
+def encode_multicall(method: str, arguments: list[Any]) -> bytes:
+    """Call `method` once for each argument."""
+    return encode_call("system.multicall", [{"methodName": method, "params": [each]} for each in arguments])
+
+
+def unpack_calls(arguments: tuple[Any, ...]) -> list[tuple[str, tuple[Any, ...]]]:
+    """The calls inside a multicall."""
+    try:
+        (calls,) = arguments
+        unpacked = [(str(call["methodName"]), tuple(call["params"])) for call in calls]
+    except (KeyError, TypeError, ValueError):
+        raise Fault(BAD_ARGUMENT, "system.multicall takes one array of {methodName, params}") from None
+    if any(name == "system.multicall" for name, _ in unpacked):
+        raise Fault(BAD_ARGUMENT, "system.multicall cannot call itself")
+    return unpacked
+
+
+def pack_results(results: list[Any]) -> list[Any]:
+    return [
+        {"faultCode": each.faultCode, "faultString": each.faultString} if isinstance(each, Fault) else [each]
+        for each in results
+    ]
+
+
+def unpack_results(reply: Any, count: int) -> list[Any]:
+    """The result or the `Fault` of each call in a multicall."""
+    if not isinstance(reply, list) or len(reply) != count:
+        raise WireError("the reply to a multicall has the wrong number of results")
+    try:
+        return [Fault(**each) if isinstance(each, dict) else each[0] for each in reply]
+    except (IndexError, TypeError):
+        raise WireError("the reply to a multicall is malformed") from None
 
 
 def _decode(body: bytes) -> tuple[tuple[Any, ...], str | None]:

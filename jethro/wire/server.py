@@ -27,7 +27,7 @@ class Server:
     """
 
     def __init__(self, methods: Mapping[str, Method]) -> None:
-        self._methods = {**methods, "system.listMethods": self._list_methods}
+        self._methods = {**methods, "system.listMethods": self._list_methods, "system.multicall": self._multicall}
         self._listener: asyncio.Server | None = None
         self.callers: set[_Caller] = set()
 
@@ -49,16 +49,25 @@ class Server:
     async def answer(self, body: bytes) -> bytes:
         try:
             name, arguments = codec.decode_call(body)
-            if name not in self._methods:
-                raise codec.Fault(codec.UNKNOWN_METHOD, f"Method {name!r} not defined")
-            return codec.encode_reply(await self._methods[name](arguments))
-        except codec.WireError as error:
-            return codec.encode_reply(codec.Fault(codec.BAD_XML, str(error)))
+        except (codec.WireError, codec.Fault):
+            return codec.encode_reply(codec.Fault(codec.BAD_XML, "the body is not an XML-RPC call"))
+        return codec.encode_reply(await self._call(name, arguments))
+
+    async def _call(self, name: str, arguments: tuple[Any, ...]) -> Any:
+        """Return the result or the `Fault`."""
+        if name not in self._methods:
+            return codec.Fault(codec.UNKNOWN_METHOD, f"Method {name!r} not defined")
+        try:
+            return await self._methods[name](arguments)
         except codec.Fault as fault:
-            return codec.encode_reply(fault)
+            return fault
         except Exception as error:
             log.exception("call failed")
-            return codec.encode_reply(codec.Fault(codec.INTERNAL_ERROR, f"internal error ({type(error).__name__})"))
+            return codec.Fault(codec.INTERNAL_ERROR, f"internal error ({type(error).__name__})")
+
+    async def _multicall(self, arguments: tuple[Any, ...]) -> list[Any]:
+        calls = codec.unpack_calls(arguments)
+        return codec.pack_results(await asyncio.gather(*(self._call(*call) for call in calls)))
 
     async def _list_methods(self, _: tuple[Any, ...]) -> list[str]:
         return sorted(self._methods)

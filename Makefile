@@ -1,0 +1,51 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PROTOS := $(wildcard proto/jethro/v1/*.proto)
+KERNELS := $(shell find services/engine -name '*.[ch]')
+# Where `make proto` writes.
+GENERATED ?= .
+
+.PHONY: run test lint format proto check-proto clean
+
+run: $(VENV)/.run  ## Translate an example
+	$(BIN)/jethro translate examples/letter.txt --from en --to de
+
+test: $(VENV)/.dev
+	$(BIN)/pytest $(TESTS)
+
+lint: $(VENV)/.dev check-proto
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/buf lint proto
+
+format: $(VENV)/.dev
+	$(BIN)/ruff format
+	$(BIN)/ruff check --fix
+
+proto: $(VENV)/.dev
+	$(BIN)/python -m grpc_tools.protoc -Iproto --python_out=$(GENERATED) --grpc_python_out=$(GENERATED) \
+		--plugin=$(BIN)/protoc-gen-mypy --mypy_out=quiet:$(GENERATED) \
+		--plugin=$(BIN)/protoc-gen-mypy_grpc --mypy_grpc_out=quiet:$(GENERATED) $(PROTOS)
+
+check-proto: $(VENV)/.dev
+	@fresh=$$(mktemp -d) && trap 'rm -r $$fresh' EXIT && $(MAKE) -s proto GENERATED=$$fresh && \
+		diff -r -x __init__.py -x __pycache__ $$fresh/jethro/v1 jethro/v1 || { echo "Run 'make proto'."; exit 1; }
+
+clean:
+	rm -rf $(VENV) build dist *.egg-info
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Jethro needs Python 3.11 or later: set PYTHON")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.run: pyproject.toml constraints.txt $(KERNELS) | $(BIN)/python
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	touch $@
+
+# `make $(VENV)/.peers` adds what the engine is compared with, PyTorch among it.
+$(VENV)/.dev $(VENV)/.peers: $(VENV)/.%: pyproject.toml constraints.txt $(KERNELS) | $(BIN)/python
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[$*]'
+	touch $@ $(VENV)/.run

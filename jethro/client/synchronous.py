@@ -1,0 +1,64 @@
+"""The blocking client."""
+
+import time
+from collections.abc import Generator
+from typing import Self, Unpack
+
+import grpc
+
+from jethro.channel import CHANNEL_OPTIONS, DEFAULT_SERVER
+from jethro.client.job import ClientJob, JobOptions
+from jethro.client.results import Piece, Result
+from jethro.errors import JethroError, jethro_errors
+from jethro.pair import Pair
+from jethro.v1 import balancer_pb2, parser_pb2, parser_pb2_grpc
+
+
+class Client:
+    """A connection to a Jethro server, which threads may share. Every failure is a `JethroError`.
+
+    A job that an overloaded server refuses is sent again, for up to `retry_seconds`.
+    """
+
+    def __init__(self, server: str = DEFAULT_SERVER, *, retry_seconds: float = 60.0) -> None:
+        self._peer = f"Jethro at {server}"
+        self._retry_seconds = retry_seconds
+        self._channel = grpc.insecure_channel(server, CHANNEL_OPTIONS)
+        self._stub = parser_pb2_grpc.ParserServiceStub(self._channel)
+
+    def translate(self, document: str | bytes, *, source: str, target: str, **options: Unpack[JobOptions]) -> Result:
+        return Result.from_pieces(list(self.stream(document, source=source, target=target, **options)))
+
+    def stream(
+        self, document: str | bytes, *, source: str, target: str, **options: Unpack[JobOptions]
+    ) -> Generator[Piece, None, None]:
+        """Yield the translation in order as it becomes ready. Closing the generator cancels the job."""
+        job = ClientJob(document, source, target, options, self._retry_seconds)
+        while True:
+            call = self._stub.Translate(job.request, timeout=job.timeout)
+            try:
+                yield from map(job.receive, call)
+                return
+            except grpc.RpcError as error:
+                time.sleep(job.delay_after(JethroError.from_rpc(error, self._peer)))
+            finally:
+                call.cancel()
+
+    def languages(self, timeout: float | None = 10.0) -> list[Pair]:
+        """The (source, target) pairs that the server translates."""
+        with jethro_errors(self._peer):
+            response = self._stub.ListLanguages(parser_pb2.ListLanguagesRequest(), timeout=timeout)
+        return [Pair(pair.source, pair.target) for pair in response.pairs]
+
+    def status(self, timeout: float | None = 10.0) -> balancer_pb2.Status:
+        with jethro_errors(self._peer):
+            return self._stub.GetStatus(parser_pb2.GetStatusRequest(), timeout=timeout).status
+
+    def close(self) -> None:
+        self._channel.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

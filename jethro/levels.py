@@ -1,0 +1,119 @@
+"""The levels file: what a tuner measured, for balancers to schedule by. It is Jethro's only stored format."""
+
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+
+from jethro.files import write_atomically
+from jethro.pair import Pair
+
+VERSION = 1
+DEFAULT_NODE_TYPE = "default"
+# The paper's size classes, by the words in their smallest job.
+SIZE_CLASSES = {"xsmall": 0, "small": 400, "medium": 1300, "large": 5000}
+PARALLELISMS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512)  # the candidates for levels
+
+_Count = Annotated[int, msgspec.Meta(ge=1, le=100_000)]
+_Positive = Annotated[float, msgspec.Meta(gt=0, le=1e9)]
+_NOT_EMPTY = msgspec.Meta(min_length=1)
+
+
+class LevelsError(ValueError):
+    """The message names the field at fault."""
+
+
+class _Record(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class Level(_Record, frozen=True, omit_defaults=True):
+    parallelism: _Count
+    unit_size: _Count = 1
+    job_seconds: _Positive | None = None  # what the tuner measured, for readers
+
+
+class SizeClass(_Record, frozen=True):
+    name: str
+    min_words: Annotated[int, msgspec.Meta(ge=0)]
+    levels: Annotated[tuple[Level, ...], _NOT_EMPTY]
+
+    def __post_init__(self) -> None:
+        if not _rises(level.parallelism for level in self.levels):
+            raise ValueError("`parallelism` must rise from each level to the next")
+
+
+class Capacity(_Record, frozen=True):
+    """What one engine can do."""
+
+    url: str
+    slots: _Count
+    words_per_second: _Positive  # with all its slots busy
+
+
+class Levels(_Record, frozen=True, kw_only=True):
+    """The measurements for one pair on one node type."""
+
+    pair: str
+    node_type: str = DEFAULT_NODE_TYPE
+    engines: tuple[Capacity, ...] = ()
+    size_classes: Annotated[tuple[SizeClass, ...], _NOT_EMPTY]
+
+    def __post_init__(self) -> None:
+        try:
+            Pair.parse(self.pair)
+        except ValueError as error:
+            raise ValueError(f"`pair`: {error}") from None
+        if self.size_classes[0].min_words != 0 or not _rises(each.min_words for each in self.size_classes):
+            raise ValueError("`min_words` must start at 0 and rise from each size class to the next")
+        if len({each.name for each in self.size_classes}) < len(self.size_classes):
+            raise ValueError("each size class needs a `name` of its own")
+
+    def capacity(self, url: str) -> Capacity | None:
+        """An engine that was not itself measured is taken to be like the slowest that was."""
+        measured = [each for each in self.engines if each.url == url]
+        return min(measured or self.engines, key=lambda each: each.words_per_second, default=None)
+
+
+class _File(_Record, frozen=True):
+    version: int
+    pairs: tuple[Levels, ...]
+
+    def __post_init__(self) -> None:
+        if len({(Pair.parse(each.pair), each.node_type) for each in self.pairs}) < len(self.pairs):
+            raise ValueError("`pairs` has two entries with the same `pair` and `node_type`")
+
+
+def parse_levels(content: bytes | str) -> tuple[Levels, ...]:
+    try:
+        tree = msgspec.yaml.decode(content)
+        # Before all else, since another version may have other fields.
+        if isinstance(tree, dict) and tree.get("version", VERSION) != VERSION:
+            raise LevelsError(f"`version` is {tree['version']!r}, but this release of Jethro reads version {VERSION}")
+        return msgspec.convert(tree, _File).pairs
+    except msgspec.MsgspecError as error:
+        raise LevelsError(" ".join(str(error).replace("`$.", "`").split())) from None
+
+
+def format_levels(levels: Sequence[Levels]) -> bytes:
+    return msgspec.yaml.encode(_File(VERSION, tuple(levels)))
+
+
+def read_levels(path: Path) -> tuple[Levels, ...]:
+    try:
+        return parse_levels(path.read_bytes())
+    except OSError as error:
+        raise LevelsError(f"cannot read the levels file {path}: {error.strerror}") from None
+    except LevelsError as error:
+        raise LevelsError(f"bad levels file {path}: {error}") from None
+
+
+def write_levels(path: Path, levels: Sequence[Levels]) -> None:
+    with write_atomically(path) as file:
+        file.write(format_levels(levels))
+
+
+def _rises(values: Iterable[int]) -> bool:
+    return all(before < after for before, after in pairwise(values))
