@@ -1,0 +1,3 @@
+from jethro_balancer.main import main
+
+main()

@@ -1,0 +1,46 @@
+"""Remembers translations in memory, and forgets the least recently used."""
+
+import sys
+from collections import OrderedDict
+from typing import NamedTuple
+
+from jethro.pair import Pair
+from jethro.v1 import common_pb2
+from jethro_balancer.job import Outcome
+
+# What Python spends on an entry besides its two texts, and on each link of an alignment.
+_ENTRY_BYTES, _LINK_BYTES = 320, 64
+
+
+class Key(NamedTuple):
+    """All that a translation depends on."""
+
+    pair: Pair
+    model: str
+    effort: common_pb2.Effort.ValueType
+    text: str
+
+
+class Cache:
+    def __init__(self, max_bytes: int) -> None:
+        self.max_bytes = max_bytes
+        self.bytes = 0
+        self._entries: OrderedDict[Key, tuple[Outcome, int]] = OrderedDict()
+
+    def get(self, key: Key) -> Outcome | None:
+        if key not in self._entries:
+            return None
+        self._entries.move_to_end(key)
+        return self._entries[key][0]
+
+    def put(self, key: Key, outcome: Outcome) -> None:
+        size = (
+            _ENTRY_BYTES + sys.getsizeof(key.text) + sys.getsizeof(outcome.text) + _LINK_BYTES * len(outcome.alignment)
+        )
+        if size > self.max_bytes or key in self._entries:
+            return
+        self._entries[key] = outcome, size
+        self.bytes += size
+        while self.bytes > self.max_bytes:
+            _, (_, freed) = self._entries.popitem(last=False)
+            self.bytes -= freed

@@ -1,0 +1,105 @@
+"""What the scheduler knows of engines: their slots, their speed, and which is best for the next call."""
+
+from collections.abc import Container
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from jethro_balancer.clock import Timer
+from jethro_balancer.flights import Flight
+from jethro_balancer.ranking import Ranking
+
+# Until an engine is measured, assume a slow one, so that it is not taken for frozen.
+UNKNOWN_SECONDS_PER_WORD = 0.05
+_CALL_WORDS = 3  # the fixed cost of a call, in words
+_MEMORY = 0.9  # of the measurements so far, at each new one
+
+
+@dataclass(eq=False, slots=True)
+class Call:
+    """One unit of sentences in one slot."""
+
+    engine: "Engine"
+    flights: list[Flight]
+    started: float
+    is_alone: bool = False  # nothing else may run on the engine, so that a crash is this call's doing
+    is_overdue: bool = False
+    timer: Timer | None = None
+
+    @property
+    def effort(self) -> int:
+        return self.flights[0].key.effort
+
+    @property
+    def words(self) -> int:
+        return sum(flight.words for flight in self.flights) + _CALL_WORDS
+
+
+class Driver(Protocol):
+    """Does an engine's I/O, and later tells the scheduler how it went."""
+
+    def start(self, call: Call) -> None: ...
+
+    def abandon(self, call: Call) -> None:
+        """Stop waiting for the call, and report nothing about it."""
+
+    def recover(self) -> None:
+        """The engine was ejected: probe it until it can be admitted again."""
+
+
+@dataclass(eq=False, slots=True)
+class Engine:
+    url: str
+    driver: Driver
+    slots: int = 0
+    model: str = ""
+    problem: str = "not probed yet"  # empty while it is ready
+    tuned_seconds_per_word: float = 0.0
+    calls: dict[Call, None] = field(default_factory=dict)
+    last_answer: float = float("-inf")
+    refusals_in_a_row: int = 0
+    translated_sentences: int = 0
+    # Fading sums of seconds and words, for each effort, since one costs many times another.
+    _measured: dict[int, tuple[float, float]] = field(default_factory=dict)
+
+    def measure(self, call: Call, seconds: float) -> None:
+        past_seconds, past_words = self._measured.pop(call.effort, (0.0, 0.0))
+        self._measured[call.effort] = _MEMORY * past_seconds + seconds, _MEMORY * past_words + call.words
+
+    def expected_seconds(self, call: Call) -> float:
+        seconds, words = self._measured.get(call.effort, (self.tuned_seconds_per_word or UNKNOWN_SECONDS_PER_WORD, 1))
+        return call.words * seconds / words
+
+    @property
+    def seconds_per_word(self) -> float:
+        """In one slot, at the effort used last. 0 if unknown."""
+        seconds, words = next(reversed(self._measured.values()), (self.tuned_seconds_per_word, 1))
+        return seconds / words
+
+
+class Engines:
+    """The engines of one pair that are ready."""
+
+    def __init__(self) -> None:
+        self.ready: dict[Engine, None] = {}
+        self._free: Ranking[Engine] = Ranking()
+
+    def refresh(self, engine: Engine) -> None:
+        """Take note of a change in the engine's state."""
+        if engine.problem:
+            self.ready.pop(engine, None)
+        else:
+            self.ready[engine] = None
+        busy = len(engine.calls)
+        if engine.problem or busy >= engine.slots or (busy == 1 and next(iter(engine.calls)).is_alone):
+            self._free.discard(engine)
+        else:
+            # Faster engines first, and equal ones evenly. One of unknown speed goes first, to be measured.
+            self._free.set(engine, (engine.seconds_per_word or 1e-9) * (1 + busy / engine.slots))
+
+    def best_free(self, avoid: Container[Engine]) -> Engine | None:
+        return self._free.first(avoid)
+
+    def nearest_to_idle(self) -> Engine | None:
+        """Leaves out engines with an overdue call, which may not be idle for a long time."""
+        sound = (engine for engine in self.ready if not any(call.is_overdue for call in engine.calls))
+        return min(sound, key=lambda engine: len(engine.calls), default=None)

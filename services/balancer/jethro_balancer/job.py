@@ -1,0 +1,86 @@
+"""A job as the balancer sees it: sentences that wait, sentences that run, and answers to send."""
+
+from collections import OrderedDict
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from jethro.errors import JethroError
+from jethro.v1 import balancer_pb2
+from jethro_balancer.ranking import Ranking
+
+
+class Outcome(NamedTuple):
+    """A translation, or why there is none."""
+
+    text: str = ""
+    alignment: tuple[tuple[int, int], ...] = ()
+    error: str = ""
+
+
+@dataclass(eq=False, slots=True)
+class Sentence:
+    job: "Job"
+    id: int
+    text: str
+    words: int
+
+
+class Job:
+    def __init__(self, spec: balancer_pb2.Job, notify: Callable[[], None]) -> None:
+        self.spec = spec
+        self.notify = notify  # called when there is news for the parser
+        self.waiting: OrderedDict[Sentence, None] = OrderedDict()
+        self.running = 0  # sentences taken and not yet answered
+        self.answers: list[tuple[int, Outcome]] = []
+        self.failure: JethroError | None = None
+        self.is_closed = False
+        self._longest_first: Ranking[Sentence] = Ranking()
+        self._waiting_words = 0
+        self._unseen_words = spec.words
+
+    @property
+    def unanswered(self) -> int:
+        return len(self.waiting) + self.running
+
+    @property
+    def remaining_words(self) -> int:
+        """The work not yet started, with what the parser has still to send."""
+        return self._waiting_words + max(self._unseen_words, 0)
+
+    def receive(self, sentence_id: int, text: str) -> Sentence:
+        sentence = Sentence(self, sentence_id, text, words=text.count(" ") + 1)
+        self._unseen_words -= sentence.words
+        return sentence
+
+    def queue(self, sentence: Sentence) -> None:
+        self.waiting[sentence] = None
+        self._longest_first.set(sentence, -sentence.words)
+        self._waiting_words += sentence.words
+
+    def earliest(self) -> Sentence:
+        return next(iter(self.waiting))
+
+    def longest(self) -> Sentence:
+        return self._longest_first.first() or self.earliest()
+
+    def take(self, sentence: Sentence) -> Sentence:
+        del self.waiting[sentence]
+        self._longest_first.discard(sentence)
+        self._waiting_words -= sentence.words
+        self.running += 1
+        return sentence
+
+    def answer(self, sentence: Sentence, outcome: Outcome) -> None:
+        self.answers.append((sentence.id, outcome))
+        self.notify()
+
+    def fail(self, error: JethroError) -> None:
+        self.failure = error
+        self.notify()
+
+    def close(self) -> None:
+        self.is_closed = True
+        # Sentences and their job refer to each other. Parting them frees the text at once.
+        self.waiting.clear()
+        self._longest_first = Ranking()

@@ -1,0 +1,62 @@
+"""Prometheus metrics. No label holds a caller's name or text."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from prometheus_client import Counter, Histogram
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+
+from jethro.pair import Pair
+from jethro.v1 import balancer_pb2
+
+_SECONDS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 180, 600)
+
+SENTENCE_OUTCOMES = ("translated", "cached", "shared", "untranslated")
+RETRY_REASONS = ("suspect", "straggler", "refused")
+
+SENTENCES = Counter("jethro_sentences", "Sentences answered.", ["pair", "outcome"])
+RETRIES = Counter("jethro_retries", "Second and later calls for a sentence.", ["pair", "reason"])
+EJECTIONS = Counter("jethro_ejections", "Times that an engine was taken out of use.", ["pair"])
+JOBS = Counter("jethro_ended_jobs", "Jobs that ended or were refused, by gRPC status code.", ["pair", "code"])
+JOB_SECONDS = Histogram("jethro_job_seconds", "Time of jobs that finished.", ["pair"], buckets=_SECONDS)
+CALL_SECONDS = Histogram("jethro_call_seconds", "Time of calls that engines answered.", ["pair"], buckets=_SECONDS)
+
+_PAIR_GAUGES: dict[str, tuple[str, Callable[[balancer_pb2.PairStatus], int]]] = {
+    "backlog_sentences": ("Sentences queued or running.", lambda pair: pair.queued_sentences + pair.running_sentences),
+    "queued_sentences": ("Sentences that wait for a slot.", lambda pair: pair.queued_sentences),
+    "jobs": ("Jobs in progress.", lambda pair: pair.jobs),
+    "engines": ("Engines known.", lambda pair: len(pair.engines)),
+    "ready_engines": ("Engines that are given sentences.", lambda pair: sum(each.ready for each in pair.engines)),
+    "slots": ("Slots of ready engines.", lambda pair: sum(each.slots for each in pair.engines if each.ready)),
+    "busy_slots": ("Slots in use.", lambda pair: sum(each.busy_slots for each in pair.engines)),
+}
+
+
+def by_label(counter: Counter, pair: Pair, labels: Iterable[str]) -> dict[str, Counter]:
+    """Looked up once, which is faster and makes each series start at zero."""
+    return {label: counter.labels(str(pair), label) for label in labels}
+
+
+class StatusCollector(Collector):
+    """Gauges are read from the status when scraped, so they cannot drift from it."""
+
+    def __init__(self, read_status: Callable[[], balancer_pb2.Status]) -> None:
+        self._read_status = read_status
+
+    def describe(self) -> list[GaugeMetricFamily]:
+        return []  # or registering would collect
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        status = self._read_status()
+        pairs = {f"{each.pair.source}-{each.pair.target}": each for each in status.pairs}
+        for name, (meaning, read) in _PAIR_GAUGES.items():
+            gauge = GaugeMetricFamily(f"jethro_{name}", meaning, labels=["pair"])
+            for pair, each in pairs.items():
+                gauge.add_metric([pair], read(each))
+            yield gauge
+        levels = GaugeMetricFamily("jethro_level_parallelism", "What a new job gets.", labels=["pair", "size_class"])
+        for pair, each in pairs.items():
+            for current in each.levels:
+                levels.add_metric([pair, current.size_class], current.level.parallelism)
+        yield levels
+        yield GaugeMetricFamily("jethro_cache_bytes", "Memory that the cache holds.", status.cache_bytes)

@@ -1,0 +1,140 @@
+"""BalancerService: the gRPC shell around the balancer."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from typing import Any
+
+import grpc
+import structlog
+
+from jethro.errors import JethroError, invalid
+from jethro.v1 import balancer_pb2, balancer_pb2_grpc
+from jethro_balancer import metrics, translate_call
+from jethro_balancer.balancer import Balancer
+from jethro_balancer.fleet import Fleet
+from jethro_balancer.job import Job, Outcome
+
+Requests = AsyncIterator[balancer_pb2.TranslateSentencesRequest]
+Context = grpc.aio.ServicerContext[Any, Any]
+
+# Answers wait this long for company, since a message costs ten times what an answer in it does.
+# A job's first and last answers never wait.
+BATCH_SECONDS = 0.02
+MIN_STATUS_INTERVAL_SECONDS = 0.05
+
+log = structlog.get_logger()
+
+
+class BalancerService(balancer_pb2_grpc.BalancerServiceServicer):
+    def __init__(self, balancer: Balancer) -> None:
+        self._balancer = balancer
+
+    async def TranslateSentences(self, request_iterator: Requests, context: Context) -> None:
+        started, code, pair = time.monotonic(), grpc.StatusCode.CANCELLED, "unknown"
+        spec = (await anext(request_iterator, balancer_pb2.TranslateSentencesRequest())).job
+        try:
+            if not spec.HasField("pair"):
+                raise invalid("the first request must have `job`, with its pair")
+            fleet = self._balancer.fleet_for(spec)
+            pair, stream = str(fleet.scheduler.pair), _JobStream(fleet, spec, context)
+            with self._balancer.admit(fleet, stream.job):
+                await stream.run(request_iterator)
+            code = grpc.StatusCode.OK
+            metrics.JOB_SECONDS.labels(pair).observe(time.monotonic() - started)
+        except JethroError as error:
+            code = error.code
+            await context.write(balancer_pb2.TranslateSentencesResponse(failure=error.to_failure()))
+            async for _ in request_iterator:  # ending first would fail the parser's writes, and hide the reason
+                pass
+        finally:
+            metrics.JOBS.labels(pair, code.name).inc()
+            seconds = round(time.monotonic() - started, 3)
+            log.info("job ended", job_id=spec.id[:64], pair=pair, code=code.name, seconds=seconds)
+
+    async def WatchStatus(
+        self, request: balancer_pb2.WatchStatusRequest, context: Context
+    ) -> AsyncIterator[balancer_pb2.WatchStatusResponse]:
+        interval = request.interval.ToMilliseconds() / 1000 or 1.0
+        while True:
+            yield balancer_pb2.WatchStatusResponse(status=self._balancer.status())
+            await asyncio.sleep(max(interval, MIN_STATUS_INTERVAL_SECONDS))
+
+
+class _JobStream:
+    """Reads and writes at the same time, so that a parser that is writing never blocks one that is answering."""
+
+    def __init__(self, fleet: Fleet, spec: balancer_pb2.Job, context: Context) -> None:
+        self._fleet = fleet
+        self._context = context
+        self._news = asyncio.Event()
+        self._batch_timer: asyncio.TimerHandle | None = None
+        self._has_answered = False
+        self._all_received = False
+        self._largest_window = 0
+        self.job = Job(spec, self._notify)
+
+    async def run(self, requests: Requests) -> None:
+        while not self._fleet.kind:
+            await self._wait()
+        await self._write(balancer_pb2.TranslateSentencesResponse(engine_kind=self._fleet.kind))
+        reading = asyncio.create_task(self._read(requests))
+        try:
+            while self.job.unanswered or self.job.answers or not self._all_received:
+                await self._wait()
+                if self.job.answers:
+                    await self._write(self._take_answers())
+        finally:
+            reading.cancel()
+            await asyncio.wait([reading])
+
+    async def _read(self, requests: Requests) -> None:
+        job = self.job
+        async for request in requests:
+            if job.unanswered + len(job.answers) + len(request.sentences) > self._largest_window:
+                job.fail(invalid(f"more than the window of {self._largest_window} sentences are unanswered"))
+                return
+            accepted = []
+            for sentence in request.sentences:
+                if objection := translate_call.objection(self._fleet.kind, sentence.text):
+                    job.answer(job.receive(sentence.id, sentence.text), Outcome(error=objection))
+                else:
+                    accepted.append((sentence.id, sentence.text))
+            self._fleet.scheduler.submit(job, accepted)
+        self._all_received = True
+        self._news.set()
+
+    def _notify(self) -> None:
+        job = self.job
+        # The parser refills the window only as it is answered, so a short queue is urgent too.
+        if job.failure or not self._has_answered or len(job.waiting) <= len(job.answers):
+            self._news.set()
+        elif self._batch_timer is None:
+            self._batch_timer = asyncio.get_running_loop().call_later(BATCH_SECONDS, self._news.set)
+
+    async def _wait(self) -> None:
+        await self._news.wait()
+        self._news.clear()
+        if self._batch_timer:
+            self._batch_timer.cancel()
+            self._batch_timer = None
+        if self.job.failure:
+            raise self.job.failure
+
+    def _take_answers(self) -> balancer_pb2.TranslateSentencesResponse:
+        response = balancer_pb2.TranslateSentencesResponse()
+        for sentence_id, outcome in self.job.answers:
+            if outcome.error:
+                response.answers.add(id=sentence_id, error=outcome.error)
+            else:
+                links = response.answers.add(id=sentence_id, text=outcome.text).alignment
+                for source_word, target_word in outcome.alignment:
+                    links.add(source_word=source_word, target_word=target_word)
+        self.job.answers.clear()
+        self._has_answered = True
+        return response
+
+    async def _write(self, response: balancer_pb2.TranslateSentencesResponse) -> None:
+        response.window = self._fleet.window
+        self._largest_window = max(self._largest_window, response.window)
+        await self._context.write(response)
