@@ -1,0 +1,3 @@
+from jethro_parser.main import main
+
+main()

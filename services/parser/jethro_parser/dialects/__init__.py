@@ -1,0 +1,36 @@
+"""A dialect is the form of text that one kind of engine takes and gives."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from jethro.pair import Pair
+from jethro.v1 import common_pb2
+from jethro_parser.protected import Protector
+
+
+class Prepared(Protocol):
+    """A sentence on its way through an engine."""
+
+    @property
+    def text(self) -> str:
+        """What the engine is given."""
+
+    def restore(self, translation: str, alignment: Sequence[common_pb2.WordLink]) -> str:
+        """Turn what the engine gave into ordinary text."""
+
+
+class Dialect(Protocol):
+    protector: Protector
+
+    def prepare(self, sentence: str) -> Prepared: ...
+
+
+def choose_dialect(kind: common_pb2.EngineKind.ValueType, pair: Pair, cased: bool) -> Dialect:
+    # Imported late: sacremoses takes half a second to load, which only Moses's users should pay.
+    if kind == common_pb2.ENGINE_KIND_MOSES:
+        from jethro_parser.dialects.moses import MosesDialect
+
+        return MosesDialect(pair, cased)
+    from jethro_parser.dialects.neural import NeuralDialect
+
+    return NeuralDialect()

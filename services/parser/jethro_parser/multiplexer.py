@@ -1,0 +1,122 @@
+"""Many jobs on one TranslateStream call."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from dataclasses import dataclass, field
+
+import grpc
+
+from jethro.channel import MAX_DOCUMENT_BYTES
+from jethro.errors import JethroError, invalid
+from jethro.v1 import parser_pb2
+from jethro_parser.pipeline import Send
+
+Step = parser_pb2.TranslateStreamRequest
+Event = parser_pb2.TranslateStreamResponse
+RunJob = Callable[[parser_pb2.TranslateRequest, Send], Awaitable[None]]
+
+MAX_OPEN_JOBS = 2000
+
+
+@dataclass
+class _Upload:
+    request: parser_pb2.TranslateRequest | None  # None once it has failed: its remaining chunks are dropped
+    chunks: bytearray = field(default_factory=bytearray)
+
+
+class Multiplexer:
+    """Invariant: a job id is in `_uploads` or `_running` until its one final event is queued."""
+
+    def __init__(self, run_job: RunJob) -> None:
+        self._run_job = run_job
+        self._uploads: dict[str, _Upload] = {}
+        self._uploaded_bytes = 0
+        self._running: dict[str, asyncio.Task[None]] = {}
+        # gRPC allows one write at a time. The bound makes a slow reader slow its own jobs.
+        self._events: asyncio.Queue[Event | None] = asyncio.Queue(maxsize=16)
+
+    async def serve(self, steps: AsyncIterator[Step], write: Callable[[Event], Awaitable[None]]) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._read(steps))
+            while event := await self._events.get():
+                await write(event)
+
+    async def _read(self, steps: AsyncIterator[Step]) -> None:
+        async with asyncio.TaskGroup() as jobs:
+            async for step in steps:
+                try:
+                    if request := self._advance(step):
+                        self._running[step.job_id] = jobs.create_task(self._run(request))
+                except JethroError as error:
+                    await self._fail(step.job_id, error, expect_more=step.more)
+            for job_id in [job_id for job_id, upload in self._uploads.items() if upload.request]:
+                await self._fail(job_id, invalid("the stream ended before the document's last chunk"))
+        await self._events.put(None)
+
+    def _advance(self, step: Step) -> parser_pb2.TranslateRequest | None:
+        """Return the job's request once its document is complete."""
+        job_id, upload = step.job_id, self._uploads.get(step.job_id)
+        is_open = job_id in self._running or bool(upload and upload.request)
+        match step.WhichOneof("step"):
+            case "start" if not job_id:
+                raise invalid("every step needs a `job_id`")
+            case "start" if is_open:
+                raise JethroError(grpc.StatusCode.ALREADY_EXISTS, "this job id was started twice")
+            case "start" if len(self._uploads) + len(self._running) >= MAX_OPEN_JOBS:
+                message = f"a stream holds up to {MAX_OPEN_JOBS} jobs; wait for some to end"
+                raise JethroError(grpc.StatusCode.RESOURCE_EXHAUSTED, message)
+            case "start":
+                step.start.job_id = job_id
+                upload = self._uploads[job_id] = _Upload(step.start)
+                self._append(upload, step.start.content or step.start.text.encode())
+            case "chunk" if upload:
+                self._append(upload, step.chunk if upload.request else b"")
+            case "cancel" if is_open:
+                raise JethroError(grpc.StatusCode.CANCELLED, "the caller cancelled the job")
+            case "cancel":
+                self._discard_upload(job_id)
+                return None
+            case _:
+                raise invalid("a job begins with `start`, and takes `chunk` only after a step with `more`")
+        if step.more:
+            return None
+        self._discard_upload(job_id)
+        if upload.request is None:
+            return None
+        if upload.request.HasField("text"):
+            try:
+                upload.request.text = upload.chunks.decode()
+            except UnicodeDecodeError as error:
+                raise invalid(f"the chunks of a `text` job are not UTF-8 at byte {error.start}") from None
+        else:
+            upload.request.content = bytes(upload.chunks)
+        return upload.request
+
+    def _append(self, upload: _Upload, chunk: bytes) -> None:
+        if self._uploaded_bytes + len(chunk) > MAX_DOCUMENT_BYTES:
+            message = f"a stream's unfinished documents may hold {MAX_DOCUMENT_BYTES >> 20} MiB; divide the document"
+            raise JethroError(grpc.StatusCode.RESOURCE_EXHAUSTED, message)
+        upload.chunks += chunk
+        self._uploaded_bytes += len(chunk)
+
+    def _discard_upload(self, job_id: str) -> None:
+        if upload := self._uploads.pop(job_id, None):
+            self._uploaded_bytes -= len(upload.chunks)
+
+    async def _run(self, request: parser_pb2.TranslateRequest) -> None:
+        job_id = request.job_id
+        try:
+            await self._run_job(request, lambda response: self._events.put(Event(job_id=job_id, response=response)))
+            final = Event(job_id=job_id, done=True)
+        except JethroError as error:
+            final = Event(job_id=job_id, failure=error.to_failure())
+        del self._running[job_id]
+        await self._events.put(final)
+
+    async def _fail(self, job_id: str, error: JethroError, expect_more: bool = False) -> None:
+        self._discard_upload(job_id)
+        if task := self._running.pop(job_id, None):
+            task.cancel()
+        if expect_more and len(self._uploads) < 2 * MAX_OPEN_JOBS:
+            self._uploads[job_id] = _Upload(None)
+        await self._events.put(Event(job_id=job_id, failure=error.to_failure()))

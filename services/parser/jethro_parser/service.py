@@ -1,0 +1,51 @@
+"""ParserService: the gRPC shell around the pipeline."""
+
+from collections.abc import AsyncIterator, Collection
+from functools import partial
+from typing import Any
+
+import grpc
+
+from jethro.errors import JethroError
+from jethro.pair import Pair
+from jethro.v1 import balancer_pb2, parser_pb2, parser_pb2_grpc
+from jethro_parser.balancer_link import BalancerLink
+from jethro_parser.multiplexer import Multiplexer
+from jethro_parser.pipeline import Pipeline, Send
+
+Context = grpc.aio.ServicerContext[Any, Any]
+
+
+class ParserService(parser_pb2_grpc.ParserServiceServicer):
+    def __init__(self, balancer: BalancerLink, cased: Collection[Pair]) -> None:
+        self._balancer = balancer
+        self._pipeline = Pipeline(balancer, cased)
+
+    async def Translate(self, request: parser_pb2.TranslateRequest, context: Context) -> None:
+        try:
+            await self._run_job(context, request, context.write)
+        except JethroError as error:
+            await error.abort(context)
+
+    async def TranslateStream(
+        self, request_iterator: AsyncIterator[parser_pb2.TranslateStreamRequest], context: Context
+    ) -> None:
+        await Multiplexer(partial(self._run_job, context)).serve(request_iterator, context.write)
+
+    async def ListLanguages(
+        self, request: parser_pb2.ListLanguagesRequest, context: Context
+    ) -> parser_pb2.ListLanguagesResponse:
+        return parser_pb2.ListLanguagesResponse(pairs=[each.pair for each in (await self._status(context)).pairs])
+
+    async def GetStatus(self, request: parser_pb2.GetStatusRequest, context: Context) -> parser_pb2.GetStatusResponse:
+        return parser_pb2.GetStatusResponse(status=await self._status(context))
+
+    async def _run_job(self, context: Context, request: parser_pb2.TranslateRequest, send: Send) -> None:
+        request.caller = request.caller[:128] or context.peer().rpartition(":")[0]
+        await self._pipeline.run(request, send, context.time_remaining())
+
+    async def _status(self, context: Context) -> balancer_pb2.Status:
+        try:
+            return await self._balancer.status(context.time_remaining())
+        except JethroError as error:
+            await error.abort(context)

@@ -1,0 +1,53 @@
+import gzip
+import random
+
+import pytest
+
+from jethro import JethroError
+from jethro_parser.encoding import decode
+
+TEXT = "El niño comió piña.\r\n"
+RUSSIAN = "Привет, как у тебя сегодня дела? Всё хорошо."
+
+
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("text", [TEXT, RUSSIAN])
+def test_unicode_is_read_and_written_as_it_came(text, encoding, mark):
+    decoded = decode((mark + text).encode(encoding), "", "es")
+    assert (decoded.text, decoded.output_encoding, decoded.guessed) == (mark + text, encoding, False)
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "language"),
+    [(TEXT, "latin-1", "es"), ("Café", "cp1252", "fr"), ("It’s “so”", "cp1252", "en"), (RUSSIAN, "cp1251", "ru")],
+)
+def test_a_legacy_encoding_is_guessed_and_said_to_be(text, encoding, language):
+    decoded = decode(text.encode(encoding), "", language)
+    assert (decoded.text, decoded.output_encoding, decoded.guessed) == (text, "utf-8", True)
+
+
+@pytest.mark.parametrize(("name", "mark"), [("mac-roman", ""), ("UTF-16", "\ufeff"), ("utf-8-sig", "\ufeff")])
+def test_a_named_encoding_is_believed(name, mark):
+    decoded = decode(TEXT.encode(name), name, "es")
+    assert (decoded.text, decoded.guessed) == (mark + TEXT, False)
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "message"),
+    [
+        (gzip.compress(TEXT.encode(), mtime=0), "", "binary"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01", "", "binary"),
+        (b"%PDF-1.4\n1 0 obj", "", "binary"),
+        (random.Random(1).randbytes(4000), "", "binary"),
+        (b"\0" * 100, "", "binary"),
+        (TEXT.encode() + b"\xff", "", "not valid utf-8 at byte 24"),
+        (TEXT.encode("utf-16")[:-1], "", "not valid utf-16"),
+        (TEXT.encode("latin-1"), "utf-8", "not valid utf-8 at byte 5"),
+        (b"text", "klingon", "'klingon' is not a known encoding"),
+        (b"text", "zlib", "'zlib' is not a known encoding"),
+    ],
+)
+def test_refusals_name_the_cause(content, name, message):
+    with pytest.raises(JethroError, match=message):
+        decode(content, name, "es")
