@@ -1,0 +1,58 @@
+"""`jethro status`."""
+
+import sys
+import time
+from collections.abc import Iterator
+
+import click
+from google.protobuf import json_format
+
+from jethro.channel import DEFAULT_SERVER
+from jethro.cli.options import option
+from jethro.client.synchronous import Client
+from jethro.v1 import balancer_pb2, common_pb2
+
+_KINDS = {common_pb2.ENGINE_KIND_MOSES: "Moses", common_pb2.ENGINE_KIND_NEURAL: "built-in engine"}
+
+
+@click.command()
+@option("--server", default=DEFAULT_SERVER, metavar="HOST:PORT", help="The Jethro server to ask.")
+@click.option("-f", "--follow", is_flag=True, help="Show it again every second, until Ctrl-C.")
+@click.option("--json", "as_json", is_flag=True, help="Write one line of JSON.")
+def status(server: str, follow: bool, as_json: bool) -> None:
+    """Show a server's engines, slots, queue and levels."""
+    with Client(server) as client:
+        while True:
+            current = client.status()
+            if as_json:
+                click.echo(json_format.MessageToJson(current, indent=None, always_print_fields_with_no_presence=True))
+            else:
+                if follow and sys.stdout.isatty():
+                    click.clear()
+                click.echo("\n".join(describe(current)))
+            if not follow:
+                return
+            time.sleep(1)
+
+
+def describe(current: balancer_pb2.Status) -> Iterator[str]:
+    yield f"policy {current.policy}, cache {current.cache_bytes / 2**20:.1f} MiB"
+    for pair in current.pairs:
+        yield (
+            f"\n{pair.pair.source}-{pair.pair.target} ({_KINDS.get(pair.engine_kind, 'no engine has answered')}): "
+            f"{pair.jobs} jobs, {pair.queued_sentences} sentences queued, {pair.running_sentences} running"
+        )
+        if pair.levels:
+            yield "  levels: " + ", ".join(map(_level, pair.levels))
+        width = max([len("ENGINE"), *(len(engine.url) for engine in pair.engines)])
+        yield f"  {'ENGINE':{width}}  {'BUSY':>7}  {'SENTENCES':>9}  {'WORDS/S':>7}  STATE"
+        for engine in pair.engines:
+            slots = f"{engine.busy_slots}/{engine.slots}"
+            speed = f"{engine.words_per_second:.0f}" if engine.words_per_second else "-"
+            state = f"ready {engine.model}".strip() if engine.ready else f"not ready: {engine.problem}"
+            yield f"  {engine.url:{width}}  {slots:>7}  {engine.translated_sentences:>9}  {speed:>7}  {state}"
+
+
+def _level(current: balancer_pb2.CurrentLevel) -> str:
+    units = f" units of {current.level.unit_size}" if current.level.unit_size > 1 else ""
+    return f"{current.size_class} {current.level.parallelism}{units}"

@@ -1,0 +1,1 @@
+"""The tuner: measures the engines of one node type, and gives their levels."""

@@ -1,0 +1,3 @@
+from jethro_tuner.main import main
+
+main()

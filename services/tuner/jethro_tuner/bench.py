@@ -1,0 +1,66 @@
+"""A parser and a balancer of the tuner's own, through which it times jobs."""
+
+import time
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+
+import click
+import grpc
+
+from jethro.channel import CHANNEL_OPTIONS
+from jethro.errors import JethroError, jethro_errors
+from jethro.levels import Level
+from jethro.local import LocalServices
+from jethro.pair import Pair
+from jethro.settings import BalancerSettings, EngineSpec
+from jethro.v1 import balancer_pb2, common_pb2, parser_pb2, parser_pb2_grpc
+from jethro_tuner.budget import Budget, OutOfTimeError
+from jethro_tuner.testbed import Testbed
+
+
+class Bench:
+    def __init__(self, channel: grpc.Channel, pair: Pair, testbed: Testbed, budget: Budget) -> None:
+        self._stub = parser_pb2_grpc.ParserServiceStub(channel)
+        self._pair = pair
+        self._testbed = testbed
+        self._budget = budget
+
+    def status(self) -> balancer_pb2.PairStatus:
+        with jethro_errors("the tuner's parser"):
+            return self._stub.GetStatus(parser_pb2.GetStatusRequest()).status.pairs[0]
+
+    def time_job(self, words: int, level: Level, number: int) -> float:
+        """The seconds for each word."""
+        text = self._testbed.job(words, number)
+        trial = common_pb2.Level(parallelism=level.parallelism, unit_size=level.unit_size)
+        request = parser_pb2.TranslateRequest(
+            source=self._pair.source, target=self._pair.target, text=text, trial=trial
+        )
+        started = time.perf_counter()
+        try:
+            for _ in self._stub.Translate(request, timeout=self._budget.seconds_left()):
+                self._budget.seconds_left()  # raises once the call is cancelled
+        except grpc.RpcError as error:
+            if error.code() is grpc.StatusCode.DEADLINE_EXCEEDED:
+                raise OutOfTimeError from None
+            raise JethroError.from_rpc(error, "the tuner's parser") from None
+        return (time.perf_counter() - started) / len(text.split())
+
+
+@contextmanager
+def open_bench(
+    engines: Sequence[EngineSpec], settings: BalancerSettings, cased: Collection[Pair], testbed: Testbed, budget: Budget
+) -> Iterator[Bench]:
+    budget.seconds_left()
+    with LocalServices(log_level="error") as services:
+        try:
+            address = services.start(engines, settings, cased)
+        except click.ClickException as error:
+            raise JethroError(grpc.StatusCode.UNAVAILABLE, error.message) from None
+        with grpc.insecure_channel(str(address), CHANNEL_OPTIONS) as channel:
+            bench = Bench(channel, engines[0].pair, testbed, budget)
+            bench.time_job(30, Level(2), 0)  # the first job pays for loading code and opening connections
+            if not any(engine.translated_sentences for engine in bench.status().engines):
+                message = f"{engines[0].where} translates none of the testbed, so its times would mean nothing"
+                raise JethroError(grpc.StatusCode.FAILED_PRECONDITION, message)
+            yield bench

@@ -1,0 +1,125 @@
+"""One run of the tuner: each engine's slots, and then each size class's levels."""
+
+import tempfile
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from pathlib import Path
+
+import grpc
+
+from jethro.errors import JethroError, invalid
+from jethro.levels import DEFAULT_NODE_TYPE, SIZE_CLASSES, Capacity, Level, Levels, SizeClass, write_levels
+from jethro.pair import Pair
+from jethro.settings import BalancerSettings, EngineSpec
+from jethro.v1 import common_pb2, tuner_pb2
+from jethro_tuner.bench import Bench, open_bench
+from jethro_tuner.budget import Budget, OutOfTimeError
+from jethro_tuner.search import Search, Step
+from jethro_tuner.testbed import Testbed
+
+DEFAULT_BUDGET_SECONDS = 600.0
+MAX_MOSES_SLOTS, MAX_NEURAL_SLOTS = 12, 128
+MAX_UNIT_SIZE = 32
+
+_SETTINGS = BalancerSettings(policy="trial", cache_size=0, engine_wait=5)
+
+
+class Tuning:
+    def __init__(
+        self,
+        request: tuner_pb2.TuneRequest,
+        engines: Sequence[EngineSpec],
+        cased: Collection[Pair],
+        report: Callable[[tuner_pb2.TuneResponse], None],
+    ) -> None:
+        self._request = request
+        self._engines = engines
+        self._cased = cased
+        self._report = report
+        self._testbed = Testbed(request.testbed, request.pair.source)
+        self._min_words = dict(sorted((request.size_classes or SIZE_CLASSES).items(), key=lambda item: item[1]))
+        if min(self._min_words.values()) or len(set(self._min_words.values())) < len(self._min_words):
+            raise invalid("one size class must start at 0 words, and no two at the same number")
+        self._unit_sizes = sorted(set(request.unit_sizes) - {1})
+        if not all(1 < size <= MAX_UNIT_SIZE for size in self._unit_sizes):
+            raise invalid(f"a unit size is from 1 to {MAX_UNIT_SIZE} sentences")
+        seconds = request.budget.ToMilliseconds() / 1000 or DEFAULT_BUDGET_SECONDS
+        self.budget = Budget(seconds, stages=len(engines) + len(self._min_words))
+
+    def run(self) -> Levels:
+        capacities: list[Capacity] = []
+        size_classes: list[SizeClass] = []
+        try:
+            for engine in self._engines:
+                capacities.append(self._measure_engine(engine))
+            self._measure_size_classes(capacities, size_classes)
+        except OutOfTimeError:
+            # Half-measured slots would throttle an engine for good. Short lists of levels are only cautious.
+            if not size_classes:
+                message = "the budget ran out before the engines were measured; give a larger one"
+                raise JethroError(grpc.StatusCode.DEADLINE_EXCEEDED, message) from None
+            warning = f"the budget ran out, so levels are missing from size class {size_classes[-1].name} on; raise it"
+            self._report(tuner_pb2.TuneResponse(progress=1, warning=warning))
+        return self._levels(capacities, size_classes)
+
+    def _measure_engine(self, engine: EngineSpec) -> Capacity:
+        self.budget.begin_stage()
+        with self._bench([engine], replace(_SETTINGS, slots=self._request.max_slots or MAX_NEURAL_SLOTS)) as bench:
+            is_moses = bench.status().engine_kind == common_pb2.ENGINE_KIND_MOSES
+            most = self._request.max_slots or (MAX_MOSES_SLOTS if is_moses else MAX_NEURAL_SLOTS)
+            *_, best = self._kept(Search(bench.time_job, self.budget.may_repeat).slots(most), engine=engine.where)
+        return Capacity(engine.where, best.level.parallelism, _rounded(best.words_per_second))
+
+    def _measure_size_classes(self, capacities: Sequence[Capacity], found: list[SizeClass]) -> None:
+        """Adds to `found` as it goes, so that running out of time loses nothing."""
+        with tempfile.TemporaryDirectory() as folder:
+            slots_file = Path(folder, "levels.yaml")
+            write_levels(slots_file, [self._levels(capacities, [SizeClass("any", 0, (Level(1),))])])
+            with self._bench(self._engines, replace(_SETTINGS, levels=slots_file)) as bench:
+                search, slots = Search(bench.time_job, self.budget.may_repeat), sum(each.slots for each in capacities)
+                for name, min_words in self._min_words.items():
+                    self.budget.begin_stage()
+                    words, levels = self._typical_words(min_words), []
+                    try:
+                        for step in self._kept(search.levels(words, slots, self._unit_sizes), size_class=name):
+                            seconds = _rounded(words / step.words_per_second)
+                            levels.append(Level(step.level.parallelism, step.level.unit_size, seconds))
+                    finally:
+                        if levels:
+                            found.append(SizeClass(name, min_words, tuple(levels)))
+
+    def _typical_words(self, min_words: int) -> int:
+        """The middle of the class. The last has no end, and is taken to reach three times its start."""
+        end = min((each for each in self._min_words.values() if each > min_words), default=3 * max(min_words, 1000))
+        return max((min_words + end) // 2, 1)
+
+    def _kept(self, steps: Iterable[Step], **subject: str) -> Iterable[Step]:
+        """Report each step, and yield those that were kept."""
+        for step in steps:
+            measurement = tuner_pb2.Measurement(
+                level=common_pb2.Level(parallelism=step.level.parallelism, unit_size=step.level.unit_size),
+                words_per_second=step.words_per_second,
+                kept=step.kept,
+                rounds=step.rounds,
+                uncertain=not step.is_certain,
+                **subject,
+            )
+            self._report(tuner_pb2.TuneResponse(progress=self.budget.progress, measurement=measurement))
+            if step.kept:
+                yield step
+
+    def _bench(self, engines: Sequence[EngineSpec], settings: BalancerSettings) -> AbstractContextManager[Bench]:
+        return open_bench(engines, settings, self._cased, self._testbed, self.budget)
+
+    def _levels(self, capacities: Sequence[Capacity], size_classes: Sequence[SizeClass]) -> Levels:
+        return Levels(
+            pair=str(self._engines[0].pair),
+            node_type=self._request.node_type or DEFAULT_NODE_TYPE,
+            engines=tuple(capacities),
+            size_classes=tuple(size_classes),
+        )
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.3g}")

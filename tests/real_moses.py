@@ -1,0 +1,54 @@
+"""Starts real Moses servers, for tests and benchmarks. `JETHRO_MOSES` names the binary.
+
+Moses listens on every address and has no authentication, so it is started only in a network namespace
+that has nothing but loopback.
+"""
+
+import os
+import socket
+import subprocess
+import time
+from contextlib import ExitStack, contextmanager, suppress
+from types import SimpleNamespace
+
+from tests.services import free_port
+from tests.shared import SHARED
+
+BINARY = os.environ.get("JETHRO_MOSES")
+MODEL = SHARED / "moses/model-es-en"
+
+
+def is_isolated():
+    return "JETHRO_ISOLATED" in os.environ
+
+
+def isolated(command):
+    """The command, in a new network namespace."""
+    script = 'ip link set lo up && JETHRO_ISOLATED=1 exec "$@"'
+    return ["unshare", "--net", *(["--map-root-user"] if os.geteuid() else []), "sh", "-c", script, "sh", *command]
+
+
+@contextmanager
+def moses_servers(count, *options):
+    """Yields objects with a `url` and a `process`."""
+    assert is_isolated()
+    with ExitStack() as stack:
+        servers = []
+        for _ in range(count):
+            port = free_port()
+            command = [BINARY, "-f", "moses.ini", "-v", "0", "--server", "--server-port", str(port), *options]
+            quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+            process = stack.enter_context(subprocess.Popen(command, cwd=MODEL, **quiet))
+            stack.callback(process.kill)
+            servers.append(SimpleNamespace(url=f"http://127.0.0.1:{port}/RPC2", port=port, process=process))
+        for server in servers:
+            _wait_for(server)
+        yield servers
+
+
+def _wait_for(server):
+    while server.process.poll() is None:
+        with suppress(ConnectionError), socket.create_connection(("127.0.0.1", server.port)):
+            return
+        time.sleep(0.2)
+    raise RuntimeError(f"Moses exited with status {server.process.returncode}")

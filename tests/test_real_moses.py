@@ -1,0 +1,81 @@
+"""Two real Moses servers at their default settings. The module runs itself again inside a network namespace."""
+
+import re
+import subprocess
+import sys
+import time
+
+import pytest
+import sacrebleu
+
+from tests import real_moses
+from tests.services import ES_EN, Services, run_jethro
+from tests.shared import shared
+
+pytestmark = pytest.mark.skipif(not real_moses.BINARY, reason="JETHRO_MOSES does not name a Moses binary")
+
+
+@pytest.mark.timeout(900)
+def test_in_a_network_namespace():
+    shared("moses/model-es-en")
+    command = [sys.executable, "-m", "pytest", "-q", "-o", "python_functions=check_", __file__]
+    subprocess.run(real_moses.isolated(command), check=True)
+
+
+@pytest.fixture(scope="module")
+def servers():
+    with real_moses.moses_servers(2) as started:
+        yield started
+        assert [server.process.poll() for server in started] == [None, None]
+
+
+@pytest.fixture(scope="module")
+def client(servers):
+    with Services() as services:
+        yield services.start(*servers)
+
+
+def check_a_book_keeps_its_paragraphs(servers):
+    source = b"\r\n\r\n".join(shared("data/books/es-marianela.txt").read_bytes().split(b"\r\n\r\n")[:30])
+    engines = [f"--engine=es-en={server.url}" for server in servers]
+    done = run_jethro("translate", "--from=es", "--to=en", *engines, stdin=source)
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert re.findall(rb"(?:\r\n){2,}", done.stdout) == re.findall(rb"(?:\r\n){2,}", source)
+    assert done.stdout.count(b" the ") > 5 * source.count(b" the ") + 30
+
+
+@pytest.mark.parametrize("effort", ["fast", "balanced", "best"])
+def check_every_effort_translates(client, effort):
+    source, reference = (
+        shared(f"moses/model-es-en/test.{name}").read_text().splitlines()[:20] for name in ("es", "en")
+    )
+    output = client.translate("\n".join(source), **ES_EN, effort=effort).text.split("\n")
+    assert sacrebleu.corpus_bleu(output, [reference]).score > 25
+
+
+def check_names_get_their_capitals(client):
+    assert client.translate("Y habló Dios a Moisés en Egipto.", **ES_EN).text == "And God spoke to Moses in Egypt."
+
+
+@pytest.mark.parametrize(
+    "span", ["[1]", "a||||b", "|", "<dlt x/>", "😀", "10:30", "https://example.org/a_b?c=[1]", "%(n)d", "\x01", "&amp;"]
+)
+def check_dangerous_text_comes_back(client, span):
+    result = client.translate(f"El rey dijo {span} al pueblo.", **ES_EN)
+    assert span in result.text
+    assert "king" in result.text
+    assert not result.warnings
+
+
+def check_a_very_long_sentence_is_translated_whole(client):
+    text = client.translate(
+        ", ".join(f"y {number} ovejas" for number in range(1000, 1400)), **ES_EN, effort="fast"
+    ).text
+    assert sorted(re.findall(r"\d+", text)) == [str(number) for number in range(1000, 1400)]
+
+
+def check_connections_that_moses_has_closed(client):
+    time.sleep(16)
+    result = client.translate("\n".join(f"El rey {number}." for number in range(1000)), **ES_EN)
+    assert re.findall(r"\d+", result.text) == [str(number) for number in range(1000)]
+    assert not result.warnings

@@ -1,0 +1,82 @@
+"""`jethro tune` and TunerService, through the real services, on timed stand-ins."""
+
+import time
+
+import grpc
+import pytest
+
+from jethro.levels import read_levels
+from jethro.local import LocalServices
+from jethro.pair import Pair
+from jethro.settings import EngineSpec
+from jethro.v1 import common_pb2, tuner_pb2, tuner_pb2_grpc
+from tests.services import ES_EN, free_port, run_jethro
+
+
+def test_it_finds_each_engines_slots_and_the_balancer_uses_them(moses, serve, tmp_path):
+    def thrashing_beyond(cores):
+        """Margins this wide leave no decision to noise."""
+
+        def translate(tokens):
+            time.sleep(len(tokens) * (0.002 if engine.busy <= cores else 0.008))
+            return tokens
+
+        engine = moses(translate)
+        return engine
+
+    engines = [thrashing_beyond(1), thrashing_beyond(2)]
+    arguments = [
+        "--size-class=tiny=0",
+        "--size-class=rest=4",
+        "--max-slots=2",
+        "-o",
+        "levels.yaml",
+        "--plot",
+        "curves.svg",
+    ]
+    done = run_jethro("tune", *(f"--engine=es-en={engine.url}" for engine in engines), *arguments, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert b"too little gain" in done.stdout
+    assert "<svg" in (tmp_path / "curves.svg").read_text()
+
+    (levels,) = read_levels(tmp_path / "levels.yaml")
+    assert [(each.url, each.slots) for each in levels.engines] == [(engines[0].url, 1), (engines[1].url, 2)]
+    assert [level.parallelism for level in levels.size_classes[1].levels][:2] == [1, 2]
+    status = serve(*engines, levels=tmp_path / "levels.yaml").status()
+    assert [engine.slots for engine in status.pairs[0].engines] == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--engine es-en=URL --budget 2", "the budget ran out"),
+        ("--engine fr-en=URL", "give it a testbed"),
+        ("--engine es-en=URL --size-class big=100", "must start at 0"),
+        ("--engine es-en=URL --testbed .", "holds no text"),
+        ("--engine es-en=URL --plot absent/curves.svg", "cannot write absent/curves.svg"),
+        ("--engine es-en=CLOSED", "cannot connect"),
+        ("--engine es-en=MUTE", "translates none of the testbed"),
+    ],
+)
+def test_a_failed_run_says_why_and_keeps_the_old_file(moses, tmp_path, arguments, message):
+    (tmp_path / "levels.yaml").write_text("old")
+    urls = {"URL": moses(seconds_per_word=0.02).url, "MUTE": moses(lambda _: []).url}
+    for name, url in (urls | {"CLOSED": f"http://127.0.0.1:{free_port()}"}).items():
+        arguments = arguments.replace(name, url)
+    done = run_jethro("tune", *arguments.split(), "-o", "levels.yaml", cwd=tmp_path)
+    (line,) = done.stderr.decode().splitlines()
+    assert message in line
+    assert (tmp_path / "levels.yaml").read_text() == "old"
+
+
+def test_only_one_run_measures_at_a_time(moses):
+    engines = [EngineSpec(Pair("es", "en"), moses(seconds_per_word=0.002).url)]
+    with LocalServices("error") as services, grpc.insecure_channel(str(services.start_tuner(engines, ()))) as channel:
+        tune, request = (
+            tuner_pb2_grpc.TunerServiceStub(channel).Tune,
+            tuner_pb2.TuneRequest(pair=common_pb2.Pair(**ES_EN)),
+        )
+        first = tune(request)
+        assert next(first).measurement.engine == engines[0].where
+        with pytest.raises(grpc.RpcError, match="another run"):
+            next(tune(request))
