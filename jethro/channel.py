@@ -18,6 +18,10 @@ CHANNEL_OPTIONS = (
 SERVER_OPTIONS = (
     ("grpc.max_receive_message_length", MAX_DOCUMENT_BYTES + (1 << 16)),
     ("grpc.http2.min_ping_interval_without_data_ms", 10_000),
+    # A burst of calls should meet the balancer's refusal with its retry delay, not gRPC's bare CANCELLED.
+    ("grpc.server.max_pending_requests", 100_000),
+    ("grpc.server.max_pending_requests_hard_limit", 100_000),
+    ("grpc.server_max_unrequested_time_in_server", 600),
     # By default a second server would share a port in use, silently.
     ("grpc.so_reuseport", 0),
 )

@@ -36,7 +36,8 @@ def parse_engine(text: str) -> EngineSpec:
         raise ValueError(f"{where!r} lacks its scheme; write it like http://{where}")
     if spec.is_url:
         url = urlsplit(where)
-        if url.scheme not in ("http", "https") or not url.hostname or url.port == 0 or re.search(r"[\s@]", where):
+        has_host = all((url.hostname or "").removesuffix(".").split(".")) and url.port != 0
+        if url.scheme not in ("http", "https") or not has_host or re.search(r"[\s@]", where):
             raise ValueError("an engine's URL looks like http://host:8080/RPC2, with no user name or spaces")
     return spec
 

@@ -87,9 +87,9 @@ async def test_a_reply_in_single_bytes_is_read_whole(scripted):
     ("reply", "error", "message"),
     [
         (b"", NoReplyError, "closed"),
-        (http(b"whole")[:-1], codec.WireError, "cut short"),
-        (b"SSH-2.0\r\n", codec.WireError, "not HTTP"),
-        (http(b"", 404), codec.WireError, "404; Moses serves the path /RPC2"),
+        (http(b"whole")[:-1], ConnectionError, "cut short"),
+        (b"SSH-2.0\r\n", ConnectionError, "not HTTP"),
+        (http(b"", 404), ConnectionError, "404; Moses serves the path /RPC2"),
         (http(bytes(MAX_REPLY_BYTES)), codec.WireError, "too large"),
     ],
     ids=range(5),

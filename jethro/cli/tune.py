@@ -67,6 +67,7 @@ def tune(
 
     The engines should carry no other traffic.
     """
+    deadline = time.monotonic() + budget
     _check_outputs(output, plot)
     engines = engines or [DEFAULT_ENGINE]
     pairs = list(dict.fromkeys(engine.pair for engine in engines))
@@ -84,7 +85,6 @@ def tune(
         LocalServices(log_level="error") as services,
         grpc.insecure_channel(str(services.start_tuner(engines, cased)), CHANNEL_OPTIONS) as channel,
     ):
-        deadline = time.monotonic() + budget
         for index, pair in enumerate(pairs):
             request.pair.CopyFrom(common_pb2.Pair(source=pair.source, target=pair.target))
             request.budget.FromMilliseconds(max(int(1000 * (deadline - time.monotonic()) / (len(pairs) - index)), 1))

@@ -181,8 +181,10 @@ class Answer(_message.Message):
     error: _builtins.str
     """Why no engine could translate the sentence."""
     @_builtins.property
-    def alignment(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.WordLink]:
-        """The word alignment, where the engine gives one."""
+    def alignment(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The word alignment, where the engine gives one: a source word's index, then that of a word it became,
+        and so on. Words are separated by spaces and counted from 0. A flat list costs far less than messages.
+        """
 
     def __init__(
         self,
@@ -190,7 +192,7 @@ class Answer(_message.Message):
         id: _builtins.int = ...,
         text: _builtins.str = ...,
         error: _builtins.str = ...,
-        alignment: _abc.Iterable[_common_pb2.WordLink] | None = ...,
+        alignment: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["error", b"error", "outcome", b"outcome", "text", b"text"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...

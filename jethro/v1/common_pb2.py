@@ -25,25 +25,23 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16jethro/v1/common.proto\x12\tjethro.v1\x1a\x1egoogle/protobuf/duration.proto\"&\n\x04Pair\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x0e\n\x06target\x18\x02 \x01(\t\"X\n\x07\x46\x61ilure\x12\x0c\n\x04\x63ode\x18\x01 \x01(\x05\x12\x0f\n\x07message\x18\x02 \x01(\t\x12.\n\x0bretry_delay\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\"/\n\x05Level\x12\x13\n\x0bparallelism\x18\x01 \x01(\r\x12\x11\n\tunit_size\x18\x02 \x01(\r\"4\n\x08WordLink\x12\x13\n\x0bsource_word\x18\x01 \x01(\r\x12\x13\n\x0btarget_word\x18\x02 \x01(\r*X\n\nEngineKind\x12\x1b\n\x17\x45NGINE_KIND_UNSPECIFIED\x10\x00\x12\x15\n\x11\x45NGINE_KIND_MOSES\x10\x01\x12\x16\n\x12\x45NGINE_KIND_NEURAL\x10\x02*f\n\x08Priority\x12\x18\n\x14PRIORITY_UNSPECIFIED\x10\x00\x12\x18\n\x14PRIORITY_INTERACTIVE\x10\x01\x12\x13\n\x0fPRIORITY_NORMAL\x10\x02\x12\x11\n\rPRIORITY_BULK\x10\x03*W\n\x06\x45\x66\x66ort\x12\x16\n\x12\x45\x46\x46ORT_UNSPECIFIED\x10\x00\x12\x0f\n\x0b\x45\x46\x46ORT_FAST\x10\x01\x12\x13\n\x0f\x45\x46\x46ORT_BALANCED\x10\x02\x12\x0f\n\x0b\x45\x46\x46ORT_BEST\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16jethro/v1/common.proto\x12\tjethro.v1\x1a\x1egoogle/protobuf/duration.proto\"&\n\x04Pair\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x0e\n\x06target\x18\x02 \x01(\t\"X\n\x07\x46\x61ilure\x12\x0c\n\x04\x63ode\x18\x01 \x01(\x05\x12\x0f\n\x07message\x18\x02 \x01(\t\x12.\n\x0bretry_delay\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\"/\n\x05Level\x12\x13\n\x0bparallelism\x18\x01 \x01(\r\x12\x11\n\tunit_size\x18\x02 \x01(\r*X\n\nEngineKind\x12\x1b\n\x17\x45NGINE_KIND_UNSPECIFIED\x10\x00\x12\x15\n\x11\x45NGINE_KIND_MOSES\x10\x01\x12\x16\n\x12\x45NGINE_KIND_NEURAL\x10\x02*f\n\x08Priority\x12\x18\n\x14PRIORITY_UNSPECIFIED\x10\x00\x12\x18\n\x14PRIORITY_INTERACTIVE\x10\x01\x12\x13\n\x0fPRIORITY_NORMAL\x10\x02\x12\x11\n\rPRIORITY_BULK\x10\x03*W\n\x06\x45\x66\x66ort\x12\x16\n\x12\x45\x46\x46ORT_UNSPECIFIED\x10\x00\x12\x0f\n\x0b\x45\x46\x46ORT_FAST\x10\x01\x12\x13\n\x0f\x45\x46\x46ORT_BALANCED\x10\x02\x12\x0f\n\x0b\x45\x46\x46ORT_BEST\x10\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'jethro.v1.common_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_ENGINEKIND']._serialized_start=302
-  _globals['_ENGINEKIND']._serialized_end=390
-  _globals['_PRIORITY']._serialized_start=392
-  _globals['_PRIORITY']._serialized_end=494
-  _globals['_EFFORT']._serialized_start=496
-  _globals['_EFFORT']._serialized_end=583
+  _globals['_ENGINEKIND']._serialized_start=248
+  _globals['_ENGINEKIND']._serialized_end=336
+  _globals['_PRIORITY']._serialized_start=338
+  _globals['_PRIORITY']._serialized_end=440
+  _globals['_EFFORT']._serialized_start=442
+  _globals['_EFFORT']._serialized_end=529
   _globals['_PAIR']._serialized_start=69
   _globals['_PAIR']._serialized_end=107
   _globals['_FAILURE']._serialized_start=109
   _globals['_FAILURE']._serialized_end=197
   _globals['_LEVEL']._serialized_start=199
   _globals['_LEVEL']._serialized_end=246
-  _globals['_WORDLINK']._serialized_start=248
-  _globals['_WORDLINK']._serialized_end=300
 # @@protoc_insertion_point(module_scope)

@@ -181,29 +181,3 @@ class Level(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Level: _TypeAlias = Level  # noqa: Y015
-
-@_typing.final
-class WordLink(_message.Message):
-    """Says that a word of a translation comes from a word of its source. Words are separated by spaces."""
-
-    DESCRIPTOR: _descriptor.Descriptor
-
-    SOURCE_WORD_FIELD_NUMBER: _builtins.int
-    TARGET_WORD_FIELD_NUMBER: _builtins.int
-    source_word: _builtins.int
-    """The index of the source word, from 0."""
-    target_word: _builtins.int
-    """The index of the translated word, from 0."""
-    def __init__(
-        self,
-        *,
-        source_word: _builtins.int = ...,
-        target_word: _builtins.int = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["source_word", b"source_word", "target_word", b"target_word"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___WordLink: _TypeAlias = WordLink  # noqa: Y015

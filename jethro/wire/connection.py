@@ -65,7 +65,9 @@ class Connection(asyncio.Protocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._fail(
-            WireError("the reply was cut short") if self._received_bytes else NoReplyError("closed the connection")
+            ConnectionError("the reply was cut short")
+            if self._received_bytes
+            else NoReplyError("closed the connection")
         )
 
     def data_received(self, data: bytes) -> None:
@@ -76,7 +78,7 @@ class Connection(asyncio.Protocol):
         try:
             self._parser.feed_data(data)
         except (httptools.HttpParserError, httptools.HttpParserUpgrade):
-            self._fail(WireError("the reply is not HTTP"))
+            self._fail(ConnectionError("the reply is not HTTP"))
 
     def on_message_begin(self) -> None:
         if self._reply is None or self._reply.done():
@@ -85,7 +87,7 @@ class Connection(asyncio.Protocol):
     def on_headers_complete(self) -> None:
         if (status := self._parser.get_status_code()) != 200:
             hint = "; Moses serves the path /RPC2" if status == 404 else ""
-            self._fail(WireError(f"the reply has HTTP status {status}{hint}"))
+            self._fail(ConnectionError(f"the reply has HTTP status {status}{hint}"))
 
     def on_body(self, body: bytes) -> None:
         self._body += body

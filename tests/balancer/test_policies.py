@@ -1,3 +1,4 @@
+import statistics
 from collections import Counter
 
 import pytest
@@ -43,7 +44,7 @@ def test_levels_rise_one_step_a_period_to_each_class_limit():
 
 def test_levels_fall_two_steps_but_not_under_two_and_a_job_keeps_its_own():
     simulation, seen = simulate("levels"), []
-    jobs = [simulation.add_job(sentences(900), at=50.001) for _ in range(6)]
+    jobs = [simulation.add_job(sentences(900), at=50.001) for _ in range(10)]
     for time in (65, 75, 85):
         simulation.at(time, lambda: seen.append(parallelism_now(simulation)[-1]))
     simulation.at(86, lambda: [job.end() for job in jobs[1:]])
@@ -88,6 +89,23 @@ def test_a_thousand_small_jobs_leave_another_caller_its_half():
     other = simulation.add_job(sentences(1200), at=1, caller="other")
     simulation.run()
     assert 18 < other.seconds < 23  # 10 s alone; the flood lasts 50 s
+
+
+def test_many_callers_of_single_sentences_cannot_starve_another():
+    simulation = simulate(slots=8)
+    for index in range(5000):  # 24 are always waiting, for a minute
+        simulation.add_job(sentences(1), at=(index - 32) / 80, caller=str(index))
+    other = simulation.add_job(sentences(300), at=1, caller="other", priority="PRIORITY_INTERACTIVE")
+    simulation.run()
+    assert other.ended < 35
+
+
+def test_jobs_that_share_many_slots_still_stream():
+    simulation = simulate(slots=210)
+    texts = [text for words in range(5, 45) for text in sentences(5, words)]
+    jobs = [simulation.add_job(texts, caller=str(caller)) for caller in range(40)]
+    simulation.run()
+    assert statistics.median(job.first_output / job.seconds for job in jobs) < 0.2
 
 
 def test_priorities_share_busy_engines_by_weight():

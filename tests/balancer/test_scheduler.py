@@ -112,6 +112,62 @@ def test_a_sentence_that_freezes_engines_takes_no_other_with_it():
     assert calls(simulation)["jam"] == 2
 
 
+def test_a_crash_looping_engine_convicts_nobody():
+    simulation = fleet(engines=3, slots=7, restart_seconds=0.4)
+    looping = simulation.engines[0]
+    job = simulation.add_job(sentences(3000))
+    simulation.run(lambda: looping.kill() if looping.state.calls and looping.is_alive else None)
+    assert looping.deaths > 5
+    assert_whole(job)
+
+
+def test_two_engines_that_freeze_together_convict_nobody():
+    simulation = fleet(engines=3, slots=7)
+    simulation.add_job(sentences(100))
+    for engine in simulation.engines[:2]:
+        simulation.at(5, freeze(engine))
+    job = simulation.add_job(sentences(9, name="t"), at=6)
+    simulation.run()
+    assert_whole(job)
+    assert job.seconds < 2
+
+
+def test_a_fatal_sentence_is_remembered_from_job_to_job():
+    simulation = fleet(engines=1, restart_seconds=40, engine_wait=30)
+    jobs = [simulation.add_job(["poison"], at=50 * index) for index in range(6)]
+    simulation.run()
+    assert simulation.engines[0].deaths == 2
+    assert jobs[-1].outcomes == {0: QUARANTINED}
+
+
+def test_suspects_of_a_mass_failure_are_tried_side_by_side():
+    simulation = fleet(engines=40, slots=7)
+    job = simulation.add_job(sentences(280))
+    for engine in simulation.engines[:20]:
+        simulation.at(0.05, engine.kill)
+    simulation.run()
+    assert_whole(job)
+    assert job.seconds < 2  # one at a time they would take 14 s
+
+
+def test_a_lone_engine_serves_others_between_its_suspects():
+    simulation = fleet(engines=1, slots=64, restart_seconds=0.1)
+    simulation.add_job(sentences(64))
+    simulation.at(0.05, simulation.engines[0].kill)
+    job = simulation.add_job(sentences(1, name="t"), at=1)
+    simulation.run()
+    assert job.seconds < 0.3
+
+
+def test_a_job_sent_again_does_not_join_its_own_stuck_call():
+    simulation = fleet(cache_bytes=1 << 20)
+    freeze(simulation.engines[0])()
+    first, again = simulation.add_job(sentences(4)), simulation.add_job(sentences(4), at=10)
+    simulation.at(0.2, first.end)
+    simulation.run()
+    assert again.seconds < 1
+
+
 def test_a_refused_sentence_is_offered_to_other_engines_then_given_up():
     simulation = fleet(engines=5)
     job = simulation.add_job(["odd", *sentences(10)])

@@ -49,13 +49,13 @@ def test_it_finds_each_engines_slots_and_the_balancer_uses_them(moses, serve, tm
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("--engine es-en=URL --budget 2", "the budget ran out"),
+        ("--engine es-en=URL --budget 3", "the budget ran out"),
         ("--engine fr-en=URL", "give it a testbed"),
         ("--engine es-en=URL --size-class big=100", "must start at 0"),
         ("--engine es-en=URL --testbed .", "holds no text"),
         ("--engine es-en=URL --plot absent/curves.svg", "cannot write absent/curves.svg"),
         ("--engine es-en=CLOSED", "cannot connect"),
-        ("--engine es-en=MUTE", "translates none of the testbed"),
+        ("--engine es-en=MUTE", "were left untranslated"),
     ],
 )
 def test_a_failed_run_says_why_and_keeps_the_old_file(moses, tmp_path, arguments, message):

@@ -8,8 +8,7 @@ from jethro.pair import Pair
 from jethro.v1 import common_pb2
 from jethro_balancer.job import Outcome
 
-# What Python spends on an entry besides its two texts, and on each link of an alignment.
-_ENTRY_BYTES, _LINK_BYTES = 320, 64
+_ENTRY_BYTES = 320  # what Python spends on an entry besides its contents
 
 
 class Key(NamedTuple):
@@ -34,9 +33,7 @@ class Cache:
         return self._entries[key][0]
 
     def put(self, key: Key, outcome: Outcome) -> None:
-        size = (
-            _ENTRY_BYTES + sys.getsizeof(key.text) + sys.getsizeof(outcome.text) + _LINK_BYTES * len(outcome.alignment)
-        )
+        size = _ENTRY_BYTES + sum(map(sys.getsizeof, (key.text, outcome.text, outcome.alignment)))
         if size > self.max_bytes or key in self._entries:
             return
         self._entries[key] = outcome, size

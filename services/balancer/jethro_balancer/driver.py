@@ -67,8 +67,9 @@ class XmlRpcDriver:
             outcomes = translate_call.decode(reply, len(texts))
         except OSError as error:
             self._scheduler.lost(call, str(error), was_sent=not isinstance(error, UnreachableError))
-        except codec.WireError as error:
-            self._scheduler.answered(call, [Outcome(error=f"the engine failed on it: {error}")] * len(texts))
+        except Exception as error:  # whatever a reply holds, its call must end
+            problem = str(error) if isinstance(error, codec.WireError) else type(error).__name__
+            self._scheduler.answered(call, [Outcome(error=f"the engine failed on it: {problem}")] * len(texts))
         else:
             self._scheduler.answered(call, outcomes)
         finally:
@@ -99,7 +100,7 @@ class XmlRpcDriver:
             async with asyncio.timeout(PROBE_SECONDS):
                 self.description = await self._describe()
             self._on_probed(self)
-        except (OSError, codec.WireError, MismatchError) as error:
+        except Exception as error:  # whatever goes wrong, probing must go on
             problem = str(error) or f"no answer to a probe in {PROBE_SECONDS:g} s"
             if previous_problem and problem != previous_problem:
                 self._log.warning("engine not ready", problem=problem)

@@ -2,6 +2,7 @@
 
 from collections.abc import Container
 from dataclasses import dataclass, field
+from enum import IntEnum
 from typing import Protocol
 
 from jethro_balancer.clock import Timer
@@ -14,6 +15,14 @@ _CALL_WORDS = 3  # the fixed cost of a call, in words
 _MEMORY = 0.9  # of the measurements so far, at each new one
 
 
+class Delay(IntEnum):
+    """How late a call is. After the last, it is abandoned."""
+
+    NONE = 0
+    STRAGGLING = 1  # it is repeated, if a slot is idle
+    OVERDUE = 2  # it moves to another engine, though its answer is still welcome
+
+
 @dataclass(eq=False, slots=True)
 class Call:
     """One unit of sentences in one slot."""
@@ -21,8 +30,7 @@ class Call:
     engine: "Engine"
     flights: list[Flight]
     started: float
-    is_alone: bool = False  # nothing else may run on the engine, so that a crash is this call's doing
-    is_overdue: bool = False
+    delay: Delay = Delay.NONE
     timer: Timer | None = None
 
     @property
@@ -53,6 +61,8 @@ class Engine:
     slots: int = 0
     model: str = ""
     problem: str = "not probed yet"  # empty while it is ready
+    is_on_probation: bool = False  # it has translated nothing since it was ejected
+    is_isolated: bool = False  # it takes only suspects, one at a time
     tuned_seconds_per_word: float = 0.0
     calls: dict[Call, None] = field(default_factory=dict)
     last_answer: float = float("-inf")
@@ -60,6 +70,15 @@ class Engine:
     translated_sentences: int = 0
     # Fading sums of seconds and words, for each effort, since one costs many times another.
     _measured: dict[int, tuple[float, float]] = field(default_factory=dict)
+
+    @property
+    def is_silent(self) -> bool:
+        """It has answered nothing since its oldest call began, so it may be frozen."""
+        return bool(self.calls) and self.last_answer <= next(iter(self.calls)).started
+
+    @property
+    def has_overdue_call(self) -> bool:
+        return any(call.delay is Delay.OVERDUE for call in self.calls)
 
     def measure(self, call: Call, seconds: float) -> None:
         past_seconds, past_words = self._measured.pop(call.effort, (0.0, 0.0))
@@ -90,16 +109,11 @@ class Engines:
         else:
             self.ready[engine] = None
         busy = len(engine.calls)
-        if engine.problem or busy >= engine.slots or (busy == 1 and next(iter(engine.calls)).is_alone):
+        if engine.problem or engine.is_isolated or busy >= engine.slots:
             self._free.discard(engine)
         else:
             # Faster engines first, and equal ones evenly. One of unknown speed goes first, to be measured.
             self._free.set(engine, (engine.seconds_per_word or 1e-9) * (1 + busy / engine.slots))
 
-    def best_free(self, avoid: Container[Engine]) -> Engine | None:
+    def best_free(self, avoid: Container[Engine] = ()) -> Engine | None:
         return self._free.first(avoid)
-
-    def nearest_to_idle(self) -> Engine | None:
-        """Leaves out engines with an overdue call, which may not be idle for a long time."""
-        sound = (engine for engine in self.ready if not any(call.is_overdue for call in engine.calls))
-        return min(sound, key=lambda engine: len(engine.calls), default=None)

@@ -11,11 +11,12 @@ from jethro_balancer.clock import Clock
 from jethro_balancer.job import Job, Outcome, Sentence
 
 if TYPE_CHECKING:
-    from jethro_balancer.engines import Engine
+    from jethro_balancer.engines import Call, Engine
 
-QUARANTINE_SECONDS = 3600.0
-QUARANTINE_SENTENCES = 10_000
-QUARANTINED = Outcome(error="two engines died or froze on it, so it is in quarantine")
+MAX_FAILURES = 2
+BLAME_SECONDS = 600.0
+BLAMED_SENTENCES = 10_000
+QUARANTINED = Outcome(error="engines died or froze on it twice, so it is in quarantine")
 
 
 @dataclass(eq=False, slots=True)
@@ -23,9 +24,10 @@ class Flight:
     key: Key
     words: int
     sentences: list[Sentence]  # all that wait for it; empty once it is settled
-    running_on: set["Engine"] = field(default_factory=set)
-    risked: int = 0  # engines that it runs on, or that failed while it ran
-    refused_by: dict["Engine", Outcome] = field(default_factory=dict)
+    calls: list["Call"] = field(default_factory=list)  # running now
+    failures: int = 0  # times that an engine failed while it ran
+    refusals: list[tuple["Engine", Outcome]] = field(default_factory=list)
+    is_translated: bool = False
 
     @property
     def is_wanted(self) -> bool:
@@ -40,14 +42,15 @@ class Flights:
         self._clock = clock
         self._on_answer = on_answer
         self._shared: dict[Key, Flight] = {}
-        self._quarantined_until: dict[int, float] = {}  # by hash, so that no text is kept
+        # Failures outlive a job, which its caller may well send again. By hash, so that no text is kept.
+        self._blame: dict[int, tuple[int, float]] = {}
         self._answered = metrics.by_label(metrics.SENTENCES, pair, metrics.SENTENCE_OUTCOMES)
 
     def recall(self, sentence: Sentence) -> bool:
         """Answer a sentence that needs no engine, and say whether it was one."""
         if outcome := self._cache.get(self._key(sentence)):
             self._answered["cached"].inc()
-        elif self._quarantined_until and self._quarantined_until.get(hash(sentence.text), 0) > self._clock.time():
+        elif self.failures_of(sentence.text) >= MAX_FAILURES:
             outcome = QUARANTINED
             self._answered["untranslated"].inc()
         else:
@@ -59,12 +62,13 @@ class Flights:
         """Return a new flight for a sentence that has left the queue, unless it needs none of its own."""
         if self.recall(sentence):
             self._stop_running(sentence.job)
+            sentence.job.notify()  # that may have been its last
             return None
         key = self._key(sentence)
         if key in self._shared:
             self._shared[key].sentences.append(sentence)
             return None
-        flight = Flight(key, sentence.words, [sentence])
+        flight = Flight(key, sentence.words, [sentence], failures=self.failures_of(sentence.text))
         if self._cache.max_bytes:
             self._shared[key] = flight
         return flight
@@ -73,11 +77,13 @@ class Flights:
         """Answer the flight's sentences. Only the first outcome counts."""
         if not outcome.error:
             self._cache.put(flight.key, outcome)
+            self._blame.pop(hash(flight.key.text), None)
+            flight.is_translated = True
         for index, sentence in enumerate(flight.sentences):
             if not sentence.job.is_closed:
                 self._answered["untranslated" if outcome.error else "shared" if index else "translated"].inc()
-                sentence.job.answer(sentence, outcome)
                 self._stop_running(sentence.job)
+                sentence.job.answer(sentence, outcome)
         self.drop(flight)
 
     def drop(self, flight: Flight) -> None:
@@ -85,11 +91,16 @@ class Flights:
         if self._shared.get(flight.key) is flight:
             del self._shared[flight.key]
 
-    def quarantine(self, flight: Flight) -> None:
-        self._quarantined_until[hash(flight.key.text)] = self._clock.time() + QUARANTINE_SECONDS
-        if len(self._quarantined_until) > QUARANTINE_SENTENCES:
-            del self._quarantined_until[next(iter(self._quarantined_until))]
-        self.settle(flight, QUARANTINED)
+    def blame(self, flight: Flight) -> None:
+        flight.failures += 1
+        if not flight.is_translated and flight.failures > self.failures_of(flight.key.text):
+            self._blame[hash(flight.key.text)] = flight.failures, self._clock.time() + BLAME_SECONDS
+        if len(self._blame) > BLAMED_SENTENCES:
+            del self._blame[next(iter(self._blame))]
+
+    def failures_of(self, text: str) -> int:
+        failures, expiry = self._blame.get(hash(text), (0, 0.0))
+        return failures if failures and expiry > self._clock.time() else 0
 
     def _key(self, sentence: Sentence) -> Key:
         return Key(self._pair, self.model, sentence.job.spec.effort, sentence.text)

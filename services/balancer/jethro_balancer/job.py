@@ -14,7 +14,7 @@ class Outcome(NamedTuple):
     """A translation, or why there is none."""
 
     text: str = ""
-    alignment: tuple[tuple[int, int], ...] = ()
+    alignment: tuple[int, ...] = ()  # as in `Answer`
     error: str = ""
 
 

@@ -12,7 +12,7 @@ from jethro.v1 import balancer_pb2
 _SECONDS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 180, 600)
 
 SENTENCE_OUTCOMES = ("translated", "cached", "shared", "untranslated")
-RETRY_REASONS = ("suspect", "straggler", "refused")
+RETRY_REASONS = ("suspect", "straggler", "returned")
 
 SENTENCES = Counter("jethro_sentences", "Sentences answered.", ["pair", "outcome"])
 RETRIES = Counter("jethro_retries", "Second and later calls for a sentence.", ["pair", "reason"])

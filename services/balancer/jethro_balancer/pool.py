@@ -3,12 +3,12 @@
 import asyncio
 import os
 import time
-from contextlib import suppress
 from urllib.parse import urlsplit
 
 from jethro.wire.connection import Connection, NoReplyError
 
 CONNECT_SECONDS = 3.0
+CROSSING_SECONDS = 1.0  # a close that comes later than this after a request did not merely cross it
 MAX_IDLE_SECONDS = 12.0  # Moses closes at 15 by default; staying clear of that avoids crossing its close
 
 
@@ -25,8 +25,12 @@ class Pool:
         kept = self._take_idle()
         if kept is None:
             return await self._call_on(await self._connect(), body)
-        with suppress(NoReplyError):
+        sent = time.monotonic()
+        try:
             return await self._call_on(kept, body)
+        except NoReplyError:
+            if time.monotonic() - sent > CROSSING_SECONDS:
+                raise
         # A routine close, or a crash. Only this same engine is asked again: if it died, it refuses to connect.
         try:
             fresh = await self._connect()

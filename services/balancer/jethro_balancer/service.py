@@ -19,8 +19,8 @@ Requests = AsyncIterator[balancer_pb2.TranslateSentencesRequest]
 Context = grpc.aio.ServicerContext[Any, Any]
 
 # Answers wait this long for company, since a message costs ten times what an answer in it does.
-# A job's first and last answers never wait.
-BATCH_SECONDS = 0.02
+# A job's last answer never waits.
+BATCH_SECONDS = 0.05
 MIN_STATUS_INTERVAL_SECONDS = 0.05
 
 log = structlog.get_logger()
@@ -69,7 +69,6 @@ class _JobStream:
         self._context = context
         self._news = asyncio.Event()
         self._batch_timer: asyncio.TimerHandle | None = None
-        self._has_answered = False
         self._all_received = False
         self._largest_window = 0
         self.job = Job(spec, self._notify)
@@ -106,8 +105,8 @@ class _JobStream:
 
     def _notify(self) -> None:
         job = self.job
-        # The parser refills the window only as it is answered, so a short queue is urgent too.
-        if job.failure or not self._has_answered or len(job.waiting) <= len(job.answers):
+        # The parser refills its window only as it is answered, so much of it must not be held back.
+        if job.failure or not job.unanswered or len(job.answers) >= self._largest_window // 8:
             self._news.set()
         elif self._batch_timer is None:
             self._batch_timer = asyncio.get_running_loop().call_later(BATCH_SECONDS, self._news.set)
@@ -127,11 +126,8 @@ class _JobStream:
             if outcome.error:
                 response.answers.add(id=sentence_id, error=outcome.error)
             else:
-                links = response.answers.add(id=sentence_id, text=outcome.text).alignment
-                for source_word, target_word in outcome.alignment:
-                    links.add(source_word=source_word, target_word=target_word)
+                response.answers.add(id=sentence_id, text=outcome.text, alignment=outcome.alignment)
         self.job.answers.clear()
-        self._has_answered = True
         return response
 
     async def _write(self, response: balancer_pb2.TranslateSentencesResponse) -> None:

@@ -27,6 +27,8 @@ MAX_CHARACTERS = 20_000
 MAX_MOSES_TOKENS = 300  # about 0.6 GB; memory grows with the cube
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _FATAL_TO_MOSES = re.compile(r"[|<\[\]]")
+_ALIGNMENT = re.compile(rb"<name>word-align</name>\s*<value>\s*<array>.*?</array>\s*</value>", re.DOTALL)
+_LINK = re.compile(rb"source-word</name>\s*<value><\w+>(\d{1,5})</\w+>\D*target-word</name>\s*<value><\w+>(\d{1,5})<")
 
 
 def objection(kind: Kind, text: str) -> str:
@@ -48,7 +50,7 @@ def encode(kind: Kind, effort: int, texts: Sequence[str]) -> bytes:
 
 def decode(body: bytes, count: int) -> list[Outcome]:
     try:
-        reply = codec.decode_reply(body)
+        reply = codec.decode_reply(_ALIGNMENT.sub(_flatten_alignment, body))
     except codec.Fault as fault:
         return [_outcome(fault)] * count
     return [_outcome(result) for result in ([reply] if count == 1 else codec.unpack_results(reply, count))]
@@ -62,9 +64,10 @@ def _outcome(result: Any) -> Outcome:
         return Outcome(error="the engine's reply has no text")
     if not result["text"].strip():
         return Outcome(error="the engine gave an empty translation")
-    try:
-        links = tuple((link["source-word"], link["target-word"]) for link in result.get("word-align", ()))
-    except (KeyError, TypeError):
-        links = ()
-    is_sound = all(type(index) is int and 0 <= index < MAX_CHARACTERS for link in links for index in link)
-    return Outcome(result["text"], links if is_sound else ())
+    links = result.get("word-align")
+    return Outcome(result["text"], tuple(map(int, links.split())) if isinstance(links, str) else ())
+
+
+def _flatten_alignment(member: re.Match[bytes]) -> bytes:
+    """As XML, an alignment takes ten times longer to parse than the rest of a reply. Make it a string of numbers."""
+    return b"<name>word-align</name><value>%b</value>" % b" ".join(map(b" ".join, _LINK.findall(member[0])))

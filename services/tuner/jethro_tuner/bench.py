@@ -36,15 +36,27 @@ class Bench:
         request = parser_pb2.TranslateRequest(
             source=self._pair.source, target=self._pair.target, text=text, trial=trial
         )
-        started = time.perf_counter()
+        started, untranslated = time.perf_counter(), 0
         try:
-            for _ in self._stub.Translate(request, timeout=self._budget.seconds_left()):
+            for response in self._stub.Translate(request, timeout=self._budget.seconds_left()):
                 self._budget.seconds_left()  # raises once the call is cancelled
+                untranslated += len(response.warnings)
         except grpc.RpcError as error:
             if error.code() is grpc.StatusCode.DEADLINE_EXCEEDED:
                 raise OutOfTimeError from None
             raise JethroError.from_rpc(error, "the tuner's parser") from None
-        return (time.perf_counter() - started) / len(text.split())
+        seconds = time.perf_counter() - started
+        self._check_sound(untranslated, words)
+        return seconds / len(text.split())
+
+    def _check_sound(self, untranslated: int, words: int) -> None:
+        """An engine that fails is quick, or absent, so its times would mean nothing."""
+        problems = [f"{engine.url}: {engine.problem}" for engine in self.status().engines if not engine.ready]
+        if untranslated > 1 + words // 150:
+            problems.append(f"{untranslated} sentences of a job were left untranslated")
+        if problems:
+            message = f"{problems[0]}; check the engines and the testbed, then tune again"
+            raise JethroError(grpc.StatusCode.FAILED_PRECONDITION, message)
 
 
 @contextmanager
@@ -59,8 +71,5 @@ def open_bench(
             raise JethroError(grpc.StatusCode.UNAVAILABLE, error.message) from None
         with grpc.insecure_channel(str(address), CHANNEL_OPTIONS) as channel:
             bench = Bench(channel, engines[0].pair, testbed, budget)
-            bench.time_job(30, Level(2), 0)  # the first job pays for loading code and opening connections
-            if not any(engine.translated_sentences for engine in bench.status().engines):
-                message = f"{engines[0].where} translates none of the testbed, so its times would mean nothing"
-                raise JethroError(grpc.StatusCode.FAILED_PRECONDITION, message)
+            bench.time_job(60, Level(2), 0)  # the first job pays for loading code and opening connections
             yield bench

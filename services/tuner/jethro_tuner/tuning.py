@@ -1,7 +1,7 @@
 """One run of the tuner: each engine's slots, and then each size class's levels."""
 
 import tempfile
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
@@ -53,13 +53,14 @@ class Tuning:
         try:
             for engine in self._engines:
                 capacities.append(self._measure_engine(engine))
-            self._measure_size_classes(capacities, size_classes)
+            for size_class in self._measure_size_classes(capacities):
+                size_classes.append(size_class)
         except OutOfTimeError:
-            # Half-measured slots would throttle an engine for good. Short lists of levels are only cautious.
+            # What is half measured would throttle jobs for good, so it is left out.
             if not size_classes:
-                message = "the budget ran out before the engines were measured; give a larger one"
-                raise JethroError(grpc.StatusCode.DEADLINE_EXCEEDED, message) from None
-            warning = f"the budget ran out, so levels are missing from size class {size_classes[-1].name} on; raise it"
+                message = "the budget ran out before one size class was measured; give a larger one"
+                raise JethroError(grpc.StatusCode.FAILED_PRECONDITION, message) from None
+            warning = f"the budget ran out, so larger jobs get the levels of {size_classes[-1].name}; give a larger one"
             self._report(tuner_pb2.TuneResponse(progress=1, warning=warning))
         return self._levels(capacities, size_classes)
 
@@ -71,8 +72,7 @@ class Tuning:
             *_, best = self._kept(Search(bench.time_job, self.budget.may_repeat).slots(most), engine=engine.where)
         return Capacity(engine.where, best.level.parallelism, _rounded(best.words_per_second))
 
-    def _measure_size_classes(self, capacities: Sequence[Capacity], found: list[SizeClass]) -> None:
-        """Adds to `found` as it goes, so that running out of time loses nothing."""
+    def _measure_size_classes(self, capacities: Sequence[Capacity]) -> Iterator[SizeClass]:
         with tempfile.TemporaryDirectory() as folder:
             slots_file = Path(folder, "levels.yaml")
             write_levels(slots_file, [self._levels(capacities, [SizeClass("any", 0, (Level(1),))])])
@@ -80,14 +80,12 @@ class Tuning:
                 search, slots = Search(bench.time_job, self.budget.may_repeat), sum(each.slots for each in capacities)
                 for name, min_words in self._min_words.items():
                     self.budget.begin_stage()
-                    words, levels = self._typical_words(min_words), []
-                    try:
-                        for step in self._kept(search.levels(words, slots, self._unit_sizes), size_class=name):
-                            seconds = _rounded(words / step.words_per_second)
-                            levels.append(Level(step.level.parallelism, step.level.unit_size, seconds))
-                    finally:
-                        if levels:
-                            found.append(SizeClass(name, min_words, tuple(levels)))
+                    words = self._typical_words(min_words)
+                    levels = tuple(
+                        Level(step.level.parallelism, step.level.unit_size, _rounded(words / step.words_per_second))
+                        for step in self._kept(search.levels(words, slots, self._unit_sizes), size_class=name)
+                    )
+                    yield SizeClass(name, min_words, levels)
 
     def _typical_words(self, min_words: int) -> int:
         """The middle of the class. The last has no end, and is taken to reach three times its start."""

@@ -4,7 +4,7 @@ from jethro_balancer.clock import Clock
 from jethro_balancer.policies.adaptive import Adaptive
 from jethro_balancer.policies.base import Policy
 from jethro_balancer.policies.fixed import Fixed, Trial
-from jethro_balancer.policies.levels import Levels
+from jethro_balancer.policies.levels import PaperLevels
 
 
 def make_policy(name: str, clock: Clock, level_period_seconds: float) -> Policy:
@@ -12,7 +12,7 @@ def make_policy(name: str, clock: Clock, level_period_seconds: float) -> Policy:
         case ["adaptive"]:
             return Adaptive()
         case ["levels"]:
-            return Levels(clock, level_period_seconds)
+            return PaperLevels(clock, level_period_seconds)
         case ["fixed", parallelism]:
             return Fixed(int(parallelism))
         case ["serial"]:

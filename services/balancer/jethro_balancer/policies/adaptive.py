@@ -15,7 +15,7 @@ from jethro_balancer.policies.base import Policy
 from jethro_balancer.ranking import Ranking
 
 # Later jobs can overtake a job only until this many times its own size has been served.
-PATIENCE = 100
+PATIENCE = 50
 # How far a flow with short jobs may get ahead of its fair share, so that they also overtake other callers' long ones.
 HEAD_START_WORDS = 2000
 WEIGHTS = {common_pb2.PRIORITY_INTERACTIVE: 8.0, common_pb2.PRIORITY_NORMAL: 1.0, common_pb2.PRIORITY_BULK: 1 / 8}
@@ -35,7 +35,9 @@ class Adaptive(Policy):
         self._patience = patience
         self._flows: dict[tuple[str, int], _Flow] = {}
         self._waiting: Ranking[_Flow] = Ranking()
-        self._served = 0.0  # where a flow joins, so that it cannot save up while it is idle
+        self._waiting_weight = 0.0
+        # What a flow that never stopped waiting would have had. A flow joins here, so it cannot save up while idle.
+        self._served = 0.0
 
     def open(self, job: Job) -> None:
         weight = WEIGHTS.get(job.spec.priority, 1.0)
@@ -54,10 +56,11 @@ class Adaptive(Policy):
         if not (flow and job):
             return []
         longest = job.longest()
-        would_be_tail = longest.words * self.slots >= job.remaining_words - longest.words
+        share = max(self.slots // len(self._waiting), job.running + 1)  # the slots that this job can expect
+        would_be_tail = longest.words * share >= job.remaining_words - longest.words
         sentence = job.take(longest if would_be_tail else job.earliest())
 
-        self._served = max(self._served, flow.served)
+        self._served += sentence.words / self._waiting_weight
         flow.served += sentence.words / flow.weight
         flow.served_words += sentence.words
         self._rank(flow, job)
@@ -75,6 +78,7 @@ class Adaptive(Policy):
             flow.waiting.set(job, flow.arrivals[job] + self._patience * job.remaining_words)
         else:
             flow.waiting.discard(job)
+        self._waiting_weight += flow.weight * (bool(flow.waiting) - (flow in self._waiting))
         if first := flow.waiting.first():
             self._waiting.set(flow, flow.served + min(first.remaining_words, HEAD_START_WORDS) / flow.weight)
         else:

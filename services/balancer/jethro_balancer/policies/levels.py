@@ -10,13 +10,13 @@ from jethro_balancer.policies.fixed import LevelledPolicy
 START_PARALLELISM = 3
 MIN_PARALLELISM = 2
 STEPS_UP, STEPS_DOWN = 1, 2
-# Requests for each slot, averaged over a period. The paper gives no figures; see docs/scheduling.md.
-LOW_LOAD, HIGH_LOAD = 1.0, 2.0
+# Requests for each slot, averaged over a period. The paper gives no figures; these did best in simulation.
+LOW_LOAD, HIGH_LOAD = 4.0, 8.0
 
 _PAPER_LIMITS = {"xsmall": 4, "small": 8}
 
 
-class Levels(LevelledPolicy):
+class PaperLevels(LevelledPolicy):
     def __init__(self, clock: Clock, period_seconds: float, low: float = LOW_LOAD, high: float = HIGH_LOAD) -> None:
         super().__init__()
         self._clock = clock
