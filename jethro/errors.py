@@ -34,6 +34,8 @@ class JethroError(Exception):
         code, message = error.code(), error.details() or ""
         if code is grpc.StatusCode.UNAVAILABLE and message.startswith(_NOT_CONNECTED):
             message = f"cannot reach {peer}; check that it is running there ({message.rpartition(': ')[2]})"
+        elif code is grpc.StatusCode.DEADLINE_EXCEEDED:
+            message = f"{peer} did not finish in time; allow a longer timeout"
         delays = [int(value) / 1000 for key, value in error.trailing_metadata() or () if key == _RETRY_DELAY_TRAILER]  # type: ignore[misc,has-type]
         return cls(code, message, max(delays, default=None))
 

@@ -5,13 +5,11 @@ that has nothing but loopback.
 """
 
 import os
-import socket
 import subprocess
-import time
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from types import SimpleNamespace
 
-from tests.services import free_port
+from tests.services import free_port, is_listening, wait_until
 from tests.shared import SHARED
 
 BINARY = os.environ.get("JETHRO_MOSES")
@@ -41,14 +39,6 @@ def moses_servers(count, *options):
             process = stack.enter_context(subprocess.Popen(command, cwd=MODEL, **quiet))
             stack.callback(process.kill)
             servers.append(SimpleNamespace(url=f"http://127.0.0.1:{port}/RPC2", port=port, process=process))
-        for server in servers:
-            _wait_for(server)
+        wait_until(lambda: all(each.process.poll() is not None or is_listening(each.port) for each in servers), 300)
+        assert all(each.process.poll() is None for each in servers), "Moses exited; run it by hand to see why"
         yield servers
-
-
-def _wait_for(server):
-    while server.process.poll() is None:
-        with suppress(ConnectionError), socket.create_connection(("127.0.0.1", server.port)):
-            return
-        time.sleep(0.2)
-    raise RuntimeError(f"Moses exited with status {server.process.returncode}")

@@ -56,3 +56,8 @@ def free_port():
 
 def balancer_address(client):
     return next(each for each in client.services.children[-1].process.args if "--balancer=" in each).partition("=")[2]
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0

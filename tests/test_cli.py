@@ -4,7 +4,6 @@ import json
 import os
 import pty
 import signal
-import socket
 import subprocess
 import termios
 from contextlib import contextmanager, suppress
@@ -13,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import jethro
-from tests.services import ES_EN, JETHRO, free_port, numbered, run_jethro, shifted, wait_until
+from tests.services import ES_EN, JETHRO, free_port, is_listening, numbered, run_jethro, shifted, wait_until
 from tests.standin import shift
 
 PAIR = ["--from", "es", "--to", "en"]
@@ -40,11 +39,6 @@ def is_running(pid):
     with suppress(OSError):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
     return False
-
-
-def is_listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def test_standard_input_to_standard_output(moses):
@@ -94,6 +88,8 @@ def test_an_untranslated_sentence_gives_status_3(moses):
         ("translate in.txt PAIR", 1, "es-en"),
         ("translate in.bin PAIR --engine es-en=URL -o old.txt", 1, "in.bin: the document is binary"),
         ("translate in.txt PAIR --engine es-en=URL -o in.bin/out.txt", 1, "cannot write in.bin/out.txt"),
+        ("translate in.txt old.txt PAIR", 2, "several files need a folder"),
+        ("translate in.txt PAIR --engine es-en=http://127.0.0..1:80", 2, "an engine's URL looks like"),
         ("serve --listen TAKEN", 1, "Address already in use"),
         ("serve --policy fixed:0", 2, "is not adaptive, levels, fixed:N or serial"),
         ("serve --listen :0 --engine es-en=URL --levels in.txt", 1, "bad levels file in.txt"),

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import BinaryIO, NoReturn, Unpack
 
 import click
+import grpc
 from tqdm import tqdm
 
 from jethro.cli import options
@@ -34,7 +35,7 @@ _FORMATS_BY_SUFFIX = {".html": "html", ".htm": "html", ".md": "markdown", ".mark
 )
 @options.source
 @options.target
-@click.option("-o", "--output", type=click.Path(path_type=Path), help="A file, or a folder. Unset: standard output.")
+@click.option("-o", "--output", type=click.Path(), help="A file, or a folder. Unset: standard output.")
 @click.option("--format", type=click.Choice(CHOICES["format"]), help="Unset: told from the file's name.")
 @click.option("--encoding", metavar="NAME", help="The input's encoding, such as windows-1252. Unset: detected.")
 @click.option(
@@ -53,7 +54,7 @@ def translate(
     files: Sequence[Path],
     source: str,
     target: str,
-    output: Path | None,
+    output: str | None,
     server: str | None,
     engines: Sequence[EngineSpec],
     cased: Collection[Pair],
@@ -65,7 +66,7 @@ def translate(
     Exits with 3 if a sentence could not be translated and kept its source text.
     """
     files = files or [_STANDARD_STREAM]
-    outputs = _plan_outputs(files, output or _STANDARD_STREAM)
+    outputs = _plan_outputs(files, output or "-")
     pair, is_whole = Pair(source, target), True
     interrupt_on_termination()
     with _connect(pair, server, engines, cased, slots) as client:
@@ -74,10 +75,13 @@ def translate(
     return 0 if is_whole else UNTRANSLATED_STATUS
 
 
-def _plan_outputs(files: Sequence[Path], output: Path) -> list[Path]:
+def _plan_outputs(files: Sequence[Path], option: str) -> list[Path]:
+    output = Path(option)
     if output == _STANDARD_STREAM:
-        return [output] * len(files)
-    into_folder = len(files) > 1 or output.is_dir()
+        if len(files) > 1:
+            raise click.UsageError("several files need a folder to go to; name one with -o")
+        return [output]
+    into_folder = len(files) > 1 or output.is_dir() or option.endswith("/")
     outputs = [output / file.name for file in files] if into_folder else [output]
     if into_folder and (_STANDARD_STREAM in files or len(set(outputs)) < len(outputs)):
         raise click.UsageError("to write into a folder, every input needs a file name of its own")
@@ -109,7 +113,7 @@ def _translate_file(client: Client, file: Path, destination: Path, pair: Pair, j
     job_options = job_options | {"format": job_options.get("format") or _FORMATS_BY_SUFFIX.get(file.suffix.lower())}
     is_whole = True
     try:
-        document = sys.stdin.buffer.read() if file == _STANDARD_STREAM else file.read_bytes()
+        document = _read(file)
         with _open(destination) as sink, _progress_bar(name, sink) as bar:
             for piece in client.stream(document, source=pair.source, target=pair.target, **job_options):
                 sink.write(piece.content)
@@ -119,13 +123,22 @@ def _translate_file(client: Client, file: Path, destination: Path, pair: Pair, j
                     bar.write(f"jethro: warning: {name}: {warning}", file=sys.stderr)
                     is_whole &= warning.kind != "untranslated"
     except JethroError as error:
-        raise click.ClickException(f"{name}: {error.message}") from None
+        remedy = " (--format text)" if error.code is grpc.StatusCode.UNIMPLEMENTED else ""
+        raise click.ClickException(f"{name}: {error.message}{remedy}") from None
     except BrokenPipeError:
         raise  # click ends quietly, as `| head` expects
     except OSError as error:
         action = f"read {name}" if error.filename == str(file) else f"write {destination}"
         raise click.ClickException(f"cannot {action}: {error.strerror}") from None
     return is_whole
+
+
+def _read(file: Path) -> bytes:
+    if file != _STANDARD_STREAM:
+        return file.read_bytes()
+    if sys.stdin is None:
+        raise click.UsageError("standard input is closed; name a FILE")
+    return sys.stdin.buffer.read()
 
 
 def _open(destination: Path) -> AbstractContextManager[BinaryIO]:

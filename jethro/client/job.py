@@ -1,5 +1,6 @@
 """What both clients know of a job, without I/O: its request, its deadline, and whether to try again."""
 
+import math
 import random
 import time
 from typing import Any, TypedDict
@@ -43,7 +44,7 @@ class ClientJob:
         if unknown := options.keys() - JobOptions.__annotations__:
             raise TypeError(f"unknown option {min(unknown)!r}")
         fields: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
-        timeout = fields.pop("timeout", None)
+        timeout = fields.pop("timeout", math.inf)
         for name in fields.keys() & CHOICES:
             if fields[name] not in CHOICES[name]:
                 raise invalid(f"{name} must be one of {', '.join(CHOICES[name])}, not {fields[name]!r}")
@@ -58,13 +59,13 @@ class ClientJob:
             raise JethroError(grpc.StatusCode.RESOURCE_EXHAUSTED, message)
 
         now = time.monotonic()
-        self._deadline = None if timeout is None else now + timeout
-        self._retry_until = now + (retry_seconds if timeout is None else min(retry_seconds, timeout))
+        self._deadline = now + timeout
+        self._retry_until = now + min(retry_seconds, timeout)
         self._has_output = False
 
     @property
     def timeout(self) -> float | None:
-        return None if self._deadline is None else self._deadline - time.monotonic()
+        return None if self._deadline == math.inf else self._deadline - time.monotonic()
 
     def receive(self, response: parser_pb2.TranslateResponse) -> Piece:
         self._has_output = True

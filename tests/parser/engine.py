@@ -36,7 +36,7 @@ def translate(source, engine=lambda text: text, window=16, **options):
             sentence = pending.pop(rng.randrange(len(pending)))
             result = engine(sentence.text)
             text, links = result if isinstance(result, tuple) else (result, [])
-            alignment = [common_pb2.WordLink(source_word=left, target_word=right) for left, right in links]
+            alignment = [index for link in links for index in link]
             job.accept(balancer_pb2.Answer(id=sentence.id, text=text, alignment=alignment))
         output = job.release()
         pieces.append(output.text)

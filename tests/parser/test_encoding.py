@@ -20,7 +20,15 @@ def test_unicode_is_read_and_written_as_it_came(text, encoding, mark):
 
 @pytest.mark.parametrize(
     ("text", "encoding", "language"),
-    [(TEXT, "latin-1", "es"), ("Café", "cp1252", "fr"), ("It’s “so”", "cp1252", "en"), (RUSSIAN, "cp1251", "ru")],
+    [
+        (TEXT, "latin-1", "es"),
+        ("Café", "cp1252", "fr"),
+        ("It’s “so”", "cp1252", "en"),
+        (RUSSIAN, "cp1251", "ru"),
+        (RUSSIAN, "koi8-r", "ru"),
+        ("Καλημέρα", "cp1253", "el"),
+        ("Er sagte: „Gruß“ und „Spaß“.", "cp1252", "de"),
+    ],
 )
 def test_a_legacy_encoding_is_guessed_and_said_to_be(text, encoding, language):
     decoded = decode(text.encode(encoding), "", language)

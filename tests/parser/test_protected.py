@@ -1,7 +1,10 @@
 import re
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from jethro_parser.dialects.moses import MosesDialect
 from tests.parser.engine import MOSES, NEURAL, translate
 
 SPANS = [
@@ -26,7 +29,16 @@ SPANS = [
     "%1$.2f",
     "&amp;",
     "<br/>",
-    "\x1b",
+    "\x1b[31m",
+    "bit.ly/AbC",
+    "ejemplo.com.mx",
+    "@ann_b",
+    "$name",
+    "[[city]]",
+    '<a href="x y">',
+    "10:30",
+    "7:05:59",
+    "-" * 500,
 ]
 
 
@@ -41,7 +53,7 @@ def test_a_span_comes_back_unchanged(span, kind):
     assert translate(f"now {span} is here", scramble, kind=kind).text == f"wort wort {span} wort"
 
 
-@pytest.mark.parametrize("span", ["10:30", "7:05:59", "𝔘𝔫𝔦", "10\xa0000", "DOTMULTI"])
+@pytest.mark.parametrize("span", ["𝔘𝔫𝔦", "10\xa0000", "DOTMULTI"])
 def test_more_is_protected_from_moses(span):
     assert translate(f"now {span} is here", scramble, kind=MOSES).text == f"wort wort {span} wort"
 
@@ -50,8 +62,35 @@ def test_punctuation_after_an_address_is_not_part_of_it():
     assert translate("Go (to https://example.org/a), or https://example.org/b.").sent == ["Go (to X1), or X2."]
 
 
-def test_percentages_are_prose():
-    assert translate("Up 5% since May, 10%ig.").sent == ["Up 5% since May, 10%ig."]
+@pytest.mark.parametrize("text", ["Up 5% since May, 10%ig.", "<Please enter your name>", "It is <ten and >zero."])
+def test_prose_is_not_taken_for_a_span(text):
+    assert translate(text).sent == [text]
+
+
+@pytest.mark.parametrize(
+    ("text", "sent"),
+    [
+        ("See https://example.com—it is good.", "See X1—it is good."),
+        ("See https://example.com...and more.", "See X1...and more."),
+        ("请发邮件到bob@example.com了解。", "请发邮件到 X1 了解。"),
+        ("请访问https://example.com了解。", "请访问 X1 了解。"),
+    ],
+)
+def test_an_address_does_not_swallow_the_words_that_touch_it(text, sent):
+    assert translate(text).sent == [sent]
+
+
+@pytest.mark.parametrize("text", ["A <i>big</i> one", "A %s of %d now"])
+def test_tags_and_positional_variables_keep_their_order(text):
+    run = translate(text, lambda sent: "X2 X1" if "X1" in sent else sent)
+    assert run.text == text
+
+
+@given(st.lists(st.sampled_from([*SPANS, *"aZé.-:, ℹ©", "www", "com", "a" * 64, "DOT", "MULTI", "mailto"]), max_size=6))
+@settings(max_examples=1000)
+def test_the_quick_look_for_spans_misses_none(parts):
+    text, protector = "".join(parts), MosesDialect.protector
+    assert bool(protector.find(text)) == bool(protector._pattern.search(text))
 
 
 def test_spans_may_change_places():

@@ -67,6 +67,34 @@ def test_verse_and_tables_keep_their_lines_in_a_wrapped_book():
     assert translate(textwrap.fill(PROSE, 60) + short_lines, longer).text.endswith(longer(short_lines))
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "2\n00:00:04,000 --> 00:00:06,000 align:start the line:0 position:10%\nIt was the end.",
+        "Subject: the plans for the old bridge and the ferry in spring\nDate: the first Monday",
+        "We will meet at your house, as we agreed on our last walk.\nThanks,\nAnn",
+        "    ./configure --prefix=/usr --enable-shared --with the-rest\n    make the rest",
+        "A heading about the bridge, the ferry and the northern road\n======",
+    ],
+)
+def test_deliberate_breaks_stay_in_wrapped_text(lines):
+    ending = translate(f"{textwrap.fill(PROSE, 60)}\n\n{lines}", longer).text.partition("\n\n")[2]
+    assert [line.split()[0] for line in ending.splitlines()] == [line.split()[0] for line in lines.splitlines()]
+
+
+@pytest.mark.parametrize(
+    ("source", "count"),
+    [
+        ("Things to buy for the party on Saturday and for the picnic\nmilk\neggs\n", 3),
+        ("the night is long and the road is cold\nthe moon is low and the tale is old.\n", 2),
+        ("The meeting next week will be held in the office of our partner in\nLondon, and all are welcome.", 1),
+        (f"{PROSE}\n{PROSE}\n\n" + textwrap.indent(textwrap.fill(PROSE, 60), "> "), 9),
+    ],
+)
+def test_short_documents_are_told_apart(source, count):
+    assert len(translate(source).sent) == count
+
+
 def test_a_compound_broken_at_its_hyphen_is_joined():
     assert translate("She fell down the rabbit-\nhole.", line_breaks="REFLOW").sent == [
         "She fell down the rabbit-hole."

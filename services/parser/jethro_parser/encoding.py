@@ -8,8 +8,23 @@ from jethro.errors import invalid
 
 # UTF-32 comes first, because its little-endian mark starts with UTF-16's.
 _WIDE = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
-# On short texts detectors confuse this code page with its neighbours (niño becomes nińo). The language settles it.
-_WINDOWS_1252_LANGUAGES = re.compile("af|ca|da|de|en|es|eu|fi|fr|ga|gl|id|is|it|ms|nb|nl|nn|no|pt|sv|sw")
+# On a short text a detector confuses code pages (niño becomes nińo), so it chooses among the language's own.
+_LANGUAGES_BY_CODE_PAGES = {
+    "cp1252": "af ca da de en es eu fi fr ga gl id is it ms nb nl nn no pt sv sw",
+    "cp1250 iso8859_2": "bs cs hr hu pl ro sk sl sq",
+    "cp1251 koi8_r": "be bg mk ru uk",
+    "cp1253": "el",
+    "cp1254": "tr",
+    "cp1255": "he",
+    "cp1256": "ar fa",
+    "cp1257": "et lt lv",
+    "cp932 euc_jp": "ja",
+    "cp949": "ko",
+    "gb18030 big5": "zh",
+}
+_CODE_PAGES = {
+    each: pages.split() for pages, languages in _LANGUAGES_BY_CODE_PAGES.items() for each in languages.split()
+}
 _CONTROL = re.compile("[\x01-\x08\x0e-\x1a\x1c-\x1f]")
 _SAMPLE_LENGTH = 1 << 16
 
@@ -88,15 +103,18 @@ def _guess(content: bytes, language: str) -> Decoded:
     refuse_binary(content.decode("latin-1"))
     lenient = content.decode(errors="replace")
     damaged = lenient.count("\ufffd")
-    if len(lenient) - len(lenient.encode("ascii", "ignore")) >= 2 * damaged:
+    if len(lenient) - len(lenient.encode("ascii", "ignore")) >= 3 * damaged:
         # Mostly valid UTF-8. A code page would garble every good character in it, so name the bad byte.
         return _decode_as(content, "utf-8")
-    if _WINDOWS_1252_LANGUAGES.fullmatch(language):
-        return _decode_as(content, "cp1252")._replace(guessed=True)
+    code_pages = _CODE_PAGES.get(language)
+    if code_pages and len(code_pages) == 1:
+        return _decode_as(content, code_pages[0])._replace(guessed=True)
 
     import charset_normalizer  # slow to load, and rarely needed
 
-    best = charset_normalizer.from_bytes(content, cp_exclusion=["utf_16", "utf_16_be", "utf_16_le"]).best()
+    best = charset_normalizer.from_bytes(
+        content, cp_isolation=code_pages, cp_exclusion=["utf_16_be", "utf_16_le"]
+    ).best()
     if best is None:
         raise invalid("the document's encoding is not recognised; name it, or save the document as UTF-8")
     return Decoded(str(best), best.encoding, guessed=True)

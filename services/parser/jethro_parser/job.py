@@ -73,6 +73,9 @@ class Job:
     def done_characters(self) -> int:
         return self._rebuilder.position
 
+    def has_room(self, window: int) -> bool:
+        return bool(self._unsent) or (not self._all_cut and len(self._open) < window)
+
     def take(self, window: int) -> list[balancer_pb2.SourceSentence]:
         """The next batch for the balancer. It is empty when the window is full or the document is used up."""
         wanted = max(0, min(window - len(self._open), BATCH_SENTENCES))

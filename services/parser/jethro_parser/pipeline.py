@@ -5,7 +5,8 @@ import re
 import secrets
 import time
 from collections.abc import Awaitable, Callable, Collection, Iterator
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 import grpc
 import structlog
@@ -21,6 +22,7 @@ from jethro_parser.formats import find_passages
 from jethro_parser.job import Job, Output
 
 Send = Callable[[parser_pb2.TranslateResponse], Awaitable[None]]
+_Result = TypeVar("_Result")
 
 MAX_PIECE_CHARACTERS = 1 << 18  # a response stays well under the 4 MiB that gRPC clients accept by default
 _SMALL_DOCUMENT_BYTES = 1 << 16
@@ -67,15 +69,16 @@ class Pipeline:
             pair = Pair.of(request.source, request.target)
         except ValueError as error:
             raise invalid(f"`source` and `target` must both be set: {error}") from None
-        is_small = request.ByteSize() < _SMALL_DOCUMENT_BYTES
-        document = _read(request, pair) if is_small else await asyncio.to_thread(_read, request, pair)
+        # Scanning a large document can take seconds, which other jobs must not wait for.
+        compute = _compute_here if request.ByteSize() < _SMALL_DOCUMENT_BYTES else _compute_in_thread
+        document = await compute(partial(_read, request, pair))
         warnings = [_guess_warning(document.source)] if document.source.guessed else []
 
         async with self._balancer.open_job(request, pair, document.words, timeout) as stream:
             dialect = choose_dialect(stream.engine_kind, pair, pair in self._cased)
             job = Job(document.source.text, document.passages, pair.source, dialect)
             while not job.is_done:
-                while batch := job.take(stream.window):
+                while job.has_room(stream.window) and (batch := await compute(partial(job.take, stream.window))):
                     await stream.write(batch)
                 if job.awaits_answers:
                     for answer in await stream.read():
@@ -85,6 +88,14 @@ class Pipeline:
                     output.warnings[:0], warnings = warnings, []
                     for response in _responses(request, document.source, output, job.done_characters):
                         await send(response)
+
+
+async def _compute_here(work: Callable[[], _Result]) -> _Result:
+    return work()
+
+
+async def _compute_in_thread(work: Callable[[], _Result]) -> _Result:
+    return await asyncio.to_thread(work)
 
 
 def _read(request: parser_pb2.TranslateRequest, pair: Pair) -> _Document:

@@ -1,5 +1,6 @@
 """Cuts passages into the sentences that engines are given."""
 
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -7,7 +8,7 @@ import regex
 import sentencex
 
 from jethro_parser.document import Passage, Sentence
-from jethro_parser.protected import SYMBOLS, Protector
+from jethro_parser.protected import BLANKED, SYMBOLS, UNSPACED_SCRIPTS, Protector
 
 # Longer sentences cost Moses memory with the cube of their length, and make neural models skip clauses.
 MAX_TOKENS = 100
@@ -18,8 +19,7 @@ _CLOSING_QUOTES = regex.compile(r"""["“”«»'‘’)]* (?:\s»)? (?=\s|$) | 
 _DECORATION = rf"\s | {SYMBOLS} | (?<!\S) [\#=*~|]++ (?!\S)"
 _LEADING_DECORATION = regex.compile(rf"(?: {_DECORATION} )*", regex.VERBOSE)
 _TRAILING_DECORATION = regex.compile(rf"(?: {_DECORATION} )*", regex.VERBOSE | regex.REVERSE)
-_UNSPACED_SCRIPT = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
-_TOKEN = rf"[{_UNSPACED_SCRIPT}]\p{{M}}* | (?: (?![{_UNSPACED_SCRIPT}]) [\p{{L}}\p{{N}}\p{{M}}] ){{1,100}} | -+ | \S"
+_TOKEN = regex.compile(rf"\0+|[{UNSPACED_SCRIPTS}]\p{{M}}*|[^\W_{UNSPACED_SCRIPTS}]{{1,100}}|-+|\S")
 # How good a place to cut is the gap after each of these. Any other space ranks 1.
 _CUT_RANKS = dict.fromkeys([*".!?;:—–。；", "--"], 3) | dict.fromkeys(",)，、", 2)
 
@@ -28,7 +28,6 @@ class Splitter:
     def __init__(self, language: str, protector: Protector) -> None:
         self._language = language
         self._protector = protector
-        self._token = regex.compile(f"{protector.pattern.pattern} | {_TOKEN}", regex.VERBOSE)
 
     def split(self, passage: Passage) -> Iterator[Sentence]:
         """Yield the sentences that hold a word. What lies between them needs no translation."""
@@ -42,15 +41,19 @@ class Splitter:
     def _spans(self, text: str) -> Iterator[tuple[int, int]]:
         if not any(map(str.isalpha, text)):
             return
-        for sentence in pairwise([0, *self._boundaries(text), len(text)]):
-            for clause in self._clauses(text, *sentence):
+        prose = self._protector.blank(text)
+        for sentence in pairwise([0, *self._boundaries(text, prose), len(text)]):
+            for clause in _clauses(prose, *sentence):
                 start, end = trim(text, *clause)
-                if self._protector.has_word(text[start:end]):
+                if any(map(str.isalpha, prose[start:end])):
                     yield start, end
 
-    def _boundaries(self, text: str) -> Iterator[int]:
+    def _boundaries(self, text: str, prose: str) -> Iterator[int]:
+        def disguise(span: re.Match[str]) -> str:
+            return " " * len(span[0]) if _SYMBOLS.fullmatch(text, *span.span()) else "X".ljust(len(span[0]), "x")
+
         # sentencex never splits inside quotation marks or brackets, and would split inside an address: hide both.
-        shadow = _QUOTES.sub(" ", self._protector.pattern.sub(_disguise, text))
+        shadow = _QUOTES.sub(" ", BLANKED.sub(disguise, prose))
         for found in sentencex.get_sentence_boundaries(self._language, shadow)[:-1]:
             sentence = found["text"].rstrip()
             closing = _CLOSING_QUOTES.match(text, found["start_index"] + len(sentence))
@@ -61,17 +64,18 @@ class Splitter:
             if not runs_on and (shadow[closing.end() : closing.end() + 1].isspace() or sentence[-1] in "。！？"):
                 yield closing.end()
 
-    def _clauses(self, text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
-        """Divide an overlong sentence into parts of about equal length, at the strongest punctuation."""
-        tokens = list(self._token.finditer(text, start, end)) if end - start > MAX_TOKENS else []
-        first = 0
-        while (remaining := len(tokens) - first) > MAX_TOKENS:
-            ideal = first + remaining // -(-remaining // MAX_TOKENS)
-            choices = range(first + MAX_TOKENS // 5, min(first + MAX_TOKENS, len(tokens) - MAX_TOKENS // 10) + 1)
-            _, _, first = max((_cut_rank(tokens[i - 1], tokens[i]), -abs(i - ideal), i) for i in choices)
-            yield start, tokens[first].start()
-            start = tokens[first].start()
-        yield start, end
+
+def _clauses(prose: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """Divide an overlong sentence into parts of about equal length, at the strongest punctuation."""
+    tokens = list(_TOKEN.finditer(prose, start, end)) if end - start > MAX_TOKENS else []
+    first = 0
+    while (remaining := len(tokens) - first) > MAX_TOKENS:
+        ideal = first + remaining // -(-remaining // MAX_TOKENS)
+        choices = range(first + MAX_TOKENS // 5, min(first + MAX_TOKENS, len(tokens) - MAX_TOKENS // 10) + 1)
+        _, _, first = max((_cut_rank(tokens[i - 1], tokens[i]), -abs(i - ideal), i) for i in choices)
+        yield start, tokens[first].start()
+        start = tokens[first].start()
+    yield start, end
 
 
 def trim(text: str, start: int, end: int) -> tuple[int, int]:
@@ -80,10 +84,6 @@ def trim(text: str, start: int, end: int) -> tuple[int, int]:
     start = leading.end() if leading else start
     trailing = _TRAILING_DECORATION.match(text, start, end)
     return start, trailing.start() if trailing else end
-
-
-def _disguise(span: regex.Match[str]) -> str:
-    return " " * len(span[0]) if _SYMBOLS.fullmatch(span[0]) else "X".ljust(len(span[0]), "x")
 
 
 def _cut_rank(before: regex.Match[str], after: regex.Match[str]) -> int:

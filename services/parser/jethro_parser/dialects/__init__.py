@@ -15,7 +15,7 @@ class Prepared(Protocol):
     def text(self) -> str:
         """What the engine is given."""
 
-    def restore(self, translation: str, alignment: Sequence[common_pb2.WordLink]) -> str:
+    def restore(self, translation: str, alignment: Sequence[int]) -> str:
         """Turn what the engine gave into ordinary text."""
 
 

@@ -1,6 +1,6 @@
 """Gives a lower-case translation the capitals of its source, through the word alignment."""
 
-from collections import defaultdict
+from collections.abc import Iterable
 from difflib import SequenceMatcher
 
 from jethro.pair import Pair
@@ -10,25 +10,24 @@ _OPENERS = frozenset([*".!?:¿¡\"'“‘„«(—–", "--", "..."])
 _CAPITALISES_NOUNS = frozenset(["de", "lb"])
 
 
-def restore_case(source: list[str], target: list[str], alignment: list[tuple[int, int]], pair: Pair) -> list[str]:
-    source_words = [token for token in source if _has_case(token)]
-    if sum(map(str.isupper, source_words)) > 0.75 * len(source_words) and len("".join(source_words)) > 1:
+def restore_case(source: list[str], target: list[str], alignment: Iterable[tuple[int, int]], pair: Pair) -> list[str]:
+    capitalised = [(index, word) for index, word in enumerate(source) if word != word.lower()]
+    shouted = [word for _, word in capitalised if word.isupper()]
+    if len("".join(shouted)) > 1 and len(shouted) > 0.75 * sum(map(_has_case, source)):
         return [token.upper() for token in target]
 
-    links = defaultdict(list)
-    for source_index, target_index in sorted(alignment):
-        if target_index < len(target) and _has_case(target[target_index]):
+    links: dict[int, list[int]] = {index: [] for index, _ in capitalised}
+    for source_index, target_index in alignment:
+        if source_index in links and target_index < len(target) and _has_case(target[target_index]):
             links[source_index].append(target_index)
 
     cased = list(target)
-    for index, word in enumerate(source):
-        if word == word.lower():
-            continue
+    for index, word in capitalised:
         # Without an alignment (moses2 gives none), a word that was copied can still be found.
         copies = [place for place in links[index] or range(len(target)) if target[place] == word.lower()]
         if _opens(source, index) and word[1:] == word[1:].lower():
             if links[index]:
-                _capitalise_opening(cased, links[index][0])
+                _capitalise_opening(cased, min(links[index]))
             if len(word) <= 3:  # "No" and "A" are words in many languages; longer copies are names
                 continue
         elif not copies and links[index] and _is_name(word, pair):

@@ -11,19 +11,18 @@ from dataclasses import dataclass
 from sacremoses import MosesDetokenizer, MosesTokenizer
 
 from jethro.pair import Pair
-from jethro.v1 import common_pb2
 from jethro_parser.dialects.casing import capitalise_start, restore_case
 from jethro_parser.dialects.spacing import copy_spacing, gaps_between
 from jethro_parser.protected import Protector
 
 _PROTECTED = (
     r"[\U00010000-\U0010FFFF]+",  # the server faults on anything beyond the Basic Multilingual Plane
-    r"(?<![\d:]) \d{1,2} (?::\d\d){1,2} (?!\d)",  # the tokeniser would cut a time in three
-    r"(?<!\d) \d{1,3} (?:[\u00A0\u202F]\d{3})+",  # and a number at its no-break spaces
+    r"(?<!\d) \d{1,3} (?:[\u00A0\u202F]\d{3})+",  # the tokeniser would cut a number at its no-break spaces
     r"(?<!DOT) (?:DOT)+MULTI",  # its own marker for an ellipsis
 )
 _CURLY_APOSTROPHE = re.compile(r"(?<=\w)’(?=\w)")
 _STRAIGHT_APOSTROPHE = re.compile(r"(?<=\w)'(?=\w)")
+_UNUSUAL_SPACING = re.compile(r"[^\w ,;:.!?¿¡]|_|[,;:.!?][^ ]| [,;:.!?]")  # the detokeniser gets the rest right
 _TYPED_DASH = re.compile("-{2,}")
 
 
@@ -52,20 +51,18 @@ class TokenisedSentence:
     tokens: list[str]
     had_curly_apostrophe: bool
 
-    def restore(self, translation: str, alignment: Sequence[common_pb2.WordLink]) -> str:
+    def restore(self, translation: str, alignment: Sequence[int]) -> str:
         pair, detokenizer = self.dialect.pair, self.dialect.detokenizer
         target = detokenizer.unescape_xml(translation).split()
         plain = detokenizer.detokenize(target, unescape=False)
         target = ["-" if token == "@-@" else token for token in target]  # as the detokeniser writes it
-        gaps = copy_spacing(
-            self.tokens, gaps_between(self.tokens, self.source), target, gaps_between(target, plain), pair
-        )
+        gaps = gaps_between(target, plain)
+        if _UNUSUAL_SPACING.search(self.source):
+            gaps = copy_spacing(self.tokens, gaps_between(self.tokens, self.source), target, gaps, pair)
 
         if self.dialect.cased:
             target = capitalise_start(self.tokens, target)
         else:
-            target = restore_case(
-                self.tokens, target, [(link.source_word, link.target_word) for link in alignment], pair
-            )
-        text = "".join(gap + token for gap, token in zip(["", *gaps], target, strict=False))
+            target = restore_case(self.tokens, target, zip(alignment[::2], alignment[1::2], strict=False), pair)
+        text = "".join(map(str.__add__, ["", *gaps], target))
         return _STRAIGHT_APOSTROPHE.sub("’", text) if self.had_curly_apostrophe else text

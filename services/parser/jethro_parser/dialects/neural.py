@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from jethro.v1 import common_pb2
 from jethro_parser.protected import Protector
 
 
 class RawSentence(NamedTuple):
     text: str
 
-    def restore(self, translation: str, alignment: Sequence[common_pb2.WordLink]) -> str:
+    def restore(self, translation: str, alignment: Sequence[int]) -> str:
         return translation
 
 

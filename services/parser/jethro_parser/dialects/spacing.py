@@ -14,9 +14,10 @@ def gaps_between(tokens: list[str], text: str) -> list[str]:
     """For each token but the first, the space or nothing that comes before it in `text`."""
     gaps, position = [], 0
     for token in tokens:
-        start = max(text.find(token, position), position)
+        start = text.find(token, position)
         gaps.append(" " if start > position else "")
-        position = start + len(token)
+        if start >= 0:
+            position = start + len(token)
     return gaps[1:]
 
 

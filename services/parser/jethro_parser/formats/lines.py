@@ -9,7 +9,7 @@ LINE_BREAK = re.compile("\r\n|[\n\r\v\f\x85\u2028\u2029]")
 
 _MARGIN = re.compile(
     r"""
-    (?P<indent> \s* (?: >\s* )* )
+    (?P<indent> \s* (?: >\s* | //\s+ )* )
     (?P<bullet>
         (?: [-*+•◦‣▪●○·–] | \#{1,6} | \d{1,3} (?:\.\d{1,3})* [.)]
           | \(? (?: [a-z] | [ivx]{2,4} | \d{1,3} ) \) | [a-z]\. )
@@ -19,14 +19,16 @@ _MARGIN = re.compile(
     re.VERBOSE,
 )
 _STOP = re.compile(r"""[.!?…:]["'”’»)\]]*$""")
+_UNFINISHED = re.compile(r"(?:,| [a-zà-ÿ]{1,3})$")
 
-_MIN_WIDTH, _CUSTOMARY_WIDTH, _MAX_WIDTH = 30, 80, 160
+_MIN_WIDTH, _MAX_WIDTH = 30, 160
+_CUSTOMARY_WIDTHS = range(50, 81)
 _OVERHANG = 1.15  # how far past the width a wrapped line may still go
 _SAMPLE_LINES = 20_000
 
 
 class Line(NamedTuple):
-    indent: str  # white space, and the marks of quoted mail
+    indent: str  # white space, and the marks of quoted mail or of comments
     bullet: str
     text: str
     start: int  # of `text`, in the source
@@ -46,7 +48,7 @@ class Line(NamedTuple):
 
     def runs_into(self, following: "Line") -> bool:
         """Whether the break between the two is plainly inside a sentence."""
-        return not self.has_stop and following.text[:1].islower()
+        return not self.has_stop and (following.text[:1].islower() or _UNFINISHED.search(self.text[-4:]) is not None)
 
     def is_full(self, following: "Line", width: int) -> bool:
         """Whether the next word would not have fitted. People wrap raggedly, so nearly is enough."""
@@ -71,28 +73,43 @@ def detect_width(lines: Iterable[Line]) -> int | None:
     Wrapping leaves many breaks inside sentences, all near one column. Short lines, such as headings
     and menus, say nothing either way.
     """
-    breaks = [(line, following) for line, following in _inner_breaks(lines) if line.width >= _MIN_WIDTH]
-    inside = [(line, following) for line, following in breaks if line.runs_into(following)]
+    blocks = _blocks(lines)
+    evidence = [(block, inside) for block in blocks if (inside := _breaks_inside_sentences(block))]
+    inside = [each for _, breaks in evidence for each in breaks]
     if not inside:
         return None
     width = _usual_maximum(line.width for line, _ in inside)
-    full = sum(line.is_full(following, width) for line, following in inside)
-    too_long = sum(max(line.width, following.width) > _OVERHANG * width for line, following in breaks)
-    widest = _MAX_WIDTH if len(inside) > 2 else _CUSTOMARY_WIDTH  # a stray break or two prove little
-    if width > widest or full < 0.6 * len(inside) or full < 0.25 * len(breaks) or too_long > 0.25 * len(breaks):
+    if width > _MAX_WIDTH or (len(inside) < 4 and width not in _CUSTOMARY_WIDTHS):  # a stray break proves little
         return None
-    return _usual_maximum(line.width for pair in breaks for line in pair if line.width <= _OVERHANG * width)
+    full = sum(line.is_full(following, width) for line, following in inside)
+    all_breaks = sum(line.width >= _MIN_WIDTH for block in blocks for line in block[:-1])
+    widths = [line.width for block, _ in evidence for line in block]
+    fitting = [each for each in widths if each <= _OVERHANG * width]
+    is_wrapped = full >= max(0.6 * len(inside), 0.25 * all_breaks) and len(fitting) > 0.8 * len(widths)
+    return _usual_maximum(fitting) if is_wrapped else None
 
 
 def measure_width(lines: Iterable[Line]) -> int:
     """The width of lines that are known to be wrapped."""
-    return _usual_maximum(line.width for pair in _inner_breaks(lines) for line in pair)
+    return _usual_maximum(line.width for block in _blocks(lines) if len(block) > 1 for line in block)
 
 
-def _inner_breaks(lines: Iterable[Line]) -> Iterator[tuple[Line, Line]]:
-    for line, following in pairwise(islice(lines, _SAMPLE_LINES)):
-        if line.text and following.text and not following.bullet:
-            yield line, following
+def _blocks(lines: Iterable[Line]) -> list[list[Line]]:
+    """Runs of lines between blank lines and bullets."""
+    blocks: list[list[Line]] = [[]]
+    for line in islice(lines, _SAMPLE_LINES):
+        if line.bullet or not line.text:
+            blocks.append([])
+        if line.text:
+            blocks[-1].append(line)
+    return blocks
+
+
+def _breaks_inside_sentences(block: list[Line]) -> list[tuple[Line, Line]]:
+    """Lines that never come to a stop are a list, not a sentence."""
+    last_stop = max((index for index, line in enumerate(block) if line.has_stop), default=0)
+    breaks = pairwise(block[: last_stop + 1])
+    return [(line, following) for line, following in breaks if line.width >= _MIN_WIDTH and line.runs_into(following)]
 
 
 def _usual_maximum(widths: Iterable[int]) -> int:

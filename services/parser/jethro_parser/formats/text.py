@@ -13,6 +13,8 @@ from jethro_parser.formats.lines import Line, detect_width, measure_width, read_
 # A tab or a wide gap separates columns, which are translated apart so that the gap survives.
 _CELL = re.compile(r"\S+(?:[^\S\t]{1,2}\S+)*")
 _NEWLINES = ("\n", "\r\n", "\r")
+_NOT_PROSE = re.compile(r"\||\d --> \d|^(?:\$ |\./)| --[a-z-]+=")  # a table's row, a subtitle's times, a command
+_FIELD = re.compile(r"[A-Z][\w-]{1,20}: ")  # as in the head of a mail
 _BROKEN_COMPOUND = re.compile(r"\w-$")
 # A paragraph is released whole, so a very long one is ended at the next line that ends a sentence.
 _LONG_PARAGRAPH_LINES = 100
@@ -39,7 +41,8 @@ def _wrapped_passages(source: str, width: int, forced: bool) -> Iterator[Passage
         first = paragraph[0]
         if first.ending in _NEWLINES:
             newline = first.ending
-        if len(paragraph) == 1 and (first.width > width or not _is_prose(first)):
+        # A lone line is wrapped only if it is a sentence that fitted. A heading stays on its line.
+        if len(paragraph) == 1 and not (first.has_stop and first.width <= width and _is_prose(first)):
             yield from _cells(first)
         else:
             yield Passage(first.start, paragraph[-1].end, _join(paragraph), partial(_wrap, paragraph, width, newline))
@@ -65,15 +68,17 @@ def _continues(paragraph: list[Line], line: Line, width: int, forced: bool) -> b
         opens_block = previous.has_stop and len(line.indent) > len(previous.indent) + len(previous.bullet)
         if len(paragraph) > 1 or opens_block or line.indent.count(">") != previous.indent.count(">"):
             return False
-    if len(paragraph) >= _LONG_PARAGRAPH_LINES and previous.has_stop:
+    is_sign_off = line.text.endswith(",") and line.width < width / 2
+    if previous.has_stop and (is_sign_off or len(paragraph) >= _LONG_PARAGRAPH_LINES):
+        return False
+    if _FIELD.match(line.text) and _FIELD.match(paragraph[0].text):
         return False
     # A line that stops short on purpose, as in verse or an address, keeps its break.
     return forced or previous.is_full(line, width) or (previous.runs_into(line) and previous.width > 0.6 * width)
 
 
 def _is_prose(line: Line) -> bool:
-    """False for blank lines, rules and the rows of tables."""
-    return any(map(str.isalnum, line.text)) and "|" not in line.text and _CELL.fullmatch(line.text) is not None
+    return any(map(str.isalnum, line.text)) and not _NOT_PROSE.search(line.text) and bool(_CELL.fullmatch(line.text))
 
 
 def _join(paragraph: list[Line]) -> str:
