@@ -36,6 +36,15 @@ def test_a_book_keeps_its_paragraphs(address):
     assert max(map(len, text.splitlines())) <= max(map(len, source.splitlines()))
 
 
+def test_each_effort_searches_differently(address):
+    text = "\n".join((ROOT / "services/tuner/jethro_tuner/testbeds/en.txt").read_text().split("\n\n")[:6])
+    with jethro.Client(address) as client:
+        results = [client.translate(text, **EN_DE, effort=effort) for effort in ("fast", "balanced", "best")]
+        assert client.translate(text, **EN_DE).text == results[1].text
+    assert len({result.text for result in results}) == 3
+    assert not any(result.warnings for result in results)
+
+
 def text_reports():
     path = SHARED / "data/reports.jsonl"
     reports = map(json.loads, path.read_text().splitlines()) if path.exists() else []
