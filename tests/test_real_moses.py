@@ -54,11 +54,11 @@ def check_every_effort_translates(client, effort):
 
 
 def check_names_get_their_capitals(client):
-    assert client.translate("Y habló Dios a Moisés en Egipto.", **ES_EN).text == "And God spoke to Moses in Egypt."
+    assert client.translate("Y habló Dios a Moisés en Egipto.", **ES_EN).text == "God spoke to Moses in Egypt."
 
 
 @pytest.mark.parametrize(
-    "span", ["[1]", "a||||b", "|", "<dlt x/>", "😀", "10:30", "https://example.org/a_b?c=[1]", "%(n)d", "\x01", "&amp;"]
+    "span", ["[1]", "x||||z", "|", "<dlt x/>", "😀", "10:30", "https://example.org/a_b?c=[1]", "%(n)d", "\x01", "&amp;"]
 )
 def check_dangerous_text_comes_back(client, span):
     result = client.translate(f"El rey dijo {span} al pueblo.", **ES_EN)

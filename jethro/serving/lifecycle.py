@@ -5,6 +5,7 @@ standard input closes. The kernel closes that pipe however the parent ends, so n
 """
 
 import asyncio
+import gc
 import os
 import signal
 import threading
@@ -30,6 +31,9 @@ async def serve_until_stopped(address: Address) -> None:
     stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    # A busy service holds many young objects and few cycles, so the default collector mostly wastes time.
+    gc.freeze()
+    gc.set_threshold(20_000)
     log.info("listening", address=str(address))
     if SUPERVISED_VARIABLE in os.environ:
         print(address, flush=True)

@@ -6,6 +6,7 @@ from functools import partial
 
 import click
 import prometheus_client
+import uvloop
 
 from jethro.address import Address
 from jethro.cli import options
@@ -32,7 +33,7 @@ def command(listen: Address, engines: Sequence[EngineSpec], settings: BalancerSe
     """Spread the sentences that parsers send over engines."""
     follow_supervisor()
     configure_logs("balancer", log_level)
-    asyncio.run(_serve(listen, engines, settings))
+    uvloop.run(_serve(listen, engines, settings))
 
 
 async def _serve(listen: Address, engines: Sequence[tuple[Pair, str]], settings: BalancerSettings) -> None:

@@ -18,9 +18,9 @@ from jethro_balancer.job import Job, Outcome
 Requests = AsyncIterator[balancer_pb2.TranslateSentencesRequest]
 Context = grpc.aio.ServicerContext[Any, Any]
 
-# Answers wait this long for company, since a message costs ten times what an answer in it does.
-# A job's last answer never waits.
-BATCH_SECONDS = 0.05
+# Answers wait for company, since a message costs ten times what an answer in it does. They wait for a share
+# of the job's age, within bounds, and not at all if that would delay the job's end.
+BATCH_SHARE, MIN_BATCH_SECONDS, MAX_BATCH_SECONDS = 0.5, 0.05, 1.0
 MIN_STATUS_INTERVAL_SECONDS = 0.05
 
 log = structlog.get_logger()
@@ -69,6 +69,8 @@ class _JobStream:
         self._context = context
         self._news = asyncio.Event()
         self._batch_timer: asyncio.TimerHandle | None = None
+        self._started = time.monotonic()
+        self._received = 0
         self._all_received = False
         self._largest_window = 0
         self.job = Job(spec, self._notify)
@@ -93,6 +95,7 @@ class _JobStream:
             if job.unanswered + len(job.answers) + len(request.sentences) > self._largest_window:
                 job.fail(invalid(f"more than the window of {self._largest_window} sentences are unanswered"))
                 return
+            self._received += len(request.sentences)
             accepted = []
             for sentence in request.sentences:
                 if objection := translate_call.objection(self._fleet.kind, sentence.text):
@@ -105,11 +108,13 @@ class _JobStream:
 
     def _notify(self) -> None:
         job = self.job
-        # The parser refills its window only as it is answered, so much of it must not be held back.
-        if job.failure or not job.unanswered or len(job.answers) >= self._largest_window // 8:
+        # The parser refills a full window only as it is answered, and must do so before the queue runs dry.
+        needs_refill = self._received >= self._fleet.window and len(job.waiting) <= len(job.answers)
+        if job.failure or not job.unanswered or needs_refill:
             self._news.set()
         elif self._batch_timer is None:
-            self._batch_timer = asyncio.get_running_loop().call_later(BATCH_SECONDS, self._news.set)
+            seconds = min(max(BATCH_SHARE * (time.monotonic() - self._started), MIN_BATCH_SECONDS), MAX_BATCH_SECONDS)
+            self._batch_timer = asyncio.get_running_loop().call_later(seconds, self._news.set)
 
     async def _wait(self) -> None:
         await self._news.wait()

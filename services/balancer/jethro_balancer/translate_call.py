@@ -27,8 +27,8 @@ MAX_CHARACTERS = 20_000
 MAX_MOSES_TOKENS = 300  # about 0.6 GB; memory grows with the cube
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _FATAL_TO_MOSES = re.compile(r"[|<\[\]]")
-_ALIGNMENT = re.compile(rb"<name>word-align</name>\s*<value>\s*<array>.*?</array>\s*</value>", re.DOTALL)
-_LINK = re.compile(rb"source-word</name>\s*<value><\w+>(\d{1,5})</\w+>\D*target-word</name>\s*<value><\w+>(\d{1,5})<")
+_LINKS_START, _LINKS_END = b"<name>word-align</name>", b"</array></value>"
+_KEEP_DIGITS = bytes(byte if byte in b"0123456789" else ord(" ") for byte in range(256))
 
 
 def objection(kind: Kind, text: str) -> str:
@@ -50,7 +50,7 @@ def encode(kind: Kind, effort: int, texts: Sequence[str]) -> bytes:
 
 def decode(body: bytes, count: int) -> list[Outcome]:
     try:
-        reply = codec.decode_reply(_ALIGNMENT.sub(_flatten_alignment, body))
+        reply = codec.decode_reply(_flatten_alignments(body))
     except codec.Fault as fault:
         return [_outcome(fault)] * count
     return [_outcome(result) for result in ([reply] if count == 1 else codec.unpack_results(reply, count))]
@@ -65,9 +65,18 @@ def _outcome(result: Any) -> Outcome:
     if not result["text"].strip():
         return Outcome(error="the engine gave an empty translation")
     links = result.get("word-align")
-    return Outcome(result["text"], tuple(map(int, links.split())) if isinstance(links, str) else ())
+    alignment = tuple(map(int, links.split())) if isinstance(links, str) else ()
+    return Outcome(result["text"], alignment if max(alignment, default=0) < MAX_CHARACTERS else ())
 
 
-def _flatten_alignment(member: re.Match[bytes]) -> bytes:
+def _flatten_alignments(body: bytes) -> bytes:
     """As XML, an alignment takes ten times longer to parse than the rest of a reply. Make it a string of numbers."""
-    return b"<name>word-align</name><value>%b</value>" % b" ".join(map(b" ".join, _LINK.findall(member[0])))
+    parts = body.split(_LINKS_START)
+    for index, part in enumerate(parts[1:], 1):
+        links, end, rest = part.partition(_LINKS_END)
+        if end and links.find(b"source-word") <= links.find(b"target-word"):
+            parts[index] = b"<value>%b</value>%b" % (
+                b" ".join(links.replace(b"i4>", b"").translate(_KEEP_DIGITS).split()),
+                rest,
+            )
+    return _LINKS_START.join(parts)

@@ -1,10 +1,10 @@
 """The `jethro-parser` command."""
 
-import asyncio
 from collections.abc import Collection
 from functools import partial
 
 import click
+import uvloop
 
 from jethro.address import Address
 from jethro.cli import options
@@ -28,7 +28,7 @@ def command(listen: Address, balancer: str, cased: Collection[Pair], log_level: 
     """Cut documents into sentences for a balancer, and rebuild them."""
     follow_supervisor()
     configure_logs("parser", log_level)
-    asyncio.run(_serve(listen, balancer, cased))
+    uvloop.run(_serve(listen, balancer, cased))
 
 
 async def _serve(listen: Address, balancer: str, cased: Collection[Pair]) -> None:

@@ -31,7 +31,9 @@ def restore_case(source: list[str], target: list[str], alignment: Iterable[tuple
             if len(word) <= 3:  # "No" and "A" are words in many languages; longer copies are names
                 continue
         elif not copies and links[index] and _is_name(word, pair):
-            place = max(links[index], key=lambda place: _likeness(word, target[place]))
+            place, *rivals = links[index]
+            if rivals:
+                place = max(links[index], key=lambda place: _likeness(word, target[place]))
             cased[place] = target[place].upper() if word.isupper() else _capitalise(target[place])
         for place in copies:
             cased[place] = word
@@ -45,10 +47,12 @@ def capitalise_start(source: list[str], target: list[str]) -> list[str]:
     """If the source starts with a capital, so does each sentence of the target."""
     if not next((token for token in source if _is_word(token)), "")[:1].isupper():
         return target
-    cased, at_start = [], True
-    for token in target:
-        cased.append(_capitalise(token) if at_start else token)
-        at_start = token == "." or (at_start and not _is_word(token))
+    cased, at_start = list(target), True
+    for index, token in enumerate(target):
+        if at_start and _is_word(token):
+            cased[index], at_start = _capitalise(token), False
+        elif token == ".":
+            at_start = True
     return cased
 
 

@@ -23,6 +23,7 @@ _PROTECTED = (
 _CURLY_APOSTROPHE = re.compile(r"(?<=\w)’(?=\w)")
 _STRAIGHT_APOSTROPHE = re.compile(r"(?<=\w)'(?=\w)")
 _UNUSUAL_SPACING = re.compile(r"[^\w ,;:.!?¿¡]|_|[,;:.!?][^ ]| [,;:.!?]")  # the detokeniser gets the rest right
+_BETWEEN_WORDS = re.compile(r"(?<=[a-z]) (?=[a-z])")
 _TYPED_DASH = re.compile("-{2,}")
 
 
@@ -53,8 +54,10 @@ class TokenisedSentence:
 
     def restore(self, translation: str, alignment: Sequence[int]) -> str:
         pair, detokenizer = self.dialect.pair, self.dialect.detokenizer
-        target = detokenizer.unescape_xml(translation).split()
-        plain = detokenizer.detokenize(target, unescape=False)
+        unescaped = detokenizer.unescape_xml(translation) if "&" in translation else translation
+        target = unescaped.split()
+        # The detokeniser is slow for each token, and has nothing to decide between two words. Give it whole runs.
+        plain = detokenizer.detokenize(_BETWEEN_WORDS.sub("\0", unescaped).split(), unescape=False)
         target = ["-" if token == "@-@" else token for token in target]  # as the detokeniser writes it
         gaps = gaps_between(target, plain)
         if _UNUSUAL_SPACING.search(self.source):

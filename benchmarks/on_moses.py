@@ -1,0 +1,124 @@
+"""Two real Moses servers with the sample Spanish model, on this machine's cores."""
+
+import asyncio
+import os
+import statistics
+from collections.abc import Sequence
+from itertools import cycle, islice
+
+import sacrebleu
+from sacremoses import MosesDetokenizer, MosesTokenizer
+
+import jethro
+from benchmarks import report, rig, workload
+from benchmarks.workload import Job
+from tests.real_moses import MODEL, moses_servers
+from tests.shared import SHARED
+
+CORES = len(os.sched_getaffinity(0))
+FAST_SEARCH = {"search-algorithm": "cube", "cube-pruning-pop-limit": 100}
+LARGE_JOB_WORDS = 5000
+_TOKENIZER = MosesTokenizer("es")
+
+
+def verses(language: str = "es") -> list[str]:
+    return (MODEL / f"test.{language}").read_text(encoding="utf-8").splitlines()
+
+
+def tokenised(sentences: Sequence[str]) -> list[str]:
+    return [_TOKENIZER.tokenize(sentence, return_str=True).lower() for sentence in sentences]
+
+
+def book_sentences() -> list[str]:
+    """Marianela, as the parser cuts it."""
+    book = (SHARED / "data/books/es-marianela.txt").read_bytes()
+    with rig.stand_ins(1, 4, 0) as urls, rig.service(urls) as server, jethro.Client(server.address) as client:
+        return [
+            each.source for each in client.translate(book, source="es", target="en", include_sentences=True).sentences
+        ]
+
+
+def quality() -> None:
+    """At Moses's default settings, and Jethro's."""
+    with moses_servers(2) as servers:
+        direct = asyncio.run(rig.fanning_out(servers[0].url, CORES)(tokenised(verses())))
+        direct = [MosesDetokenizer("en").detokenize(text.split()) for text in direct]
+        with rig.service([each.url for each in servers]) as server:
+            ours = rig.run_against(server, lambda client: rig.through(client)(verses()))
+    rows = [
+        [
+            name,
+            *(f"{sacrebleu.corpus_bleu(output, [verses('en')], lowercase=fold).score:.1f}" for fold in (True, False)),
+        ]
+        for name, output in (("Direct", direct), ("Through Jethro", ours))
+    ]
+    report.table("BLEU on the model's 500 test verses", ["", "Ignoring case", "With case"], rows)
+
+
+def case_b() -> None:
+    """Serial runs before and after, since the machine's speed drifts."""
+    sentences, words = [], 0
+    for sentence in book_sentences():
+        if (words := words + len(sentence.split())) < LARGE_JOB_WORDS + 100:
+            sentences.append(sentence)
+    with moses_servers(2) as servers:
+        times = []
+        for policy in ("serial", "adaptive", "adaptive", "serial"):
+            with rig.service([each.url for each in servers], policy=policy, slots=max(CORES // 2, 1)) as server:
+                times += rig.time_alone(server, [sentences])
+    speed_up = (times[0] + times[3]) / (times[1] + times[2])
+    row = [f"{times[0]:.1f}, {times[3]:.1f}", f"{times[1]:.1f}, {times[2]:.1f}", f"{speed_up:.2f}x"]
+    title = f"Case B on real Moses, {CORES} cores, default search: a lone job of {len(sentences)} sentences"
+    report.table(title, ["serial (s)", "adaptive (s)", "Speed-up"], [row])
+
+
+def case_a() -> None:
+    """40 jobs with a fifth of the paper's sentences, at the fast effort, and the paper's load on these cores."""
+    text, slots, results = book_sentences(), max(CORES // 2, 1), {}
+    with moses_servers(2) as servers:
+        urls = [each.url for each in servers]
+        with rig.service(urls, slots=slots) as server:
+            (seconds,) = rig.time_alone(server, [text[:400]], effort="fast")
+        # The paper's server took this long for as many sentences, with all its slots busy.
+        scale = 400 * 12.2 * workload.SECONDS_PER_WORD / workload.SLOTS / seconds
+        for stress, gap in workload.STRESS_GAP_SECONDS.items():
+            source, times = cycle(text), {}
+            jobs = [
+                Job(job.size_class, job.arrival / 5 / scale, list(islice(source, len(job.sentences) // 5)))
+                for job in workload.case_a(gap, is_random=False, seed=1, count=40)
+            ]
+            for policy in ("adaptive", "levels", "fixed:4", "serial"):
+                times[policy] = _replay(urls, jobs, policy=policy, slots=slots, level_period=2 / scale)
+            with rig.haproxy(urls, slots) as url:
+                ready = [job._replace(sentences=tokenised(job.sentences)) for job in jobs]
+                times["HAProxy"] = asyncio.run(rig.replay(rig.fanning_out(url, 2 * slots, **FAST_SEARCH), ready))
+            results[f"{stress}, periodic"] = jobs, times
+    report.case_a_table(f"Case A on real Moses, {CORES} cores, in seconds", results)
+
+
+def _replay(urls: Sequence[str], jobs: Sequence[Job], **settings: object) -> list[float]:
+    with rig.service(urls, **settings) as server:
+        return rig.run_against(server, lambda client: rig.replay(rig.through(client, effort="fast"), jobs))
+
+
+def connections() -> None:
+    with (
+        moses_servers(1) as (pooled,),
+        moses_servers(1, "--server-keepalive-maxconn", "1") as (closing,),
+        rig.service([pooled.url], slots=CORES) as first,
+        rig.service([closing.url], slots=CORES) as second,
+    ):
+        rounds = [
+            [rig.time_alone(server, [verses()[:250]], effort="fast")[0] for server in (first, second)] for _ in range(4)
+        ]
+    kept, new = map(statistics.median, zip(*rounds, strict=True))
+    row = [f"{kept:.2f}", f"{new:.2f} ({new / kept:.2f}x)"]
+    report.table("Seconds for 250 verses on real Moses, fast effort", ["Pooled", "New connections"], [row])
+
+
+def fastest_search_cpu_seconds() -> float:
+    """For one verse."""
+    with moses_servers(1) as (server,):
+        before = rig.cpu_seconds([server.process.pid])
+        asyncio.run(rig.fanning_out(server.url, 1, **FAST_SEARCH)(tokenised(verses())))
+        return (rig.cpu_seconds([server.process.pid]) - before) / len(verses())
