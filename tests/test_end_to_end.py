@@ -60,7 +60,8 @@ def test_what_other_translators_were_reported_to_lose(address, report):
     assert (text != report["input"]) == any(map(str.isalpha, report["input"]))
 
 
-def test_the_readmes_python_example(address, capsys):
-    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+@pytest.mark.parametrize("page", ["README.md", "docs/api.md"])
+def test_the_manuals_python_examples(address, capsys, page):
+    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
     exec(example.replace("localhost:50051", address), {})
     assert "Guten Morgen" in capsys.readouterr().out

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from jethro.levels import Capacity, Level, LevelsError, parse_levels, read_levels, write_levels
+from tests.shared import ROOT
 
 # A file of format version 1. Every later release must read it as it stands.
 VERSION_1 = """\
@@ -67,6 +68,11 @@ def test_as_windows_saves_it(encoding):
 def test_a_bad_file_is_refused_with_its_field_named(old, new, message):
     with pytest.raises(LevelsError, match=re.escape(message)):
         parse_levels(VERSION_1.replace(old, new))
+
+
+def test_the_manuals_example():
+    (example,) = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/tuning.md").read_text(), re.DOTALL)
+    assert parse_levels(example)[0].engines[0].slots == 2
 
 
 def test_a_missing_file_is_named(tmp_path):
