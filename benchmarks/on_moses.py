@@ -56,20 +56,27 @@ def quality() -> None:
 
 
 def case_b() -> None:
-    """Serial runs before and after, since the machine's speed drifts."""
+    """The policies take turns, since the machine's speed drifts. Moses's CPU time shows by how much."""
     sentences, words = [], 0
     for sentence in book_sentences():
         if (words := words + len(sentence.split())) < LARGE_JOB_WORDS + 100:
             sentences.append(sentence)
     with moses_servers(2) as servers:
-        times = []
-        for policy in ("serial", "adaptive", "adaptive", "serial"):
-            with rig.service([each.url for each in servers], policy=policy, slots=max(CORES // 2, 1)) as server:
-                times += rig.time_alone(server, [sentences])
-    speed_up = (times[0] + times[3]) / (times[1] + times[2])
-    row = [f"{times[0]:.1f}, {times[3]:.1f}", f"{times[1]:.1f}, {times[2]:.1f}", f"{speed_up:.2f}x"]
+        urls, pids = [each.url for each in servers], [each.process.pid for each in servers]
+
+        def run(policy: str) -> tuple[float, float]:
+            with rig.service(urls, policy=policy, slots=CORES) as server:
+                before = rig.cpu_seconds(pids)
+                return rig.time_alone(server, [sentences])[0], rig.cpu_seconds(pids) - before
+
+        run("adaptive")  # the first job pays for Moses's memory
+        rounds = [(run("serial"), run("adaptive")) for _ in range(3)]
+    rows = (
+        [*(f"{seconds:.1f} ({cpu:.1f})" for seconds, cpu in (serial, adaptive)), f"{serial[0] / adaptive[0]:.2f}x"]
+        for serial, adaptive in rounds
+    )
     title = f"Case B on real Moses, {CORES} cores, default search: a lone job of {len(sentences)} sentences"
-    report.table(title, ["serial (s)", "adaptive (s)", "Speed-up"], [row])
+    report.table(title, ["serial: seconds (Moses's CPU seconds)", "adaptive", "Speed-up"], rows)
 
 
 def case_a() -> None:
