@@ -8,6 +8,8 @@ import click
 
 from jethro.errors import JethroError
 
+UNTRANSLATED_STATUS = 3  # the output is complete, but some of it kept its source text
+
 
 def run(command: click.Command, name: str) -> NoReturn:
     """Commands report a failure by raising `click.ClickException`."""

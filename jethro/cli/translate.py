@@ -11,7 +11,7 @@ import grpc
 from tqdm import tqdm
 
 from jethro.cli import options
-from jethro.cli.run import interrupt_on_termination
+from jethro.cli.run import UNTRANSLATED_STATUS, interrupt_on_termination
 from jethro.client.job import CHOICES, JobOptions
 from jethro.client.synchronous import Client
 from jethro.errors import JethroError
@@ -19,8 +19,6 @@ from jethro.files import write_atomically
 from jethro.local import LocalServices
 from jethro.pair import Pair
 from jethro.settings import BalancerSettings, EngineSpec, cased_option, engines_option
-
-UNTRANSLATED_STATUS = 3
 
 _STANDARD_STREAM = Path("-")
 _FORMATS_BY_SUFFIX = {".html": "html", ".htm": "html", ".md": "markdown", ".markdown": "markdown", ".docx": "docx"}

@@ -2,6 +2,7 @@
 
 import socket
 from collections.abc import Callable
+from typing import Any
 
 import click
 import grpc
@@ -11,6 +12,8 @@ from grpc_reflection.v1alpha import reflection
 from jethro.address import Address
 from jethro.channel import SERVER_OPTIONS
 from jethro.serving.lifecycle import GRACE_SECONDS, serve_until_stopped
+
+Context = grpc.aio.ServicerContext[Any, Any]
 
 
 async def serve_grpc(address: Address, service_name: str, add_service: Callable[[grpc.aio.Server], None]) -> None:

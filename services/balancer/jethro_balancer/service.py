@@ -3,12 +3,12 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator
-from typing import Any
 
 import grpc
 import structlog
 
 from jethro.errors import JethroError, invalid
+from jethro.serving.grpc_server import Context
 from jethro.v1 import balancer_pb2, balancer_pb2_grpc
 from jethro_balancer import metrics, translate_call
 from jethro_balancer.balancer import Balancer
@@ -16,7 +16,6 @@ from jethro_balancer.fleet import Fleet
 from jethro_balancer.job import Job, Outcome
 
 Requests = AsyncIterator[balancer_pb2.TranslateSentencesRequest]
-Context = grpc.aio.ServicerContext[Any, Any]
 
 # Answers wait for company, since a message costs ten times what an answer in it does. They wait for a share
 # of the job's age, within bounds, and not at all if that would delay the job's end.

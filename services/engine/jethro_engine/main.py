@@ -14,7 +14,7 @@ import structlog
 from jethro.address import Address
 from jethro.cli import options
 from jethro.cli.options import Command, option
-from jethro.cli.run import run
+from jethro.cli.run import UNTRANSLATED_STATUS, run
 from jethro.pair import Pair
 from jethro.serving.lifecycle import GRACE_SECONDS, follow_supervisor, serve_until_stopped
 from jethro.serving.logs import configure_logs
@@ -27,8 +27,6 @@ from jethro_engine.lines import translate_lines
 from jethro_engine.model import BACKENDS, choose_backend, default_model, load_model
 from jethro_engine.search import SearchSettings
 from jethro_engine.service import methods
-
-UNTRANSLATED_STATUS = 3
 
 log = structlog.get_logger()
 

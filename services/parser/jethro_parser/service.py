@@ -2,18 +2,14 @@
 
 from collections.abc import AsyncIterator, Collection
 from functools import partial
-from typing import Any
-
-import grpc
 
 from jethro.errors import JethroError
 from jethro.pair import Pair
+from jethro.serving.grpc_server import Context
 from jethro.v1 import balancer_pb2, parser_pb2, parser_pb2_grpc
 from jethro_parser.balancer_link import BalancerLink
 from jethro_parser.multiplexer import Multiplexer
 from jethro_parser.pipeline import Pipeline, Send
-
-Context = grpc.aio.ServicerContext[Any, Any]
 
 
 class ParserService(parser_pb2_grpc.ParserServiceServicer):

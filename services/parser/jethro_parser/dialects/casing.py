@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from difflib import SequenceMatcher
 
 from jethro.pair import Pair
+from jethro_parser.dialects.spacing import is_word
 
 # After these a capital may only open a sentence or a quotation, so it is no evidence of a name.
 _OPENERS = frozenset([*".!?:¿¡\"'“‘„«(—–", "--", "..."])
@@ -45,11 +46,11 @@ def restore_case(source: list[str], target: list[str], alignment: Iterable[tuple
 
 def capitalise_start(source: list[str], target: list[str]) -> list[str]:
     """If the source starts with a capital, so does each sentence of the target."""
-    if not next((token for token in source if _is_word(token)), "")[:1].isupper():
+    if not next((token for token in source if is_word(token)), "")[:1].isupper():
         return target
     cased, at_start = list(target), True
     for index, token in enumerate(target):
-        if at_start and _is_word(token):
+        if at_start and is_word(token):
             cased[index], at_start = _capitalise(token), False
         elif token == ".":
             at_start = True
@@ -65,7 +66,7 @@ def _capitalise_opening(target: list[str], place: int) -> None:
 
 
 def _opens(tokens: list[str], index: int) -> bool:
-    return not any(map(_is_word, tokens[:index])) or tokens[index - 1] in _OPENERS
+    return not any(map(is_word, tokens[:index])) or tokens[index - 1] in _OPENERS
 
 
 def _is_name(word: str, pair: Pair) -> bool:
@@ -84,7 +85,3 @@ def _capitalise(word: str) -> str:
 
 def _has_case(token: str) -> bool:
     return token.lower() != token.upper()
-
-
-def _is_word(token: str) -> bool:
-    return any(map(str.isalnum, token))

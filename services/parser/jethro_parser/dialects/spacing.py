@@ -41,14 +41,14 @@ def copy_spacing(
 def _symbol_places(tokens: list[str]) -> defaultdict[str, list[int]]:
     places = defaultdict(list)
     for index, token in enumerate(tokens):
-        if not _is_word(token) or "'" in (token[0], token[-1]):  # the 's of a copied name is like a symbol
+        if not is_word(token) or "'" in (token[0], token[-1]):  # the 's of a copied name is like a symbol
             places[token].append(index)
     return places
 
 
 def _alike(one: str, other: str) -> bool:
-    return one == other or (_is_word(one) and _is_word(other))
+    return one == other or (is_word(one) and is_word(other))
 
 
-def _is_word(token: str) -> bool:
+def is_word(token: str) -> bool:
     return token.isalnum() or any(map(str.isalnum, token))
