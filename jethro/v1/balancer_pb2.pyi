@@ -63,6 +63,7 @@ class Job(_message.Message):
     PRIORITY_FIELD_NUMBER: _builtins.int
     EFFORT_FIELD_NUMBER: _builtins.int
     TRIAL_FIELD_NUMBER: _builtins.int
+    ALTERNATIVES_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Names the job in logs."""
     words: _builtins.int
@@ -73,6 +74,8 @@ class Job(_message.Message):
     """How urgent the job is."""
     effort: _common_pb2.Effort.ValueType
     """How hard the engines search."""
+    alternatives: _builtins.int
+    """How many alternatives to ask for with each sentence, besides its translation."""
     @_builtins.property
     def pair(self) -> _common_pb2.Pair:
         """The languages to translate between."""
@@ -91,10 +94,11 @@ class Job(_message.Message):
         priority: _common_pb2.Priority.ValueType = ...,
         effort: _common_pb2.Effort.ValueType = ...,
         trial: _common_pb2.Level | None = ...,
+        alternatives: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["pair", b"pair", "trial", b"trial"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["caller", b"caller", "effort", b"effort", "id", b"id", "pair", b"pair", "priority", b"priority", "trial", b"trial", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alternatives", b"alternatives", "caller", b"caller", "effort", b"effort", "id", b"id", "pair", b"pair", "priority", b"priority", "trial", b"trial", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -108,23 +112,63 @@ class SourceSentence(_message.Message):
 
     ID_FIELD_NUMBER: _builtins.int
     TEXT_FIELD_NUMBER: _builtins.int
+    ALIGN_FIELD_NUMBER: _builtins.int
+    FORCED_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """Unique within the job."""
     text: _builtins.str
     """The text to translate."""
+    align: _builtins.bool
+    """Asks for the word alignment, which costs the built-in engine some time. Moses always gives it."""
+    @_builtins.property
+    def forced(self) -> _containers.RepeatedCompositeFieldContainer[Global___ForcedSpan]:
+        """Parts of `text` whose translation is given, in order and without overlap."""
+
     def __init__(
         self,
         *,
         id: _builtins.int = ...,
         text: _builtins.str = ...,
+        align: _builtins.bool = ...,
+        forced: _abc.Iterable[Global___ForcedSpan] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["align", b"align", "forced", b"forced", "id", b"id", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___SourceSentence: _TypeAlias = SourceSentence  # noqa: Y015
+
+@_typing.final
+class ForcedSpan(_message.Message):
+    """Words that must be translated one way. Moses leaves them out of the alignment."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    START_FIELD_NUMBER: _builtins.int
+    END_FIELD_NUMBER: _builtins.int
+    TRANSLATION_FIELD_NUMBER: _builtins.int
+    start: _builtins.int
+    """The index of the first character, in code points."""
+    end: _builtins.int
+    """The index after the last character."""
+    translation: _builtins.str
+    """What they become, in the same form as the sentence's text."""
+    def __init__(
+        self,
+        *,
+        start: _builtins.int = ...,
+        end: _builtins.int = ...,
+        translation: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "start", b"start", "translation", b"translation"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ForcedSpan: _TypeAlias = ForcedSpan  # noqa: Y015
 
 @_typing.final
 class TranslateSentencesResponse(_message.Message):
@@ -174,6 +218,7 @@ class Answer(_message.Message):
     TEXT_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
     ALIGNMENT_FIELD_NUMBER: _builtins.int
+    CANDIDATES_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """The id of the sentence."""
     text: _builtins.str
@@ -186,6 +231,12 @@ class Answer(_message.Message):
         and so on. Words are separated by spaces and counted from 0. A flat list costs far less than messages.
         """
 
+    @_builtins.property
+    def candidates(self) -> _containers.RepeatedCompositeFieldContainer[Global___Candidate]:
+        """Distinct translations that the engine considered, best first, if the job asked for alternatives.
+        The first is usually `text`.
+        """
+
     def __init__(
         self,
         *,
@@ -193,16 +244,49 @@ class Answer(_message.Message):
         text: _builtins.str = ...,
         error: _builtins.str = ...,
         alignment: _abc.Iterable[_builtins.int] | None = ...,
+        candidates: _abc.Iterable[Global___Candidate] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["error", b"error", "outcome", b"outcome", "text", b"text"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["alignment", b"alignment", "error", b"error", "id", b"id", "outcome", b"outcome", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alignment", b"alignment", "candidates", b"candidates", "error", b"error", "id", b"id", "outcome", b"outcome", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_outcome: _TypeAlias = _typing.Literal["text", "error"]  # noqa: Y015
     _WhichOneofArgType_outcome: _TypeAlias = _typing.Literal["outcome", b"outcome"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_outcome) -> _WhichOneofReturnType_outcome | None: ...
 
 Global___Answer: _TypeAlias = Answer  # noqa: Y015
+
+@_typing.final
+class Candidate(_message.Message):
+    """One entry of an engine's n-best list."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    SCORE_FIELD_NUMBER: _builtins.int
+    ALIGNMENT_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """The translation, as the engine gave it."""
+    score: _builtins.float
+    """The model's score, on a log scale. Higher is better."""
+    @_builtins.property
+    def alignment(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """As in `Answer`."""
+
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        score: _builtins.float = ...,
+        alignment: _abc.Iterable[_builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alignment", b"alignment", "score", b"score", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Candidate: _TypeAlias = Candidate  # noqa: Y015
 
 @_typing.final
 class WatchStatusRequest(_message.Message):

@@ -120,6 +120,7 @@ class TranslateRequest(_message.Message):
     PRIORITY_FIELD_NUMBER: _builtins.int
     EFFORT_FIELD_NUMBER: _builtins.int
     TRIAL_FIELD_NUMBER: _builtins.int
+    RESUME_FROM_FIELD_NUMBER: _builtins.int
     source: _builtins.str
     """The language of the document, as an ISO 639 code such as "en"."""
     target: _builtins.str
@@ -144,6 +145,8 @@ class TranslateRequest(_message.Message):
     """How urgent the job is."""
     effort: _common_pb2.Effort.ValueType
     """How hard the engines search."""
+    resume_from: _builtins.int
+    """Continues a job whose stream broke: send the same request with the last `checkpoint` received."""
     @_builtins.property
     def trial(self) -> _common_pb2.Level:
         """Runs the job at this level. Only the balancer that a tuner starts for itself accepts it."""
@@ -164,10 +167,11 @@ class TranslateRequest(_message.Message):
         priority: _common_pb2.Priority.ValueType = ...,
         effort: _common_pb2.Effort.ValueType = ...,
         trial: _common_pb2.Level | None = ...,
+        resume_from: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "document", b"document", "text", b"text", "trial", b"trial"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["caller", b"caller", "content", b"content", "document", b"document", "effort", b"effort", "encoding", b"encoding", "format", b"format", "include_sentences", b"include_sentences", "job_id", b"job_id", "line_breaks", b"line_breaks", "priority", b"priority", "source", b"source", "target", b"target", "text", b"text", "trial", b"trial"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["caller", b"caller", "content", b"content", "document", b"document", "effort", b"effort", "encoding", b"encoding", "format", b"format", "include_sentences", b"include_sentences", "job_id", b"job_id", "line_breaks", b"line_breaks", "priority", b"priority", "resume_from", b"resume_from", "source", b"source", "target", b"target", "text", b"text", "trial", b"trial"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_document: _TypeAlias = _typing.Literal["text", "content"]  # noqa: Y015
     _WhichOneofArgType_document: _TypeAlias = _typing.Literal["document", b"document"]  # noqa: Y015
@@ -188,6 +192,7 @@ class TranslateResponse(_message.Message):
     PROGRESS_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
     SENTENCES_FIELD_NUMBER: _builtins.int
+    CHECKPOINT_FIELD_NUMBER: _builtins.int
     job_id: _builtins.str
     """The job's name in the logs."""
     text: _builtins.str
@@ -196,6 +201,8 @@ class TranslateResponse(_message.Message):
     """Set if the request had `content`."""
     encoding: _builtins.str
     """The encoding of `content`: "utf-8", or the source's form of UTF-16 or UTF-32."""
+    checkpoint: _builtins.int
+    """Set where the job can be resumed, so that nothing up to and including this response comes again."""
     @_builtins.property
     def progress(self) -> Global___Progress:
         """How far the job has come."""
@@ -218,13 +225,19 @@ class TranslateResponse(_message.Message):
         progress: Global___Progress | None = ...,
         warnings: _abc.Iterable[Global___Warning] | None = ...,
         sentences: _abc.Iterable[Global___Sentence] | None = ...,
+        checkpoint: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "piece", b"piece", "progress", b"progress", "text", b"text"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_checkpoint", b"_checkpoint", "checkpoint", b"checkpoint", "content", b"content", "piece", b"piece", "progress", b"progress", "text", b"text"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "encoding", b"encoding", "job_id", b"job_id", "piece", b"piece", "progress", b"progress", "sentences", b"sentences", "text", b"text", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_checkpoint", b"_checkpoint", "checkpoint", b"checkpoint", "content", b"content", "encoding", b"encoding", "job_id", b"job_id", "piece", b"piece", "progress", b"progress", "sentences", b"sentences", "text", b"text", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__checkpoint: _TypeAlias = _typing.Literal["checkpoint"]  # noqa: Y015
+    _WhichOneofArgType__checkpoint: _TypeAlias = _typing.Literal["_checkpoint", b"_checkpoint"]  # noqa: Y015
     _WhichOneofReturnType_piece: _TypeAlias = _typing.Literal["text", "content"]  # noqa: Y015
     _WhichOneofArgType_piece: _TypeAlias = _typing.Literal["piece", b"piece"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__checkpoint) -> _WhichOneofReturnType__checkpoint | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType_piece) -> _WhichOneofReturnType_piece | None: ...
 
 Global___TranslateResponse: _TypeAlias = TranslateResponse  # noqa: Y015

@@ -31,13 +31,18 @@ class Sentence:
     def text(self) -> str:
         return self.passage.text[self.start : self.end]
 
+    @property
+    def released_at(self) -> int:
+        """Where in the source the output that holds its translation ends."""
+        return self.passage.end if self.passage.render else self.passage.start + self.end
+
 
 class Rebuilder:
     """Takes the translations in order, and returns the output that each one completes."""
 
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, position: int = 0) -> None:
         self._source = source
-        self.position = 0  # the output so far stands for the source up to here
+        self.position = position  # the output so far stands for the source up to here
         self._held: list[str] = []  # of a passage that is rendered whole
         self._held_end = 0
 

@@ -48,17 +48,21 @@ class Output:
 
 
 class Job:
-    def __init__(self, source: str, passages: Iterator[Passage], language: str, dialect: Dialect) -> None:
+    def __init__(
+        self, source: str, passages: Iterator[Passage], language: str, dialect: Dialect, resume_from: int = 0
+    ) -> None:
         self._source = source
         self._dialect = dialect
         splitter = Splitter(language, dialect.protector)
-        self._uncut = (sentence for passage in passages for sentence in splitter.split(passage))
+        sentences = (each for passage in passages if passage.end > resume_from for each in splitter.split(passage))
+        self._uncut = (sentence for sentence in sentences if sentence.released_at > resume_from)
         self._all_cut = False
         self._open: deque[_OpenSentence] = deque()
         self._unsent: deque[_Request] = deque()
         self._sent: dict[int, _Request] = {}
         self._ids = count()
-        self._rebuilder = Rebuilder(source)
+        self._rebuilder = Rebuilder(source, resume_from)
+        self._held = Output()  # it comes out with its passage, or a resumed job would repeat it
         self._line, self._line_position = 1, 0
 
     @property
@@ -113,9 +117,13 @@ class Job:
             sentence = finished.sentence
             translation = sentence.text if finished.error else "".join(finished.parts)
             if finished.error:
-                output.warnings.append(self._untranslated(sentence, finished.error))
-            output.sentences.append((sentence.text, translation))
+                self._held.warnings.append(self._untranslated(sentence, finished.error))
+            self._held.sentences.append((sentence.text, translation))
             pieces.append(self._rebuilder.add(sentence, translation))
+            if self._rebuilder.position >= sentence.released_at:
+                output.warnings += self._held.warnings
+                output.sentences += self._held.sentences
+                self._held = Output()
         if self.is_done:
             pieces.append(self._rebuilder.finish())
         output.text = "".join(pieces)

@@ -12,6 +12,7 @@ import grpc
 import structlog
 
 from jethro.errors import JethroError, invalid
+from jethro.limits import Limits
 from jethro.pair import Pair
 from jethro.v1 import parser_pb2
 from jethro_parser.balancer_link import BalancerLink
@@ -38,9 +39,10 @@ class _Document(NamedTuple):
 
 
 class Pipeline:
-    def __init__(self, balancer: BalancerLink, cased: Collection[Pair]) -> None:
+    def __init__(self, balancer: BalancerLink, cased: Collection[Pair], limits: Limits) -> None:
         self._balancer = balancer
         self._cased = cased
+        self._limits = limits
 
     async def run(self, request: parser_pb2.TranslateRequest, send: Send, timeout: float | None) -> None:
         """Raises only `JethroError`. While `send` blocks, no more sentences are sent to engines."""
@@ -72,11 +74,11 @@ class Pipeline:
         # Scanning a large document can take seconds, which other jobs must not wait for.
         compute = _compute_here if request.ByteSize() < _SMALL_DOCUMENT_BYTES else _compute_in_thread
         document = await compute(partial(_read, request, pair))
-        warnings = [_guess_warning(document.source)] if document.source.guessed else []
+        warnings = [_guess_warning(document.source)] if document.source.guessed and not request.resume_from else []
 
         async with self._balancer.open_job(request, pair, document.words, timeout) as stream:
             dialect = choose_dialect(stream.engine_kind, pair, pair in self._cased)
-            job = Job(document.source.text, document.passages, pair.source, dialect)
+            job = Job(document.source.text, document.passages, pair.source, dialect, request.resume_from)
             while not job.is_done:
                 while job.has_room(stream.window) and (batch := await compute(partial(job.take, stream.window))):
                     await stream.write(batch)
@@ -129,4 +131,6 @@ def _responses(
             response.warnings.extend(output.warnings)
             for text, translation in output.sentences if request.include_sentences else ():
                 response.sentences.add(source=text, translation=translation)
+        if start + MAX_PIECE_CHARACTERS >= len(output.text):
+            response.checkpoint = done_characters
         yield response

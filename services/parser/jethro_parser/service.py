@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Collection
 from functools import partial
 
 from jethro.errors import JethroError
+from jethro.limits import Limits
 from jethro.pair import Pair
 from jethro.serving.grpc_server import Context
 from jethro.v1 import balancer_pb2, parser_pb2, parser_pb2_grpc
@@ -15,7 +16,7 @@ from jethro_parser.pipeline import Pipeline, Send
 class ParserService(parser_pb2_grpc.ParserServiceServicer):
     def __init__(self, balancer: BalancerLink, cased: Collection[Pair]) -> None:
         self._balancer = balancer
-        self._pipeline = Pipeline(balancer, cased)
+        self._pipeline = Pipeline(balancer, cased, Limits())
 
     async def Translate(self, request: parser_pb2.TranslateRequest, context: Context) -> None:
         try:
