@@ -11,6 +11,7 @@ from jethro.v1 import common_pb2
 
 _CODES = {code.value[0]: code for code in grpc.StatusCode}
 _RETRY_DELAY_TRAILER = "jethro-retry-delay-ms"
+_FAILURE_TRAILER = "jethro-failure"  # tells a server's own verdict from a status that gRPC made up
 _NOT_CONNECTED = ("failed to connect", "connections to all backends failing", "errors resolving", "DNS resolution")
 
 
@@ -29,15 +30,23 @@ class JethroError(Exception):
     def __str__(self) -> str:
         return f"{self.code.name}: {self.message}"
 
-    @classmethod
-    def from_rpc(cls, error: grpc.RpcError, peer: str) -> Self:
+    @staticmethod
+    def from_rpc(error: grpc.RpcError, peer: str) -> "JethroError":
         code, message = error.code(), error.details() or ""
+        trailers: dict[str, Any] = dict(tuple(error.trailing_metadata() or ()))  # type: ignore[arg-type]
+        if _FAILURE_TRAILER in trailers:
+            delay = trailers.get(_RETRY_DELAY_TRAILER)
+            return JethroError(code, message, None if delay is None else int(delay) / 1000)
         if code is grpc.StatusCode.UNAVAILABLE and message.startswith(_NOT_CONNECTED):
-            message = f"cannot reach {peer}; check that it is running there ({message.rpartition(': ')[2]})"
-        elif code is grpc.StatusCode.DEADLINE_EXCEEDED:
+            cause = message.partition("last error: ")[2].partition(": ")[2] or message.rpartition(": ")[2]
+            return NotConnectedError(code, f"cannot reach {peer}; check that it is running there ({cause})")
+        if code is grpc.StatusCode.UNAVAILABLE:
+            return ConnectionLostError(code, f"lost the connection to {peer} ({message})")
+        if code is grpc.StatusCode.DEADLINE_EXCEEDED:
             message = f"{peer} did not finish in time; allow a longer timeout"
-        delays = [int(value) / 1000 for key, value in error.trailing_metadata() or () if key == _RETRY_DELAY_TRAILER]  # type: ignore[misc,has-type]
-        return cls(code, message, max(delays, default=None))
+        elif "larger than max" in message:
+            message = f"the document is too large; divide it (the server's --max-document-size; {message})"
+        return JethroError(code, message)
 
     @classmethod
     def from_failure(cls, failure: common_pb2.Failure) -> Self:
@@ -52,8 +61,16 @@ class JethroError(Exception):
 
     async def abort(self, context: "grpc.aio.ServicerContext[Any, Any]") -> NoReturn:
         """End a call with this error as its status."""
-        trailers = () if self.retry_delay is None else ((_RETRY_DELAY_TRAILER, f"{self.retry_delay * 1000:.0f}"),)
-        await context.abort(self.code, self.message, trailers)
+        delay = () if self.retry_delay is None else ((_RETRY_DELAY_TRAILER, f"{self.retry_delay * 1000:.0f}"),)
+        await context.abort(self.code, self.message, ((_FAILURE_TRAILER, "1"), *delay))
+
+
+class NotConnectedError(JethroError):
+    """No connection could be made, so nothing was sent."""
+
+
+class ConnectionLostError(JethroError):
+    """The peer died, stopped or was cut off during a call."""
 
 
 def invalid(message: str) -> JethroError:

@@ -151,7 +151,7 @@ class SimulatedJob:
             self.end()
         elif end > self._sent:
             start, self._sent = self._sent, end
-            scheduler.submit(self.job, [(index, self.texts[index]) for index in range(start, end)])
+            scheduler.submit(self.job, [self.job.receive(index, self.texts[index]) for index in range(start, end)])
 
 
 class Simulation:

@@ -8,7 +8,8 @@ from typing import Self, Unpack
 import grpc
 
 from jethro.channel import CHANNEL_OPTIONS, DEFAULT_SERVER
-from jethro.client.job import ClientJob, JobOptions
+from jethro.client.attempts import Attempts
+from jethro.client.job import JobOptions, make_request
 from jethro.client.results import Piece, Result
 from jethro.errors import JethroError, jethro_errors
 from jethro.pair import Pair
@@ -42,12 +43,15 @@ class AsyncClient:
         self, document: str | bytes, *, source: str, target: str, **options: Unpack[JobOptions]
     ) -> AsyncGenerator[Piece, None]:
         """Yield the translation in order as it becomes ready. Closing the generator cancels the job."""
-        job = ClientJob(document, source, target, options, self._retry_seconds)
+        job = Attempts(make_request(document, source, target, options), options.get("timeout"), self._retry_seconds)
         while True:
             call = self._stub.Translate(job.request, timeout=job.timeout)
             try:
                 async for response in call:
-                    yield job.receive(response)
+                    for piece in job.receive(response):
+                        yield piece
+                for piece in job.finish():
+                    yield piece
                 return
             except grpc.RpcError as error:
                 await asyncio.sleep(job.delay_after(JethroError.from_rpc(error, self._peer)))

@@ -7,7 +7,8 @@ from typing import Self, Unpack
 import grpc
 
 from jethro.channel import CHANNEL_OPTIONS, DEFAULT_SERVER
-from jethro.client.job import ClientJob, JobOptions
+from jethro.client.attempts import Attempts
+from jethro.client.job import JobOptions, make_request
 from jethro.client.results import Piece, Result
 from jethro.errors import JethroError, jethro_errors
 from jethro.pair import Pair
@@ -17,7 +18,7 @@ from jethro.v1 import balancer_pb2, parser_pb2, parser_pb2_grpc
 class Client:
     """A connection to a Jethro server, which threads may share. Every failure is a `JethroError`.
 
-    A job that an overloaded server refuses is sent again, for up to `retry_seconds`.
+    A job that is refused for overload, or whose connection breaks, is tried again for up to `retry_seconds`.
     """
 
     def __init__(self, server: str = DEFAULT_SERVER, *, retry_seconds: float = 60.0) -> None:
@@ -33,11 +34,13 @@ class Client:
         self, document: str | bytes, *, source: str, target: str, **options: Unpack[JobOptions]
     ) -> Generator[Piece, None, None]:
         """Yield the translation in order as it becomes ready. Closing the generator cancels the job."""
-        job = ClientJob(document, source, target, options, self._retry_seconds)
+        job = Attempts(make_request(document, source, target, options), options.get("timeout"), self._retry_seconds)
         while True:
             call = self._stub.Translate(job.request, timeout=job.timeout)
             try:
-                yield from map(job.receive, call)
+                for response in call:
+                    yield from job.receive(response)
+                yield from job.finish()
                 return
             except grpc.RpcError as error:
                 time.sleep(job.delay_after(JethroError.from_rpc(error, self._peer)))

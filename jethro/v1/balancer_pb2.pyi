@@ -63,7 +63,10 @@ class Job(_message.Message):
     PRIORITY_FIELD_NUMBER: _builtins.int
     EFFORT_FIELD_NUMBER: _builtins.int
     TRIAL_FIELD_NUMBER: _builtins.int
-    ALTERNATIVES_FIELD_NUMBER: _builtins.int
+    CANDIDATES_FIELD_NUMBER: _builtins.int
+    KEEP_DUPLICATES_FIELD_NUMBER: _builtins.int
+    ALIGN_PHRASES_FIELD_NUMBER: _builtins.int
+    VERIFIED_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Names the job in logs."""
     words: _builtins.int
@@ -74,8 +77,14 @@ class Job(_message.Message):
     """How urgent the job is."""
     effort: _common_pb2.Effort.ValueType
     """How hard the engines search."""
-    alternatives: _builtins.int
-    """How many alternatives to ask for with each sentence, besides its translation."""
+    candidates: _builtins.int
+    """The length of the n-best list to ask for with each sentence, up to 1000."""
+    keep_duplicates: _builtins.bool
+    """Whether that list may hold one translation several times, as Moses's does unless told otherwise."""
+    align_phrases: _builtins.bool
+    """Asks for the phrase alignment."""
+    verified: _builtins.bool
+    """Whether credentials prove `caller`. Such a caller has cache entries of its own."""
     @_builtins.property
     def pair(self) -> _common_pb2.Pair:
         """The languages to translate between."""
@@ -94,11 +103,14 @@ class Job(_message.Message):
         priority: _common_pb2.Priority.ValueType = ...,
         effort: _common_pb2.Effort.ValueType = ...,
         trial: _common_pb2.Level | None = ...,
-        alternatives: _builtins.int = ...,
+        candidates: _builtins.int = ...,
+        keep_duplicates: _builtins.bool = ...,
+        align_phrases: _builtins.bool = ...,
+        verified: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["pair", b"pair", "trial", b"trial"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["alternatives", b"alternatives", "caller", b"caller", "effort", b"effort", "id", b"id", "pair", b"pair", "priority", b"priority", "trial", b"trial", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["align_phrases", b"align_phrases", "caller", b"caller", "candidates", b"candidates", "effort", b"effort", "id", b"id", "keep_duplicates", b"keep_duplicates", "pair", b"pair", "priority", b"priority", "trial", b"trial", "verified", b"verified", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -219,6 +231,7 @@ class Answer(_message.Message):
     ERROR_FIELD_NUMBER: _builtins.int
     ALIGNMENT_FIELD_NUMBER: _builtins.int
     CANDIDATES_FIELD_NUMBER: _builtins.int
+    PHRASES_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """The id of the sentence."""
     text: _builtins.str
@@ -233,8 +246,12 @@ class Answer(_message.Message):
 
     @_builtins.property
     def candidates(self) -> _containers.RepeatedCompositeFieldContainer[Global___Candidate]:
-        """Distinct translations that the engine considered, best first, if the job asked for alternatives.
-        The first is usually `text`.
+        """The engine's n-best list, best first, if the job asked for one. The first is usually `text`."""
+
+    @_builtins.property
+    def phrases(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The phrase alignment, if the job asked and the engine gives one. Each phrase is four numbers, as in
+        Moses's `align`: its first and last source word, and its first and last target word.
         """
 
     def __init__(
@@ -245,10 +262,11 @@ class Answer(_message.Message):
         error: _builtins.str = ...,
         alignment: _abc.Iterable[_builtins.int] | None = ...,
         candidates: _abc.Iterable[Global___Candidate] | None = ...,
+        phrases: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["error", b"error", "outcome", b"outcome", "text", b"text"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["alignment", b"alignment", "candidates", b"candidates", "error", b"error", "id", b"id", "outcome", b"outcome", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alignment", b"alignment", "candidates", b"candidates", "error", b"error", "id", b"id", "outcome", b"outcome", "phrases", b"phrases", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_outcome: _TypeAlias = _typing.Literal["text", "error"]  # noqa: Y015
     _WhichOneofArgType_outcome: _TypeAlias = _typing.Literal["outcome", b"outcome"]  # noqa: Y015
@@ -265,6 +283,7 @@ class Candidate(_message.Message):
     TEXT_FIELD_NUMBER: _builtins.int
     SCORE_FIELD_NUMBER: _builtins.int
     ALIGNMENT_FIELD_NUMBER: _builtins.int
+    PHRASES_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     """The translation, as the engine gave it."""
     score: _builtins.float
@@ -273,16 +292,21 @@ class Candidate(_message.Message):
     def alignment(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """As in `Answer`."""
 
+    @_builtins.property
+    def phrases(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """As in `Answer`."""
+
     def __init__(
         self,
         *,
         text: _builtins.str = ...,
         score: _builtins.float = ...,
         alignment: _abc.Iterable[_builtins.int] | None = ...,
+        phrases: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["alignment", b"alignment", "score", b"score", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alignment", b"alignment", "phrases", b"phrases", "score", b"score", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

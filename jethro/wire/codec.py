@@ -11,6 +11,8 @@ BAD_ARGUMENT = -501
 BAD_XML = -503
 UNKNOWN_METHOD = -506
 
+PHRASE_MEMBERS = ("src-start", "src-end", "tgt-start", "tgt-end")  # of each struct in Moses's `align`
+
 _DOCTYPE = re.compile(rb"<\0*!\0*D\0*O\0*C\0*T\0*Y\0*P\0*E")  # the zeros cover UTF-16
 
 

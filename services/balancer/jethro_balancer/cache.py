@@ -6,18 +6,20 @@ from typing import NamedTuple
 
 from jethro.pair import Pair
 from jethro.v1 import common_pb2
-from jethro_balancer.job import Outcome
+from jethro_balancer.job import Extras, Outcome
 
 _ENTRY_BYTES = 320  # what Python spends on an entry besides its contents
 
 
 class Key(NamedTuple):
-    """All that a translation depends on."""
+    """All that a translation depends on, and who may see it."""
 
     pair: Pair
     model: str
     effort: common_pb2.Effort.ValueType
     text: str
+    extras: Extras
+    owner: str  # or the speed of an answer would tell one caller what another has sent
 
 
 class Cache:
@@ -33,7 +35,9 @@ class Cache:
         return self._entries[key][0]
 
     def put(self, key: Key, outcome: Outcome) -> None:
-        size = _ENTRY_BYTES + sum(map(sys.getsizeof, (key.text, outcome.text, outcome.alignment)))
+        contents = key.text, outcome.text, outcome.alignment, outcome.phrases
+        parts = (part for each in (*key.extras.forced, *outcome.candidates) for part in each)
+        size = _ENTRY_BYTES + sum(map(sys.getsizeof, (*contents, *parts)))
         if size > self.max_bytes or key in self._entries:
             return
         self._entries[key] = outcome, size

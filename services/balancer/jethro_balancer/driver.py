@@ -8,7 +8,7 @@ import structlog
 
 from jethro.wire import codec
 from jethro.wire.description import DESCRIBE_METHOD, Description
-from jethro_balancer import translate_call
+from jethro_balancer import translate_call, translate_reply
 from jethro_balancer.engines import Call, Engine
 from jethro_balancer.job import Outcome
 from jethro_balancer.pool import Pool, UnreachableError
@@ -61,15 +61,15 @@ class XmlRpcDriver:
         self._pool.close_idle()
 
     async def _run(self, call: Call) -> None:
-        texts = [flight.key.text for flight in call.flights]
+        keys = [flight.key for flight in call.flights]
         try:
-            reply = await self._pool.call(translate_call.encode(self.kind, call.effort, texts))
-            outcomes = translate_call.decode(reply, len(texts))
+            reply = await self._pool.call(translate_call.encode(self.kind, keys))
+            outcomes = translate_reply.decode(reply, len(keys))
         except OSError as error:
             self._scheduler.lost(call, str(error), was_sent=not isinstance(error, UnreachableError))
         except Exception as error:  # whatever a reply holds, its call must end
             problem = str(error) if isinstance(error, codec.WireError) else type(error).__name__
-            self._scheduler.answered(call, [Outcome(error=f"the engine failed on it: {problem}")] * len(texts))
+            self._scheduler.answered(call, [Outcome(error=f"the engine failed on it: {problem}")] * len(keys))
         else:
             self._scheduler.answered(call, outcomes)
         finally:

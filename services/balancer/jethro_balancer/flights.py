@@ -103,7 +103,9 @@ class Flights:
         return failures if failures and expiry > self._clock.time() else 0
 
     def _key(self, sentence: Sentence) -> Key:
-        return Key(self._pair, self.model, sentence.job.spec.effort, sentence.text)
+        spec = sentence.job.spec
+        owner = spec.caller if spec.verified else ""
+        return Key(self._pair, self.model, spec.effort, sentence.text, sentence.extras, owner)
 
     def _stop_running(self, job: Job) -> None:
         job.running -= 1

@@ -10,12 +10,34 @@ from jethro.v1 import balancer_pb2
 from jethro_balancer.ranking import Ranking
 
 
+class Extras(NamedTuple):
+    """What is asked of an engine besides a plain translation. The fields are those of the protos."""
+
+    align: bool = False
+    forced: tuple[tuple[int, int, str], ...] = ()  # start, end and translation
+    candidates: int = 0
+    keep_duplicates: bool = False
+    align_phrases: bool = False
+
+
+NO_EXTRAS = Extras()
+
+
+class Candidate(NamedTuple):
+    text: str
+    score: float
+    alignment: tuple[int, ...]
+    phrases: tuple[int, ...]
+
+
 class Outcome(NamedTuple):
     """A translation, or why there is none."""
 
     text: str = ""
     alignment: tuple[int, ...] = ()  # as in `Answer`
     error: str = ""
+    candidates: tuple[Candidate, ...] = ()
+    phrases: tuple[int, ...] = ()
 
 
 @dataclass(eq=False, slots=True)
@@ -24,6 +46,7 @@ class Sentence:
     id: int
     text: str
     words: int
+    extras: Extras
 
 
 class Job:
@@ -37,6 +60,7 @@ class Job:
         self.is_closed = False
         self._longest_first: Ranking[Sentence] = Ranking()
         self._waiting_words = 0
+        self._unanswered_words = 0
         self._unseen_words = spec.words
 
     @property
@@ -48,9 +72,15 @@ class Job:
         """The work not yet started, with what the parser has still to send."""
         return self._waiting_words + max(self._unseen_words, 0)
 
-    def receive(self, sentence_id: int, text: str) -> Sentence:
-        sentence = Sentence(self, sentence_id, text, words=text.count(" ") + 1)
+    @property
+    def backlog_words(self) -> int:
+        """The work that more engines would shorten. A job whose caller has stopped reading has none."""
+        return self._unanswered_words + max(self._unseen_words, 0) if self.unanswered else 0
+
+    def receive(self, sentence_id: int, text: str, extras: Extras = NO_EXTRAS) -> Sentence:
+        sentence = Sentence(self, sentence_id, text, text.count(" ") + 1, extras)
         self._unseen_words -= sentence.words
+        self._unanswered_words += sentence.words
         return sentence
 
     def queue(self, sentence: Sentence) -> None:
@@ -72,6 +102,7 @@ class Job:
         return sentence
 
     def answer(self, sentence: Sentence, outcome: Outcome) -> None:
+        self._unanswered_words -= sentence.words
         self.answers.append((sentence.id, outcome))
         self.notify()
 

@@ -19,7 +19,7 @@ from jethro_balancer.cache import Cache
 from jethro_balancer.clock import Clock, Timer
 from jethro_balancer.engines import Call, Delay, Engine, Engines
 from jethro_balancer.flights import Flight, Flights
-from jethro_balancer.job import Job, Outcome
+from jethro_balancer.job import Job, Outcome, Sentence
 from jethro_balancer.policies.base import Policy
 from jethro_balancer.recovery import Recovery
 
@@ -48,9 +48,8 @@ class Scheduler:
         self.jobs[job] = None if self._engines.ready else self._limit_wait(job)
         self.policy.open(job)
 
-    def submit(self, job: Job, sentences: Iterable[tuple[int, str]]) -> None:
-        for sentence_id, text in sentences:
-            sentence = job.receive(sentence_id, text)
+    def submit(self, job: Job, sentences: Iterable[Sentence]) -> None:
+        for sentence in sentences:
             if not self._flights.recall(sentence):
                 job.queue(sentence)
         self.policy.update(job)
@@ -114,8 +113,10 @@ class Scheduler:
         self._end(call)
         for flight, outcome in zip(call.flights, outcomes, strict=True):
             if outcome.error:
-                engine.refusals_in_a_row += 1
-                flight.refusals.append((engine, outcome))
+                # One sentence can spoil a whole unit's reply, so only a refusal of a sentence alone counts.
+                if len(outcomes) == 1:
+                    engine.refusals_in_a_row += 1
+                    flight.refusals.append((engine, outcome))
             else:
                 engine.refusals_in_a_row, engine.is_on_probation = 0, False
                 engine.translated_sentences += 1

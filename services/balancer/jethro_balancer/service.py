@@ -13,7 +13,7 @@ from jethro.v1 import balancer_pb2, balancer_pb2_grpc
 from jethro_balancer import metrics, translate_call
 from jethro_balancer.balancer import Balancer
 from jethro_balancer.fleet import Fleet
-from jethro_balancer.job import Job, Outcome
+from jethro_balancer.job import Extras, Job, Outcome
 
 Requests = AsyncIterator[balancer_pb2.TranslateSentencesRequest]
 
@@ -72,6 +72,7 @@ class _JobStream:
         self._received = 0
         self._all_received = False
         self._largest_window = 0
+        self._extras = Extras(False, (), spec.candidates, spec.keep_duplicates, spec.align_phrases)
         self.job = Job(spec, self._notify)
 
     async def run(self, requests: Requests) -> None:
@@ -96,14 +97,21 @@ class _JobStream:
                 return
             self._received += len(request.sentences)
             accepted = []
-            for sentence in request.sentences:
-                if objection := translate_call.objection(self._fleet.kind, sentence.text):
-                    job.answer(job.receive(sentence.id, sentence.text), Outcome(error=objection))
+            for source in request.sentences:
+                sentence = job.receive(source.id, source.text, self._extras_of(source))
+                if objection := translate_call.objection(self._fleet.kind, sentence.text, sentence.extras):
+                    job.answer(sentence, Outcome(error=objection))
                 else:
-                    accepted.append((sentence.id, sentence.text))
+                    accepted.append(sentence)
             self._fleet.scheduler.submit(job, accepted)
         self._all_received = True
         self._news.set()
+
+    def _extras_of(self, source: balancer_pb2.SourceSentence) -> Extras:
+        if not (source.align or source.forced):
+            return self._extras
+        forced = tuple((span.start, span.end, span.translation) for span in source.forced)
+        return self._extras._replace(align=source.align, forced=forced)
 
     def _notify(self) -> None:
         job = self.job
@@ -130,7 +138,11 @@ class _JobStream:
             if outcome.error:
                 response.answers.add(id=sentence_id, error=outcome.error)
             else:
-                response.answers.add(id=sentence_id, text=outcome.text, alignment=outcome.alignment)
+                answer = response.answers.add(
+                    id=sentence_id, text=outcome.text, alignment=outcome.alignment, phrases=outcome.phrases
+                )
+                for candidate in outcome.candidates:
+                    answer.candidates.add(**candidate._asdict())
         self.job.answers.clear()
         return response
 

@@ -1,18 +1,18 @@
-"""Moses's `translate` method: what to send to each kind of engine, and how to read the reply."""
+"""Moses's `translate` method: what each kind of engine may be sent, and how."""
 
 import re
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import TypeAlias
+from xml.sax.saxutils import escape
 
 from jethro.v1 import common_pb2
 from jethro.wire import codec
-from jethro_balancer.job import Outcome
+from jethro_balancer.cache import Key
+from jethro_balancer.job import Extras
 
 Kind: TypeAlias = common_pb2.EngineKind.ValueType
 MOSES, NEURAL = common_pb2.ENGINE_KIND_MOSES, common_pb2.ENGINE_KIND_NEURAL
 
-# Flags are strings, and the other types are exact too: Moses dies on a value of the wrong type.
-_OPTIONS: dict[Kind, dict[str, str]] = {MOSES: {"word-align": "true"}, NEURAL: {}}
 _EFFORTS: dict[tuple[Kind, int], dict[str, str | int]] = {
     (MOSES, common_pb2.EFFORT_FAST): {"search-algorithm": "cube", "cube-pruning-pop-limit": 100},
     (MOSES, common_pb2.EFFORT_BALANCED): {"search-algorithm": "cube", "cube-pruning-pop-limit": 1000},
@@ -25,58 +25,62 @@ _EFFORTS: dict[tuple[Kind, int], dict[str, str | int]] = {
 
 MAX_CHARACTERS = 20_000
 MAX_MOSES_TOKENS = 300  # about 0.6 GB; memory grows with the cube
+MAX_CANDIDATES = 1000
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_FATAL_TO_MOSES = re.compile(r"[|<\[\]]")
-_LINKS_START, _LINKS_END = b"<name>word-align</name>", b"</array></value>"
-_KEEP_DIGITS = bytes(byte if byte in b"0123456789" else ord(" ") for byte in range(256))
+_FATAL_TO_MOSES = re.compile(r"[|<]|(?<![^ \t])\[[^ \t]*\](?![^ \t])")
+# With markup on, tags divide tokens too, so no bracket is safe.
+_FATAL_IN_MARKUP = re.compile(r'[|<>\[\]"]')
 
 
-def objection(kind: Kind, text: str) -> str:
+def objection(kind: Kind, text: str, extras: Extras) -> str:
     """Why the text must not reach an engine, or nothing. A parser never sends such text, but others might."""
-    if len(text) > MAX_CHARACTERS or (kind == MOSES and len(text.split()) > MAX_MOSES_TOKENS):
+    forced = " ".join(translation for _, _, translation in extras.forced)
+    if len(text) + len(forced) > MAX_CHARACTERS or (kind == MOSES and len(text.split()) > MAX_MOSES_TOKENS):
         return "it is too long for an engine; split it"
-    if _NOT_XML.search(text):
+    if extras.candidates > MAX_CANDIDATES:
+        return f"an n-best list has up to {MAX_CANDIDATES} entries"
+    if _NOT_XML.search(text + forced):
         return "it holds a control character, which XML-RPC cannot carry"
-    if kind == MOSES and _FATAL_TO_MOSES.search(text):
+    if kind == MOSES and (_FATAL_IN_MARKUP if extras.forced else _FATAL_TO_MOSES).search(text + forced):
         return "it holds an unescaped |, <, [ or ], which can kill Moses"
+    position = 0
+    for start, end, translation in extras.forced:
+        if not (position <= start < end <= len(text) and text[start:end].strip() and translation.strip()):
+            return "a forced span is blank, out of order or outside the text"
+        position = end
     return ""
 
 
-def encode(kind: Kind, effort: int, texts: Sequence[str]) -> bytes:
+def encode(kind: Kind, keys: Sequence[Key]) -> bytes:
     """A unit of several sentences is one multicall, so that their boundaries cannot be lost."""
-    structs = [{"text": text, **_OPTIONS[kind], **_EFFORTS.get((kind, effort), {})} for text in texts]
-    return codec.encode_call("translate", *structs) if len(texts) == 1 else codec.encode_multicall("translate", structs)
+    structs = [_struct(kind, key) for key in keys]
+    return codec.encode_call("translate", *structs) if len(keys) == 1 else codec.encode_multicall("translate", structs)
 
 
-def decode(body: bytes, count: int) -> list[Outcome]:
-    try:
-        reply = codec.decode_reply(_flatten_alignments(body))
-    except codec.Fault as fault:
-        return [_outcome(fault)] * count
-    return [_outcome(result) for result in ([reply] if count == 1 else codec.unpack_results(reply, count))]
+def _struct(kind: Kind, key: Key) -> dict[str, str | int]:
+    """Flags are strings, and the other types are exact too: Moses dies on a value of the wrong type."""
+    extras = key.extras
+    struct = {"text": key.text, **_EFFORTS.get((kind, key.effort), {})}
+    if kind == MOSES or extras.align:  # the parser restores case by Moses's alignment
+        struct["word-align"] = "true"
+    if extras.align_phrases:
+        struct |= {"align": "true", "no-ReportSegmentation": "true"}
+    if extras.candidates:
+        struct["nbest"] = extras.candidates
+        if not extras.keep_duplicates:
+            struct["nbest-distinct"] = "true"
+    if extras.forced:
+        struct |= {"text": _markup(kind, key), "xml-input": "exclusive"}
+    return struct
 
 
-def _outcome(result: Any) -> Outcome:
-    if isinstance(result, codec.Fault):  # its message may quote the text
-        code = result.faultCode if isinstance(result.faultCode, int) else "?"
-        return Outcome(error=f"the engine refused it (XML-RPC fault {code})")
-    if not isinstance(result, dict) or not isinstance(result.get("text"), str):
-        return Outcome(error="the engine's reply has no text")
-    if not result["text"].strip():
-        return Outcome(error="the engine gave an empty translation")
-    links = result.get("word-align")
-    alignment = tuple(map(int, links.split())) if isinstance(links, str) else ()
-    return Outcome(result["text"], alignment if max(alignment, default=0) < MAX_CHARACTERS else ())
+def _markup(kind: Kind, key: Key) -> str:
+    def escaped(text: str) -> str:
+        return text if kind == MOSES else escape(text, {'"': "&quot;"})  # Moses's text is escaped already
 
-
-def _flatten_alignments(body: bytes) -> bytes:
-    """As XML, an alignment takes ten times longer to parse than the rest of a reply. Make it a string of numbers."""
-    parts = body.split(_LINKS_START)
-    for index, part in enumerate(parts[1:], 1):
-        links, end, rest = part.partition(_LINKS_END)
-        if end and links.find(b"source-word") <= links.find(b"target-word"):
-            parts[index] = b"<value>%b</value>%b" % (
-                b" ".join(links.replace(b"i4>", b"").translate(_KEEP_DIGITS).split()),
-                rest,
-            )
-    return _LINKS_START.join(parts)
+    parts, position = [], 0
+    for start, end, translation in key.extras.forced:
+        before, words = escaped(key.text[position:start]), escaped(key.text[start:end])
+        parts.append(f'{before}<n translation="{escaped(translation)}">{words}</n>')
+        position = end
+    return "".join(parts) + escaped(key.text[position:])

@@ -68,6 +68,7 @@ class BalancerLink:
             caller=request.caller,
             priority=request.priority,
             effort=request.effort,
+            candidates=getattr(request, "alternatives", 0) and getattr(request, "alternatives", 0) + 1,
             trial=request.trial if request.HasField("trial") else None,
         )
         call = self._stub.TranslateSentences(timeout=timeout)

@@ -1,7 +1,7 @@
 import pytest
 
 from jethro.wire import codec
-from jethro_balancer.translate_call import decode
+from jethro_balancer.translate_reply import decode
 from tests.shared import shared
 
 
@@ -13,7 +13,7 @@ def test_a_recorded_alignment_is_read_as_an_xml_parser_reads_it():
     body = shared("moses/wire/08-word-align.response").read_bytes().partition(b"\r\n\r\n")[2]
     result = codec.decode_reply(body)
     assert len(result["word-align"]) > 10
-    assert decode(body, 1) == [(result["text"], links_of(result), "")]
+    assert decode(body, 1) == [(result["text"], links_of(result), "", (), ())]
 
 
 def test_each_sentence_of_a_unit_gets_its_own_outcome():
@@ -22,9 +22,9 @@ def test_each_sentence_of_a_unit_gets_its_own_outcome():
     ]
     body = codec.encode_reply(codec.pack_results([results[0], codec.Fault(-503, "secret"), results[1]]))
     assert decode(body, 3) == [
-        (results[0]["text"], (1, 7), ""),
-        ("", (), "the engine refused it (XML-RPC fault -503)"),
-        (results[1]["text"], (12, 7), ""),
+        (results[0]["text"], (1, 7), "", (), ()),
+        ("", (), "the engine refused it (XML-RPC fault -503)", (), ()),
+        (results[1]["text"], (12, 7), "", (), ()),
     ]
     with pytest.raises(codec.WireError, match="wrong number"):
         decode(body, 2)
