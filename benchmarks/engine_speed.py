@@ -23,6 +23,7 @@ from tqdm import tqdm
 
 from jethro.pair import Pair
 from jethro.serving.logs import configure_logs
+from jethro_engine.batch import Query
 from jethro_engine.cache import default_cache_folder
 from jethro_engine.checkpoint import VOCABULARY, find_checkpoint
 from jethro_engine.engine import DEFAULT_BATCH_SIZE, start_engine
@@ -78,7 +79,7 @@ def search_alone(
     """With the peer's handling of text, so that the engine's guards and spelling earn it no BLEU."""
 
     async def translate(line: str) -> str:
-        found = await workers.search(model.vocabulary.frame(pieces.encode(line)), settings)
+        found = await workers.search(Query(model.vocabulary.frame(pieces.encode(line)), settings))
         return str(pieces.decode(list(found[0].tokens))) if found else ""
 
     return all_at_once(translate)
@@ -142,7 +143,12 @@ def main(data: str, every: int, gap: float, backends: tuple[str, ...], thread_co
     with ExitStack() as stack:
 
         def engine(backend: str, threads: int) -> Translate:
-            return all_at_once(stack.enter_context(start_engine(load(backend), settings, threads)).translate)
+            started = stack.enter_context(start_engine(load(backend), settings, threads))
+
+            async def translate(line: str) -> str:
+                return (await started.translate(line))[0].text
+
+            return all_at_once(translate)
 
         model = load("auto")
         workers = stack.enter_context(closing(Workers(model.network, 1, DEFAULT_BATCH_SIZE)))

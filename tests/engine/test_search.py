@@ -103,13 +103,13 @@ def chain(tokens, *scores):
 @pytest.mark.parametrize(("reward", "is_merged"), [(0.4, True), (0.6, False)])
 def test_an_ancestor_absorbs_a_longer_twin_unless_the_reward_makes_up_the_difference(reward, is_merged):
     best, twin = chain([1, 2, 3], -0.5, -1.0, -1.2), chain([9, 1, 2], -0.5, -1.0, -1.5)
-    survivors = recombine([best, twin], 4, SearchSettings(suffix_length=2, length_reward=reward))
+    survivors, _ = recombine([best, twin], 4, SearchSettings(suffix_length=2, length_reward=reward))
     assert survivors == ([best] if is_merged else [best, twin])
 
 
 def test_a_merge_makes_room_for_the_next_candidate():
     best, twin, other = chain([1, 5], -1, -1), chain([2, 5], -1, -2), chain([2, 6], -1, -3)
-    assert recombine([best, twin, other], 2, SearchSettings(suffix_length=1)) == [best, other]
+    assert recombine([best, twin, other], 2, SearchSettings(suffix_length=1)) == ([best, other], [(twin, best)])
 
 
 def test_a_loop_finishes_nothing():

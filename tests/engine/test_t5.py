@@ -5,7 +5,7 @@ import pytest
 
 from jethro_engine import _kernels
 from jethro_engine.backend import Spans
-from jethro_engine.batch import Batch
+from jethro_engine.batch import Batch, Query
 from jethro_engine.model import choose_backend, load_model
 from jethro_engine.network import Step
 from jethro_engine.search import SearchSettings
@@ -72,7 +72,7 @@ def test_a_search_scores_its_hypotheses_as_one_forced_pass_does(t5_small):
     """Checks the sharing of nodes between hypotheses, across reorderings of the beam."""
     source, _ = example(t5_small)
     batch = Batch(t5_small.network)
-    batch.add("only", source, SearchSettings(gap=float("inf"), local_threshold=0))
+    batch.add("only", Query(source, SearchSettings(gap=float("inf"), local_threshold=0)))
     while not (ended := batch.step()):
         pass
     assert len(ended["only"]) == 4

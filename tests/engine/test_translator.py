@@ -8,16 +8,25 @@ import re
 import pytest
 
 from jethro.pair import Pair
+from jethro_engine.batch import Found
 from jethro_engine.engine import start_engine
 from jethro_engine.errors import UntranslatableError
 from jethro_engine.model import choose_backend, load_model
-from jethro_engine.search import Hypothesis, SearchSettings
+from jethro_engine.search import SearchSettings
 from jethro_engine.spelling import fill_gaps
 from jethro_engine.splitting import split_in_two, split_sentences
+from jethro_engine.translation import Options
 from jethro_engine.translator import MAX_CHARACTERS, MAX_TOKENS, Translator
 from jethro_engine.vocabulary import GAP
 from tests.engine.models import T5_SMALL
 from tests.shared import shared
+
+
+def best_text(translate):
+    async def best(text):
+        return (await translate(text))[0].text
+
+    return best
 
 
 @pytest.fixture
@@ -27,12 +36,13 @@ def scripted(t5_small):
     prefix_length = len(vocabulary.frame([])) - 1
 
     def make(model, without_gap=None):
-        async def search(source, settings):
+        async def search(query):
+            source, settings = query.source, query.settings
             script = without_gap if without_gap and settings.gap == math.inf else model
             candidates = script(vocabulary.decode(source[prefix_length:]))
-            return [Hypothesis((*vocabulary.encode(text), 1), 0, None) for text in candidates]
+            return [Found((*vocabulary.encode(text), 1), 0) for text in candidates]
 
-        return Translator(vocabulary, "de", search, SearchSettings()).translate
+        return best_text(Translator(vocabulary, "de", search, SearchSettings(), Options()).translate)
 
     return make
 
@@ -40,7 +50,7 @@ def scripted(t5_small):
 @pytest.fixture(scope="module")
 def translate(t5_small):
     with start_engine(t5_small, SearchSettings(), threads=1) as engine:
-        yield engine.translate
+        yield best_text(engine.translate)
 
 
 async def test_a_model_that_copies_loses_no_character(scripted):
@@ -199,7 +209,7 @@ async def test_the_real_model_recovers_from_a_loop(translate):
 async def test_french(cache_folder):
     model = load_model(T5_SMALL, Pair("en", "fr"), choose_backend(), cache_folder)
     with start_engine(model, SearchSettings(), threads=1) as engine:
-        assert "cœur" in await engine.translate("The heart of the problem is money.")
+        assert "cœur" in await best_text(engine.translate)("The heart of the problem is money.")
 
 
 async def test_news_quality(translate):

@@ -5,6 +5,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 
+from jethro_engine.batch import Query
 from jethro_engine.memory import Memory
 from jethro_engine.reference import ReferenceBackend
 from jethro_engine.search import SearchSettings
@@ -47,17 +48,17 @@ async def test_results_depend_on_neither_batch_mates_nor_threads(t5_small):
     results = []
     for threads, batch_size in ((1, 1), (1, 8), (3, 2)):
         with start(t5_small.network, threads, batch_size) as workers:
-            results.append(await asyncio.gather(*(workers.search(source, SETTINGS) for source in sources)))
+            results.append(await asyncio.gather(*(workers.search(Query(source, SETTINGS)) for source in sources)))
     assert all(results[0])
     assert results[0] == results[1] == results[2]
 
 
 async def test_a_sentence_joins_a_running_batch_and_leaves_first():
     with start(ScriptedNetwork(), batch_size=2) as workers:
-        endless = asyncio.create_task(workers.search(ENDLESS, SETTINGS))
+        endless = asyncio.create_task(workers.search(Query(ENDLESS, SETTINGS)))
         await asyncio.sleep(0)
         for _ in range(3):
-            assert [hypothesis.tokens for hypothesis in await workers.search([1], SETTINGS)] == [(1,)]
+            assert [hypothesis.tokens for hypothesis in await workers.search(Query([1], SETTINGS))] == [(1,)]
         assert not endless.done()
     with pytest.raises(asyncio.CancelledError):
         await endless
@@ -66,7 +67,9 @@ async def test_a_sentence_joins_a_running_batch_and_leaves_first():
 async def test_cancelling_frees_the_place():
     has_started = threading.Event()
     with start(ScriptedNetwork(lambda _: has_started.set())) as workers:
-        running, waiting, last = (asyncio.create_task(workers.search(s, SETTINGS)) for s in (ENDLESS, ENDLESS, [1]))
+        running, waiting, last = (
+            asyncio.create_task(workers.search(Query(s, SETTINGS))) for s in (ENDLESS, ENDLESS, [1])
+        )
         await asyncio.to_thread(has_started.wait)
         waiting.cancel()
         running.cancel()
@@ -82,7 +85,7 @@ async def test_a_light_load_is_spread_over_the_threads():
             all_busy.set()
 
     with start(ScriptedNetwork(on_step), threads=3, batch_size=32) as workers:
-        searches = asyncio.gather(*(workers.search(ENDLESS, SETTINGS) for _ in range(3)), return_exceptions=True)
+        searches = asyncio.gather(*(workers.search(Query(ENDLESS, SETTINGS)) for _ in range(3)), return_exceptions=True)
         await asyncio.to_thread(all_busy.wait, 60)
     await searches
     assert [rows for _, rows in seen] == [1, 1, 1]
@@ -97,15 +100,15 @@ async def test_a_failed_step_fails_its_batch_and_not_the_next():
 
     with start(ScriptedNetwork(on_step)) as workers:
         with pytest.raises(MemoryError):
-            await workers.search([1], SETTINGS)
-        assert await workers.search([1], SETTINGS)
+            await workers.search(Query([1], SETTINGS))
+        assert await workers.search(Query([1], SETTINGS))
 
 
 async def test_memory_stays_flat():
     network = ScriptedNetwork()
     with start(network) as workers:
-        await workers.search([5, 5], SETTINGS)
+        await workers.search(Query([5, 5], SETTINGS))
         size = len(network.memories[0].layers[0])
         for _ in range(20):
-            await workers.search([5, 5], SETTINGS)
+            await workers.search(Query([5, 5], SETTINGS))
     assert len(network.memories[0].layers[0]) == size

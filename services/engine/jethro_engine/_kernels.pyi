@@ -32,5 +32,6 @@ def attend(
     heads: int,
     bias: Floats | None,
     out: Floats,
+    weights: Floats | None,
     /,
 ) -> None: ...

@@ -61,5 +61,8 @@ class Backend(Protocol):
         `bias` is `[heads, 2 * reach + 1]`, by a node's distance from the row; further nodes take its ends.
         """
 
+    def weigh(self, queries: Floats, memory: Packed, spans: Spans, heads: int) -> Floats:
+        """Return attention's weights, `[rows, heads, nodes]`, for rows that share one span."""
+
     def predict(self, x: Floats, norm: Norm, dense: Packed, vocabulary_size: int, count: int) -> tuple[Floats, Ints]:
         """Return the log-probabilities and ids of each row's `count` likeliest tokens, best first."""

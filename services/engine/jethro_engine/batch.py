@@ -3,19 +3,34 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from jethro_engine.backend import Spans
+from jethro_engine.backend import Floats, Spans
+from jethro_engine.lattice import Lattice, Path
 from jethro_engine.network import Network, Step
-from jethro_engine.search import Beam, Hypothesis, Prediction, SearchSettings, Tokens
+from jethro_engine.search import Beam, Prediction, SearchSettings, Tokens
 
 Key = TypeVar("Key", bound=Hashable)
 
 
+class Query(NamedTuple):
+    source: Sequence[int]
+    settings: SearchSettings
+    lattice_paths: int = 0  # give this many of the lattice's best, in place of the finished hypotheses
+    aligned: bool = False
+
+
+class Found(NamedTuple):
+    tokens: Tokens  # the last is the end token
+    score: float
+    attention: Floats | None = None  # `[tokens, source tokens]`, if asked for
+
+
 @dataclass
 class _Sentence:
+    query: Query
     beam: Beam
     source_nodes: list[int]
     target_nodes: list[int]
@@ -28,27 +43,44 @@ class Batch(Generic[Key]):
         self._memory = network.new_memory()
         self._sentences: dict[Key, _Sentence] = {}
 
-    def add(self, key: Key, source: Sequence[int], settings: SearchSettings) -> None:
+    def add(self, key: Key, query: Query) -> None:
+        source, settings = query.source, query.settings
         nodes = self._memory.take(len(source))
         self._network.encode(np.array(source, np.int32), self._memory, np.array(nodes, np.int32))
         # A translation that outgrows this limit is a loop.
         beam = Beam(settings, self._network.end_token, length_limit=2 * len(source) + 10)
-        self._sentences[key] = _Sentence(beam, nodes, [], {(): []})
+        self._sentences[key] = _Sentence(query, beam, nodes, [], {(): []})
 
-    def remove(self, key: Key) -> list[Hypothesis]:
+    def remove(self, key: Key) -> None:
         sentence = self._sentences.pop(key)
         self._memory.give_back(sentence.source_nodes + sentence.target_nodes)
-        return sentence.beam.finished
 
-    def step(self) -> dict[Key, list[Hypothesis]]:
+    def step(self) -> dict[Key, list[Found]]:
         """Extend every sentence by one token. Remove those whose search has ended, and return what each found."""
         count = max(sentence.beam.settings.beam_size for sentence in self._sentences.values())
         scores, tokens = self._network.decode(self._next_step(), self._memory, count)
         predictions = map(Prediction, scores.tolist(), tokens.tolist())
         for sentence in self._sentences.values():
             sentence.beam.advance(islice(predictions, len(sentence.beam.live)))
-        ended = [key for key, sentence in self._sentences.items() if not sentence.beam.live]
-        return {key: self.remove(key) for key in ended}
+        ended = {key: self._found(sentence) for key, sentence in self._sentences.items() if not sentence.beam.live}
+        for key in ended:
+            self.remove(key)
+        return ended
+
+    def _found(self, sentence: _Sentence) -> list[Found]:
+        query, beam = sentence.query, sentence.beam
+        paths = [Path(hypothesis.tokens, hypothesis.score) for hypothesis in beam.finished]
+        if query.lattice_paths:
+            paths = Lattice(beam.finished, beam.merges).best_paths(query.lattice_paths, query.settings.rank)
+        return [Found(*path, self._attention(path.tokens, sentence) if query.aligned else None) for path in paths]
+
+    def _attention(self, tokens: Tokens, sentence: _Sentence) -> Floats:
+        """A token's source is clearest when the decoder reads it back, not when it predicts it."""
+        weights = self._network.align(
+            np.array(tokens, np.int32), self._memory, np.array(sentence.source_nodes, np.int32)
+        )
+        attention: Floats = weights[1:].mean(axis=1)
+        return attention
 
     def _next_step(self) -> Step:
         tokens: list[int] = []

@@ -7,3 +7,7 @@ class ModelError(Exception):
 
 class UntranslatableError(Exception):
     """The model gave no translation that can be trusted."""
+
+
+class MarkupError(Exception):
+    """A call's markup is malformed."""

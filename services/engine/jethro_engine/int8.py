@@ -49,8 +49,13 @@ class Int8Backend:
 
     def attend(self, queries: Floats, memory: Packed, spans: Spans, heads: int, bias: Floats | None) -> Floats:
         out = np.empty(queries.shape, np.float32)
-        _kernels.attend(self.name, queries, memory, *spans, heads, bias, out)
+        _kernels.attend(self.name, queries, memory, *spans, heads, bias, out, None)
         return out
+
+    def weigh(self, queries: Floats, memory: Packed, spans: Spans, heads: int) -> Floats:
+        weights = np.zeros((len(queries), heads * spans.lengths.max()), np.float32)
+        _kernels.attend(self.name, queries, memory, *spans, heads, None, np.empty(queries.shape, np.float32), weights)
+        return weights.reshape(len(queries), heads, -1)
 
     def predict(self, x: Floats, norm: Norm, dense: Packed, vocabulary_size: int, count: int) -> tuple[Floats, Ints]:
         scores, tokens = np.empty((len(x), count), np.float32), np.empty((len(x), count), np.int32)

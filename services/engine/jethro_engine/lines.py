@@ -55,5 +55,5 @@ async def _translate_line(engine: Engine, line: bytes) -> bytes:
     """White space at the ends, and bytes that are not UTF-8, come back as they were."""
     text = line.decode(errors="surrogateescape")
     if content := text.strip():
-        text = text.replace(content, await engine.translate(content), 1)
+        text = text.replace(content, (await engine.translate(content))[0].text, 1)
     return text.encode(errors="surrogateescape")

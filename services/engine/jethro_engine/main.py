@@ -58,6 +58,7 @@ _ENGINE_OPTIONS = [
     ),
     _search_option("--length-threshold", click.IntRange(1), "Merge only if lengths differ by less than this."),
     _search_option("--length-reward", click.FloatRange(-100, 100), "Nats a token, when merging across lengths."),
+    _search_option("--length-exponent", click.FloatRange(0, 4), "Rank by log-probability / length ** this."),
     options.log_level,
 ]
 

@@ -29,3 +29,6 @@ class Network(Protocol):
 
     def decode(self, step: Step, memory: Memory, count: int) -> tuple[Floats, Ints]:
         """Return the log-probabilities and ids of each row's `count` likeliest next tokens, best first."""
+
+    def align(self, target: Ints, memory: Memory, source_nodes: Ints, layer: int = 0) -> Floats:
+        """Return a layer's attention, `[1 + target, heads, source]`, as it reads the start token and then `target`."""

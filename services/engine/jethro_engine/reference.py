@@ -45,6 +45,11 @@ class ReferenceBackend:
             out[row] = np.einsum("hn,nhd->hd", np.exp(_log_softmax(scores)), values).ravel()
         return out
 
+    def weigh(self, queries: Floats, memory: Packed, spans: Spans, heads: int) -> Floats:
+        keys = memory[spans.nodes].reshape(len(spans.nodes), 2, heads, -1)[:, 0]
+        scores = np.einsum("rhd,nhd->rhn", queries.reshape(len(queries), heads, -1), keys)
+        return np.exp(_log_softmax(scores.reshape(-1, len(keys)))).reshape(scores.shape)
+
     def predict(self, x: Floats, norm: Norm, dense: Packed, vocabulary_size: int, count: int) -> tuple[Floats, Ints]:
         scores = _log_softmax(self.linear(x, norm, dense[:vocabulary_size]))
         best = np.argpartition(-scores, count - 1, axis=1)[:, :count]

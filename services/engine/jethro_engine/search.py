@@ -24,6 +24,10 @@ class SearchSettings:
     suffix_length: int = 4  # hypotheses that end in this many equal tokens may merge; 0 turns merging off
     length_threshold: int = 2  # and only if their lengths differ by less than this
     length_reward: float = 0.4  # nats a token, when hypotheses of different lengths are compared
+    length_exponent: float = 1.0  # finished hypotheses are ranked by score / length ** this
+
+    def rank(self, score: float, length: int) -> float:
+        return score / math.pow(max(length, 1), self.length_exponent)
 
 
 class Hypothesis(NamedTuple):
@@ -31,9 +35,10 @@ class Hypothesis(NamedTuple):
     score: float  # the log-probability of the tokens
     parent: "Hypothesis | None"
 
-    @property
-    def mean_score(self) -> float:
-        return self.score / len(self.tokens)
+
+class Merge(NamedTuple):
+    merged: Hypothesis
+    survivor: Hypothesis
 
 
 class Prediction(NamedTuple):
@@ -55,17 +60,22 @@ class Beam:
         self._length_limit = length_limit
         self.live = [Hypothesis((), 0.0, None)]
         self.finished: list[Hypothesis] = []  # best first; one that reaches the length limit never gets here
+        self.merges: list[Merge] = []
 
     def advance(self, predictions: Iterable[Prediction]) -> None:
         """Take one prediction for each live hypothesis, in order."""
         room = self.settings.beam_size - len(self.finished)
-        survivors = recombine(self._candidates(predictions), room, self.settings)
+        survivors, merges = recombine(self._candidates(predictions), room, self.settings)
+        self.merges += merges
         self.live = []
         for survivor in survivors:
             if survivor.tokens[-1] == self._end_token:
-                insort(self.finished, survivor, key=lambda hypothesis: -hypothesis.mean_score)
+                insort(self.finished, survivor, key=lambda hypothesis: -self._rank(hypothesis))
             elif len(survivor.tokens) < self._length_limit:
                 self.live.append(survivor)
+
+    def _rank(self, hypothesis: Hypothesis) -> float:
+        return self.settings.rank(hypothesis.score, len(hypothesis.tokens))
 
     def _candidates(self, predictions: Iterable[Prediction]) -> list[Hypothesis]:
         """The extensions that pass both pruners, best first."""
@@ -79,35 +89,42 @@ class Beam:
         ]
         extensions.sort(key=itemgetter(0), reverse=True)
         leader = extensions[0][0]
-        if self.finished:  # the best competes as if it had gone on at its mean score
-            leader = max(leader, self.finished[0].mean_score * (len(self.live[0].tokens) + 1))
+        if self.finished:  # the best competes as if it had gone on and kept its rank
+            length = len(self.live[0].tokens) + 1
+            leader = max(leader, self._rank(self.finished[0]) * length**self.settings.length_exponent)
         floor = leader - self.settings.gap
         return [
             Hypothesis((*parent.tokens, token), score, parent) for score, token, parent in extensions if score >= floor
         ]
 
 
-def recombine(candidates: Iterable[Hypothesis], room: int, settings: SearchSettings) -> list[Hypothesis]:
+def recombine(
+    candidates: Iterable[Hypothesis], room: int, settings: SearchSettings
+) -> tuple[list[Hypothesis], list[Merge]]:
     """Keep the first `room` candidates that no survivor, and no ancestor of one, absorbs.
 
     Candidates come best first and have one length, so only the nearest ancestors can be equivalent to one.
     """
     if not settings.suffix_length:
-        return list(candidates)[:room]
+        return list(islice(candidates, room)), []
     suffix = slice(-settings.suffix_length, None)
     survivors: list[Hypothesis] = []
-    to_beat: dict[Tokens, float] = {}  # by suffix, with the length reward counted from the candidates' length
+    merges: list[Merge] = []
+    # By suffix: the best state, and its score with the length reward counted from the candidates' length.
+    rivals: dict[Tokens, tuple[Hypothesis, float]] = {}
     for candidate in candidates:
         if len(survivors) == room:
             break
-        if candidate.score < to_beat.get(candidate.tokens[suffix], -math.inf):
+        if (rival := rivals.get(candidate.tokens[suffix])) and candidate.score < rival[1]:
+            merges.append(Merge(candidate, rival[0]))
             continue
         survivors.append(candidate)
         state: Hypothesis | None = candidate
         for distance in range(settings.length_threshold):
             if state is None:
                 break
-            key = state.tokens[suffix]
-            to_beat[key] = max(to_beat.get(key, -math.inf), state.score - distance * settings.length_reward)
+            key, score = state.tokens[suffix], state.score - distance * settings.length_reward
+            if key not in rivals or score > rivals[key][1]:
+                rivals[key] = state, score
             state = state.parent
-    return survivors
+    return survivors, merges

@@ -102,6 +102,23 @@ class T5:
         size = self._vocabulary_size
         return self._backend.predict(x, self._norm("output"), self._weights["output.in"], size, min(count, size))
 
+    def align(self, target: Ints, memory: Memory, source_nodes: Ints, layer: int = 0) -> Floats:
+        x = self._weights["embeddings"][np.insert(target, 0, self.start_token)]
+        positions = np.arange(len(x), dtype=np.int32)
+        zeros = np.zeros_like(positions)
+        own, source = (
+            Spans(positions, zeros, positions + 1, positions),
+            Spans(source_nodes, zeros, zeros + len(source_nodes), zeros),
+        )
+        scratch = self._backend.new_memory(len(x), self._config.attention_width)
+        for index in range(layer + 1):
+            self._attend_to_self(f"decoder.{index}.self", x, scratch, positions, own, self._weights["decoder.bias"])
+            if index < layer:
+                self._attend_to_source(f"decoder.{index}.cross", x, memory.layers[index], source)
+                self._feed_forward(f"decoder.{index}.feed", x)
+        queries = self._project(f"decoder.{layer}.cross", x)
+        return self._backend.weigh(queries, memory.layers[layer], source, self._config.heads)
+
     def _attend_to_self(self, name: str, x: Floats, memory: Packed, nodes: Ints, spans: Spans, bias: Floats) -> None:
         projected, width = self._project(name, x), self._config.attention_width
         self._backend.remember(projected[:, width:], memory, nodes)

@@ -7,88 +7,140 @@ is tried in the same way; a single word that fails is an error.
 
 import asyncio
 import math
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from dataclasses import replace
+from itertools import islice, product
 
+from jethro_engine.alignment import link_words
+from jethro_engine.batch import Found, Query
 from jethro_engine.errors import UntranslatableError
+from jethro_engine.markup import Marked, parse_markup
 from jethro_engine.masking import Masked, mask
-from jethro_engine.search import Hypothesis, SearchSettings
+from jethro_engine.plausibility import is_plausible
+from jethro_engine.search import SearchSettings
 from jethro_engine.spelling import fill_gaps
 from jethro_engine.splitting import split_in_two, split_sentences
+from jethro_engine.translation import Links, Options, Translation
 from jethro_engine.vocabulary import Vocabulary
 
-Search = Callable[[Sequence[int], SearchSettings], Awaitable[list[Hypothesis]]]  # gives those that ended, best first
+Search = Callable[[Query], Awaitable[list[Found]]]  # gives those that ended, best first
 
 MAX_CHARACTERS = 50_000
-MAX_TOKENS = 100  # T5 reads 512, but leaves more and more out well before that
+MAX_TOKENS = 100  # the models read 512, but leave more and more out well before that
 
-# The signs of a bad translation, set from what t5-small makes of newstest2013.
-_SHORT_TOKENS = 14  # a shorter text shows none of them reliably
-_LEAST_MEAN_SCORE = -0.8  # under this, the model is inventing
-_MOST_COPIED = 0.9  # of the source's tokens; over this, it is not translating
-_LEAST_LENGTH = {"de": 0.8, "fr": 0.8, "ro": 0.8}  # of the source's; under this, it has left something out
-_LEAST_LENGTH_OTHERWISE = 0.4
-_SLACK_TOKENS = 4
+_WIDEST_FOR_ALTERNATIVES = 16  # the lattice holds far more paths than the beam has places
+_PATHS_AN_ALTERNATIVE = 3  # some are implausible, or spell the same text
 
 
 class Translator:
-    def __init__(self, vocabulary: Vocabulary, target: str, search: Search, settings: SearchSettings) -> None:
+    """Serves one call."""
+
+    def __init__(
+        self, vocabulary: Vocabulary, target: str, search: Search, settings: SearchSettings, options: Options
+    ) -> None:
         self._vocabulary = vocabulary
         self._target = target
         self._search = search
-        self._attempts = dict.fromkeys([settings, replace(settings, gap=math.inf)])
-        self._least_length = _LEAST_LENGTH.get(target, _LEAST_LENGTH_OTHERWISE)
+        self._settings = _settings_for(options, settings)
+        self._options = options
+        self._forced: dict[str, str] = {}
 
-    async def translate(self, text: str) -> str:
-        """Only a blank text gives an empty translation. Raise `UntranslatableError` rather than lose any."""
+    async def translate(self, text: str) -> list[Translation]:
+        """Raise `UntranslatableError` rather than lose any of the text."""
         if len(text) > MAX_CHARACTERS:
             raise UntranslatableError(f"the text has over {MAX_CHARACTERS} characters; send it sentence by sentence")
-        return "".join(await self._translate_parts(split_sentences(text.strip())))
+        marked = parse_markup(text) if self._options.has_markup else Marked(text, {}, {})
+        self._forced = marked.targets
+        return [marked.restore(each) for each in await self._translate_parts(split_sentences(marked.text.strip()))]
 
-    async def _translate_parts(self, parts: list[str]) -> list[str]:
+    async def _translate_parts(self, parts: list[str]) -> list[Translation]:
+        """`parts` are texts and the white space between them, alternately."""
+        if len(parts) == 1:
+            return await self._translate_part(parts[0])
+        middle = len(parts) // 2 | 1
         try:
             async with asyncio.TaskGroup() as group:
-                tasks = [group.create_task(self._translate_part(part)) for part in parts]
+                heads = group.create_task(self._translate_parts(parts[:middle]))
+                tails = group.create_task(self._translate_parts(parts[middle + 1 :]))
         except* UntranslatableError as errors:
             raise errors.exceptions[0] from None
-        return [task.result() for task in tasks]
+        pairs = sorted(
+            product(heads.result(), tails.result()),
+            key=lambda pair: -self._settings.rank(pair[0].score + pair[1].score, pair[0].length + pair[1].length),
+        )
+        source = "".join(parts[:middle])
+        return self._first(_join(head, parts[middle], tail, source) for head, tail in pairs)
 
-    async def _translate_part(self, text: str) -> str:
-        masked = mask(text, self._vocabulary.can_spell)
+    async def _translate_part(self, text: str) -> list[Translation]:
+        masked = mask(text, self._vocabulary.can_spell, self._forced)
         if not masked.has_words:
-            return text
-        source = self._vocabulary.encode(masked.text)
-        if len(source) <= MAX_TOKENS and (translation := await self._translate_whole(source, masked)):
-            return translation
-        return await self._translate_halves(text)
+            words = range(len(text.split()) if self._options.aligned else 0)
+            return [Translation(text, frozenset((word, word) for word in words))]
+        if translations := await self._translate_whole(masked):
+            return translations
+        if not (halves := split_in_two(text)):
+            raise UntranslatableError("the model gave no whole translation of the text, nor of its parts")
+        return await self._translate_parts(halves)
 
-    async def _translate_whole(self, source: list[int], masked: Masked) -> str | None:
-        for settings in self._attempts:
-            found = await self._search(self._vocabulary.frame(source), settings)
-            plausible = [hypothesis for hypothesis in found if self._is_plausible(hypothesis, source, masked)]
+    async def _translate_whole(self, masked: Masked) -> list[Translation]:
+        source, words = self._vocabulary.encode_words(masked.words)
+        if len(source) > MAX_TOKENS:
+            return []
+        origins = [masked.origins[word] for word in words]
+        for query in self._attempts(source):
+            found = await self._search(query)
+            plausible = [each for each in found if is_plausible(each, source, len(masked.words), self._target)]
             if found and not plausible:
                 break  # a wider search would only find more fluent inventions
-            for hypothesis in plausible:
-                if translation := self._spell(hypothesis, masked):
-                    return translation
-        return None
+            if translations := self._first(filter(None, (self._spell(each, masked, origins) for each in plausible))):
+                return translations
+        return []
 
-    async def _translate_halves(self, text: str) -> str:
-        if not (parts := split_in_two(text)):
-            raise UntranslatableError("the model gave no whole translation of the text, nor of its parts")
-        head, space, tail = await self._translate_parts(parts)
-        if head.endswith(".") and "." not in parts[0][-3:]:  # the model rounds a clause off as a sentence
-            head = head[:-1] + ("," if parts[0].endswith(",") else "")
-        return head + space + tail
+    def _attempts(self, source: list[int]) -> Iterator[Query]:
+        paths = _PATHS_AN_ALTERNATIVE * self._options.count if self._options.count > 1 else 0
+        query = Query(self._vocabulary.frame(source), self._settings, paths, self._options.aligned)
+        yield query
+        if self._settings.gap < math.inf:
+            yield query._replace(settings=replace(self._settings, gap=math.inf))
 
-    def _is_plausible(self, hypothesis: Hypothesis, source: list[int], masked: Masked) -> bool:
-        copied = sum(token in hypothesis.tokens for token in source) / len(source)
-        return len(source) < _SHORT_TOKENS or (
-            hypothesis.mean_score >= _LEAST_MEAN_SCORE
-            and (copied <= _MOST_COPIED or " " not in masked.text)  # one long word is a name, best copied
-            and len(hypothesis.tokens) >= self._least_length * (len(source) - _SLACK_TOKENS)
-        )
+    def _spell(self, found: Found, masked: Masked, origins: list[int]) -> Translation | None:
+        text = fill_gaps(self._vocabulary.decode(found.tokens), self._target)
+        if not text or not any(map(str.isalnum, text)):
+            return None
+        links: Links = frozenset()
+        if found.attention is not None:
+            pieces = [self._vocabulary.spell(token) for token in found.tokens]
+            links = link_words(found.attention[:, self._vocabulary.text_span], origins, pieces)
+        unmasked = masked.unmask(text, links)
+        return Translation(*unmasked, found.score, len(found.tokens)) if unmasked else None
 
-    def _spell(self, hypothesis: Hypothesis, masked: Masked) -> str | None:
-        text = fill_gaps(self._vocabulary.decode(hypothesis.tokens), self._target)
-        return masked.unmask(text) if text and any(map(str.isalnum, text)) else None
+    def _first(self, translations: Iterable[Translation]) -> list[Translation]:
+        return list(islice(_distinct(translations) if self._options.distinct else translations, self._options.count))
+
+
+def _settings_for(options: Options, settings: SearchSettings) -> SearchSettings:
+    if options.beam_size:  # the gap grows with the beam, or it would prune the new places empty
+        gap = settings.gap * options.beam_size / settings.beam_size
+        settings = replace(settings, beam_size=options.beam_size, gap=gap)
+    if options.count > 1:  # the pruners exist to drop what cannot come first
+        beam_size = options.beam_size or max(settings.beam_size, min(options.count, _WIDEST_FOR_ALTERNATIVES))
+        settings = replace(settings, beam_size=beam_size, gap=math.inf, local_threshold=0)
+    return settings
+
+
+def _distinct(translations: Iterable[Translation]) -> Iterator[Translation]:
+    seen = set()
+    for translation in translations:
+        if translation.text not in seen:
+            seen.add(translation.text)
+            yield translation
+
+
+def _join(head: Translation, space: str, tail: Translation, head_source: str) -> Translation:
+    text = head.text
+    if text.endswith(".") and not set(head_source[-3:]) & set(".?!…"):  # the model rounds a clause off as a sentence
+        text = text[:-1].rstrip() + ("," if head_source.endswith(",") else "")
+    source_words, target_words = len(head_source.split()), len(text.split())
+    links = {(source, target) for source, target in head.links if target < target_words}
+    links |= {(source_words + source, target_words + target) for source, target in tail.links}
+    return Translation(text + space + tail.text, frozenset(links), head.score + tail.score, head.length + tail.length)

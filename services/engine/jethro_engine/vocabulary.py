@@ -1,6 +1,7 @@
 """Text to tokens and back."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import sentencepiece
 
@@ -26,17 +27,27 @@ class Vocabulary:
         """The text's own tokens."""
         return list(self._pieces.encode(text))
 
+    def encode_words(self, words: Sequence[str]) -> tuple[list[int], list[int]]:
+        """The tokens of the words, and the word of each token."""
+        spellings = [self._pieces.encode(word) for word in words]
+        return list(chain(*spellings)), [index for index, tokens in enumerate(spellings) for _ in tokens]
+
+    @property
+    def text_span(self) -> slice:
+        """Where a text's own tokens lie in its frame."""
+        return slice(len(self._prefix), -1)
+
     def frame(self, tokens: Sequence[int]) -> list[int]:
         """The model's whole input for a text's tokens."""
         return [*self._prefix, *tokens, self._pieces.eos_id()]
 
     def decode(self, tokens: Sequence[int]) -> str:
-        pieces = (
-            GAP if token == self._unknown else self._pieces.id_to_piece(token)
-            for token in tokens
-            if not self._pieces.is_control(token)
-        )
-        return " ".join("".join(pieces).replace(_SPACE, " ").split())
+        return " ".join("".join(map(self.spell, tokens)).split())
+
+    def spell(self, token: int) -> str:
+        if self._pieces.is_control(token):
+            return ""
+        return GAP if token == self._unknown else str(self._pieces.id_to_piece(token)).replace(_SPACE, " ")
 
     def _knows(self, character: str) -> bool:
         is_plain = character.isprintable() and character not in (GAP, _SPACE)

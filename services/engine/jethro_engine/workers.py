@@ -8,21 +8,18 @@ import contextlib
 import math
 import threading
 from collections import deque
-from collections.abc import Sequence
 from concurrent.futures import Future, InvalidStateError
 
-from jethro_engine.batch import Batch
+from jethro_engine.batch import Batch, Found, Query
 from jethro_engine.network import Network
-from jethro_engine.search import Hypothesis, SearchSettings
 
 
-class _Search(Future[list[Hypothesis]]):
+class _Search(Future[list[Found]]):
     """Never marked as running, so a caller can cancel it until it is answered."""
 
-    def __init__(self, source: Sequence[int], settings: SearchSettings) -> None:
+    def __init__(self, query: Query) -> None:
         super().__init__()
-        self.source = source
-        self.settings = settings
+        self.query = query
 
 
 class Workers:
@@ -41,9 +38,9 @@ class Workers:
     def slots(self) -> int:
         return len(self._threads) * self._batch_size
 
-    async def search(self, source: Sequence[int], settings: SearchSettings) -> list[Hypothesis]:
+    async def search(self, query: Query) -> list[Found]:
         """Return the hypotheses that ended, best first. Cancelling this frees the sentence's place within one step."""
-        search = _Search(source, settings)
+        search = _Search(query)
         with self._changed:
             if self._is_closed:
                 raise RuntimeError("the workers have stopped")
@@ -68,7 +65,7 @@ class Workers:
                 continue
             try:
                 for search in admitted:
-                    batch.add(search, search.source, search.settings)
+                    batch.add(search, search.query)
                 for search, found in batch.step().items():
                     running.remove(search)
                     with contextlib.suppress(InvalidStateError):  # cancelled during the step

@@ -66,6 +66,8 @@ INLINE void attend_row(const float *query, ptrdiff_t r, Memory memory, Attention
     }
     for (ptrdiff_t h = 0; h < attention.heads; h++, weights += stride) {
         softmax(weights, length);
+        if (attention.weights)
+            memcpy(attention.weights + (r * attention.heads + h) * attention.longest, weights, length * sizeof(float));
         for (ptrdiff_t i = h * head_size, end = i + head_size; i < end;) {
             Memory values = {memory.words + (memory.width + i) / 2, memory.width};
             if (end - i >= 8 * LANES) mix(weights, nodes, length, values, 4, out + i), i += 8 * LANES;

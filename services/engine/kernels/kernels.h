@@ -50,6 +50,7 @@ typedef struct {
     ptrdiff_t longest, heads;
     const float *bias; /* [heads][2 * reach + 1], by distance from the row; or NULL for none */
     ptrdiff_t reach;
+    float *weights; /* [rows][heads][longest], to be filled; or NULL */
 } Attention;
 
 typedef struct {

@@ -15,7 +15,7 @@ static const Kernels *const FASTEST_FIRST[] = {
 
 /* One call's arguments. After the first bad one, the readers below do nothing and return zeros. */
 typedef struct {
-    Py_buffer views[8];
+    Py_buffer views[9];
     int count;
     bool failed;
 } Call;
@@ -166,10 +166,10 @@ static PyObject *remember(PyObject *Py_UNUSED(module), PyObject *arguments) {
 
 static PyObject *attend(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const char *name;
-    PyObject *queries_, *memory_, *nodes_, *starts, *lengths, *positions, *bias_, *out_;
+    PyObject *queries_, *memory_, *nodes_, *starts, *lengths, *positions, *bias_, *out_, *weights_;
     Py_ssize_t heads;
-    if (!PyArg_ParseTuple(arguments, "sOOOOOOnOO", &name, &queries_, &memory_, &nodes_, &starts, &lengths, &positions,
-                          &heads, &bias_, &out_))
+    if (!PyArg_ParseTuple(arguments, "sOOOOOOnOOO", &name, &queries_, &memory_, &nodes_, &starts, &lengths, &positions,
+                          &heads, &bias_, &out_, &weights_))
         return NULL;
     Call call = {0};
     const Kernels *kernels = read_kernels(&call, name);
@@ -189,6 +189,12 @@ static PyObject *attend(PyObject *Py_UNUSED(module), PyObject *arguments) {
         ptrdiff_t start = attention.starts[r], length = attention.lengths[r];
         require(&call, start >= 0 && length > 0 && length <= nodes.count - start, "a span is outside the nodes");
         if (length > attention.longest) attention.longest = length;
+    }
+    if (weights_ != Py_None) {
+        Array weights = read_array(&call, weights_, "f", 2, WRITE);
+        require(&call, weights.count == queries.count && weights.width == heads * attention.longest,
+                "the weights have the wrong shape");
+        attention.weights = weights.items;
     }
     RUN(call, kernels->attend(queries, memory, attention, out));
 }

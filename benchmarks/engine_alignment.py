@@ -1,0 +1,87 @@
+"""Which of the decoder's attention shows where a word came from?
+
+The model reads reference translations, and its links are compared with a statistical aligner's: the pairs of words
+that IBM Model 1, trained both ways, ranks first for each other. Those are the easier links, and some are wrong.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+import click
+import numpy as np
+
+from benchmarks.engine_data import MODEL, load, sentence_pairs
+from jethro_engine.alignment import link_words
+from jethro_engine.backend import Floats
+from jethro_engine.model import Model
+
+Words = list[str]
+Lexicon = dict[tuple[str, str], float]
+
+
+def stems(sentence: str) -> Words:
+    return [re.sub(r"\W", "", word.lower())[:6] for word in sentence.split()]
+
+
+def model_1(corpus: list[tuple[Words, Words]]) -> Lexicon:
+    lexicon: Lexicon = defaultdict(lambda: 1.0)
+    for _ in range(5):
+        counts, totals = defaultdict(float), defaultdict(float)
+        for given, words in corpus:
+            for word in words:
+                weights = [(cause, lexicon[cause, word]) for cause in [*given, "<none>"]]
+                total = sum(weight for _, weight in weights)
+                for cause, weight in weights:
+                    counts[cause, word] += weight / total
+                    totals[cause] += weight / total
+        lexicon = {pair: count / totals[pair[0]] for pair, count in counts.items()}
+    return lexicon
+
+
+def sure_links(source: Words, target: Words, forward: Lexicon, backward: Lexicon) -> Iterator[tuple[int, int]]:
+    for index, word in enumerate(target):
+        cause = max(source, key=lambda cause: forward[cause, word])
+        is_mutual = word == max(target, key=lambda other: backward[other, cause])
+        is_sure = min(forward[cause, word], backward[word, cause]) > 0.2
+        if word and is_mutual and is_sure and source.count(cause) == target.count(word) == 1:
+            yield source.index(cause), index
+
+
+def attentions(model: Model, source: list[int], target: list[int]) -> Iterator[tuple[tuple[int, str, str], Floats]]:
+    memory, framed = model.network.new_memory(), np.array(model.vocabulary.frame(source), np.int32)
+    nodes = np.array(memory.take(len(framed)), np.int32)
+    model.network.encode(framed, memory, nodes)
+    for layer in range(len(memory.layers)):
+        weights = model.network.align(np.array(target, np.int32), memory, nodes, layer)[..., model.vocabulary.text_span]
+        for moment, rows in (("reads", weights[1:]), ("predicts", weights[:-1])):
+            yield (layer, moment, "all"), rows.mean(axis=1)
+            yield from (((layer, moment, str(head)), rows[:, head]) for head in range(rows.shape[1]))
+
+
+@click.command(help=__doc__)
+@click.option("--model", "name", default=MODEL, show_default=True)
+@click.option("--data", default="newstest2013", show_default=True)
+@click.option("--every", type=click.IntRange(1), default=20, show_default=True, help="Score every Nth sentence.")
+def main(name: str, data: str, every: int) -> None:
+    model, pairs = load(name), sentence_pairs(data)
+    corpus = [(stems(source), stems(target)) for source, target in pairs]
+    forward, backward = model_1(corpus), model_1([(target, source) for source, target in corpus])
+    found, total = Counter(), 0
+    for (source, target), stemmed in zip(pairs[::every], corpus[::every], strict=True):
+        sure = set(sure_links(*stemmed, forward, backward))
+        (source_tokens, words), (target_tokens, _) = (
+            model.vocabulary.encode_words(s.split()) for s in (source, target)
+        )
+        pieces = list(map(model.vocabulary.spell, target_tokens))
+        total += len(sure)
+        for choice, attention in attentions(model, source_tokens, target_tokens):
+            found[choice] += len(sure & link_words(attention, words, pieces))
+    click.echo(f"{name}, {total} links\n\n| Layer | As it ... the word | Heads | Links found |\n|---|---|---|---|")
+    for place, ((layer, moment, heads), count) in enumerate(found.most_common()):
+        if place < 5 or heads == "all":
+            click.echo(f"| {layer} | {moment} | {heads} | {count / total:.1%} |")
+
+
+if __name__ == "__main__":
+    main()
