@@ -2,6 +2,8 @@
 
 from jethro_engine.backend import Floats, Ints, Packed
 
+VERSION: int
+
 def instruction_sets() -> list[str]:
     """Those that this processor has, fastest first."""
 

@@ -40,7 +40,8 @@ class Marked:
 def parse_markup(markup: str) -> Marked:
     taken = set(_unescape(markup))
     marks = (mark for mark in map(chr, _MARKS) if mark not in taken)
-    sources, targets, parts, position = {}, {}, [], 0
+    sources, targets, position = {}, {}, 0
+    parts: list[str] = []
     for number, span in enumerate(_SPAN.finditer(markup), 1):
         attributes = dict(_ATTRIBUTE.findall(span["attributes"]))
         source = _unescape(span["source"])

@@ -56,6 +56,8 @@ def choose_backend(name: str = "auto") -> Backend:
             raise ModelError(f"the compiled kernels are missing; {advice}") from None
         log.warning(f"the compiled kernels are missing, so translation will be slow; {advice}")
         return ReferenceBackend()
+    if getattr(_kernels, "VERSION", None) != int8.KERNELS_VERSION:  # an editable install, after a pull
+        raise ModelError("the compiled kernels are out of date; run `python setup.py build_ext --inplace --force`")
     if name not in ("auto", *_kernels.instruction_sets()):
         raise ModelError(f"this processor lacks {name}; use --backend auto")
     return int8.Int8Backend(None if name == "auto" else name)

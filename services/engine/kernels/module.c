@@ -5,6 +5,8 @@
 
 #include "kernels.h"
 
+enum { VERSION = 2 }; /* of the arguments and layouts; int8.py has the same number */
+
 static const Kernels *const FASTEST_FIRST[] = {
 #ifdef __x86_64__
     &avx2_kernels,
@@ -220,6 +222,11 @@ static PyMethodDef functions[] = {
     {0},
 };
 
-static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "jethro_engine._kernels", .m_methods = functions};
+static int add_version(PyObject *module) { return PyModule_AddIntConstant(module, "VERSION", VERSION); }
+
+static PyModuleDef_Slot slots[] = {{Py_mod_exec, add_version}, {0}};
+
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "jethro_engine._kernels", .m_methods = functions,
+                                 .m_slots = slots};
 
 PyMODINIT_FUNC PyInit__kernels(void) { return PyModuleDef_Init(&definition); }
