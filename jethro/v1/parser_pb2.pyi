@@ -28,7 +28,7 @@ class _Format:
 class _FormatEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Format.ValueType], _builtins.type):
     DESCRIPTOR: _descriptor.EnumDescriptor
     FORMAT_UNSPECIFIED: _Format.ValueType  # 0
-    """Plain text."""
+    """Tell from the document."""
     FORMAT_TEXT: _Format.ValueType  # 1
     """Plain text."""
     FORMAT_HTML: _Format.ValueType  # 2
@@ -36,13 +36,13 @@ class _FormatEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Format.ValueTy
     FORMAT_MARKDOWN: _Format.ValueType  # 3
     """CommonMark or GitHub Flavored Markdown."""
     FORMAT_DOCX: _Format.ValueType  # 4
-    """A Word document."""
+    """A Word document, sent as `content`."""
 
 class Format(_Format, metaclass=_FormatEnumTypeWrapper):
     """How a document is written. A format that the server lacks is refused with UNIMPLEMENTED."""
 
 FORMAT_UNSPECIFIED: Format.ValueType  # 0
-"""Plain text."""
+"""Tell from the document."""
 FORMAT_TEXT: Format.ValueType  # 1
 """Plain text."""
 FORMAT_HTML: Format.ValueType  # 2
@@ -50,7 +50,7 @@ FORMAT_HTML: Format.ValueType  # 2
 FORMAT_MARKDOWN: Format.ValueType  # 3
 """CommonMark or GitHub Flavored Markdown."""
 FORMAT_DOCX: Format.ValueType  # 4
-"""A Word document."""
+"""A Word document, sent as `content`."""
 Global___Format: _TypeAlias = Format  # noqa: Y015
 
 class _LineBreaks:
@@ -121,6 +121,8 @@ class TranslateRequest(_message.Message):
     EFFORT_FIELD_NUMBER: _builtins.int
     TRIAL_FIELD_NUMBER: _builtins.int
     RESUME_FROM_FIELD_NUMBER: _builtins.int
+    ALTERNATIVES_FIELD_NUMBER: _builtins.int
+    GLOSSARY_FIELD_NUMBER: _builtins.int
     source: _builtins.str
     """The language of the document, as an ISO 639 code such as "en"."""
     target: _builtins.str
@@ -136,7 +138,7 @@ class TranslateRequest(_message.Message):
     line_breaks: Global___LineBreaks.ValueType
     """What a line break means in plain text."""
     include_sentences: _builtins.bool
-    """Whether the responses list each sentence beside its translation."""
+    """Whether the responses list each sentence with its translation and word alignment."""
     job_id: _builtins.str
     """Names the job in every service's logs: up to 64 letters, digits and "._:-". Generated if empty."""
     caller: _builtins.str
@@ -147,9 +149,15 @@ class TranslateRequest(_message.Message):
     """How hard the engines search."""
     resume_from: _builtins.int
     """Continues a job whose stream broke: send the same request with the last `checkpoint` received."""
+    alternatives: _builtins.int
+    """How many other translations to list with each sentence, at most. It implies `include_sentences`."""
     @_builtins.property
     def trial(self) -> _common_pb2.Level:
         """Runs the job at this level. Only the balancer that a tuner starts for itself accepts it."""
+
+    @_builtins.property
+    def glossary(self) -> _containers.RepeatedCompositeFieldContainer[Global___Term]:
+        """Terms that must be translated one way, or not at all. Where they overlap, the longest wins."""
 
     def __init__(
         self,
@@ -168,16 +176,44 @@ class TranslateRequest(_message.Message):
         effort: _common_pb2.Effort.ValueType = ...,
         trial: _common_pb2.Level | None = ...,
         resume_from: _builtins.int = ...,
+        alternatives: _builtins.int = ...,
+        glossary: _abc.Iterable[Global___Term] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "document", b"document", "text", b"text", "trial", b"trial"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["caller", b"caller", "content", b"content", "document", b"document", "effort", b"effort", "encoding", b"encoding", "format", b"format", "include_sentences", b"include_sentences", "job_id", b"job_id", "line_breaks", b"line_breaks", "priority", b"priority", "resume_from", b"resume_from", "source", b"source", "target", b"target", "text", b"text", "trial", b"trial"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alternatives", b"alternatives", "caller", b"caller", "content", b"content", "document", b"document", "effort", b"effort", "encoding", b"encoding", "format", b"format", "glossary", b"glossary", "include_sentences", b"include_sentences", "job_id", b"job_id", "line_breaks", b"line_breaks", "priority", b"priority", "resume_from", b"resume_from", "source", b"source", "target", b"target", "text", b"text", "trial", b"trial"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_document: _TypeAlias = _typing.Literal["text", "content"]  # noqa: Y015
     _WhichOneofArgType_document: _TypeAlias = _typing.Literal["document", b"document"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_document) -> _WhichOneofReturnType_document | None: ...
 
 Global___TranslateRequest: _TypeAlias = TranslateRequest  # noqa: Y015
+
+@_typing.final
+class Term(_message.Message):
+    """One entry of a glossary."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SOURCE_FIELD_NUMBER: _builtins.int
+    TARGET_FIELD_NUMBER: _builtins.int
+    source: _builtins.str
+    """Whole words, up to 200 characters. Small letters match capitals too; a capital matches only itself."""
+    target: _builtins.str
+    """What they become. If empty, they stay as they are."""
+    def __init__(
+        self,
+        *,
+        source: _builtins.str = ...,
+        target: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["source", b"source", "target", b"target"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Term: _TypeAlias = Term  # noqa: Y015
 
 @_typing.final
 class TranslateResponse(_message.Message):
@@ -200,7 +236,7 @@ class TranslateResponse(_message.Message):
     content: _builtins.bytes
     """Set if the request had `content`."""
     encoding: _builtins.str
-    """The encoding of `content`: "utf-8", or the source's form of UTF-16 or UTF-32."""
+    """The encoding of `content`: "utf-8", the source's form of UTF-16 or UTF-32, or a web page's own. Empty for DOCX."""
     checkpoint: _builtins.int
     """Set where the job can be resumed, so that nothing up to and including this response comes again."""
     @_builtins.property
@@ -282,7 +318,9 @@ class Warning(_message.Message):
     message: _builtins.str
     """What happened, for people. It quotes nothing from the document."""
     line: _builtins.int
-    """The source line, from 1, where the sentence or its paragraph starts. 0 for the whole document."""
+    """The source line, from 1, where the sentence or its paragraph starts; in DOCX, the paragraph's number.
+    0 for the whole document.
+    """
     def __init__(
         self,
         *,
@@ -300,29 +338,101 @@ Global___Warning: _TypeAlias = Warning  # noqa: Y015
 
 @_typing.final
 class Sentence(_message.Message):
-    """A sentence beside its translation."""
+    """A sentence beside its translation, as text without markup."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     SOURCE_FIELD_NUMBER: _builtins.int
     TRANSLATION_FIELD_NUMBER: _builtins.int
+    ALTERNATIVES_FIELD_NUMBER: _builtins.int
+    ALIGNMENT_FIELD_NUMBER: _builtins.int
     source: _builtins.str
     """The sentence as it was cut from the document."""
     translation: _builtins.str
     """Its translation, or the source again where there is none."""
+    @_builtins.property
+    def alternatives(self) -> _containers.RepeatedCompositeFieldContainer[Global___Alternative]:
+        """Other translations, best first, distinct from it and from each other."""
+
+    @_builtins.property
+    def alignment(self) -> _containers.RepeatedCompositeFieldContainer[Global___WordLink]:
+        """Which words became which, in the order of the source. Empty if the engine does not tell."""
+
     def __init__(
         self,
         *,
         source: _builtins.str = ...,
         translation: _builtins.str = ...,
+        alternatives: _abc.Iterable[Global___Alternative] | None = ...,
+        alignment: _abc.Iterable[Global___WordLink] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["source", b"source", "translation", b"translation"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alignment", b"alignment", "alternatives", b"alternatives", "source", b"source", "translation", b"translation"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Sentence: _TypeAlias = Sentence  # noqa: Y015
+
+@_typing.final
+class Alternative(_message.Message):
+    """Another translation of a sentence."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TRANSLATION_FIELD_NUMBER: _builtins.int
+    SCORE_FIELD_NUMBER: _builtins.int
+    translation: _builtins.str
+    """The translation."""
+    score: _builtins.float
+    """The model's score, on a log scale. Higher is better; it compares only within one sentence."""
+    def __init__(
+        self,
+        *,
+        translation: _builtins.str = ...,
+        score: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["score", b"score", "translation", b"translation"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Alternative: _TypeAlias = Alternative  # noqa: Y015
+
+@_typing.final
+class WordLink(_message.Message):
+    """A word of a sentence, and a word that it became. Indexes count code points, and ends are exclusive."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SOURCE_START_FIELD_NUMBER: _builtins.int
+    SOURCE_END_FIELD_NUMBER: _builtins.int
+    TRANSLATION_START_FIELD_NUMBER: _builtins.int
+    TRANSLATION_END_FIELD_NUMBER: _builtins.int
+    source_start: _builtins.int
+    """Where the word starts in `Sentence.source`."""
+    source_end: _builtins.int
+    """Where it ends."""
+    translation_start: _builtins.int
+    """Where its counterpart starts in `Sentence.translation`."""
+    translation_end: _builtins.int
+    """Where that ends."""
+    def __init__(
+        self,
+        *,
+        source_start: _builtins.int = ...,
+        source_end: _builtins.int = ...,
+        translation_start: _builtins.int = ...,
+        translation_end: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["source_end", b"source_end", "source_start", b"source_start", "translation_end", b"translation_end", "translation_start", b"translation_start"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WordLink: _TypeAlias = WordLink  # noqa: Y015
 
 @_typing.final
 class TranslateStreamRequest(_message.Message):
