@@ -8,5 +8,6 @@ from jethro.client.asynchronous import AsyncClient
 from jethro.client.results import JobWarning, Piece, Result, Sentence
 from jethro.client.synchronous import Client
 from jethro.errors import JethroError
+from jethro.tls import TLS
 
-__all__ = ["AsyncClient", "Client", "JethroError", "JobWarning", "Piece", "Result", "Sentence"]
+__all__ = ["TLS", "AsyncClient", "Client", "JethroError", "JobWarning", "Piece", "Result", "Sentence"]

@@ -11,10 +11,13 @@ from jethro.files import write_atomically
 from jethro.pair import Pair
 
 VERSION = 1
+CONFIG_MAP_KEY = "levels.yaml"
 DEFAULT_NODE_TYPE = "default"
 # The paper's size classes, by the words in their smallest job.
 SIZE_CLASSES = {"xsmall": 0, "small": 400, "medium": 1300, "large": 5000}
 PARALLELISMS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512)  # the candidates for levels
+MAX_UNIT_SIZE = 32
+DEFAULT_BUDGET_SECONDS = 600.0  # for measuring them
 
 _Count = Annotated[int, msgspec.Meta(ge=1, le=100_000)]
 _Positive = Annotated[float, msgspec.Meta(gt=0, le=1e9)]

@@ -1,4 +1,4 @@
-"""How much one request may ask of a parser."""
+"""How much requests may ask of a parser."""
 
 from dataclasses import dataclass
 
@@ -12,6 +12,7 @@ class Limits:
     """Each field is the option of the same name."""
 
     max_document_size: int = 64 << 20
+    max_held_size: int = 256 << 20
     max_unpacked_size: int = 256 << 20
     max_nesting: int = 512
     max_glossary_terms: int = 100_000

@@ -1,17 +1,19 @@
 """Runs the services on this machine, as child processes of a command."""
 
 import os
+import secrets
 import selectors
 import subprocess
 import sys
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import closing
 
 import click
-import grpc
 
 from jethro.address import Address
-from jethro.channel import CHANNEL_OPTIONS
+from jethro.cli.options import to_arguments
+from jethro.dialer import Dialer
 from jethro.errors import jethro_errors
 from jethro.pair import Pair
 from jethro.serving.lifecycle import GRACE_SECONDS, SUPERVISED_VARIABLE
@@ -24,7 +26,7 @@ ANY_PORT = Address("127.0.0.1", 0)
 class Child:
     """One service. See `jethro.serving.lifecycle` for its side of the two pipes."""
 
-    def __init__(self, service: str, arguments: Sequence[str]) -> None:
+    def __init__(self, service: str, arguments: Sequence[str], variables: Mapping[str, str]) -> None:
         self.service = service
         # The command has read its variables and passes its choices as flags. Only engines have options of their own.
         inherited = {k: v for k, v in os.environ.items() if service == "engine" or not k.startswith("JETHRO_")}
@@ -33,7 +35,7 @@ class Child:
             [sys.executable, "-P", "-m", f"jethro_{service}", *arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={**inherited, SUPERVISED_VARIABLE: "1"},
+            env={**inherited, **variables, SUPERVISED_VARIABLE: "1"},
             start_new_session=True,  # Ctrl-C goes to the parent, which stops its children in order
         )
         assert self.process.stdout
@@ -53,10 +55,14 @@ class Child:
 
 
 class LocalServices:
-    """Leaving the `with` block kills whatever still runs."""
+    """Leaving the `with` block kills whatever still runs.
 
-    def __init__(self, log_level: str) -> None:
+    If `is_guarded`, the inner services need a token, so that this machine's other users cannot go around the parser.
+    """
+
+    def __init__(self, log_level: str, is_guarded: bool = False) -> None:
         self._log_level = log_level
+        self.service_token = secrets.token_urlsafe() if is_guarded else None
         self.children: list[Child] = []
 
     def start(
@@ -66,12 +72,14 @@ class LocalServices:
         cased: Collection[Pair] = (),
         listen: Address = ANY_PORT,
         wait_for_engines: bool = False,
+        parser_arguments: Sequence[str] = (),
     ) -> Address:
         """Return the parser's address. Its port opens only when every pair has an engine that is ready."""
-        balancer = self._start_before("balancer", engines, *settings.to_arguments())
-        _await_engines(balancer, wait_for_engines)
+        balancer = self._start_before("balancer", engines, *to_arguments(settings))
+        _await_engines(balancer, self.service_token, wait_for_engines)
         arguments = f"--listen={listen}", f"--balancer={balancer}", *(f"--cased={pair}" for pair in cased)
-        return self._start("parser", *arguments).wait_until_ready()
+        # No other balancer will take this one's place.
+        return self._start("parser", *arguments, "--balancer-wait=0", *parser_arguments).wait_until_ready()
 
     def start_tuner(self, engines: Sequence[EngineSpec], cased: Collection[Pair]) -> Address:
         return self._start_before("tuner", engines, *(f"--cased={pair}" for pair in cased))
@@ -118,15 +126,19 @@ class LocalServices:
         return self._start("engine", "serve", *arguments, *([f"--model={model}"] if model else []), log_level=level)
 
     def _start(self, service: str, *arguments: str, log_level: str = "") -> Child:
-        self.children.append(Child(service, [*arguments, f"--log-level={log_level or self._log_level}"]))
+        variables = {"JETHRO_SERVICE_TOKEN": self.service_token} if self.service_token else {}
+        self.children.append(Child(service, [*arguments, f"--log-level={log_level or self._log_level}"], variables))
         return self.children[-1]
 
 
-def _await_engines(balancer: Address, wait: bool) -> None:
+def _await_engines(balancer: Address, token: str | None, wait: bool) -> None:
     request = balancer_pb2.WatchStatusRequest()
     request.interval.FromMilliseconds(200)
-    with grpc.insecure_channel(str(balancer), CHANNEL_OPTIONS) as channel, jethro_errors("the balancer"):
-        for response in balancer_pb2_grpc.BalancerServiceStub(channel).WatchStatus(request):
+    dialer: Dialer[balancer_pb2_grpc.BalancerServiceStub] = Dialer(
+        str(balancer), balancer_pb2_grpc.BalancerServiceStub, token=token
+    )
+    with closing(dialer), jethro_errors("the balancer"):
+        for response in dialer.stub.WatchStatus(request, metadata=dialer.metadata):
             lacking = [pair for pair in response.status.pairs if not any(engine.ready for engine in pair.engines)]
             if not lacking:
                 return

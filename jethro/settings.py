@@ -1,18 +1,19 @@
 """The settings of the parser and the balancer. The local commands take them too, and pass them on."""
 
-import functools
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 import click
 
 from jethro.address import Address
-from jethro.cli.options import option
+from jethro.cli.options import Table, gathered, option
+from jethro.limits import Limits
 from jethro.pair import Pair
+from jethro.serving.tokens import parse_token
+from jethro.tls import TLS
 
 
 class EngineSpec(NamedTuple):
@@ -73,41 +74,91 @@ class BalancerSettings:
     level_period: float = 10.0
     cache_size: int = 64 << 20
     max_jobs: int = 2000
+    max_caller_jobs: int = 1500
+    max_caller_words: int = 30_000_000
     engine_wait: float = 30.0
     metrics: Address | None = None
 
-    def to_arguments(self) -> list[str]:
-        return [f"--{name.replace('_', '-')}={value}" for name, value in vars(self).items() if value is not None]
+
+@dataclass(frozen=True)
+class PublicSettings:
+    """The parser's ports, which face callers. Each field is the option of the same name."""
+
+    tls_cert: Path | None = None
+    tls_key: Path | None = None
+    tls_client_ca: Path | None = None
+    tokens: Path | None = None
+    xmlrpc: Address | None = None
+    xmlrpc_pair: Pair | None = None
+
+    def __post_init__(self) -> None:
+        if bool(self.tls_cert) != bool(self.tls_key) or (self.tls_client_ca and not self.tls_cert):
+            raise ValueError("TLS needs both --tls-cert and --tls-key")
+
+    @property
+    def tls(self) -> TLS | None:
+        return TLS(ca=self.tls_client_ca, cert=self.tls_cert, key=self.tls_key) if self.tls_cert else None
+
+    @property
+    def is_guarded(self) -> bool:
+        return bool(self.tokens or self.tls_client_ca)
 
 
+@dataclass(frozen=True)
+class ServiceCredentials:
+    """What services show each other. Each field is the option of the same name."""
+
+    service_tls: Path | None = None
+    service_token: tuple[str, ...] = ()
+
+    @property
+    def tls(self) -> TLS | None:
+        return TLS.between_services(self.service_tls) if self.service_tls else None
+
+    @property
+    def token(self) -> str | None:
+        return next(iter(self.service_token), None)
+
+
+_FILE = click.Path(path_type=Path)
 _COUNT, _SECONDS = click.IntRange(min=1), click.FloatRange(min=0, min_open=True)
-_BALANCER_OPTIONS: dict[str, tuple[Any, str, str]] = {
+_BALANCER_OPTIONS: Table = {
     "slots": (_COUNT, "N", "Sentences that one engine works on at once. Unset: from the levels or the engine."),
     "policy": (parse_policy, "adaptive|levels|fixed:N|serial", "Which sentence runs next."),
-    "levels": (click.Path(path_type=Path), "FILE", "What `jethro tune` wrote. Read again when it changes."),
+    "levels": (_FILE, "FILE", "What `jethro tune` wrote. Read again when it changes."),
     "level_period": (_SECONDS, "SECONDS", "How often the levels policy looks at the load."),
     "cache_size": (parse_size, "BYTES", "Memory for translated sentences, such as 256MiB. 0 turns the cache off."),
     "max_jobs": (_COUNT, "N", "Jobs in progress beyond which new ones are told to come back."),
+    "max_caller_jobs": (_COUNT, "N", "The same, for the jobs of one caller."),
+    "max_caller_words": (_COUNT, "N", "Words that one caller's jobs in progress may hold."),
     "engine_wait": (_SECONDS, "SECONDS", "How long a job waits while no engine is ready."),
     "metrics": (Address.parse, "HOST:PORT", "Where to serve Prometheus metrics."),
 }
+_LIMIT_OPTIONS: Table = {
+    "max_document_size": (parse_size, "BYTES", "The largest document."),
+    "max_held_size": (parse_size, "BYTES", "Documents in progress beyond which large ones are told to come back."),
+    "max_unpacked_size": (parse_size, "BYTES", "The most that a Word document may unpack to."),
+    "max_nesting": (_COUNT, "N", "The deepest nesting of markup."),
+    "max_glossary_terms": (_COUNT, "N", "The largest glossary."),
+    "max_alternatives": (click.IntRange(0, 999), "N", "The most alternatives for a sentence."),
+}
+_PUBLIC_OPTIONS: Table = {
+    "tls_cert": (_FILE, "FILE", "Serve TLS with this PEM certificate. Read again when it changes."),
+    "tls_key": (_FILE, "FILE", "The certificate's key."),
+    "tls_client_ca": (_FILE, "FILE", "Admit only callers whose certificate this authority signed."),
+    "tokens": (_FILE, "FILE", "Admit only these tokens: lines of CALLER TOKEN [EXPIRY]. Read again when it changes."),
+    "xmlrpc": (Address.parse, "HOST:PORT", "Also answer programs written for a Moses server, here."),
+    "xmlrpc_pair": (Pair.parse, "PAIR", "The pair that its path /RPC2 translates, if there are several."),
+}
+_SERVICE_OPTIONS: Table = {
+    "service_tls": (_FILE, "FOLDER", "Mutual TLS between services, with the tls.crt, tls.key and ca.crt in here."),
+    "service_token": (parse_token, "TOKEN", "The services' shared secret. Of several, the first is sent."),
+}
 
-
-def balancer_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the balancer's options to a command, which gets them as `settings`."""
-
-    @functools.wraps(command)
-    def gather(**arguments: Any) -> None:
-        settings = BalancerSettings(**{name: arguments.pop(name) for name in _BALANCER_OPTIONS})
-        command(settings=settings, **arguments)
-
-    for field in reversed(fields(BalancerSettings)):
-        kind, metavar, meaning = _BALANCER_OPTIONS[field.name]
-        flag = "--" + field.name.replace("_", "-")
-        option(flag, type=kind, default=field.default, metavar=metavar, help=meaning)(gather)
-    return gather
-
-
+balancer_options = gathered("settings", BalancerSettings, _BALANCER_OPTIONS)
+limit_options = gathered("limits", Limits, _LIMIT_OPTIONS)
+public_options = gathered("public", PublicSettings, _PUBLIC_OPTIONS)
+service_options = gathered("credentials", ServiceCredentials, _SERVICE_OPTIONS)
 engines_option = option(
     "--engine",
     "engines",
@@ -121,7 +172,6 @@ engine_urls_option = option(
     "engines",
     type=parse_engine_url,
     multiple=True,
-    required=True,
     metavar="PAIR=URL",
     help="An XML-RPC server, such as es-en=http://host:8080/RPC2. Repeat for more.",
 )

@@ -7,10 +7,22 @@ import click
 from jethro.address import Address
 from jethro.cli import options
 from jethro.cli.run import interrupt_on_termination
+from jethro.limits import Limits
 from jethro.local import LocalServices
 from jethro.pair import Pair
-from jethro.serving.grpc_server import check_free
-from jethro.settings import DEFAULT_ENGINE, BalancerSettings, EngineSpec, balancer_options, cased_option, engines_option
+from jethro.serving.access import Access
+from jethro.serving.lifecycle import check_free
+from jethro.settings import (
+    DEFAULT_ENGINE,
+    BalancerSettings,
+    EngineSpec,
+    PublicSettings,
+    balancer_options,
+    cased_option,
+    engines_option,
+    limit_options,
+    public_options,
+)
 
 
 @click.command()
@@ -18,18 +30,39 @@ from jethro.settings import DEFAULT_ENGINE, BalancerSettings, EngineSpec, balanc
 @engines_option
 @cased_option
 @balancer_options
+@limit_options
+@public_options
+@options.health
 @options.log_level
 def serve(
-    listen: Address, engines: Sequence[EngineSpec], cased: Collection[Pair], settings: BalancerSettings, log_level: str
+    listen: Address,
+    engines: Sequence[EngineSpec],
+    cased: Collection[Pair],
+    settings: BalancerSettings,
+    limits: Limits,
+    public: PublicSettings,
+    health: Address | None,
+    log_level: str,
 ) -> None:
     """Run the service: a parser, a balancer, and an engine for each model.
 
     Without --engine it translates English to German. Ctrl-C lets running jobs finish; a second one does not.
     """
-    check_free(listen)  # now, not after a model has been downloaded
+    # Faults are found now, not after a model has been downloaded.
+    for flag, address in {"--listen": listen, "--xmlrpc": public.xmlrpc, "--health": health}.items():
+        if address:
+            check_free(address, flag)
+    Access.for_callers(public.tls, public.tokens)
+    arguments = (
+        *options.to_arguments(limits),
+        *options.to_arguments(public),
+        *([f"--health={health}"] if health else []),
+    )
     interrupt_on_termination()
-    with LocalServices(log_level) as services:
-        services.start(engines or [DEFAULT_ENGINE], settings, cased, listen, wait_for_engines=True)
+    with LocalServices(log_level, public.is_guarded) as services:
+        services.start(
+            engines or [DEFAULT_ENGINE], settings, cased, listen, wait_for_engines=True, parser_arguments=arguments
+        )
         try:
             services.watch()
         except KeyboardInterrupt:

@@ -8,8 +8,8 @@ import click
 from google.protobuf import json_format
 
 from jethro.channel import DEFAULT_SERVER
+from jethro.cli.connection import Connection, connection_options
 from jethro.cli.options import option
-from jethro.client.synchronous import Client
 from jethro.v1 import balancer_pb2, common_pb2
 
 _KINDS = {common_pb2.ENGINE_KIND_MOSES: "Moses", common_pb2.ENGINE_KIND_NEURAL: "built-in engine"}
@@ -19,9 +19,10 @@ _KINDS = {common_pb2.ENGINE_KIND_MOSES: "Moses", common_pb2.ENGINE_KIND_NEURAL: 
 @option("--server", default=DEFAULT_SERVER, metavar="HOST:PORT", help="The Jethro server to ask.")
 @click.option("-f", "--follow", is_flag=True, help="Show it again every second, until Ctrl-C.")
 @click.option("--json", "as_json", is_flag=True, help="Write one line of JSON.")
-def status(server: str, follow: bool, as_json: bool) -> None:
+@connection_options
+def status(server: str, connection: Connection, follow: bool, as_json: bool) -> None:
     """Show a server's engines, slots, queue and levels."""
-    with Client(server) as client:
+    with connection.open(server) as client:
         while True:
             current = client.status()
             if as_json:
@@ -50,6 +51,10 @@ def describe(current: balancer_pb2.Status) -> Iterator[str]:
             slots = f"{engine.busy_slots}/{engine.slots}"
             speed = f"{engine.words_per_second:.0f}" if engine.words_per_second else "-"
             state = f"ready {engine.model}".strip() if engine.ready else f"not ready: {engine.problem}"
+            if engine.share < engine.slots:
+                state += f", {engine.share} slots for this balancer"
+            if engine.tuned_on:
+                state += f", levels of {engine.tuned_on}"
             yield f"  {engine.url:{width}}  {slots:>7}  {engine.translated_sentences:>9}  {speed:>7}  {state}"
 
 

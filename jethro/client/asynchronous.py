@@ -2,35 +2,32 @@
 
 import asyncio
 from collections.abc import AsyncGenerator
-from functools import cached_property
 from typing import Self, Unpack
 
 import grpc
 
-from jethro.channel import CHANNEL_OPTIONS, DEFAULT_SERVER
+from jethro.channel import DEFAULT_SERVER
 from jethro.client.attempts import Attempts
 from jethro.client.job import JobOptions, make_request
 from jethro.client.results import Piece, Result
+from jethro.dialer import AsyncDialer, Token
 from jethro.errors import JethroError, jethro_errors
 from jethro.pair import Pair
+from jethro.tls import TLS
 from jethro.v1 import balancer_pb2, parser_pb2, parser_pb2_grpc
 
 
 class AsyncClient:
     """`Client` for asyncio. It belongs to the event loop that first uses it."""
 
-    def __init__(self, server: str = DEFAULT_SERVER, *, retry_seconds: float = 60.0) -> None:
-        self._server = server
+    def __init__(
+        self, server: str = DEFAULT_SERVER, *, tls: TLS | None = None, token: Token = None, retry_seconds: float = 60.0
+    ) -> None:
         self._peer = f"Jethro at {server}"
         self._retry_seconds = retry_seconds
-
-    @cached_property
-    def _channel(self) -> grpc.aio.Channel:
-        return grpc.aio.insecure_channel(self._server, CHANNEL_OPTIONS)
-
-    @cached_property
-    def _stub(self) -> "parser_pb2_grpc.ParserServiceAsyncStub":
-        return parser_pb2_grpc.ParserServiceStub(self._channel)
+        self._dialer: AsyncDialer[parser_pb2_grpc.ParserServiceAsyncStub] = AsyncDialer(
+            server, parser_pb2_grpc.ParserServiceStub, tls, token
+        )
 
     async def translate(
         self, document: str | bytes, *, source: str, target: str, **options: Unpack[JobOptions]
@@ -45,7 +42,7 @@ class AsyncClient:
         """Yield the translation in order as it becomes ready. Closing the generator cancels the job."""
         job = Attempts(make_request(document, source, target, options), options.get("timeout"), self._retry_seconds)
         while True:
-            call = self._stub.Translate(job.request, timeout=job.timeout)
+            call = self._dialer.stub.Translate(job.request, timeout=job.timeout, metadata=self._dialer.metadata)
             try:
                 async for response in call:
                     for piece in job.receive(response):
@@ -61,15 +58,21 @@ class AsyncClient:
     async def languages(self, timeout: float | None = 10.0) -> list[Pair]:
         """The (source, target) pairs that the server translates."""
         with jethro_errors(self._peer):
-            response = await self._stub.ListLanguages(parser_pb2.ListLanguagesRequest(), timeout=timeout)
+            response = await self._dialer.stub.ListLanguages(
+                parser_pb2.ListLanguagesRequest(), timeout=timeout, metadata=self._dialer.metadata
+            )
         return [Pair(pair.source, pair.target) for pair in response.pairs]
 
     async def status(self, timeout: float | None = 10.0) -> balancer_pb2.Status:
         with jethro_errors(self._peer):
-            return (await self._stub.GetStatus(parser_pb2.GetStatusRequest(), timeout=timeout)).status
+            return (
+                await self._dialer.stub.GetStatus(
+                    parser_pb2.GetStatusRequest(), timeout=timeout, metadata=self._dialer.metadata
+                )
+            ).status
 
     async def close(self) -> None:
-        await self._channel.close(None)
+        await self._dialer.close()
 
     async def __aenter__(self) -> Self:
         return self

@@ -6,12 +6,14 @@ from typing import Self, Unpack
 
 import grpc
 
-from jethro.channel import CHANNEL_OPTIONS, DEFAULT_SERVER
+from jethro.channel import DEFAULT_SERVER
 from jethro.client.attempts import Attempts
 from jethro.client.job import JobOptions, make_request
 from jethro.client.results import Piece, Result
+from jethro.dialer import Dialer, Token
 from jethro.errors import JethroError, jethro_errors
 from jethro.pair import Pair
+from jethro.tls import TLS
 from jethro.v1 import balancer_pb2, parser_pb2, parser_pb2_grpc
 
 
@@ -21,11 +23,14 @@ class Client:
     A job that is refused for overload, or whose connection breaks, is tried again for up to `retry_seconds`.
     """
 
-    def __init__(self, server: str = DEFAULT_SERVER, *, retry_seconds: float = 60.0) -> None:
+    def __init__(
+        self, server: str = DEFAULT_SERVER, *, tls: TLS | None = None, token: Token = None, retry_seconds: float = 60.0
+    ) -> None:
         self._peer = f"Jethro at {server}"
         self._retry_seconds = retry_seconds
-        self._channel = grpc.insecure_channel(server, CHANNEL_OPTIONS)
-        self._stub = parser_pb2_grpc.ParserServiceStub(self._channel)
+        self._dialer: Dialer[parser_pb2_grpc.ParserServiceStub] = Dialer(
+            server, parser_pb2_grpc.ParserServiceStub, tls, token
+        )
 
     def translate(self, document: str | bytes, *, source: str, target: str, **options: Unpack[JobOptions]) -> Result:
         return Result.from_pieces(list(self.stream(document, source=source, target=target, **options)))
@@ -36,7 +41,7 @@ class Client:
         """Yield the translation in order as it becomes ready. Closing the generator cancels the job."""
         job = Attempts(make_request(document, source, target, options), options.get("timeout"), self._retry_seconds)
         while True:
-            call = self._stub.Translate(job.request, timeout=job.timeout)
+            call = self._dialer.stub.Translate(job.request, timeout=job.timeout, metadata=self._dialer.metadata)
             try:
                 for response in call:
                     yield from job.receive(response)
@@ -50,15 +55,19 @@ class Client:
     def languages(self, timeout: float | None = 10.0) -> list[Pair]:
         """The (source, target) pairs that the server translates."""
         with jethro_errors(self._peer):
-            response = self._stub.ListLanguages(parser_pb2.ListLanguagesRequest(), timeout=timeout)
+            response = self._dialer.stub.ListLanguages(
+                parser_pb2.ListLanguagesRequest(), timeout=timeout, metadata=self._dialer.metadata
+            )
         return [Pair(pair.source, pair.target) for pair in response.pairs]
 
     def status(self, timeout: float | None = 10.0) -> balancer_pb2.Status:
         with jethro_errors(self._peer):
-            return self._stub.GetStatus(parser_pb2.GetStatusRequest(), timeout=timeout).status
+            return self._dialer.stub.GetStatus(
+                parser_pb2.GetStatusRequest(), timeout=timeout, metadata=self._dialer.metadata
+            ).status
 
     def close(self) -> None:
-        self._channel.close()
+        self._dialer.close()
 
     def __enter__(self) -> Self:
         return self

@@ -1,24 +1,32 @@
 """Runs a gRPC server with health checks and reflection."""
 
-import socket
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from typing import Any
 
-import click
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from jethro.address import Address
 from jethro.channel import SERVER_OPTIONS
-from jethro.serving.lifecycle import GRACE_SECONDS, serve_until_stopped
+from jethro.serving.access import Access
+from jethro.serving.lifecycle import GRACE_SECONDS, check_free, serve_until_stopped
 
 Context = grpc.aio.ServicerContext[Any, Any]
 
 
-async def serve_grpc(address: Address, service_name: str, add_service: Callable[[grpc.aio.Server], None]) -> None:
+async def serve_grpc(
+    address: Address,
+    service_name: str,
+    add_service: Callable[[grpc.aio.Server], None],
+    access: Access,
+    health_address: Address | None = None,
+    max_message_bytes: int = 64 << 20,
+) -> None:
     """Serve until a signal comes, then let the calls in progress finish."""
-    server = grpc.aio.server(options=SERVER_OPTIONS)
+    options = (*SERVER_OPTIONS, ("grpc.max_receive_message_length", min(max_message_bytes, 2**31 - 1)))
+    server = grpc.aio.server(options=options, interceptors=access.interceptors)
     add_service(server)
     checks = health.aio.HealthServicer()
     health_pb2_grpc.add_HealthServicer_to_server(checks, server)
@@ -26,17 +34,27 @@ async def serve_grpc(address: Address, service_name: str, add_service: Callable[
     reflection.enable_server_reflection([service_name, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
 
     check_free(address)
-    port = server.add_insecure_port(str(address))
+    credentials = access.server_credentials()
+    port = server.add_secure_port(str(address), credentials) if credentials else server.add_insecure_port(str(address))
+    async with _serve_health(health_address, checks):
+        await server.start()
+        await serve_until_stopped(Address(address.host, port))
+        await checks.enter_graceful_shutdown()
+        await server.stop(GRACE_SECONDS)
+
+
+@asynccontextmanager
+async def _serve_health(address: Address | None, checks: health_pb2_grpc.HealthServicer) -> AsyncIterator[None]:
+    """Health alone, without TLS, which the probes of Kubernetes cannot speak."""
+    if address is None:
+        yield
+        return
+    server = grpc.aio.server(options=SERVER_OPTIONS)
+    health_pb2_grpc.add_HealthServicer_to_server(checks, server)
+    check_free(address, "--health")
+    server.add_insecure_port(str(address))
     await server.start()
-    await serve_until_stopped(Address(address.host, port))
-    await checks.enter_graceful_shutdown()
-    await server.stop(GRACE_SECONDS)
-
-
-def check_free(address: Address, flag: str = "--listen") -> None:
-    """Say plainly why an address cannot be bound, which gRPC does not."""
     try:
-        socket.create_server(address, family=socket.AF_INET6 if ":" in address.host else socket.AF_INET).close()
-    except OSError as error:
-        reason = str(error.strerror).partition(" (")[0]
-        raise click.ClickException(f"cannot listen on {address}: {reason}; give {flag} another address") from None
+        yield
+    finally:
+        await server.stop(None)

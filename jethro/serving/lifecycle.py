@@ -8,8 +8,10 @@ import asyncio
 import gc
 import os
 import signal
+import socket
 import threading
 
+import click
 import structlog
 
 from jethro.address import Address
@@ -24,6 +26,15 @@ def follow_supervisor() -> None:
     """Call this before any slow work, such as a download."""
     if SUPERVISED_VARIABLE in os.environ:
         threading.Thread(target=_exit_when_orphaned, daemon=True).start()
+
+
+def check_free(address: Address, flag: str = "--listen") -> None:
+    """Say plainly why an address cannot be bound, which gRPC does not."""
+    try:
+        socket.create_server(address, family=socket.AF_INET6 if ":" in address.host else socket.AF_INET).close()
+    except OSError as error:
+        reason = str(error.strerror).partition(" (")[0]
+        raise click.ClickException(f"cannot listen on {address}: {reason}; give {flag} another address") from None
 
 
 async def serve_until_stopped(address: Address) -> None:

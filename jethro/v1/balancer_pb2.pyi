@@ -369,10 +369,13 @@ class Status(_message.Message):
     PAIRS_FIELD_NUMBER: _builtins.int
     POLICY_FIELD_NUMBER: _builtins.int
     CACHE_BYTES_FIELD_NUMBER: _builtins.int
+    PEERS_FIELD_NUMBER: _builtins.int
     policy: _builtins.str
     """The name of the scheduling policy."""
     cache_bytes: _builtins.int
     """The memory that the cache holds."""
+    peers: _builtins.int
+    """How many other balancers it shares the engines with."""
     @_builtins.property
     def pairs(self) -> _containers.RepeatedCompositeFieldContainer[Global___PairStatus]:
         """One entry for each pair served."""
@@ -383,10 +386,11 @@ class Status(_message.Message):
         pairs: _abc.Iterable[Global___PairStatus] | None = ...,
         policy: _builtins.str = ...,
         cache_bytes: _builtins.int = ...,
+        peers: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cache_bytes", b"cache_bytes", "pairs", b"pairs", "policy", b"policy"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cache_bytes", b"cache_bytes", "pairs", b"pairs", "peers", b"peers", "policy", b"policy"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -405,6 +409,7 @@ class PairStatus(_message.Message):
     QUEUED_SENTENCES_FIELD_NUMBER: _builtins.int
     RUNNING_SENTENCES_FIELD_NUMBER: _builtins.int
     LEVELS_FIELD_NUMBER: _builtins.int
+    BACKLOG_WORDS_FIELD_NUMBER: _builtins.int
     engine_kind: _common_pb2.EngineKind.ValueType
     """The kind of its engines."""
     jobs: _builtins.int
@@ -413,6 +418,8 @@ class PairStatus(_message.Message):
     """The sentences that wait for a slot."""
     running_sentences: _builtins.int
     """The sentences that have left the queue and are not yet answered."""
+    backlog_words: _builtins.int
+    """The words that jobs in progress have still to get translated, with those that parsers have yet to send."""
     @_builtins.property
     def pair(self) -> _common_pb2.Pair:
         """The pair described."""
@@ -435,10 +442,11 @@ class PairStatus(_message.Message):
         queued_sentences: _builtins.int = ...,
         running_sentences: _builtins.int = ...,
         levels: _abc.Iterable[Global___CurrentLevel] | None = ...,
+        backlog_words: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["pair", b"pair"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["engine_kind", b"engine_kind", "engines", b"engines", "jobs", b"jobs", "levels", b"levels", "pair", b"pair", "queued_sentences", b"queued_sentences", "running_sentences", b"running_sentences"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["backlog_words", b"backlog_words", "engine_kind", b"engine_kind", "engines", b"engines", "jobs", b"jobs", "levels", b"levels", "pair", b"pair", "queued_sentences", b"queued_sentences", "running_sentences", b"running_sentences"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -486,6 +494,8 @@ class EngineStatus(_message.Message):
     BUSY_SLOTS_FIELD_NUMBER: _builtins.int
     TRANSLATED_SENTENCES_FIELD_NUMBER: _builtins.int
     WORDS_PER_SECOND_FIELD_NUMBER: _builtins.int
+    SHARE_FIELD_NUMBER: _builtins.int
+    TUNED_ON_FIELD_NUMBER: _builtins.int
     url: _builtins.str
     """The engine's XML-RPC address."""
     ready: _builtins.bool
@@ -502,6 +512,10 @@ class EngineStatus(_message.Message):
     """How many it has translated for this balancer."""
     words_per_second: _builtins.float
     """Its recent speed, reckoned for all its slots. 0 until known."""
+    share: _builtins.int
+    """How many of its slots this balancer may use. Its peers have the rest."""
+    tuned_on: _builtins.str
+    """The node type whose levels it runs by. Empty if it has none."""
     def __init__(
         self,
         *,
@@ -513,11 +527,162 @@ class EngineStatus(_message.Message):
         busy_slots: _builtins.int = ...,
         translated_sentences: _builtins.int = ...,
         words_per_second: _builtins.float = ...,
+        share: _builtins.int = ...,
+        tuned_on: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["busy_slots", b"busy_slots", "model", b"model", "problem", b"problem", "ready", b"ready", "slots", b"slots", "translated_sentences", b"translated_sentences", "url", b"url", "words_per_second", b"words_per_second"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["busy_slots", b"busy_slots", "model", b"model", "problem", b"problem", "ready", b"ready", "share", b"share", "slots", b"slots", "translated_sentences", b"translated_sentences", "tuned_on", b"tuned_on", "url", b"url", "words_per_second", b"words_per_second"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___EngineStatus: _TypeAlias = EngineStatus  # noqa: Y015
+
+@_typing.final
+class ShareSlotsRequest(_message.Message):
+    """One balancer's claim, sent to another."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CLAIM_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def claim(self) -> Global___Claim:
+        """The caller's claim."""
+
+    def __init__(
+        self,
+        *,
+        claim: Global___Claim | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["claim", b"claim"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim", b"claim"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ShareSlotsRequest: _TypeAlias = ShareSlotsRequest  # noqa: Y015
+
+@_typing.final
+class ShareSlotsResponse(_message.Message):
+    """The other's claim, made after it heard the caller's."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CLAIM_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def claim(self) -> Global___Claim:
+        """The answerer's claim."""
+
+    def __init__(
+        self,
+        *,
+        claim: Global___Claim | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["claim", b"claim"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim", b"claim"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ShareSlotsResponse: _TypeAlias = ShareSlotsResponse  # noqa: Y015
+
+@_typing.final
+class Claim(_message.Message):
+    """What one balancer wants and holds."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class PairsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> Global___PairClaim: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: Global___PairClaim | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    BALANCER_FIELD_NUMBER: _builtins.int
+    VERSION_FIELD_NUMBER: _builtins.int
+    PAIRS_FIELD_NUMBER: _builtins.int
+    balancer: _builtins.str
+    """A name that the balancer makes up when it starts."""
+    version: _builtins.int
+    """Rises with each change."""
+    @_builtins.property
+    def pairs(self) -> _containers.MessageMap[_builtins.str, Global___PairClaim]:
+        """By pair, such as "en-de"."""
+
+    def __init__(
+        self,
+        *,
+        balancer: _builtins.str = ...,
+        version: _builtins.int = ...,
+        pairs: _abc.Mapping[_builtins.str, Global___PairClaim] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["balancer", b"balancer", "pairs", b"pairs", "version", b"version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Claim: _TypeAlias = Claim  # noqa: Y015
+
+@_typing.final
+class PairClaim(_message.Message):
+    """What one balancer wants and holds of one pair's engines."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class HeldSlotsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    DEMAND_FIELD_NUMBER: _builtins.int
+    HELD_SLOTS_FIELD_NUMBER: _builtins.int
+    demand: _builtins.int
+    """How many slots it could keep busy, on all the engines together."""
+    @_builtins.property
+    def held_slots(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """By engine URL: the most slots that it will use until it says otherwise."""
+
+    def __init__(
+        self,
+        *,
+        demand: _builtins.int = ...,
+        held_slots: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["demand", b"demand", "held_slots", b"held_slots"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PairClaim: _TypeAlias = PairClaim  # noqa: Y015

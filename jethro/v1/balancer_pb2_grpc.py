@@ -45,6 +45,11 @@ class BalancerServiceStub:
                 request_serializer=jethro_dot_v1_dot_balancer__pb2.WatchStatusRequest.SerializeToString,
                 response_deserializer=jethro_dot_v1_dot_balancer__pb2.WatchStatusResponse.FromString,
                 _registered_method=True)
+        self.ShareSlots = channel.unary_unary(
+                '/jethro.v1.BalancerService/ShareSlots',
+                request_serializer=jethro_dot_v1_dot_balancer__pb2.ShareSlotsRequest.SerializeToString,
+                response_deserializer=jethro_dot_v1_dot_balancer__pb2.ShareSlotsResponse.FromString,
+                _registered_method=True)
 
 
 class BalancerServiceServicer:
@@ -67,6 +72,13 @@ class BalancerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ShareSlots(self, request, context):
+        """Balancers of the same engines call this on each other, so that together they stay within the slots.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_BalancerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -79,6 +91,11 @@ def add_BalancerServiceServicer_to_server(servicer, server):
                     servicer.WatchStatus,
                     request_deserializer=jethro_dot_v1_dot_balancer__pb2.WatchStatusRequest.FromString,
                     response_serializer=jethro_dot_v1_dot_balancer__pb2.WatchStatusResponse.SerializeToString,
+            ),
+            'ShareSlots': grpc.unary_unary_rpc_method_handler(
+                    servicer.ShareSlots,
+                    request_deserializer=jethro_dot_v1_dot_balancer__pb2.ShareSlotsRequest.FromString,
+                    response_serializer=jethro_dot_v1_dot_balancer__pb2.ShareSlotsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -136,6 +153,33 @@ class BalancerService:
             '/jethro.v1.BalancerService/WatchStatus',
             jethro_dot_v1_dot_balancer__pb2.WatchStatusRequest.SerializeToString,
             jethro_dot_v1_dot_balancer__pb2.WatchStatusResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ShareSlots(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/jethro.v1.BalancerService/ShareSlots',
+            jethro_dot_v1_dot_balancer__pb2.ShareSlotsRequest.SerializeToString,
+            jethro_dot_v1_dot_balancer__pb2.ShareSlotsResponse.FromString,
             options,
             channel_credentials,
             insecure,

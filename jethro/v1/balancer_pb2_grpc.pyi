@@ -40,6 +40,8 @@ class BalancerServiceStub:
     """
     WatchStatus: _grpc.UnaryStreamMultiCallable[_balancer_pb2.WatchStatusRequest, _balancer_pb2.WatchStatusResponse]
     """Reports the status at once, and then at intervals."""
+    ShareSlots: _grpc.UnaryUnaryMultiCallable[_balancer_pb2.ShareSlotsRequest, _balancer_pb2.ShareSlotsResponse]
+    """Balancers of the same engines call this on each other, so that together they stay within the slots."""
 
 @_typing.type_check_only
 class BalancerServiceAsyncStub(BalancerServiceStub):
@@ -53,6 +55,8 @@ class BalancerServiceAsyncStub(BalancerServiceStub):
     """
     WatchStatus: _aio.UnaryStreamMultiCallable[_balancer_pb2.WatchStatusRequest, _balancer_pb2.WatchStatusResponse]  # type: ignore[assignment]
     """Reports the status at once, and then at intervals."""
+    ShareSlots: _aio.UnaryUnaryMultiCallable[_balancer_pb2.ShareSlotsRequest, _balancer_pb2.ShareSlotsResponse]  # type: ignore[assignment]
+    """Balancers of the same engines call this on each other, so that together they stay within the slots."""
 
 class BalancerServiceServicer(metaclass=_abc_1.ABCMeta):
     """Spreads sentences over engines. Parsers call it; other programs want ParserService."""
@@ -75,5 +79,13 @@ class BalancerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_balancer_pb2.WatchStatusResponse], _abc.AsyncIterator[_balancer_pb2.WatchStatusResponse]]:
         """Reports the status at once, and then at intervals."""
+
+    @_abc_1.abstractmethod
+    def ShareSlots(
+        self,
+        request: _balancer_pb2.ShareSlotsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_balancer_pb2.ShareSlotsResponse, _abc.Awaitable[_balancer_pb2.ShareSlotsResponse]]:
+        """Balancers of the same engines call this on each other, so that together they stay within the slots."""
 
 def add_BalancerServiceServicer_to_server(servicer: BalancerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

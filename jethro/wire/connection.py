@@ -5,11 +5,13 @@ reply, or bytes that nobody asked for. That is why a reply can never reach the w
 """
 
 import asyncio
+import ssl
 from typing import Self, cast
 from urllib.parse import SplitResult
 
 import httptools
 
+from jethro.tls import SERVICE_NAME
 from jethro.wire.codec import WireError
 
 MAX_REPLY_BYTES = 8 << 20
@@ -33,10 +35,14 @@ class Connection(asyncio.Protocol):
         self._received_bytes = 0
 
     @classmethod
-    async def open(cls, url: SplitResult) -> Self:
+    async def open(cls, url: SplitResult, service_context: ssl.SSLContext | None = None) -> Self:
         secure = url.scheme == "https"
         _, connection = await asyncio.get_running_loop().create_connection(
-            lambda: cls(url), url.hostname or "", url.port or (443 if secure else 80), ssl=secure or None
+            lambda: cls(url),
+            url.hostname or "",
+            url.port or (443 if secure else 80),
+            ssl=(service_context or True) if secure else None,
+            server_hostname=SERVICE_NAME if secure and service_context else None,
         )
         return connection
 

@@ -1,23 +1,42 @@
 """An XML-RPC server with kept connections, one call at a time on each."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
+import ssl
+import time
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from http import HTTPStatus
-from typing import Any, cast
+from typing import cast
 
 import httptools
-import structlog
 
 from jethro.address import Address
-from jethro.wire import codec
+from jethro.wire.dispatch import Method as Method
+from jethro.wire.dispatch import answer
 
-Method = Callable[[tuple[Any, ...]], Awaitable[Any]]
-
-PATH = b"/RPC2"
+PATH = "/RPC2"
 MAX_REQUEST_BYTES = 1 << 20
+IDLE_SECONDS = 120.0  # a caller that has vanished must not keep its socket
 
-log = structlog.get_logger()
+
+@dataclass
+class Head:
+    """What is known of a call before its body."""
+
+    host: str
+    certificate_name: str
+    path: str = ""
+    headers: dict[str, str] = field(default_factory=dict)  # names in lower case
+
+
+class RefusalError(Exception):
+    def __init__(self, status: HTTPStatus, message: str = "") -> None:
+        super().__init__(message)
+        self.status = status
+
+
+Route = Callable[[Head], Mapping[str, Method]]  # or raises `RefusalError`
 
 
 class Server:
@@ -26,15 +45,15 @@ class Server:
     A call whose caller hangs up is cancelled.
     """
 
-    def __init__(self, methods: Mapping[str, Method]) -> None:
-        self._methods = {**methods, "system.listMethods": self._list_methods, "system.multicall": self._multicall}
+    def __init__(self, methods: Mapping[str, Method] | Route) -> None:
+        self.route: Route = partial(_at_path, methods) if isinstance(methods, Mapping) else methods
         self._listener: asyncio.Server | None = None
         self.callers: set[_Caller] = set()
 
-    async def start(self, address: Address) -> Address:
+    async def start(self, address: Address, tls: ssl.SSLContext | None = None) -> Address:
         """Return the bound address, which differs where the port was 0."""
         loop = asyncio.get_running_loop()
-        self._listener = await loop.create_server(lambda: _Caller(self), *address, backlog=1024)
+        self._listener = await loop.create_server(lambda: _Caller(self), *address, backlog=1024, ssl=tls)
         return Address(address.host, self._listener.sockets[0].getsockname()[1])
 
     async def stop(self, grace_seconds: float) -> None:
@@ -46,36 +65,16 @@ class Server:
         for caller in list(self.callers):
             caller.transport.close()
 
-    async def answer(self, body: bytes) -> bytes:
-        try:
-            name, arguments = codec.decode_call(body)
-        except (codec.WireError, codec.Fault):
-            return codec.encode_reply(codec.Fault(codec.BAD_XML, "the body is not an XML-RPC call"))
-        return codec.encode_reply(await self._call(name, arguments))
 
-    async def _call(self, name: str, arguments: tuple[Any, ...]) -> Any:
-        """Return the result or the `Fault`."""
-        if name not in self._methods:
-            return codec.Fault(codec.UNKNOWN_METHOD, f"Method {name!r} not defined")
-        try:
-            return await self._methods[name](arguments)
-        except codec.Fault as fault:
-            return fault
-        except Exception as error:
-            log.exception("call failed")
-            return codec.Fault(codec.INTERNAL_ERROR, f"internal error ({type(error).__name__})")
-
-    async def _multicall(self, arguments: tuple[Any, ...]) -> list[Any]:
-        calls = codec.unpack_calls(arguments)
-        return codec.pack_results(await asyncio.gather(*(self._call(*call) for call in calls)))
-
-    async def _list_methods(self, _: tuple[Any, ...]) -> list[str]:
-        return sorted(self._methods)
+def _at_path(methods: Mapping[str, Method], head: Head) -> Mapping[str, Method]:
+    if head.path != PATH:
+        raise RefusalError(HTTPStatus.NOT_FOUND)
+    return methods
 
 
 @dataclass
 class _Request:
-    path: bytes = b""
+    head: Head
     body: bytearray = field(default_factory=bytearray)
     received_bytes: int = 0
 
@@ -84,13 +83,15 @@ class _Caller(asyncio.Protocol):
     """One connection. The `on_` methods are called by httptools."""
 
     transport: asyncio.Transport
+    _request: _Request
+    _idle_timer: asyncio.TimerHandle
 
     def __init__(self, server: Server) -> None:
         self._server = server
         self._parser = httptools.HttpRequestParser(self)
-        self._request = _Request()
         self._call: asyncio.Task[None] | None = None
         self._keep_alive = True
+        self._idle_since = time.monotonic()
 
     def close_when_idle(self) -> asyncio.Task[None] | None:
         """Return the running call, if there is one to wait for."""
@@ -102,9 +103,14 @@ class _Caller(asyncio.Protocol):
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self.transport = cast(asyncio.Transport, transport)
         self._server.callers.add(self)
+        subject = (transport.get_extra_info("peercert") or {}).get("subject", ())
+        name = next((value for part in subject for key, value in part if key == "commonName"), "")
+        self._request = _Request(Head((transport.get_extra_info("peername") or [""])[0], name))
+        self._close_if_idle()
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._server.callers.discard(self)
+        self._idle_timer.cancel()
         if self._call:
             self._call.cancel()
 
@@ -119,40 +125,58 @@ class _Caller(asyncio.Protocol):
             self._refuse(HTTPStatus.BAD_REQUEST)
 
     def on_url(self, url: bytes) -> None:
-        self._request.path += url
+        self._request.head.path += url.decode("latin-1")
+
+    def on_header(self, name: bytes, value: bytes) -> None:
+        self._request.head.headers[name.decode("latin-1").lower()] = value.decode("latin-1")
+
+    def on_headers_complete(self) -> None:
+        if self._request.head.headers.get("expect", "").lower() == "100-continue" and not self._call:
+            self.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
 
     def on_body(self, body: bytes) -> None:
         self._request.body += body
 
     def on_message_complete(self) -> None:
-        request, self._request = self._request, _Request()
+        head, body = self._request.head, bytes(self._request.body)
+        self._request = _Request(Head(head.host, head.certificate_name))
         if self._call:  # like Moses, answer only the first of pipelined requests
             self._keep_alive = False
-        elif request.path != PATH:
-            self._refuse(HTTPStatus.NOT_FOUND)
-        elif self._parser.get_method() != b"POST":
-            self._refuse(HTTPStatus.METHOD_NOT_ALLOWED)
+            return
+        try:
+            methods = self._server.route(head)
+            if self._parser.get_method() != b"POST":
+                raise RefusalError(HTTPStatus.METHOD_NOT_ALLOWED)
+        except RefusalError as refusal:
+            self._refuse(refusal.status, str(refusal))
         else:
             self._keep_alive = self._parser.should_keep_alive()
-            self._call = asyncio.create_task(self._answer(bytes(request.body)))
+            self._call = asyncio.create_task(self._answer(methods, body))
 
-    async def _answer(self, body: bytes) -> None:
-        reply = await self._server.answer(body)
-        self._call = None
-        self._send(HTTPStatus.OK, reply)
+    async def _answer(self, methods: Mapping[str, Method], body: bytes) -> None:
+        reply = await answer(methods, body)
+        self._call, self._idle_since = None, time.monotonic()
+        self._send(HTTPStatus.OK, reply, "Content-Type: text/xml; charset=utf-8")
 
-    def _refuse(self, status: HTTPStatus) -> None:
+    def _close_if_idle(self) -> None:
+        if not self._call and time.monotonic() - self._idle_since >= IDLE_SECONDS:
+            self.transport.abort()
+        self._idle_timer = asyncio.get_running_loop().call_later(IDLE_SECONDS / 2, self._close_if_idle)
+
+    def _refuse(self, status: HTTPStatus, message: str = "") -> None:
         self._keep_alive = False
-        self._send(status, b"")
+        challenge = ['WWW-Authenticate: Basic realm="jethro"'] if status is HTTPStatus.UNAUTHORIZED else []
+        self._send(status, message.encode(), "Content-Type: text/plain; charset=utf-8", *challenge)
 
-    def _send(self, status: HTTPStatus, body: bytes) -> None:
+    def _send(self, status: HTTPStatus, body: bytes, *headers: str) -> None:
         if self.transport.is_closing():
             return
-        head = (
-            f"HTTP/1.1 {status.value} {status.phrase}\r\n"
-            f"Content-Type: text/xml; charset=utf-8\r\nContent-Length: {len(body)}\r\n"
-            f"Connection: {'keep-alive' if self._keep_alive else 'close'}\r\n\r\n"
+        lines = (
+            f"HTTP/1.1 {status.value} {status.phrase}",
+            *headers,
+            f"Content-Length: {len(body)}",
+            f"Connection: {'keep-alive' if self._keep_alive else 'close'}",
         )
-        self.transport.write(head.encode() + body)
+        self.transport.write("\r\n".join([*lines, "", ""]).encode() + body)
         if not self._keep_alive:
             self.transport.close()

@@ -6,6 +6,8 @@ from contextlib import suppress
 
 import structlog
 
+from jethro import tracing
+from jethro.levels import Levels
 from jethro.wire import codec
 from jethro.wire.description import DESCRIBE_METHOD, Description
 from jethro_balancer import translate_call, translate_reply
@@ -28,16 +30,17 @@ class MismatchError(Exception):
 class XmlRpcDriver:
     """`on_probed` admits the engine, or raises `MismatchError`."""
 
-    def __init__(self, url: str, scheduler: Scheduler, on_probed: Callable[["XmlRpcDriver"], None]) -> None:
-        self.engine = Engine(url, self)
+    def __init__(self, pool: Pool, scheduler: Scheduler, on_probed: Callable[["XmlRpcDriver"], None]) -> None:
+        self.engine = Engine(pool.url, self)
         self.description: Description | None = None  # Moses has none
+        self.levels: Levels | None = None
         self.first_probe = asyncio.Event()
         self._scheduler = scheduler
         self._on_probed = on_probed
-        self._pool = Pool(url)
+        self._pool = pool
         self._calls: dict[Call, asyncio.Task[None]] = {}
         self._ejected = asyncio.Event()
-        self._log = log.bind(engine=url, pair=str(scheduler.pair))
+        self._log = log.bind(engine=pool.url, pair=str(scheduler.pair))
         self._watching = asyncio.create_task(self._watch())
 
     @property
@@ -55,15 +58,23 @@ class XmlRpcDriver:
         self._pool.close_idle()
         self._ejected.set()
 
+    def retire(self) -> None:
+        self._log.info("engine leaving")
+        self._watching.cancel()
+        self.first_probe.set()
+        self._pool.close()
+        self._scheduler.retire(self.engine)
+
     def close(self) -> None:
         for task in (self._watching, *self._calls.values()):
             task.cancel()
-        self._pool.close_idle()
+        self._pool.close()
 
     async def _run(self, call: Call) -> None:
         keys = [flight.key for flight in call.flights]
         try:
-            reply = await self._pool.call(translate_call.encode(self.kind, keys))
+            with tracing.span("engine call", call.trace, engine=self.engine.url, words=call.words):
+                reply = await self._pool.call(translate_call.encode(self.kind, keys))
             outcomes = translate_reply.decode(reply, len(keys))
         except OSError as error:
             self._scheduler.lost(call, str(error), was_sent=not isinstance(error, UnreachableError))
@@ -86,7 +97,8 @@ class XmlRpcDriver:
             if not self.engine.problem:
                 self._ejected.clear()
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._ejected.wait(), IDLE_PROBE_INTERVAL_SECONDS)
+                    async with asyncio.timeout(IDLE_PROBE_INTERVAL_SECONDS):
+                        await self._ejected.wait()
             if self.engine.problem:
                 # Passing a probe does not reset the wait. Only real work does.
                 if translated < self.engine.translated_sentences:

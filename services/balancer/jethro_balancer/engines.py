@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Protocol
 
+from jethro.tracing import Headers
 from jethro_balancer.clock import Timer
 from jethro_balancer.flights import Flight
 from jethro_balancer.ranking import Ranking
@@ -38,6 +39,11 @@ class Call:
         return self.flights[0].key.effort
 
     @property
+    def trace(self) -> Headers:
+        """That of the first job that waits for it."""
+        return self.flights[0].sentences[0].job.trace if self.flights[0].sentences else ()
+
+    @property
     def words(self) -> int:
         return sum(flight.words for flight in self.flights) + _CALL_WORDS
 
@@ -59,9 +65,12 @@ class Engine:
     url: str
     driver: Driver
     slots: int = 0
+    share: int | None = None  # of its slots, where other balancers use it too
     model: str = ""
+    generation: str = ""
     problem: str = "not probed yet"  # empty while it is ready
     is_on_probation: bool = False  # it has translated nothing since it was ejected
+    is_retired: bool = False  # it is leaving, and only finishes its calls
     is_isolated: bool = False  # it takes only suspects, one at a time
     tuned_seconds_per_word: float = 0.0
     calls: dict[Call, None] = field(default_factory=dict)
@@ -70,6 +79,10 @@ class Engine:
     translated_sentences: int = 0
     # Fading sums of seconds and words, for each effort, since one costs many times another.
     _measured: dict[int, tuple[float, float]] = field(default_factory=dict)
+
+    @property
+    def usable_slots(self) -> int:
+        return self.slots if self.share is None else min(self.share, self.slots)
 
     @property
     def is_silent(self) -> bool:
@@ -109,11 +122,11 @@ class Engines:
         else:
             self.ready[engine] = None
         busy = len(engine.calls)
-        if engine.problem or engine.is_isolated or busy >= engine.slots:
+        if engine.problem or engine.is_isolated or busy >= engine.usable_slots:
             self._free.discard(engine)
         else:
             # Faster engines first, and equal ones evenly. One of unknown speed goes first, to be measured.
-            self._free.set(engine, (engine.seconds_per_word or 1e-9) * (1 + busy / engine.slots))
+            self._free.set(engine, (engine.seconds_per_word or 1e-9) * (1 + busy / engine.usable_slots))
 
     def best_free(self, avoid: Container[Engine] = ()) -> Engine | None:
         return self._free.first(avoid)

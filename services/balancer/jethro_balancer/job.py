@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from jethro.errors import JethroError
+from jethro.tracing import Headers
 from jethro.v1 import balancer_pb2
 from jethro_balancer.ranking import Ranking
 
@@ -58,6 +59,7 @@ class Job:
         self.answers: list[tuple[int, Outcome]] = []
         self.failure: JethroError | None = None
         self.is_closed = False
+        self.trace: Headers = ()
         self._longest_first: Ranking[Sentence] = Ranking()
         self._waiting_words = 0
         self._unanswered_words = 0

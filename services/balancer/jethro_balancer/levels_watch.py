@@ -2,34 +2,19 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 import structlog
 
-from jethro.levels import Levels, LevelsError, read_levels
-
-POLL_SECONDS = 1.0
+from jethro.levels import Levels
+from jethro.reloading import CHECK_SECONDS, Reloading
 
 log = structlog.get_logger()
 
 
-async def watch_levels(path: Path, apply: Callable[[Sequence[Levels]], None]) -> None:
-    """A bad or missing file is reported once, and the last good one stays in force."""
-    seen = None
+async def watch_levels(file: Reloading[tuple[Levels, ...]], apply: Callable[[Sequence[Levels]], None]) -> None:
+    applied = None
     while True:
-        if (stamp := _stamp(path)) != seen:
-            seen = stamp
-            try:
-                apply(read_levels(path))
-                log.info("levels applied", path=str(path))
-            except LevelsError as error:
-                log.error("levels refused; the last good ones stay", problem=str(error))
-        await asyncio.sleep(POLL_SECONDS)
-
-
-def _stamp(path: Path) -> tuple[int, ...]:
-    try:
-        status = path.stat()
-    except OSError:
-        return ()
-    return status.st_ino, status.st_mtime_ns, status.st_size
+        if (levels := file.current()) is not applied:
+            apply(applied := levels)
+            log.info("levels applied")
+        await asyncio.sleep(CHECK_SECONDS)

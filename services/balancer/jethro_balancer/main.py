@@ -1,73 +1,126 @@
 """The `jethro-balancer` command."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Coroutine, Sequence
+from contextlib import ExitStack
 from functools import partial
+from pathlib import Path
 
 import click
-import prometheus_client
 import uvloop
 
 from jethro.address import Address
 from jethro.cli import options
 from jethro.cli.run import run
-from jethro.levels import LevelsError, read_levels
+from jethro.levels import Levels, read_levels
 from jethro.pair import Pair
-from jethro.serving.grpc_server import check_free, serve_grpc
+from jethro.serving.access import Access, follow_files
+from jethro.serving.grpc_server import serve_grpc
 from jethro.serving.lifecycle import follow_supervisor
 from jethro.serving.logs import configure_logs
-from jethro.settings import BalancerSettings, EngineSpec, balancer_options, engine_urls_option
-from jethro.v1 import balancer_pb2, balancer_pb2_grpc
+from jethro.serving.traces import configure_traces
+from jethro.settings import (
+    BalancerSettings,
+    EngineSpec,
+    ServiceCredentials,
+    balancer_options,
+    engine_urls_option,
+    service_options,
+)
+from jethro.v1 import balancer_pb2_grpc
 from jethro_balancer.balancer import Balancer
 from jethro_balancer.levels_watch import watch_levels
-from jethro_balancer.metrics import StatusCollector
+from jethro_balancer.members import Member, PoolLevels
+from jethro_balancer.metrics import serve_metrics
 from jethro_balancer.service import BalancerService
 
 
 @click.command()
 @options.listen(default_port=50052)
 @engine_urls_option
+@options.option(
+    "--peer",
+    "peers",
+    type=Address.parse,
+    multiple=True,
+    metavar="HOST:PORT",
+    help="Another balancer of the same engines. Repeatable.",
+)
+@options.option(
+    "--discover",
+    metavar="SELECTOR",
+    help="Take engines, peers and levels from the Kubernetes objects with these labels.",
+)
+@options.option(
+    "--node-type-label", default="", metavar="LABEL", help="With --discover, read this label of each engine's node."
+)
 @balancer_options
+@service_options
+@options.health
 @options.log_level
-def command(listen: Address, engines: Sequence[EngineSpec], settings: BalancerSettings, log_level: str) -> None:
+def command(
+    listen: Address,
+    engines: Sequence[EngineSpec],
+    peers: Sequence[Address],
+    discover: str | None,
+    node_type_label: str,
+    settings: BalancerSettings,
+    credentials: ServiceCredentials,
+    health: Address | None,
+    log_level: str,
+) -> None:
     """Spread the sentences that parsers send over engines."""
+    if discover and (engines or peers or settings.levels):
+        raise click.UsageError("--discover takes the place of --engine, --peer and --levels")
+    if not (discover or engines):
+        raise click.UsageError("give --engine or --discover")
     follow_supervisor()
     configure_logs("balancer", log_level)
-    uvloop.run(_serve(listen, engines, settings))
+    configure_traces("balancer")
+    access = Access.for_services(credentials)
+
+    async def serve() -> None:
+        with ExitStack() as stack:
+            balancer = Balancer(settings, credentials)
+            stack.callback(balancer.close)
+            if settings.levels:
+                _run_beside(stack, _follow_levels(settings.levels, balancer))
+            if discover:
+                await _discover(stack, discover, node_type_label, balancer)
+            else:
+                balancer.set_members(_members(engines), [str(peer) for peer in peers])
+            if settings.metrics:
+                serve_metrics(settings.metrics, balancer.status)
+            await balancer.probe_engines()
+            add_service = partial(balancer_pb2_grpc.add_BalancerServiceServicer_to_server, BalancerService(balancer))
+            await serve_grpc(listen, "jethro.v1.BalancerService", add_service, access, health)
+
+    uvloop.run(serve())
 
 
-async def _serve(listen: Address, engines: Sequence[tuple[Pair, str]], settings: BalancerSettings) -> None:
-    try:
-        levels = read_levels(settings.levels) if settings.levels else ()
-    except LevelsError as error:
-        raise click.ClickException(str(error)) from None
-    balancer = Balancer(engines, settings)
-    balancer.apply_levels(levels)
-    watching = asyncio.create_task(watch_levels(settings.levels, balancer.apply_levels)) if settings.levels else None
-    try:
-        if settings.metrics:
-            _serve_metrics(settings.metrics, balancer)
-        await balancer.probe_engines()
-        add_service = partial(balancer_pb2_grpc.add_BalancerServiceServicer_to_server, BalancerService(balancer))
-        await serve_grpc(listen, "jethro.v1.BalancerService", add_service)
-    finally:
-        if watching:
-            watching.cancel()
-        balancer.close()
+def _members(engines: Sequence[EngineSpec]) -> dict[Pair, list[Member]]:
+    return {pair: [Member(each.where) for each in engines if each.pair == pair] for pair, _ in engines}
 
 
-def _serve_metrics(address: Address, balancer: Balancer) -> None:
-    loop = asyncio.get_running_loop()
+def _follow_levels(path: Path, balancer: Balancer) -> Coroutine[None, None, None]:
+    def apply(levels: Sequence[Levels]) -> None:
+        balancer.apply_levels([PoolLevels("", each) for each in levels])
 
-    async def read_status() -> balancer_pb2.Status:
-        return balancer.status()
+    return watch_levels(follow_files([path], partial(read_levels, path)), apply)
 
-    # Scrapes come on another thread, which must not walk the scheduler while it changes.
-    collector = StatusCollector(lambda: asyncio.run_coroutine_threadsafe(read_status(), loop).result(timeout=5))
-    prometheus_client.REGISTRY.register(collector)
-    prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
-    check_free(address, "--metrics")
-    prometheus_client.start_http_server(address.port, address.host)
+
+async def _discover(stack: ExitStack, selector: str, node_type_label: str, balancer: Balancer) -> None:
+    # Imported late: the Kubernetes client takes a second to load.
+    from jethro.cluster import connect
+    from jethro_balancer.discovery.watcher import Watcher
+
+    watcher = Watcher(connect(), selector, node_type_label, balancer)
+    _run_beside(stack, watcher.run())
+    await watcher.has_listed.wait()
+
+
+def _run_beside(stack: ExitStack, work: Coroutine[None, None, None]) -> None:
+    stack.callback(asyncio.create_task(work).cancel)
 
 
 def main() -> None:

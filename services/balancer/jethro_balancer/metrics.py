@@ -1,12 +1,16 @@
 """Prometheus metrics. No label holds a caller's name or text."""
 
+import asyncio
 from collections.abc import Callable, Iterable, Iterator
 
+import prometheus_client
 from prometheus_client import Counter, Histogram
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from jethro.address import Address
 from jethro.pair import Pair
+from jethro.serving.lifecycle import check_free
 from jethro.v1 import balancer_pb2
 
 _SECONDS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 180, 600)
@@ -23,11 +27,16 @@ CALL_SECONDS = Histogram("jethro_call_seconds", "Time of calls that engines answ
 
 _PAIR_GAUGES: dict[str, tuple[str, Callable[[balancer_pb2.PairStatus], int]]] = {
     "backlog_sentences": ("Sentences queued or running.", lambda pair: pair.queued_sentences + pair.running_sentences),
+    "backlog_words": ("Words that jobs have still to get translated.", lambda pair: pair.backlog_words),
     "queued_sentences": ("Sentences that wait for a slot.", lambda pair: pair.queued_sentences),
     "jobs": ("Jobs in progress.", lambda pair: pair.jobs),
     "engines": ("Engines known.", lambda pair: len(pair.engines)),
     "ready_engines": ("Engines that are given sentences.", lambda pair: sum(each.ready for each in pair.engines)),
-    "slots": ("Slots of ready engines.", lambda pair: sum(each.slots for each in pair.engines if each.ready)),
+    "tuned_engines": ("Engines that have levels.", lambda pair: sum(bool(each.tuned_on) for each in pair.engines)),
+    "slots": (
+        "This balancer's share of ready engines' slots.",
+        lambda pair: sum(each.share for each in pair.engines if each.ready),
+    ),
     "busy_slots": ("Slots in use.", lambda pair: sum(each.busy_slots for each in pair.engines)),
 }
 
@@ -59,4 +68,19 @@ class StatusCollector(Collector):
             for current in each.levels:
                 levels.add_metric([pair, current.size_class], current.level.parallelism)
         yield levels
+        yield GaugeMetricFamily("jethro_peers", "Other balancers that this one hears from.", status.peers)
         yield GaugeMetricFamily("jethro_cache_bytes", "Memory that the cache holds.", status.cache_bytes)
+
+
+def serve_metrics(address: Address, status: Callable[[], balancer_pb2.Status]) -> None:
+    loop = asyncio.get_running_loop()
+
+    async def read_status() -> balancer_pb2.Status:
+        return status()
+
+    # Scrapes come on another thread, which must not walk the scheduler while it changes.
+    collector = StatusCollector(lambda: asyncio.run_coroutine_threadsafe(read_status(), loop).result(timeout=5))
+    prometheus_client.REGISTRY.register(collector)
+    prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
+    check_free(address, "--metrics")
+    prometheus_client.start_http_server(address.port, address.host)

@@ -2,10 +2,14 @@
 
 import asyncio
 import os
+import ssl
 import time
+from collections.abc import Callable
 from urllib.parse import urlsplit
 
 from jethro.wire.connection import Connection, NoReplyError
+
+SslContexts = Callable[[], ssl.SSLContext]
 
 CONNECT_SECONDS = 3.0
 CROSSING_SECONDS = 1.0  # a close that comes later than this after a request did not merely cross it
@@ -17,7 +21,11 @@ class UnreachableError(ConnectionError):
 
 
 class Pool:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, ssl_contexts: SslContexts | None = None) -> None:
+        """With `ssl_contexts`, an https engine is one of Jethro's services, and proves that."""
+        self.url = url
+        self._ssl_contexts = ssl_contexts
+        self._is_closed = False
         self._url = urlsplit(url)
         self._idle: list[tuple[Connection, float]] = []  # the one used last is at the end
 
@@ -38,6 +46,11 @@ class Pool:
             raise NoReplyError("died during a call") from None
         return await self._call_on(fresh, body)
 
+    def close(self) -> None:
+        """Calls in progress go on, but their connections are not kept."""
+        self._is_closed = True
+        self.close_idle()
+
     def close_idle(self) -> None:
         while self._idle:
             self._idle.pop()[0].close()
@@ -53,13 +66,15 @@ class Pool:
     async def _connect(self) -> Connection:
         try:
             async with asyncio.timeout(CONNECT_SECONDS):
-                return await Connection.open(self._url)
+                return await Connection.open(self._url, self._ssl_contexts() if self._ssl_contexts else None)
         except OSError as error:
             reason = os.strerror(error.errno) if isinstance(error, ConnectionError) and error.errno else str(error)
             raise UnreachableError(f"cannot connect: {reason or 'timed out'}") from None
 
     async def _call_on(self, connection: Connection, body: bytes) -> bytes:
         reply = await connection.call(body)
-        if connection.is_open:
+        if self._is_closed:
+            connection.close()
+        elif connection.is_open:
             self._idle.append((connection, time.monotonic()))
         return reply

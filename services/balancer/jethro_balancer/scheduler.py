@@ -6,7 +6,7 @@ Invariants:
 - A sentence is answered exactly once, by the first of its calls to succeed.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
 import grpc
@@ -26,6 +26,7 @@ from jethro_balancer.recovery import Recovery
 MAX_REFUSALS_IN_A_ROW = 5
 # When a call leaves each state, counted from its start: a multiple of its expected time, and the least seconds.
 PATIENCE = {Delay.NONE: (3, 0.25), Delay.STRAGGLING: (10, 5.0), Delay.OVERDUE: (50, 120.0)}
+_NO_ENGINE = "none is running"
 
 
 class Scheduler:
@@ -38,7 +39,7 @@ class Scheduler:
         self._engine_wait_seconds = engine_wait_seconds
         self._engines = Engines()
         self._flights = Flights(pair, cache, clock, on_answer=policy.update)
-        self._last_problem = ""
+        self._last_problem = _NO_ENGINE
         self._recovery = Recovery(pair, self._engines, self._flights, self._start)
         self._call_seconds = metrics.CALL_SECONDS.labels(str(pair))
 
@@ -49,6 +50,8 @@ class Scheduler:
         self.policy.open(job)
 
     def submit(self, job: Job, sentences: Iterable[Sentence]) -> None:
+        if job.is_closed:
+            return
         for sentence in sentences:
             if not self._flights.recall(sentence):
                 job.queue(sentence)
@@ -59,6 +62,11 @@ class Scheduler:
         """Its running calls keep their slots, because Moses cannot cancel."""
         if timer := self.jobs.pop(job):
             timer.cancel()
+        if not job.is_closed:
+            self.withdraw(job)
+
+    def withdraw(self, job: Job) -> None:
+        """No more of its sentences start."""
         job.close()
         self.policy.close(job)
 
@@ -87,13 +95,27 @@ class Scheduler:
             self._reconfigure(engine)
         self._dispatch()
 
-    def _reconfigure(self, engine: Engine) -> None:
+    def retire(self, engine: Engine) -> None:
+        engine.is_retired, engine.problem = True, "is leaving"
+        self._last_problem = _NO_ENGINE
+        self._reconfigure(engine)
+        self._dispatch()
+
+    def set_shares(self, shares: Mapping[Engine, int | None]) -> None:
+        if changed := [engine for engine, share in shares.items() if engine.share != share]:
+            for engine in changed:
+                engine.share = shares[engine]
+            self._reconfigure(*changed)
+            self._dispatch()
+
+    def _reconfigure(self, *engines: Engine) -> None:
         had_engines = bool(self._engines.ready)
-        self._engines.refresh(engine)
+        for engine in engines:
+            self._engines.refresh(engine)
         ready = self._engines.ready
-        self.policy.configure(sum(each.slots for each in ready), self.size_classes)
+        self.policy.configure(sum(each.usable_slots for each in ready), self.size_classes)
         if ready:
-            self._flights.model = " ".join(sorted({each.model for each in ready}))
+            self._flights.model = " ".join(sorted({each.model + each.generation for each in ready}))
         if had_engines != bool(ready):
             for job, timer in self.jobs.items():
                 if timer:
@@ -128,10 +150,10 @@ class Scheduler:
             self._dispatch()
 
     def lost(self, call: Call, problem: str, *, was_sent: bool) -> None:
-        """No reply will come. A call that was never sent cannot be the cause."""
+        """No reply will come. A call cannot be the cause if it was never sent, or if its engine was being stopped."""
         self._end(call)
         for flight in call.flights:
-            if was_sent:
+            if was_sent and not call.engine.is_retired:
                 self._flights.blame(flight)
             self._recovery.review(flight)
         self.eject(call.engine, problem)

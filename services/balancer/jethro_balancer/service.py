@@ -7,7 +7,9 @@ from collections.abc import AsyncIterator
 import grpc
 import structlog
 
+from jethro import tracing
 from jethro.errors import JethroError, invalid
+from jethro.serving.access import headers_of
 from jethro.serving.grpc_server import Context
 from jethro.v1 import balancer_pb2, balancer_pb2_grpc
 from jethro_balancer import metrics, translate_call
@@ -37,7 +39,9 @@ class BalancerService(balancer_pb2_grpc.BalancerServiceServicer):
                 raise invalid("the first request must have `job`, with its pair")
             fleet = self._balancer.fleet_for(spec)
             pair, stream = str(fleet.scheduler.pair), _JobStream(fleet, spec, context)
-            with self._balancer.admit(fleet, stream.job):
+            span = tracing.span("balancer job", headers_of(context), job_id=spec.id[:64], pair=pair, words=spec.words)
+            with span, self._balancer.admit(fleet, stream.job):
+                stream.job.trace = tracing.headers()
                 await stream.run(request_iterator)
             code = grpc.StatusCode.OK
             metrics.JOB_SECONDS.labels(pair).observe(time.monotonic() - started)
@@ -58,6 +62,11 @@ class BalancerService(balancer_pb2_grpc.BalancerServiceServicer):
         while True:
             yield balancer_pb2.WatchStatusResponse(status=self._balancer.status())
             await asyncio.sleep(max(interval, MIN_STATUS_INTERVAL_SECONDS))
+
+    async def ShareSlots(
+        self, request: balancer_pb2.ShareSlotsRequest, context: Context
+    ) -> balancer_pb2.ShareSlotsResponse:
+        return balancer_pb2.ShareSlotsResponse(claim=self._balancer.peers.exchange(request.claim))
 
 
 class _JobStream:

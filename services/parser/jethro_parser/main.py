@@ -1,6 +1,7 @@
 """The `jethro-parser` command."""
 
 from collections.abc import Collection
+from contextlib import AsyncExitStack
 from functools import partial
 
 import click
@@ -9,35 +10,78 @@ import uvloop
 from jethro.address import Address
 from jethro.cli import options
 from jethro.cli.run import run
+from jethro.limits import Limits
 from jethro.pair import Pair
+from jethro.serving.access import Access
 from jethro.serving.grpc_server import serve_grpc
 from jethro.serving.lifecycle import follow_supervisor
 from jethro.serving.logs import configure_logs
-from jethro.settings import cased_option
+from jethro.serving.traces import configure_traces
+from jethro.serving.xmlrpc_server import serving_xmlrpc
+from jethro.settings import (
+    PublicSettings,
+    ServiceCredentials,
+    cased_option,
+    limit_options,
+    public_options,
+    service_options,
+)
 from jethro.v1 import parser_pb2_grpc
 from jethro_parser.balancer_link import BalancerLink
+from jethro_parser.gateway import Gateway
 from jethro_parser.service import ParserService
+
+_BYTES_FOR_A_TERM = 128
+_BYTES_FOR_OPTIONS = 1 << 16
 
 
 @click.command()
 @options.listen(default_port=50051)
-@options.option("--balancer", default="127.0.0.1:50052", metavar="HOST:PORT", help="The balancer, as a gRPC target.")
+@options.option("--balancer", default="127.0.0.1:50052", metavar="HOST:PORT", help="The balancers, as a gRPC target.")
+@options.option(
+    "--balancer-wait",
+    type=click.FloatRange(0),
+    default=15.0,
+    metavar="SECONDS",
+    help="How long a job waits while no balancer answers.",
+)
 @cased_option
+@limit_options
+@public_options
+@service_options
+@options.health
 @options.log_level
-def command(listen: Address, balancer: str, cased: Collection[Pair], log_level: str) -> None:
+def command(
+    listen: Address,
+    balancer: str,
+    balancer_wait: float,
+    cased: Collection[Pair],
+    limits: Limits,
+    public: PublicSettings,
+    credentials: ServiceCredentials,
+    health: Address | None,
+    log_level: str,
+) -> None:
     """Cut documents into sentences for a balancer, and rebuild them."""
     follow_supervisor()
     configure_logs("parser", log_level)
-    uvloop.run(_serve(listen, balancer, cased))
+    configure_traces("parser")
+    access = Access.for_callers(public.tls, public.tokens)
+    link = BalancerLink(balancer, credentials, balancer_wait, public.is_guarded)
+    add_service = partial(
+        parser_pb2_grpc.add_ParserServiceServicer_to_server, ParserService(link, cased, limits, access)
+    )
+    max_message_bytes = limits.max_document_size + _BYTES_FOR_A_TERM * limits.max_glossary_terms + _BYTES_FOR_OPTIONS
 
+    async def serve() -> None:
+        async with AsyncExitStack() as stack:
+            stack.push_async_callback(link.close)
+            if public.xmlrpc:
+                gateway = Gateway(link, access, limits, public.xmlrpc_pair)
+                await stack.enter_async_context(serving_xmlrpc(public.xmlrpc, gateway.route, public.tls, "--xmlrpc"))
+            await serve_grpc(listen, "jethro.v1.ParserService", add_service, access, health, max_message_bytes)
 
-async def _serve(listen: Address, balancer: str, cased: Collection[Pair]) -> None:
-    link = BalancerLink(balancer)
-    try:
-        add_service = partial(parser_pb2_grpc.add_ParserServiceServicer_to_server, ParserService(link, cased))
-        await serve_grpc(listen, "jethro.v1.ParserService", add_service)
-    finally:
-        await link.close()
+    uvloop.run(serve())
 
 
 def main() -> None:

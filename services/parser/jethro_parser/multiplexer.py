@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 
 import grpc
 
-from jethro.channel import MAX_DOCUMENT_BYTES
 from jethro.errors import JethroError, invalid
+from jethro.limits import past_limit
 from jethro.v1 import parser_pb2
+from jethro_parser.held import HeldBytes
 from jethro_parser.pipeline import Send
 
 Step = parser_pb2.TranslateStreamRequest
@@ -16,18 +17,22 @@ Event = parser_pb2.TranslateStreamResponse
 RunJob = Callable[[parser_pb2.TranslateRequest, Send], Awaitable[None]]
 
 MAX_OPEN_JOBS = 2000
+_USUAL_OPTIONS_BYTES = 8 << 10
 
 
 @dataclass
 class _Upload:
     request: parser_pb2.TranslateRequest | None  # None once it has failed: its remaining chunks are dropped
     chunks: bytearray = field(default_factory=bytearray)
+    size: int = 0  # with its glossary and other options
 
 
 class Multiplexer:
     """Invariant: a job id is in `_uploads` or `_running` until its one final event is queued."""
 
-    def __init__(self, run_job: RunJob) -> None:
+    def __init__(self, run_job: RunJob, max_document_size: int, held: HeldBytes) -> None:
+        self._max_document_size = max_document_size
+        self._held = held
         self._run_job = run_job
         self._uploads: dict[str, _Upload] = {}
         self._uploaded_bytes = 0
@@ -36,10 +41,13 @@ class Multiplexer:
         self._events: asyncio.Queue[Event | None] = asyncio.Queue(maxsize=16)
 
     async def serve(self, steps: AsyncIterator[Step], write: Callable[[Event], Awaitable[None]]) -> None:
-        async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(self._read(steps))
-            while event := await self._events.get():
-                await write(event)
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(self._read(steps))
+                while event := await self._events.get():
+                    await write(event)
+        finally:
+            self._resize_uploads(0)
 
     async def _read(self, steps: AsyncIterator[Step]) -> None:
         async with asyncio.TaskGroup() as jobs:
@@ -68,7 +76,8 @@ class Multiplexer:
             case "start":
                 step.start.job_id = job_id
                 upload = self._uploads[job_id] = _Upload(step.start)
-                self._append(upload, step.start.content or step.start.text.encode())
+                first = step.start.content or step.start.text.encode()
+                self._append(upload, first, step.start.ByteSize() - len(first))
             case "chunk" if upload:
                 self._append(upload, step.chunk if upload.request else b"")
             case "cancel" if is_open:
@@ -92,16 +101,27 @@ class Multiplexer:
             upload.request.content = bytes(upload.chunks)
         return upload.request
 
-    def _append(self, upload: _Upload, chunk: bytes) -> None:
-        if self._uploaded_bytes + len(chunk) > MAX_DOCUMENT_BYTES:
-            message = f"a stream's unfinished documents may hold {MAX_DOCUMENT_BYTES >> 20} MiB; divide the document"
-            raise JethroError(grpc.StatusCode.RESOURCE_EXHAUSTED, message)
+    def _append(self, upload: _Upload, chunk: bytes, options_size: int = 0) -> None:
+        if len(upload.chunks) + len(chunk) > self._max_document_size:
+            raise past_limit(
+                f"the document is larger than {self._max_document_size} bytes; divide it", "max_document_size"
+            )
+        size = self._uploaded_bytes + len(chunk) + options_size
+        if size > 2 * self._max_document_size + MAX_OPEN_JOBS * _USUAL_OPTIONS_BYTES:
+            raise past_limit(
+                "a stream may hold two documents' worth of unfinished ones; finish some", "max_document_size"
+            )
+        self._resize_uploads(size)
+        upload.size += len(chunk) + options_size
         upload.chunks += chunk
-        self._uploaded_bytes += len(chunk)
+
+    def _resize_uploads(self, size: int) -> None:
+        self._held.resize(self._uploaded_bytes, size)
+        self._uploaded_bytes = size
 
     def _discard_upload(self, job_id: str) -> None:
         if upload := self._uploads.pop(job_id, None):
-            self._uploaded_bytes -= len(upload.chunks)
+            self._resize_uploads(self._uploaded_bytes - upload.size)
 
     async def _run(self, request: parser_pb2.TranslateRequest) -> None:
         job_id = request.job_id

@@ -8,12 +8,14 @@ import click
 
 from jethro.address import Address
 from jethro.cli import options
-from jethro.cli.run import run
+from jethro.cli.run import interrupt_on_termination, run
+from jethro.cli.tune_options import TuneSettings, tune_options
 from jethro.pair import Pair
+from jethro.serving.access import Access
 from jethro.serving.grpc_server import serve_grpc
 from jethro.serving.lifecycle import follow_supervisor
 from jethro.serving.logs import configure_logs
-from jethro.settings import EngineSpec, cased_option, engine_urls_option
+from jethro.settings import EngineSpec, ServiceCredentials, cased_option, engine_urls_option, service_options
 from jethro.v1 import tuner_pb2_grpc
 from jethro_tuner.service import TunerService
 
@@ -22,13 +24,35 @@ from jethro_tuner.service import TunerService
 @options.listen(default_port=50053)
 @engine_urls_option
 @cased_option
+@options.option(
+    "--config-map", metavar="NAME", help="Do not listen: measure once, as the options below say, into this ConfigMap."
+)
+@tune_options
+@service_options
 @options.log_level
-def command(listen: Address, engines: Sequence[EngineSpec], cased: Collection[Pair], log_level: str) -> None:
-    """Measure engines on request. They should carry no other traffic."""
+def command(
+    listen: Address,
+    engines: Sequence[EngineSpec],
+    cased: Collection[Pair],
+    config_map: str | None,
+    settings: TuneSettings,
+    credentials: ServiceCredentials,
+    log_level: str,
+) -> None:
+    """Measure engines on request, or once. They should carry no other traffic."""
+    pairs = {engine.pair for engine in engines}
+    if not pairs or (config_map and len(pairs) > 1):
+        raise click.UsageError("give --engine, and with --config-map give engines of one pair")
     follow_supervisor()
     configure_logs("tuner", log_level)
-    add_service = partial(tuner_pb2_grpc.add_TunerServiceServicer_to_server, TunerService(engines, cased))
-    asyncio.run(serve_grpc(listen, "jethro.v1.TunerService", add_service))
+    if config_map:
+        from jethro_tuner.job import tune_once  # the Kubernetes client takes a second to load
+
+        interrupt_on_termination()
+        tune_once(config_map, settings.request(pairs.pop(), settings.budget), engines, cased)
+    else:
+        add_service = partial(tuner_pb2_grpc.add_TunerServiceServicer_to_server, TunerService(engines, cased))
+        asyncio.run(serve_grpc(listen, "jethro.v1.TunerService", add_service, Access.for_services(credentials)))
 
 
 def main() -> None:

@@ -9,7 +9,17 @@ from pathlib import Path
 import grpc
 
 from jethro.errors import JethroError, invalid
-from jethro.levels import DEFAULT_NODE_TYPE, SIZE_CLASSES, Capacity, Level, Levels, SizeClass, write_levels
+from jethro.levels import (
+    DEFAULT_BUDGET_SECONDS,
+    DEFAULT_NODE_TYPE,
+    MAX_UNIT_SIZE,
+    SIZE_CLASSES,
+    Capacity,
+    Level,
+    Levels,
+    SizeClass,
+    write_levels,
+)
 from jethro.pair import Pair
 from jethro.settings import BalancerSettings, EngineSpec
 from jethro.v1 import common_pb2, tuner_pb2
@@ -18,9 +28,7 @@ from jethro_tuner.budget import Budget, OutOfTimeError
 from jethro_tuner.search import Search, Step
 from jethro_tuner.testbed import Testbed
 
-DEFAULT_BUDGET_SECONDS = 600.0
 MAX_MOSES_SLOTS, MAX_NEURAL_SLOTS = 12, 128
-MAX_UNIT_SIZE = 32
 
 _SETTINGS = BalancerSettings(policy="trial", cache_size=0, engine_wait=5)
 

@@ -1,0 +1,44 @@
+"""The options with which a command proves itself to a server."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+
+from jethro.cli.options import gathered
+from jethro.client.synchronous import Client
+from jethro.tls import TLS
+
+
+@dataclass(frozen=True)
+class Connection:
+    """Each field is the option of the same name."""
+
+    token: str | None = None
+    tls: bool = False
+    server_ca: Path | None = None
+    client_cert: Path | None = None
+    client_key: Path | None = None
+
+    def __post_init__(self) -> None:
+        if bool(self.client_cert) != bool(self.client_key):
+            raise ValueError("--client-cert and --client-key go together")
+
+    def open(self, server: str) -> Client:
+        is_secure = self.tls or self.server_ca or self.client_cert
+        tls = TLS(ca=self.server_ca, cert=self.client_cert, key=self.client_key) if is_secure else None
+        return Client(server, tls=tls, token=self.token)
+
+
+_FILE = click.Path(path_type=Path)
+connection_options = gathered(
+    "connection",
+    Connection,
+    {
+        "token": (str, "TOKEN", "For a server that needs one. Prefer the variable: other users can see flags."),
+        "tls": (bool, "", "Connect with TLS, and trust public authorities."),
+        "server_ca": (_FILE, "FILE", "Connect with TLS, and trust this authority."),
+        "client_cert": (_FILE, "FILE", "Connect with TLS, and show this certificate."),
+        "client_key": (_FILE, "FILE", "That certificate's key."),
+    },
+)

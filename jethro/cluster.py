@@ -1,0 +1,56 @@
+"""The connection to the Kubernetes API."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import click
+from kubernetes import client, config
+
+_NAMESPACE_FILE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
+
+
+class Cluster(NamedTuple):
+    api: client.ApiClient
+    namespace: str
+
+
+def connect() -> Cluster:
+    """As the pod's service account, whose token is read again as it rotates, or as `KUBECONFIG` says.
+
+    A user's default context is never taken: it may well be a production cluster.
+    """
+    configuration = client.Configuration()
+    try:
+        if path := os.environ.get("KUBECONFIG"):
+            config.load_kube_config(path, client_configuration=configuration)
+            namespace = config.list_kube_config_contexts(path)[1]["context"].get("namespace", "default")
+        else:
+            config.load_incluster_config(configuration)
+            namespace = _NAMESPACE_FILE.read_text().strip()
+    except (config.ConfigException, OSError) as error:
+        message = f"cannot reach Kubernetes ({error}); run in a pod with a service account, or set KUBECONFIG"
+        raise click.ClickException(message) from None
+    configuration.retries = 0  # or a hung request would take several timeouts to fail
+    return Cluster(client.ApiClient(configuration), namespace)
+
+
+def raise_for_status(response: Any) -> Any:
+    """The library checks the status only of responses that it turns into models."""
+    if response.status >= 300:
+        raise ConnectionError(f"{response.status} {_message(response.data)}")
+    return response
+
+
+def describe_failure(error: Exception) -> str:
+    if isinstance(error, client.ApiException):
+        return f"{error.status} {_message(error.body) or error.reason}"
+    return str(error) or type(error).__name__
+
+
+def _message(body: Any) -> str:
+    try:
+        return str(json.loads(body)["message"])
+    except (KeyError, TypeError, ValueError):
+        return ""

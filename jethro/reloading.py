@@ -1,0 +1,50 @@
+"""A value that is made from files, and made again when they change."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Generic, TypeVar
+
+Value = TypeVar("Value")
+
+CHECK_SECONDS = 1.0
+
+
+class Reloading(Generic[Value]):
+    """`load` raises `ValueError` for bad files. After the first time, the last good value stays in force."""
+
+    def __init__(
+        self, paths: Iterable[Path], load: Callable[[], Value], on_refusal: Callable[[str], object] = lambda _: None
+    ) -> None:
+        self._paths = tuple(paths)
+        self._load = load
+        self._on_refusal = on_refusal
+        self._lock = threading.Lock()
+        self._checked = time.monotonic()
+        self._stamps = self._read_stamps()
+        self._value = load()
+
+    def current(self) -> Value:
+        """The same object as last time, unless the files have changed."""
+        with self._lock:
+            if self._paths and time.monotonic() - self._checked >= CHECK_SECONDS:
+                self._checked = time.monotonic()
+                if (stamps := self._read_stamps()) != self._stamps:
+                    self._stamps = stamps
+                    try:
+                        self._value = self._load()
+                    except ValueError as error:
+                        self._on_refusal(str(error))
+            return self._value
+
+    def _read_stamps(self) -> list[tuple[int, ...]]:
+        return [_stamp(path) for path in self._paths]
+
+
+def _stamp(path: Path) -> tuple[int, ...]:
+    try:
+        status = path.stat()
+    except OSError:
+        return ()
+    return status.st_ino, status.st_mtime_ns, status.st_size

@@ -1,0 +1,115 @@
+"""Who may call a server, and what their credentials say they are called."""
+
+import ssl
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, Self, cast
+
+import click
+import grpc
+import structlog
+from grpc_health.v1 import health
+
+from jethro.errors import JethroError
+from jethro.reloading import Reloading, Value
+from jethro.serving.tokens import Grant, Grants, digest, read_tokens
+from jethro.settings import ServiceCredentials
+from jethro.tls import TLS
+from jethro.tracing import Headers
+
+log = structlog.get_logger()
+
+
+def follow_files(paths: Sequence[Path], load: Callable[[], Value]) -> Reloading[Value]:
+    """Bad files stop a service from starting. Later, they are logged and the last good ones stay."""
+    try:
+        return Reloading(paths, load, lambda problem: log.error("file refused; the last good stays", problem=problem))
+    except ValueError as error:
+        raise click.ClickException(str(error)) from None
+
+
+def ssl_contexts(tls: TLS | None, purpose: ssl.Purpose) -> Callable[[], ssl.SSLContext] | None:
+    """The current context, for connections that are not gRPC."""
+    return follow_files(tls.paths, partial(tls.ssl_context, purpose)).current if tls else None
+
+
+class Access(grpc.aio.ServerInterceptor):
+    """As an interceptor it guards every method but health, so that a new one cannot be left open."""
+
+    def __init__(self, tls: TLS | None = None, grants: Callable[[], Grants] | None = None) -> None:
+        self._tls = tls
+        self._grants = grants
+        self._certificates = follow_files(tls.paths, tls.server_certificates) if tls else None
+
+    @classmethod
+    def for_callers(cls, tls: TLS | None, tokens: Path | None) -> Self:
+        return cls(tls, follow_files([tokens], partial(read_tokens, tokens)).current if tokens else None)
+
+    @classmethod
+    def for_services(cls, credentials: ServiceCredentials) -> Self:
+        grants = {digest(token): Grant("service") for token in credentials.service_token}
+        return cls(credentials.tls, (lambda: grants) if grants else None)
+
+    def identify(self, token: str, certificate_name: str = "") -> str:
+        """The caller's proven name, which is empty on an open server. Raises `JethroError` to refuse it."""
+        if self._grants is None:
+            return certificate_name or ("unnamed" if self._tls and self._tls.ca else "")
+        if not token:
+            problem = "this server needs a token; send it as `authorization: Bearer TOKEN`"
+        elif (grant := self._grants().get(digest(token))) is None:
+            problem = "this server does not know the token"
+        elif grant.expiry <= time.time():
+            problem = "the token has expired; ask the server's operator for a new one"
+        else:
+            return grant.caller
+        raise JethroError(grpc.StatusCode.UNAUTHENTICATED, problem)
+
+    def caller_of(self, context: "grpc.aio.ServicerContext[Any, Any]") -> str:
+        names = context.auth_context().get("x509_common_name") if self._tls and self._tls.ca else None
+        name = next(iter(names or ()), b"").decode(errors="replace")
+        return self.identify(_bearer_token(headers_of(context)), name)
+
+    async def intercept_service(
+        self,
+        continuation: "Callable[[grpc.HandlerCallDetails], Awaitable[grpc.RpcMethodHandler[Any, Any] | None]]",
+        handler_call_details: grpc.HandlerCallDetails,
+    ) -> "grpc.RpcMethodHandler[Any, Any] | None":
+        if not handler_call_details.method.startswith(f"/{health.SERVICE_NAME}/"):
+            try:
+                self.identify(_bearer_token(handler_call_details.invocation_metadata))
+            except JethroError as error:
+                # This shape of handler fits every method, and reads none of the request.
+                return grpc.stream_stream_rpc_method_handler(partial(_refuse, error))
+        return await continuation(handler_call_details)
+
+    @property
+    def interceptors(self) -> list[grpc.aio.ServerInterceptor]:
+        return [self] if self._grants else []
+
+    def server_credentials(self) -> grpc.ServerCredentials | None:
+        if not (self._tls and (certificates := self._certificates)):
+            return None
+        in_use = certificates.current()
+
+        def fetch() -> grpc.ServerCertificateConfiguration | None:
+            nonlocal in_use
+            before, in_use = in_use, certificates.current()
+            return None if in_use is before else in_use
+
+        return grpc.dynamic_ssl_server_credentials(in_use, fetch, require_client_authentication=bool(self._tls.ca))  # type: ignore[arg-type]
+
+
+def headers_of(context: "grpc.aio.ServicerContext[Any, Any]") -> Headers:
+    return cast(Headers, context.invocation_metadata() or ())
+
+
+async def _refuse(error: JethroError, _requests: object, context: "grpc.aio.ServicerContext[Any, Any]") -> None:
+    await error.abort(context)
+
+
+def _bearer_token(metadata: Headers) -> str:
+    value = next((value for name, value in metadata if name == "authorization"), "")
+    scheme, _, token = str(value).partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""

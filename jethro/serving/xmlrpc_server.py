@@ -1,0 +1,37 @@
+"""Runs an XML-RPC server, with TLS if it is given certificates."""
+
+import ssl
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager
+
+from jethro.address import Address
+from jethro.serving.access import ssl_contexts
+from jethro.serving.lifecycle import GRACE_SECONDS, check_free
+from jethro.tls import TLS
+from jethro.wire.server import Method, Route, Server
+
+
+@asynccontextmanager
+async def serving_xmlrpc(
+    address: Address, methods: Mapping[str, Method] | Route, tls: TLS | None, flag: str = "--listen"
+) -> AsyncIterator[Address]:
+    """Yields the bound address. On leaving, the calls in progress may finish."""
+    check_free(address, flag)
+    contexts = ssl_contexts(tls, ssl.Purpose.CLIENT_AUTH)
+    server = Server(methods)
+    bound = await server.start(address, _following(contexts) if contexts else None)
+    try:
+        yield bound
+    finally:
+        await server.stop(GRACE_SECONDS)
+
+
+def _following(contexts: Callable[[], ssl.SSLContext]) -> ssl.SSLContext:
+    """A listener keeps its first context, so each handshake is moved to the current one."""
+
+    def move(connection: ssl.SSLObject | ssl.SSLSocket, _name: str | None, _context: ssl.SSLContext) -> None:
+        connection.context = contexts()
+
+    first = contexts()
+    first.sni_callback = move
+    return first

@@ -1,0 +1,63 @@
+"""Which jobs a balancer takes on. A job queues one window at most, so this also bounds the queue."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import grpc
+
+from jethro.errors import JethroError
+from jethro.limits import past_limit
+from jethro.settings import BalancerSettings
+from jethro.v1 import balancer_pb2
+
+RETRY_DELAY_SECONDS = 1.0
+
+
+@dataclass(slots=True)
+class _Account:
+    jobs: int = 0
+    words: int = 0
+
+
+class Admission:
+    def __init__(self, settings: BalancerSettings) -> None:
+        self._settings = settings
+        self._jobs = 0
+        self._accounts: dict[str, _Account] = {}
+
+    @contextmanager
+    def place_for(self, job: balancer_pb2.Job) -> Iterator[None]:
+        """Hold a place for the job, or refuse it."""
+        if job.words > (limit := self._settings.max_caller_words):
+            raise past_limit(f"the document has more than {limit} words; divide it", "max_caller_words")
+        account = self._accounts.get(job.caller) or _Account()
+        if reason := self._reason_to_wait(account, job.words):
+            message = f"{reason}; try again in a moment"
+            raise JethroError(grpc.StatusCode.RESOURCE_EXHAUSTED, message, RETRY_DELAY_SECONDS)
+
+        self._accounts[job.caller] = account
+        self._count(account, 1, job.words)
+        try:
+            yield
+        finally:
+            self._count(account, -1, -job.words)
+            if not account.jobs:
+                del self._accounts[job.caller]
+
+    def _reason_to_wait(self, account: _Account, words: int) -> str:
+        settings = self._settings
+        # The last tenth of the places is kept for callers that hold few, so that one cannot shut out the rest.
+        reserve = settings.max_jobs // 10
+        if self._jobs >= settings.max_jobs - (reserve if account.jobs >= reserve else 0):
+            return f"the service is busy with {self._jobs} jobs"
+        if account.jobs >= settings.max_caller_jobs:
+            return f"this caller has {account.jobs} jobs in progress (the server's --max-caller-jobs)"
+        if account.words + words > settings.max_caller_words:
+            return f"this caller has {account.words} words in progress (the server's --max-caller-words)"
+        return ""
+
+    def _count(self, account: _Account, jobs: int, words: int) -> None:
+        self._jobs += jobs
+        account.jobs += jobs
+        account.words += words

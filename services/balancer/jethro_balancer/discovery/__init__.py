@@ -1,0 +1,1 @@
+"""Learns of engines, levels and peers from the Kubernetes API."""

@@ -1,0 +1,88 @@
+"""Reads what the chart's EndpointSlices and ConfigMaps say, without I/O."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+import structlog
+
+from jethro.address import Address
+from jethro.levels import CONFIG_MAP_KEY, DEFAULT_NODE_TYPE, LevelsError, parse_levels
+from jethro.pair import Pair
+from jethro_balancer.members import Member, PoolLevels
+
+Object = Mapping[str, Any]  # as the API server's JSON has it
+
+# Kubernetes copies a Service's labels to its slices.
+PAIR, POOL, NODE_TYPE, SLOTS = "jethro/pair", "jethro/pool", "jethro/node-type", "jethro/slots"
+COMPONENT = "app.kubernetes.io/component"
+
+log = structlog.get_logger()
+
+
+class Topology(NamedTuple):
+    members: dict[Pair, list[Member]]  # a pair with no pod has an empty list
+    peers: set[str]
+
+
+def read_slices(slices: Iterable[Object], node_types: Mapping[str, str]) -> Topology:
+    topology = Topology({}, set())
+    for each in slices:
+        labels = each["metadata"].get("labels") or {}
+        if labels.get(COMPONENT) == "balancer":
+            # Ready or not: a balancer that is starting or draining has calls to account for too.
+            topology.peers.update(str(address) for address, _ in _endpoints(each, "grpc"))
+        elif PAIR in labels:
+            try:
+                topology.members.setdefault(Pair.parse(labels[PAIR]), []).extend(_members(each, labels, node_types))
+            except ValueError as error:
+                log.error("slice ignored", name=each["metadata"]["name"], problem=str(error))
+    return topology
+
+
+def nodes_to_look_up(slices: Iterable[Object]) -> set[str]:
+    """Those of engines whose Service does not name one node type."""
+    return {
+        endpoint["nodeName"]
+        for each in slices
+        if PAIR in (labels := each["metadata"].get("labels") or {}) and NODE_TYPE not in labels
+        for endpoint in each.get("endpoints") or ()
+        if endpoint.get("nodeName")
+    }
+
+
+def read_config_maps(
+    config_maps: Iterable[Object], before: Mapping[str, list[PoolLevels]]
+) -> dict[str, list[PoolLevels]]:
+    """By name. One whose levels are bad keeps those that it had before."""
+    levels = {}
+    for each in config_maps:
+        name, pool = each["metadata"]["name"], (each["metadata"].get("labels") or {}).get(POOL, "")
+        if text := (each.get("data") or {}).get(CONFIG_MAP_KEY):
+            try:
+                levels[name] = [PoolLevels(pool, entry) for entry in parse_levels(text)]
+            except LevelsError as error:
+                log.error("levels refused; the last good ones stay", config_map=name, problem=str(error))
+                levels[name] = before.get(name, [])
+    return levels
+
+
+def _members(endpoint_slice: Object, labels: Mapping[str, str], node_types: Mapping[str, str]) -> Iterator[Member]:
+    for scheme in ("http", "https"):
+        for address, endpoint in _endpoints(endpoint_slice, scheme):
+            conditions = endpoint.get("conditions") or {}
+            if conditions.get("ready") is not False and not conditions.get("terminating"):  # absent means ready
+                pod = (endpoint.get("targetRef") or {}).get("name", "")
+                yield Member(
+                    f"{scheme}://{address}/RPC2",
+                    labels.get(POOL, ""),
+                    labels.get(NODE_TYPE) or node_types.get(endpoint.get("nodeName", "")) or DEFAULT_NODE_TYPE,
+                    max(int(labels.get(SLOTS, 0)), 0),
+                    generation=pod.rpartition("-")[0],
+                )
+
+
+def _endpoints(endpoint_slice: Object, port_name: str) -> Iterator[tuple[Address, Object]]:
+    for port in endpoint_slice.get("ports") or ():
+        if port.get("name") == port_name and port.get("port"):
+            for endpoint in endpoint_slice.get("endpoints") or ():
+                yield Address(endpoint["addresses"][0], port["port"]), endpoint

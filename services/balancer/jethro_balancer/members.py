@@ -1,0 +1,49 @@
+"""What a balancer is told of an engine before it speaks to it, and which levels follow from that."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from jethro.levels import DEFAULT_NODE_TYPE, PARALLELISMS, Level, Levels, SizeClass
+
+
+class Member(NamedTuple):
+    url: str
+    pool: str = ""
+    node_type: str = DEFAULT_NODE_TYPE
+    slots: int = 0  # until it is tuned; 0 if unknown
+    generation: str = ""  # changes with its pod's template. Moses does not say which model it runs.
+
+
+class PoolLevels(NamedTuple):
+    pool: str  # empty for a levels file, which serves every pool
+    levels: Levels
+
+
+def levels_for(member: Member, candidates: Sequence[PoolLevels]) -> Levels | None:
+    """Those of its node type, or else the default ones, or else the most cautious."""
+
+    def distance(levels: Levels) -> tuple[bool, bool, int]:
+        slots = min((engine.slots for engine in levels.engines), default=0)
+        return levels.node_type != member.node_type, levels.node_type != DEFAULT_NODE_TYPE, slots
+
+    return min((each.levels for each in candidates if each.pool in ("", member.pool)), key=distance, default=None)
+
+
+def size_classes_for(in_use: Sequence[Levels], slots: int) -> Sequence[SizeClass]:
+    """Those of most engines. A class that kept all the tuner's slots busy may use as many as there are now."""
+    if not in_use:
+        return ()
+    ((levels, _),) = Counter(in_use).most_common(1)
+    measured_slots = sum(engine.slots for engine in levels.engines) or slots
+
+    def extended(size_class: SizeClass) -> SizeClass:
+        top = size_class.levels[-1]
+        more = [
+            Level(each, top.unit_size) for each in PARALLELISMS if measured_slots <= top.parallelism < each <= slots
+        ]
+        return replace(size_class, levels=(*size_class.levels, *more))
+
+    return [extended(each) for each in levels.size_classes]

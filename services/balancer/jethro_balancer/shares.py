@@ -1,0 +1,108 @@
+"""Divides each engine's slots between balancers, without I/O and without a leader.
+
+Each balancer tells the others its demand, and how many of each engine's slots it holds. From the demands
+all compute the same targets. A balancer holds its target, or more while its calls finish. It uses a slot
+only after every peer has heard that it holds it, and only if their holdings leave it free. So two
+balancers that reach for one slot at the same moment cannot both use it.
+"""
+
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from jethro.v1.balancer_pb2 import Claim
+
+
+class Usage(NamedTuple):
+    """One engine, as this balancer sees it."""
+
+    slots: int
+    busy: int
+
+
+class Load(NamedTuple):
+    """One pair, as this balancer sees it."""
+
+    unanswered: int  # sentences
+    engines: Mapping[str, Usage]  # by URL
+
+
+@dataclass(slots=True)
+class _Holding:
+    target: int = 0
+    held: int = 0
+    heard: int = 0  # the part of `held` that every peer knows of
+    raised_in: int = 0  # the version of the claim in which `held` last rose
+
+
+class Shares:
+    def __init__(self, name: str) -> None:
+        self.claim = Claim(balancer=name)
+        self.peers: dict[str, Claim] = {}
+        self.is_short = False  # some share is under its target, so fresh claims are worth asking for
+        self._holdings: dict[str, dict[str, _Holding]] = {}
+
+    def hear(self, claim: Claim) -> None:
+        """Claims can overtake each other, since both ends of a pair of balancers send and answer."""
+        known = self.peers.get(claim.balancer)
+        if claim.balancer != self.claim.balancer and (known is None or known.version < claim.version):
+            self.peers[claim.balancer] = claim
+
+    def update(self, loads: Mapping[str, Load], heard_version: float) -> dict[str, dict[str, int]]:
+        """Renew `claim`, and return this balancer's share of each pair's engines.
+
+        `heard_version` is the latest version of the claim that all peers have answered.
+        """
+        claim = Claim(balancer=self.claim.balancer, version=self.claim.version)
+        self._holdings = {
+            pair: {url: self._holdings.get(pair, {}).get(url) or _Holding() for url in load.engines}
+            for pair, load in loads.items()
+        }
+        for pair, load in loads.items():
+            self._hold(claim, pair, load, heard_version)
+        if claim != self.claim:
+            claim.version += 1
+            self.claim = claim
+
+        self.is_short = False
+        return {pair: self._usable(pair, load) for pair, load in loads.items()}
+
+    def _hold(self, claim: Claim, pair: str, load: Load, heard_version: float) -> None:
+        capacity = sum(usage.slots for usage in load.engines.values())
+        # Rounded up to a power of two, so that claims change seldom.
+        claim.pairs[pair].demand = min(load.unanswered and 1 << (load.unanswered - 1).bit_length(), capacity)
+        claims = {**self.peers, claim.balancer: claim}
+        names = sorted(claims)
+        demands = [claims[name].pairs[pair].demand if pair in claims[name].pairs else 0 for name in names]
+        for url, usage in load.engines.items():
+            wants = tuple(-(-demand * usage.slots // capacity) for demand in demands)
+            holding = self._holdings[pair][url]
+            holding.target = divide(usage.slots, wants, zlib.crc32(url.encode()) % len(names))[
+                names.index(claim.balancer)
+            ]
+            held = max(holding.target, usage.busy)
+            if held > holding.held:
+                holding.raised_in = claim.version + 1
+            holding.held = claim.pairs[pair].held_slots[url] = held
+            holding.heard = held if holding.raised_in <= heard_version else min(holding.heard, held)
+
+    def _usable(self, pair: str, load: Load) -> dict[str, int]:
+        others = [claim.pairs[pair].held_slots for claim in self.peers.values() if pair in claim.pairs]
+        shares = {}
+        for url, holding in self._holdings[pair].items():
+            free = load.engines[url].slots - sum(held.get(url, 0) for held in others)
+            shares[url] = max(min(holding.target, holding.heard, free), 0)
+            self.is_short |= shares[url] < holding.target
+        return shares
+
+
+@lru_cache(maxsize=4096)
+def divide(slots: int, wants: tuple[int, ...], first: int) -> tuple[int, ...]:
+    """Evenly among those who want more, starting with `first`. What nobody wants evens out the rest."""
+    shares = [0] * len(wants)
+    turns = [(first + step) % len(wants) for step in range(len(wants))]
+    for _ in range(slots):
+        shares[min(turns, key=lambda each: (shares[each] >= wants[each], shares[each]))] += 1
+    return tuple(shares)
