@@ -6,13 +6,19 @@ KERNELS := $(shell find services/engine -name '*.[ch]')
 # Where `make proto` writes.
 GENERATED ?= .
 
-.PHONY: run test lint format proto check-proto clean
+.PHONY: run test test-cluster test-faults lint format proto check-proto manifests clean
 
 run: $(VENV)/.run  ## Translate an example
 	$(BIN)/jethro translate examples/letter.txt --from en --to de
 
 test: $(VENV)/.dev
 	$(BIN)/pytest $(TESTS)
+
+test-cluster: $(VENV)/.dev  ## Needs TESTCLUSTER or CONTEXT
+	PYTHON=$(abspath $(BIN))/python tests/cluster/run -x -s $(TESTS)
+
+test-faults: $(VENV)/.dev  ## Ten minutes; FAULTS="--seconds 60 --seed 2" changes that
+	$(BIN)/python -m tests.faults $(FAULTS)
 
 lint: $(VENV)/.dev check-proto
 	$(BIN)/ruff check
@@ -33,6 +39,9 @@ proto: $(VENV)/.dev
 check-proto: $(VENV)/.dev
 	@fresh=$$(mktemp -d) && trap 'rm -r $$fresh' EXIT && $(MAKE) -s proto GENERATED=$$fresh && \
 		diff -r -x __init__.py -x __pycache__ $$fresh/jethro/v1 jethro/v1 || { echo "Run 'make proto'."; exit 1; }
+
+manifests:
+	helm template jethro helm/jethro --namespace jethro --skip-tests --kube-version 1.30.0 > k8s/jethro.yaml
 
 clean:
 	rm -rf $(VENV) build dist *.egg-info

@@ -158,6 +158,7 @@ _SERVICE_OPTIONS: Table = {
 balancer_options = gathered("settings", BalancerSettings, _BALANCER_OPTIONS)
 limit_options = gathered("limits", Limits, _LIMIT_OPTIONS)
 public_options = gathered("public", PublicSettings, _PUBLIC_OPTIONS)
+service_tls_option = option("--service-tls", type=_FILE, metavar="FOLDER", help=_SERVICE_OPTIONS["service_tls"][2])
 service_options = gathered("credentials", ServiceCredentials, _SERVICE_OPTIONS)
 engines_option = option(
     "--engine",

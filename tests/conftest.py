@@ -15,6 +15,11 @@ for name in [name for name in os.environ if name.startswith("JETHRO_")]:
         del os.environ[name]
 
 
+def pytest_addoption(parser):
+    parser.addoption("--context", help="The Kubernetes context for tests/cluster. The current one is never taken.")
+    parser.addoption("--image", help="The test image that its nodes can run.")
+
+
 @pytest.fixture
 def moses():
     """Starts stand-ins for Moses, and ends them after the test."""

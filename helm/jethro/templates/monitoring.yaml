@@ -1,0 +1,34 @@
+{{- $self := dict "root" . "component" "balancer" "labels" .Values.monitoring.labels }}
+{{- if .Values.monitoring.serviceMonitor }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+metadata:
+  {{- include "jethro.metadata" $self | nindent 2 }}
+spec:
+  selector:
+    matchLabels:
+      {{- include "jethro.selector" $self | nindent 6 }}
+  endpoints:
+    - {port: metrics, interval: 15s}
+{{- end }}
+{{- if .Values.monitoring.alerts }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  {{- include "jethro.metadata" $self | nindent 2 }}
+spec:
+  {{- .Files.Get "files/alerts.yaml" | replace "RELEASE" (include "jethro.series" .) | nindent 2 }}
+{{- end }}
+{{- if .Values.monitoring.dashboard }}
+{{- $labels := merge (dict "grafana_dashboard" "1") .Values.monitoring.labels }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- include "jethro.metadata" (dict "root" . "component" "dashboard" "labels" $labels) | nindent 2 }}
+data:
+  jethro.json: |
+    {{- .Files.Get "files/dashboard.json" | nindent 4 }}
+{{- end }}

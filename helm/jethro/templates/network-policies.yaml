@@ -1,0 +1,32 @@
+{{- if .Values.networkPolicy.enabled }}
+{{- $peers := dict }}
+{{- range list "parser" "balancer" "test" }}
+{{- $labels := include "jethro.selector" (dict "root" $ "component" .) | fromYaml }}
+{{- $_ := set $peers . (dict "podSelector" (dict "matchLabels" $labels)) }}
+{{- end }}
+{{- $callers := .Values.networkPolicy.callers }}
+{{- $ingress := dict
+  "parser" (list (dict "from" (ternary list (append $callers $peers.test) (empty $callers)) "ports" (list (dict "port" 50051) (dict "port" 8080))))
+  "balancer" (list
+    (dict "from" (list $peers.parser $peers.balancer) "ports" (list (dict "port" 50052)))
+    (dict "from" .Values.networkPolicy.scrapers "ports" (list (dict "port" 9090))))
+  "engine" (list (dict "from" (list $peers.balancer) "ports" (list (dict "port" 8080))))
+  "tuner" list }}
+{{- range $component, $rules := $ingress }}
+{{- $self := dict "root" $ "component" $component }}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  {{- include "jethro.metadata" $self | nindent 2 }}
+spec:
+  podSelector:
+    matchLabels:
+      {{- include "jethro.selector" $self | nindent 6 }}
+  policyTypes: [Ingress]
+  {{- with $rules }}
+  ingress:
+    {{- toYaml . | nindent 4 }}
+  {{- end }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,87 @@
+{{- $self := dict "root" . "component" "parser" }}
+{{- $pools := include "jethro.pools" . | fromJsonArray }}
+{{- $access := .Values.access }}
+{{- $parser := .Values.parser }}
+{{- $secrets := dict "tls" $access.tlsSecret "client-ca" $access.clientCaSecret "tokens" $access.tokensSecret "service-tls" $access.serviceTlsSecret }}
+{{- if and $access.clientCaSecret (not $access.tlsSecret) }}
+{{- fail "access.clientCaSecret needs access.tlsSecret" }}
+{{- end -}}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "jethro.metadata" $self | nindent 2 }}
+spec:
+  replicas: {{ $parser.replicas }}
+  {{- include "jethro.deployment" $self | nindent 2 }}
+      automountServiceAccountToken: false
+      # The pause before stopping, and 20 s each for the gRPC and the XML-RPC port to drain.
+      terminationGracePeriodSeconds: 50
+      containers:
+        - name: parser
+          {{- include "jethro.grpcContainer" . | nindent 10 }}
+          command: [jethro-parser]
+          args:
+            - --listen=0.0.0.0:50051
+            - --balancer=dns:///{{ include "jethro.fullname" . }}-balancer:50052
+            {{- include "jethro.flags" $parser.limits | trim | nindent 12 }}
+            {{- range $pools }}
+            {{- if .moses.cased }}
+            - --cased={{ .pair }}
+            {{- end }}
+            {{- end }}
+            {{- if $parser.xmlrpc.enabled }}
+            - --xmlrpc=0.0.0.0:8080
+            - --xmlrpc-pair={{ $parser.xmlrpc.pair | default (first $pools).pair }}
+            {{- end }}
+            {{- if $access.tlsSecret }}
+            - --tls-cert=/secrets/tls/tls.crt
+            - --tls-key=/secrets/tls/tls.key
+            {{- end }}
+            {{- if $access.clientCaSecret }}
+            - --tls-client-ca=/secrets/client-ca/ca.crt
+            {{- end }}
+            {{- if $access.tokensSecret }}
+            - --tokens=/secrets/tokens/tokens
+            {{- end }}
+          ports:
+            - {name: grpc, containerPort: 50051}
+            {{- if $parser.xmlrpc.enabled }}
+            - {name: xmlrpc, containerPort: 8080}
+            {{- end }}
+          resources:
+            {{- toYaml $parser.resources | nindent 12 }}
+          volumeMounts:
+            {{- include "jethro.mounts" $secrets | nindent 12 }}
+      nodeSelector: {{ toJson $parser.nodeSelector }}
+      tolerations: {{ toJson $parser.tolerations }}
+      volumes:
+        {{- include "jethro.volumes" $secrets | nindent 8 }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  {{- include "jethro.metadata" (merge (dict "name" (include "jethro.fullname" .)) $self) | nindent 2 }}
+  annotations: {{ toJson $parser.service.annotations }}
+spec:
+  type: {{ $parser.service.type }}
+  selector:
+    {{- include "jethro.selector" $self | nindent 4 }}
+  ports:
+    - {name: grpc, port: {{ $parser.service.port }}, targetPort: grpc}
+    {{- if $parser.xmlrpc.enabled }}
+    - {name: xmlrpc, port: {{ $parser.xmlrpc.port }}, targetPort: xmlrpc}
+    {{- end }}
+---
+# Through this name, one client spreads its jobs over all the parsers.
+apiVersion: v1
+kind: Service
+metadata:
+  {{- include "jethro.metadata" $self | nindent 2 }}
+spec:
+  clusterIP: None
+  selector:
+    {{- include "jethro.selector" $self | nindent 4 }}
+  ports:
+    - {name: grpc, port: 50051}
+---
+{{ include "jethro.disruptionBudget" $self }}

@@ -1,0 +1,50 @@
+{{- $access := .Values.access }}
+{{- if or $access.testSecret (not (or $access.tlsSecret $access.tokensSecret)) }}
+{{- $secrets := dict "test" $access.testSecret -}}
+apiVersion: v1
+kind: Pod
+metadata:
+  {{- include "jethro.metadata" (dict "root" . "component" "test") | nindent 2 }}
+  annotations:
+    helm.sh/hook: test
+    # Uninstalling would leave a hook's pod behind.
+    helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded,hook-failed
+    helm.sh/hook-output-log-policy: hook-succeeded,hook-failed
+spec:
+  {{- include "jethro.pod" . | nindent 2 }}
+  restartPolicy: Never
+  automountServiceAccountToken: false
+  containers:
+    - name: test
+      image: {{ include "jethro.image" . }}
+      {{- include "jethro.container" . | nindent 6 }}
+      # The command fails if the sentence keeps its source text for want of an engine.
+      command:
+        - sh
+        - -ec
+        - |
+          {{- range include "jethro.pools" . | fromJsonArray }}
+          echo "This is a test, number $(date +%s)." | jethro translate --from {{ .source }} --to {{ .target }}
+          {{- end }}
+      env:
+        - {name: JETHRO_SERVER, value: "{{ include "jethro.fullname" . }}.{{ .Release.Namespace }}.svc:{{ .Values.parser.service.port }}"}
+        {{- if $access.tokensSecret }}
+        - name: JETHRO_TOKEN
+          valueFrom:
+            secretKeyRef: {name: {{ $access.testSecret }}, key: token}
+        {{- end }}
+        {{- if $access.tlsSecret }}
+        - {name: JETHRO_SERVER_CA, value: /secrets/test/ca.crt}
+        {{- end }}
+        {{- if $access.clientCaSecret }}
+        - {name: JETHRO_CLIENT_CERT, value: /secrets/test/tls.crt}
+        - {name: JETHRO_CLIENT_KEY, value: /secrets/test/tls.key}
+        {{- end }}
+      resources:
+        requests: {cpu: 50m, memory: 128Mi}
+        limits: {memory: 256Mi}
+      volumeMounts:
+        {{- include "jethro.mounts" $secrets | nindent 8 }}
+  volumes:
+    {{- include "jethro.volumes" $secrets | nindent 4 }}
+{{- end }}

@@ -1,0 +1,179 @@
+# The image that the project's Dockerfile builds. No public one exists, so name your own.
+image:
+  repository: jethro
+  # Empty for the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+  # Names of Secrets, used by every pod.
+  pullSecrets: []
+
+# debug, info, warning or error.
+logLevel: info
+
+# Each pool is one Deployment of engines. `name` and `pair` are required; any key of poolDefaults may follow.
+# The pools of one pair must be of one kind.
+pools:
+  - name: en-de
+    pair: en-de
+
+poolDefaults:
+  # neural (the built-in engine) or moses.
+  kind: neural
+  # The engines' image, with its tag. Moses needs one. Empty for Jethro's own.
+  image: ""
+  model:
+    # hub: each pod downloads `name` as it starts. Built-in engine only.
+    # volume: `volume` is mounted read-only, and the model is at `path` inside it.
+    # image: the pool's image holds the model at `path`.
+    source: hub
+    # Empty for the pair's default model.
+    name: ""
+    # A hub commit. Pin it, or pods that start at different times may load different weights.
+    revision: ""
+    # Any volume source, such as {persistentVolumeClaim: {claimName: models}}.
+    volume: {}
+    path: ""
+  moses:
+    command: [moses]
+    # Relative to the model's folder, which is also the working directory.
+    config: moses.ini
+    # Whether the model was trained on cased text.
+    cased: false
+  # More flags and variables for the engine.
+  args: []
+  env: []
+  # The node types that the pool may run on. Each is tuned apart. Empty for any node, tuned once.
+  nodeTypes: []
+  tolerations: []
+  # The engine's threads follow the CPU limit. Keep requests equal to limits, or tuning measures borrowed time.
+  resources:
+    requests: {cpu: 1, memory: 1Gi}
+    limits: {cpu: 1, memory: 1Gi}
+  # Sentences that one engine works on at once, until it is tuned.
+  # 0: what the built-in engine asks for, or one more than Moses's threads.
+  slots: 0
+  # How long a model may take to download and load.
+  startupSeconds: 900
+  # A stopping pod gets no new sentences, and has this long to finish its own. Moses itself does not wait.
+  drainSeconds: 20
+  scaling:
+    # cpu: an HPA on CPU use. keda: a ScaledObject on the backlog. external: an HPA on the backlog,
+    # which a metrics adapter must serve. none: minReplicas pods.
+    mode: cpu
+    # With 1, jobs wait whenever the pod is evicted.
+    minReplicas: 1
+    maxReplicas: 4
+    # The target for cpu.
+    cpuPercent: 70
+    # The target for keda and external: words waiting for each pod. About ten seconds of its work is a good start.
+    backlogWords: 5000
+    # How long the load must stay low before pods are removed.
+    scaleDownSeconds: 300
+  tuning:
+    enabled: true
+    # Raise this to tune again.
+    run: 1
+    budgetSeconds: 600
+    # A ConfigMap of .txt files in the source language. Needed for sources other than en and es.
+    testbedConfigMap: ""
+    # More flags for jethro-tuner, such as --unit-size=4.
+    args: []
+
+# The label that holds a node's type.
+nodeTypeLabel: node.kubernetes.io/instance-type
+
+rbac:
+  # A pool with several node types needs to know each pod's. That takes one cluster-wide right: `get` on nodes.
+  # It is granted only if there is such a pool. With false, all its pods run by its most cautious levels.
+  readNodes: true
+
+parser:
+  replicas: 2
+  # One replica can keep one core busy. See docs/operating.md before changing the memory or the limits below.
+  resources:
+    requests: {cpu: 250m, memory: 512Mi}
+    limits: {memory: 4Gi}
+  nodeSelector: {}
+  tolerations: []
+  service:
+    type: ClusterIP
+    port: 50051
+    annotations: {}
+  # The flags of jethro-parser, in camel case.
+  limits:
+    maxDocumentSize: 64MiB
+    maxHeldSize: 256MiB
+    maxUnpackedSize: 256MiB
+    maxNesting: 512
+    maxGlossaryTerms: 100000
+    maxAlternatives: 10
+  # A port for programs that were written for a Moses server.
+  xmlrpc:
+    enabled: false
+    port: 8080
+    # The pair at /RPC2. Empty for the first pool's. Every pair is also at a path such as /es-en/RPC2.
+    pair: ""
+
+balancer:
+  replicas: 2
+  resources:
+    requests: {cpu: 250m, memory: 256Mi}
+    limits: {memory: 1Gi}
+  nodeSelector: {}
+  tolerations: []
+  # The flags of jethro-balancer, in camel case. Each replica counts by itself.
+  settings:
+    policy: adaptive
+    cacheSize: 64MiB
+    maxJobs: 2000
+    maxCallerJobs: 1500
+    maxCallerWords: 30000000
+    # Long enough for an evicted engine to come back.
+    engineWait: 120
+
+# The container that measures. Its engine gets the pool's resources.
+tuner:
+  resources:
+    requests: {cpu: 500m, memory: 512Mi}
+    limits: {memory: 1Gi}
+
+# Each value names a Secret that you keep. Pods follow changes to certificates and tokens without a restart.
+access:
+  # TLS on the public ports: tls.crt and tls.key.
+  tlsSecret: ""
+  # Callers must show a certificate that this authority signed: ca.crt.
+  clientCaSecret: ""
+  # Callers must send a token: the key `tokens`, with lines of CALLER TOKEN [EXPIRY].
+  tokensSecret: ""
+  # Mutual TLS between parsers, balancers and built-in engines: tls.crt, tls.key and ca.crt.
+  # The certificate needs the DNS name jethro-service, and both server and client usage.
+  serviceTlsSecret: ""
+  # The secret that parsers show balancers: the key `token`. If callers are checked and this is empty, the chart
+  # makes one. Name your own where manifests are rendered without the cluster, as by Argo CD.
+  serviceTokenSecret: ""
+  # What `helm test` calls with: `token`, `ca.crt`, `tls.crt` and `tls.key`, as far as the above need them.
+  testSecret: ""
+
+networkPolicy:
+  # Moses has no authentication, so only this keeps others from it. The network plugin must enforce it.
+  enabled: true
+  # NetworkPolicy peers that may call the parser, and that may read the metrics. Empty for all.
+  callers: []
+  scrapers: []
+
+tracing:
+  # An OpenTelemetry collector's OTLP gRPC address, such as http://collector.observability:4317.
+  endpoint: ""
+  # The share of jobs that are traced, unless their caller has decided. A trace has a span for each sentence.
+  sampleRatio: 0.01
+
+monitoring:
+  # Where KEDA reads the backlog, such as http://prometheus.monitoring:9090.
+  prometheusUrl: ""
+  # These two need the Prometheus Operator.
+  serviceMonitor: false
+  alerts: false
+  # A ConfigMap that Grafana's sidecar picks up.
+  dashboard: false
+  # Added to the three above, for their selectors.
+  labels: {}

@@ -1,0 +1,81 @@
+"""Calls the service from inside the cluster, and reports in lines of JSON. Each command ends with its standard input."""
+
+import itertools
+import json
+import select
+import socket
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import grpc
+from google.protobuf.json_format import MessageToDict
+
+import jethro
+from jethro.v1 import balancer_pb2, balancer_pb2_grpc
+
+LIMIT_SECONDS = 900
+SERVER = "jethro:50051"
+stopped = threading.Event()
+numbers = itertools.count(time.time_ns())  # no sentence comes twice, so none comes from a cache
+
+
+def report(**fields):
+    sys.stdout.write(json.dumps(fields) + "\n")
+    sys.stdout.flush()
+
+
+def document(sentences):
+    """Its source, and what the stand-in makes of it."""
+    chosen = list(itertools.islice(numbers, sentences))
+    return (
+        "".join(f"La {number}{' casa' * 48}.\n" for number in chosen),
+        "".join(f"Lao {number}{' casao' * 48}.\n" for number in chosen),
+    )
+
+
+def status():
+    """Of every balancer."""
+    for host in socket.gethostbyname_ex("jethro-balancer")[2]:
+        with grpc.insecure_channel(f"{host}:50052") as channel:
+            stream = balancer_pb2_grpc.BalancerServiceStub(channel).WatchStatus(balancer_pb2.WatchStatusRequest())
+            report(**MessageToDict(next(stream).status, True, preserving_proto_field_name=True))
+
+
+def long_job():
+    source, expected = document(20_000)
+    done = 0
+    with jethro.Client(SERVER) as client:
+        for piece in client.stream(source, source="es", target="en", line_breaks="keep", timeout=LIMIT_SECONDS):
+            assert expected.startswith(piece.text, done)
+            done += len(piece.text)
+            report(time=time.time(), sentences=expected.count("\n", 0, done))
+            if stopped.is_set():
+                return
+
+
+def steady_load():
+    def keep_calling(sentences):
+        while not stopped.is_set():
+            if sentences:
+                source, expected = document(sentences)
+                result = client.translate(source, source="es", target="en", line_breaks="keep", timeout=LIMIT_SECONDS)
+                is_right = result.text == expected
+            else:
+                result = client.translate(f"The house has {next(numbers) % 9973} windows.", source="en", target="de")
+                is_right = "Fenster" in result.text
+                time.sleep(0.5)
+            report(sentences=sentences or 1, is_right=is_right and not result.warnings)
+
+    with jethro.Client(SERVER) as client, ThreadPoolExecutor() as threads:
+        list(threads.map(keep_calling, [0, 1, 20, 600]))
+
+
+def stop_with_input():
+    select.select([sys.stdin], [], [], LIMIT_SECONDS)
+    stopped.set()
+
+
+threading.Thread(target=stop_with_input, daemon=True).start()
+{"status": status, "long-job": long_job, "steady-load": steady_load}[sys.argv[1]]()
