@@ -75,7 +75,8 @@ def test_an_install_translates_with_the_built_in_engine(cluster, values):
     assert "Succeeded" in cluster.helm("test jethro")
     translate = "exec --stdin caller -- jethro translate --server jethro:50051 --from en --to de"
     assert cluster.kubectl(translate, stdin="The house is small.\n") == "Das Haus ist klein.\n"
-    program = "import xmlrpc.client as x; print(x.ServerProxy('http://jethro:8080/es-en/RPC2').translate({'text': 'la casa'}))"
+    proxy = "xmlrpc.client.ServerProxy('http://jethro:8080/es-en/RPC2')"
+    program = f"import xmlrpc.client; print({proxy}.translate(dict(text='la casa')))"
     assert cluster.kubectl("exec caller -- python -c", program) == "{'text': 'lao casao '}\n"
 
 
@@ -209,8 +210,8 @@ def test_access_control_and_tuning_again(cluster, values, tmp_path):
     cluster.deploy(values)
 
     assert len(levels_in(cluster).keys() - old_levels.keys()) == len(levels_in(cluster)) == 2
-    for component in ("parser", "balancer"):
-        cluster.kubectl(f"rollout status deployment/jethro-{component}")
+    parsers = "app.kubernetes.io/component=parser"
+    eventually(lambda: len(cluster.get("pods", parsers)) == 2)  # the old ones, without TLS, have gone
     assert "Succeeded" in cluster.helm("test jethro")
     assert "cannot reach" in cluster.kubectl("exec caller -- jethro status --server jethro:50051", check=False)
     assert "UNAVAILABLE" in cluster.kubectl("exec caller -- python /tests/caller.py status", check=False)

@@ -2,6 +2,11 @@
 
 import time
 
+import os
+import subprocess
+import sys
+from jethro.levels import parse_levels
+from tests.balancer.api_server import ApiServer, kubeconfig
 import grpc
 import pytest
 
@@ -80,3 +85,18 @@ def test_only_one_run_measures_at_a_time(moses):
         assert next(first).measurement.engine == engines[0].where
         with pytest.raises(grpc.RpcError, match="another run"):
             next(tune(request))
+
+
+def test_a_job_writes_its_config_map_once(moses, tmp_path):
+    engine = moses(threads=2, seconds_per_word=0.0002)
+    options = [f"--engine=es-en={engine.url}", *"--config-map=ours --node-type=big --size-class=any=0 --max-slots=2".split()]
+    with ApiServer() as api:
+        api.put("configmaps", "ours")
+        variables = os.environ | {"KUBECONFIG": kubeconfig(api, tmp_path)}
+        subprocess.run([sys.executable, "-m", "jethro_tuner", *options], env=variables, check=True)
+        (levels,) = parse_levels(api.objects["configmaps"]["ours"]["data"]["levels.yaml"])
+        assert (levels.pair, levels.node_type) == ("es-en", "big")
+        calls = len(engine.requests)
+        subprocess.run([sys.executable, "-m", "jethro_tuner", *options], env=variables, check=True)
+        assert len(engine.requests) == calls
+        api.shutdown()

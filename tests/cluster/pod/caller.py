@@ -1,4 +1,4 @@
-"""Calls the service from inside the cluster, and reports in lines of JSON. Each command ends with its standard input."""
+"""Calls the service from inside the cluster, and reports in lines of JSON. Each command ends with its input."""
 
 import itertools
 import json

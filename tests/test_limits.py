@@ -1,0 +1,81 @@
+"""The limits that hold for every format. tests/parser has those of the formats."""
+
+import grpc
+import pytest
+
+import jethro
+from jethro.v1 import parser_pb2, parser_pb2_grpc
+from tests.replicas import Replicas
+from tests.services import ES_EN, numbered, shifted, wait_until
+from tests.standin import StandIn, shift
+
+EXHAUSTED = grpc.StatusCode.RESOURCE_EXHAUSTED
+Step = parser_pb2.TranslateStreamRequest
+
+
+@pytest.fixture(scope="module")
+def parser():
+    engine = StandIn(shift)
+    with Replicas() as replicas:
+        balancers = replicas.balancers(1, [engine.url], "--max-caller-words=50000", "--max-caller-jobs=2")
+        yield replicas.parsers(1, balancers, "--max-document-size=1MiB", "--max-held-size=1MiB")[0]
+    engine.kill()
+
+
+@pytest.fixture
+def client(parser):
+    with jethro.Client(parser.address, retry_seconds=0) as opened:
+        yield opened
+        wait_until(lambda: not opened.status().pairs[0].jobs)
+
+
+def refusal(client, document, **options):
+    with pytest.raises(jethro.JethroError) as error:
+        client.translate(document, **ES_EN, **options)
+    assert error.value.code is EXHAUSTED
+    return error.value
+
+
+def test_a_huge_message_is_refused_before_it_is_held(parser, client):
+    before = parser.census()["peak_megabytes"]
+    error = refusal(client, b"Hola. " * 50_000_000)
+    assert ("--max-document-size" in error.message, error.retry_delay) == (True, None)
+    assert parser.census()["peak_megabytes"] < before + 60
+
+
+def test_a_document_in_chunks_meets_the_same_limit(parser):
+    start = Step(job_id="a", start=parser_pb2.TranslateRequest(text="", **ES_EN), more=True)
+    steps = [start, *[Step(job_id="a", chunk=b"a " * 200_000, more=True)] * 4]
+    with grpc.insecure_channel(parser.address) as channel:
+        (event,) = parser_pb2_grpc.ParserServiceStub(channel).TranslateStream(iter(steps))
+    assert (event.failure.code, "--max-document-size" in event.failure.message) == (EXHAUSTED.value[0], True)
+
+
+def test_a_document_beyond_a_callers_words_is_not_told_to_come_back(client):
+    error = refusal(client, numbered(11_000))
+    assert ("--max-caller-words" in error.message, error.retry_delay) == (True, None)
+
+
+@pytest.mark.parametrize(
+    ("held", "document", "limit"),
+    [
+        ([numbered(9000)], numbered(2000), "--max-caller-words"),
+        ([numbered(4000)] * 2, "Uno.", "--max-caller-jobs"),
+        ([numbered(9000, "a" * 80)], numbered(900, "a" * 200), "--max-held-size"),
+    ],
+    ids=["words", "jobs", "bytes"],
+)
+def test_a_caller_at_a_limit_is_told_to_come_back_and_others_are_served(client, held, document, limit):
+    streams = [client.stream(each, **ES_EN, caller="greedy") for each in held]
+    for stream in streams:
+        next(stream)
+    error = refusal(client, document, caller="greedy")
+    assert limit in error.message
+    assert error.retry_delay
+    assert client.translate(numbered(3), **ES_EN, caller="modest").text == shifted(3)
+    for stream in streams:
+        stream.close()
+    wait_until(lambda: not client.status().pairs[0].jobs)
+    retried = client.stream(document, **ES_EN, caller="greedy")
+    assert next(retried).text
+    retried.close()
