@@ -69,6 +69,7 @@ def server(tmp_path_factory):
         yield process
     engine.kill()
 
+
 @pytest.mark.parametrize(("token", "cause"), [(None, "needs a token"), ("x" * 20, "not know"), (OLD, "expired")])
 def test_refusals_name_their_cause(server, token, cause):
     with (
@@ -80,26 +81,31 @@ def test_refusals_name_their_cause(server, token, cause):
     with pytest.raises(xmlrpc.client.ProtocolError, match="401"):
         xmlrpc.client.ServerProxy(f"http://u:{token or ''}@127.0.0.1:{server.xmlrpc_port}").translate({"text": "a"})
 
+
 def test_every_way_of_sending_one(server):
     assert try_translate(server.address, token=lambda: BOB + "\n") is grpc.StatusCode.OK
     proxy = xmlrpc.client.ServerProxy(f"http://any:{BOB}@127.0.0.1:{server.xmlrpc_port}")
     assert proxy.translate({"text": "a"}) == {"text": "ao "}
     assert run_jethro("status", f"--server={server.address}", f"--token={ALICE}").returncode == 0
 
+
 async def test_the_asyncio_client(server):
     async with jethro.AsyncClient(server.address, token=ALICE) as client:
         assert await client.languages() == [("es", "en")]
+
 
 def test_nothing_but_health_is_open_and_the_balancer_is_no_way_around(server):
     assert_every_method_is_guarded(server.address, parser_pb2)
     children = subprocess.check_output(["ps", "-o", "args=", "-ww", "--ppid", str(server.pid)], text=True)
     assert_every_method_is_guarded(children.partition("--balancer=")[2].split()[0], balancer_pb2)
 
+
 def test_callers_do_not_share_the_cache(server):
     for token in (ALICE, ALICE, BOB):
         with jethro.Client(server.address, token=token) as client:
             client.translate("Secreto.", **ES_EN, caller="alice")
     assert server.engine.texts.count("secreto .") == 2
+
 
 def test_the_token_and_not_the_request_says_whose_quota_it_is(server):
     alice, bob = (jethro.Client(server.address, token=token, retry_seconds=0) for token in (ALICE, BOB))
@@ -109,6 +115,7 @@ def test_the_token_and_not_the_request_says_whose_quota_it_is(server):
         assert code_of(alice.translate, "Uno.", **ES_EN, caller="bob") is grpc.StatusCode.RESOURCE_EXHAUSTED
         assert code_of(bob.translate, "Uno.", **ES_EN, caller="alice") is grpc.StatusCode.OK
         stalled.close()
+
 
 def test_a_revoked_token_starts_no_more_jobs_on_its_open_stream(server):
     token, before = "temporary-0123456789", server.tokens.read_text()
@@ -124,6 +131,7 @@ def test_a_revoked_token_starts_no_more_jobs_on_its_open_stream(server):
         stub = parser_pb2_grpc.ParserServiceStub(channel)
         (event,) = stub.TranslateStream(steps(), metadata=[("authorization", f"Bearer {token}")])
     assert event.failure.code == UNAUTHENTICATED.value[0]
+
 
 def test_a_bad_edit_leaves_the_last_tokens_in_force(server):
     before = server.tokens.read_text()

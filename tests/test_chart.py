@@ -8,9 +8,9 @@ import subprocess
 import pytest
 import yaml
 
+from jethro.v1.balancer_pb2 import Status
 from jethro_balancer import metrics
 from jethro_balancer.main import command as balancer
-from jethro.v1.balancer_pb2 import Status
 from jethro_engine.main import cli as engine
 from jethro_parser.main import command as parser
 from jethro_tuner.main import command as tuner
@@ -31,7 +31,12 @@ MOSES = {
 EVERYTHING = {
     "pools": [
         MOSES | {"moses": {"cased": True}, "scaling": {"mode": "keda"}},
-        {"name": "en-fr", "pair": "en-fr", "model": {"name": "a/b", "revision": "abc"}, "scaling": {"mode": "external"}},
+        {
+            "name": "en-fr",
+            "pair": "en-fr",
+            "model": {"name": "a/b", "revision": "abc"},
+            "scaling": {"mode": "external"},
+        },
     ],
     "parser": {"xmlrpc": {"enabled": True}},
     "access": dict.fromkeys(["tlsSecret", "clientCaSecret", "tokensSecret", "serviceTlsSecret", "testSecret"], "s"),
@@ -141,7 +146,9 @@ def test_bad_values_are_refused_by_name(values, cause):
 def test_alerts_dashboard_and_autoscalers_use_metrics_that_exist():
     status = Status(pairs=[{}])
     families = [*metrics.StatusCollector(lambda: status).collect()]
-    families += [family for each in vars(metrics).values() if hasattr(each, "_labelnames") for family in each.describe()]
+    families += [
+        family for each in vars(metrics).values() if hasattr(each, "_labelnames") for family in each.describe()
+    ]
     suffixes = {"gauge": "", "counter": "_total", "histogram": "_bucket"}
     used = set(re.findall(r"\bjethro_[a-z_]+", str(render(EVERYTHING))))
     assert "jethro_backlog_words" in used

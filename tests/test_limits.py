@@ -1,12 +1,15 @@
 """The limits that hold for every format. tests/parser has those of the formats."""
 
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
 import grpc
 import pytest
 
 import jethro
 from jethro.v1 import parser_pb2, parser_pb2_grpc
 from tests.replicas import Replicas
-from tests.services import ES_EN, numbered, shifted, wait_until
+from tests.services import ES_EN, numbered, wait_until
 from tests.standin import StandIn, shift
 
 EXHAUSTED = grpc.StatusCode.RESOURCE_EXHAUSTED
@@ -14,12 +17,16 @@ Step = parser_pb2.TranslateStreamRequest
 
 
 @pytest.fixture(scope="module")
-def parser():
-    engine = StandIn(shift)
+def engine():
+    yield (started := StandIn(shift))
+    started.kill()
+
+
+@pytest.fixture(scope="module")
+def parser(engine):
     with Replicas() as replicas:
         balancers = replicas.balancers(1, [engine.url], "--max-caller-words=50000", "--max-caller-jobs=2")
         yield replicas.parsers(1, balancers, "--max-document-size=1MiB", "--max-held-size=1MiB")[0]
-    engine.kill()
 
 
 @pytest.fixture
@@ -60,22 +67,28 @@ def test_a_document_beyond_a_callers_words_is_not_told_to_come_back(client):
     ("held", "document", "limit"),
     [
         ([numbered(9000)], numbered(2000), "--max-caller-words"),
-        ([numbered(4000)] * 2, "Uno.", "--max-caller-jobs"),
+        ([numbered(5)] * 2, "Uno.", "--max-caller-jobs"),
         ([numbered(9000, "a" * 80)], numbered(900, "a" * 200), "--max-held-size"),
     ],
     ids=["words", "jobs", "bytes"],
 )
-def test_a_caller_at_a_limit_is_told_to_come_back_and_others_are_served(client, held, document, limit):
-    streams = [client.stream(each, **ES_EN, caller="greedy") for each in held]
-    for stream in streams:
-        next(stream)
-    error = refusal(client, document, caller="greedy")
+def test_a_caller_at_a_limit_is_told_to_come_back_and_others_are_not(engine, client, held, document, limit):
+    def first_piece(document, caller):
+        with closing(client.stream(document, **ES_EN, caller=caller)) as stream:
+            return next(stream).text
+
+    engine.freeze()
+    with ThreadPoolExecutor() as threads:
+        try:
+            jobs = [threads.submit(first_piece, each, "greedy") for each in held]
+            wait_until(lambda: client.status().pairs[0].jobs == len(held))
+            error = refusal(client, document, caller="greedy")
+            jobs.append(threads.submit(first_piece, "Uno.", "modest"))
+            wait_until(lambda: client.status().pairs[0].jobs == len(held) + 1)
+        finally:
+            engine.thaw()
+    assert all(job.result() for job in jobs)
     assert limit in error.message
     assert error.retry_delay
-    assert client.translate(numbered(3), **ES_EN, caller="modest").text == shifted(3)
-    for stream in streams:
-        stream.close()
     wait_until(lambda: not client.status().pairs[0].jobs)
-    retried = client.stream(document, **ES_EN, caller="greedy")
-    assert next(retried).text
-    retried.close()
+    assert first_piece(document, "greedy")

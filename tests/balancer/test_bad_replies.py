@@ -55,7 +55,17 @@ def test_only_that_sentence_is_harmed(client, word):
     assert [(warning.kind, warning.line) for warning in result.warnings] == [("untranslated", 22)]
 
 
-NAMES = ["text", "word-align", "nbest", "align", "hyp", "totalScore", "source-word", "target-word", *codec.PHRASE_MEMBERS]
+NAMES = [
+    "text",
+    "word-align",
+    "nbest",
+    "align",
+    "hyp",
+    "totalScore",
+    "source-word",
+    "target-word",
+    *codec.PHRASE_MEMBERS,
+]
 VALUES = st.recursive(
     st.integers(-9, 2**31 - 1) | st.floats() | st.sampled_from(["", "casa", "-1 2", "1", "1 2", "9" * 30 + " 1"]),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(NAMES), inner),
@@ -66,5 +76,7 @@ VALUES = st.recursive(
 def test_whatever_comes_beside_a_translation_fits_an_answer(members):
     (outcome,) = decode(codec.encode_reply({"text": "house", **members}), 1)
     candidates = [candidate._asdict() for candidate in outcome.candidates]
-    answer = balancer_pb2.Answer(text=outcome.text, alignment=outcome.alignment, phrases=outcome.phrases, candidates=candidates)
+    answer = balancer_pb2.Answer(
+        text=outcome.text, alignment=outcome.alignment, phrases=outcome.phrases, candidates=candidates
+    )
     assert (answer.text, len(answer.alignment) % 2, len(answer.phrases) % 4) == ("house", 0, 0)

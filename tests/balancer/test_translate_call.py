@@ -24,7 +24,16 @@ def test_a_forced_translation_cannot_become_markup():
 
 
 @pytest.mark.parametrize(
-    "forced", [[(0, 2, " ")], [(0, 2, "[x]")], [(0, 2, 'a" b="c')], [(0, 2, "a|b")], [(2, 3, "a")], [(3, 9, "a")], [(3, 6, "a"), (0, 2, "b")]]
+    "forced",
+    [
+        [(0, 2, " ")],
+        [(0, 2, "[x]")],
+        [(0, 2, 'a" b="c')],
+        [(0, 2, "a|b")],
+        [(2, 3, "a")],
+        [(3, 9, "a")],
+        [(3, 6, "a"), (0, 2, "b")],
+    ],
 )
 def test_a_span_that_could_harm_moses_is_not_sent(forced):
     assert objection(MOSES, "la luz", Extras(forced=tuple(forced)))

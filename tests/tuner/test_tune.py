@@ -1,20 +1,19 @@
 """`jethro tune` and TunerService, through the real services, on timed stand-ins."""
 
-import time
-
 import os
 import subprocess
 import sys
-from jethro.levels import parse_levels
-from tests.balancer.api_server import ApiServer, kubeconfig
+import time
+
 import grpc
 import pytest
 
-from jethro.levels import read_levels
+from jethro.levels import parse_levels, read_levels
 from jethro.local import LocalServices
 from jethro.pair import Pair
 from jethro.settings import EngineSpec
 from jethro.v1 import common_pb2, tuner_pb2, tuner_pb2_grpc
+from tests.balancer.api_server import ApiServer, kubeconfig
 from tests.services import ES_EN, free_port, run_jethro
 
 
@@ -89,7 +88,10 @@ def test_only_one_run_measures_at_a_time(moses):
 
 def test_a_job_writes_its_config_map_once(moses, tmp_path):
     engine = moses(threads=2, seconds_per_word=0.0002)
-    options = [f"--engine=es-en={engine.url}", *"--config-map=ours --node-type=big --size-class=any=0 --max-slots=2".split()]
+    options = [
+        f"--engine=es-en={engine.url}",
+        *"--config-map=ours --node-type=big --size-class=any=0 --max-slots=2".split(),
+    ]
     with ApiServer() as api:
         api.put("configmaps", "ours")
         variables = os.environ | {"KUBECONFIG": kubeconfig(api, tmp_path)}

@@ -14,10 +14,17 @@ _KEEP_DIGITS = bytes(byte if byte in b"0123456789" else ord(" ") for byte in ran
 
 def decode(body: bytes, count: int) -> list[Outcome]:
     try:
-        reply = codec.decode_reply(_flatten_alignments(body))
+        reply = _parse(body)
     except codec.Fault as fault:
         return [_outcome(fault)] * count
     return [_outcome(result) for result in ([reply] if count == 1 else codec.unpack_results(reply, count))]
+
+
+def _parse(body: bytes) -> Any:
+    try:
+        return codec.decode_reply(_flatten_alignments(body))
+    except codec.WireError:  # an alignment of some other shape should not cost the translation
+        return codec.decode_reply(body)
 
 
 def _outcome(result: Any) -> Outcome:
