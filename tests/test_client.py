@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import astuple
 
 import grpc
 import pytest
@@ -35,7 +36,8 @@ def load(client):
 def test_text_in_text_out(client):
     result = client.translate("La casa. El rey.\n", **ES_EN, include_sentences=True)
     assert (result.text, result.content, result.warnings) == ("Lao casao. Elo reyo.\n", b"Lao casao. Elo reyo.\n", [])
-    assert result.sentences == [("La casa.", "Lao casao."), ("El rey.", "Elo reyo.")]
+    assert list(map(tuple, result.sentences)) == [("La casa.", "Lao casao."), ("El rey.", "Elo reyo.")]
+    assert [astuple(link) for link in result.sentences[0].alignment] == [(0, 2, 0, 3), (3, 7, 4, 9), (7, 8, 9, 10)]
 
 
 def test_bytes_come_back_in_their_encoding(client):
@@ -79,7 +81,10 @@ async def test_the_async_client_mirrors_it(client):
         ("Hi.", {"source": "en"}, "NOT_FOUND", "no engine translates en-en; the pairs served are es-en"),
         ("Hi.", {"source": ""}, "INVALID_ARGUMENT", "not a language code"),
         ("Hi.", {"format": "pdf"}, "INVALID_ARGUMENT", "format must be one of text, "),
-        ("<p>Hi.", {"format": "html"}, "UNIMPLEMENTED", "only the text format"),
+        ("Hi.", {"format": "docx"}, "INVALID_ARGUMENT", "send its bytes"),
+        ("Hi.", {"alternatives": 10_000}, "RESOURCE_EXHAUSTED", "up to 10 alternatives .*--max-alternatives"),
+        ("Hi.", {"alternatives": -1}, "INVALID_ARGUMENT", "not negative"),
+        ("Hi.", {"glossary": {"": "a"}}, "INVALID_ARGUMENT", "glossary term 1 has no letter"),
         ("Hi.", {"job_id": "a b"}, "INVALID_ARGUMENT", "job id"),
         (b"\0\1\2", {}, "INVALID_ARGUMENT", "binary"),
         ("\ud800", {}, "INVALID_ARGUMENT", "surrogate"),

@@ -1,5 +1,6 @@
 """A job's request, made from the arguments that both clients take."""
 
+from collections.abc import Mapping
 from typing import Any, TypedDict
 
 from jethro.errors import invalid
@@ -29,6 +30,8 @@ class JobOptions(TypedDict, total=False):
     caller: str | None
     job_id: str | None
     include_sentences: bool
+    alternatives: int | None  # implies `include_sentences`
+    glossary: Mapping[str, str | None] | None  # a term with no translation stays as it is
     timeout: float | None  # seconds for the whole job, retries included
 
 
@@ -41,6 +44,11 @@ def make_request(document: str | bytes, source: str, target: str, options: JobOp
         if fields[name] not in CHOICES[name]:
             raise invalid(f"{name} must be one of {', '.join(CHOICES[name])}, not {fields[name]!r}")
         fields[name] = CHOICES[name][fields[name]]
+    if not 0 <= fields.get("alternatives", 0) < 1 << 32:
+        raise invalid("alternatives must be a small number, and not negative")
+    if not isinstance(glossary := fields.get("glossary", {}), Mapping):
+        raise TypeError("glossary must map terms to translations; `jethro.glossary.read_glossary` reads a file")
+    fields["glossary"] = [{"source": term, "target": translation} for term, translation in glossary.items()]
     fields["text" if isinstance(document, str) else "content"] = document
     try:
         return parser_pb2.TranslateRequest(source=source, target=target, **fields)

@@ -1,7 +1,7 @@
 """What a job gives back."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 from jethro.v1 import parser_pb2
@@ -18,9 +18,42 @@ class JobWarning(NamedTuple):
         return f"line {self.line}: {self.message}" if self.line else self.message
 
 
-class Sentence(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Alternative:
+    translation: str
+    score: float  # the model's, on a log scale; higher is better
+
+
+@dataclass(frozen=True, slots=True)
+class WordLink:
+    """A word of `Sentence.source` and one that it became in `Sentence.translation`, as the bounds of slices."""
+
+    source_start: int
+    source_end: int
+    translation_start: int
+    translation_end: int
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """As plain text, whatever the document's format. It unpacks to `source, translation`."""
+
     source: str
     translation: str
+    alternatives: list[Alternative] = field(default_factory=list)
+    alignment: list[WordLink] = field(default_factory=list)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter((self.source, self.translation))
+
+    @classmethod
+    def from_message(cls, message: parser_pb2.Sentence) -> Self:
+        return cls(
+            message.source,
+            message.translation,
+            [Alternative(each.translation, each.score) for each in message.alternatives],
+            [WordLink(k.source_start, k.source_end, k.translation_start, k.translation_end) for k in message.alignment],
+        )
 
 
 @dataclass(frozen=True)
@@ -28,7 +61,7 @@ class Piece:
     """The next part of a translated document."""
 
     job_id: str
-    text: str
+    text: str  # empty for DOCX
     content: bytes  # the same, as a file would hold it
     warnings: list[JobWarning]
     sentences: list[Sentence]
@@ -39,10 +72,10 @@ class Piece:
         is_text, progress = not response.HasField("content"), response.progress
         return cls(
             response.job_id,
-            response.text if is_text else response.content.decode(response.encoding),
+            response.content.decode(response.encoding) if response.encoding else response.text,
             response.text.encode() if is_text else response.content,
             [JobWarning(_WARNING_KINDS.get(w.kind, "unspecified"), w.message, w.line) for w in response.warnings],
-            [Sentence(each.source, each.translation) for each in response.sentences],
+            list(map(Sentence.from_message, response.sentences)),
             progress.done_characters / progress.total_characters if progress.total_characters else 1.0,
         )
 

@@ -1,44 +1,100 @@
 """Drives the parser's job with a function in place of an engine."""
 
 import random
+import re
 from typing import NamedTuple
 
+from jethro.client.job import make_request
+from jethro.client.results import Piece, Result
+from jethro.limits import Limits
 from jethro.pair import Pair
-from jethro.v1 import balancer_pb2, common_pb2, parser_pb2
+from jethro.v1 import balancer_pb2, common_pb2
 from jethro_parser.dialects import choose_dialect
-from jethro_parser.formats import find_passages
+from jethro_parser.intake import survey, take_in
 from jethro_parser.job import Job
+from jethro_parser.responses import Responder
 
 MOSES, NEURAL = common_pb2.ENGINE_KIND_MOSES, common_pb2.ENGINE_KIND_NEURAL
 
 
 class Run(NamedTuple):
-    text: str
-    sent: list
-    warnings: list
+    responses: list
+    requests: list
+
+    @property
+    def result(self):
+        return Result.from_pieces([Piece.from_response(each) for each in self.responses])
+
+    @property
+    def text(self):
+        return self.result.text
+
+    @property
+    def warnings(self):
+        return self.result.warnings
+
+    @property
+    def sent(self):
+        return [request.text for request in self.requests]
 
 
-def make_job(source, kind=NEURAL, pair="en-de", line_breaks="UNSPECIFIED", cased=False):
-    request, pair = parser_pb2.TranslateRequest(line_breaks=f"LINE_BREAKS_{line_breaks}"), Pair.parse(pair)
-    return Job(source, find_passages(source, request), pair.source, choose_dialect(kind, pair, cased))
+def copy(text):
+    return text
 
 
-def translate(source, engine=lambda text: text, window=16, **options):
-    """`engine` returns a text, or a text and its alignment. Its answers are accepted in a shuffled order."""
-    job, rng = make_job(source, **options), random.Random(0)
-    pieces, sent, warnings, pending = [], [], [], []
+def rewrite(word):
+    """Adds an o to each run of letters, but not to a placeholder, a name with digits or one of Moses's escapes."""
+    return re.sub(r"(?<![\w&])[^\W\d_]+(?![\w;])", r"\g<0>o", word)
+
+
+def reorder(order):
+    """An engine that rewrites the words, puts them in `order(count)`, and says where they went."""
+
+    def engine(text):
+        words = text.split()
+        places = order(len(words))
+        return " ".join(rewrite(words[place]) for place in places), [(old, new) for new, old in enumerate(places)]
+
+    return engine
+
+
+shift = reorder(lambda count: range(count))
+reverse = reorder(lambda count: range(count)[::-1])
+shuffle = reorder(lambda count: random.Random(count).sample(range(count), count))
+
+
+def make_job(source, kind=NEURAL, pair="en-de", cased=False, limits=Limits(), resume_from=0, **options):  # noqa: B008
+    pair = Pair.parse(pair)
+    request = make_request(source, *pair, {"format": "text"} | options)
+    request.resume_from = resume_from
+    document, glossary = take_in(request, pair, limits)
+    sum(survey(document))
+    job = Job(request, document, glossary, pair.source, choose_dialect(kind, pair, cased))
+    return job, Responder(request, document)
+
+
+def translate(source, engine=copy, window=16, **options):
+    """`engine` returns a text, a text and its alignment, or a list of candidates. Answers come in a shuffled order."""
+    (job, responder), rng = make_job(source, **options), random.Random(0)
+    run, pending = Run([], []), []
     while not job.is_done:
         while batch := job.take(window):
             pending += batch
-            sent += [sentence.text for sentence in batch]
+            run.requests.extend(batch)
         assert len(pending) <= window
         if pending:
-            sentence = pending.pop(rng.randrange(len(pending)))
-            result = engine(sentence.text)
-            text, links = result if isinstance(result, tuple) else (result, [])
-            alignment = [index for link in links for index in link]
-            job.accept(balancer_pb2.Answer(id=sentence.id, text=text, alignment=alignment))
-        output = job.release()
-        pieces.append(output.text)
-        warnings += output.warnings
-    return Run("".join(pieces), sent, warnings)
+            job.accept(answer(pending.pop(rng.randrange(len(pending))), engine))
+        run.responses.extend(responder.respond(job.release(), job.done_characters, job.is_done))
+    return run
+
+
+def answer(sentence, engine):
+    def fields(result):
+        text, links = result if isinstance(result, tuple) else (result, [])
+        return {"text": text, "alignment": [index for link in links for index in link]}
+
+    result = engine(sentence.text)
+    if not isinstance(result, list):
+        return balancer_pb2.Answer(id=sentence.id, **fields(result))
+    candidates = [fields(each) | {"score": -rank} for rank, each in enumerate(result)]
+    return balancer_pb2.Answer(id=sentence.id, candidates=candidates, **fields(result[0]))

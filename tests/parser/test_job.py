@@ -3,7 +3,7 @@ from tests.parser.engine import make_job, translate
 
 
 def test_output_is_released_in_order_as_soon_as_it_can_be():
-    job = make_job("One. Two. Three. Four.\n")
+    job, _ = make_job("One. Two. Three. Four.\n")
     first, second = job.take(window=2)
     assert not job.take(window=2)
 

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from jethro_balancer.job import Extras
 from jethro_balancer.translate_call import objection
 from tests.parser.engine import MOSES, translate
 from tests.standin import NOT_ACCEPTED
@@ -39,8 +40,11 @@ def test_a_cased_model_keeps_and_gives_its_own_case():
         "Hello😀world {a}{b}, ok",
     ],
 )
-def test_a_copied_sentence_comes_back_as_it_was(source):
+def test_copied_words_come_back_as_they_were(source):
     assert moses(source, pair="en-en").text == source
+    # A changed word makes the rest go through the detokeniser and the restoring of case.
+    run = moses(source.replace(" ", " OH ", 1), lambda text: text.replace(" oh ", " ah "), pair="en-en")
+    assert re.sub(" (ah|AH) ", " ", run.text) == source
 
 
 @pytest.mark.parametrize(
@@ -77,11 +81,15 @@ HOSTILE = st.sampled_from(
 )
 
 
-@given(st.lists(HOSTILE | st.text(max_size=4), max_size=40).map("".join))
+def is_text(source):
+    return "\0" not in source and sum(character < " " for character in source) < 4
+
+
+@given(st.lists(HOSTILE | st.text(max_size=4), max_size=40).map("".join).filter(is_text))
 def test_nothing_fatal_is_sent_and_nothing_is_lost(source):
     def content(text):
         return re.sub(r"\s", "", unicodedata.normalize("NFC", text)).replace("’", "'")
 
-    run = moses(source, cased=True, line_breaks="KEEP")
-    assert not [text for text in run.sent if objection(MOSES, text) or NOT_ACCEPTED.search(text)]
-    assert content(run.text).casefold() == content(source).casefold()
+    run = moses(source, lambda text: f"{text} zzz", cased=True, line_breaks="keep")
+    assert not [text for text in run.sent if objection(MOSES, text, Extras()) or NOT_ACCEPTED.search(text)]
+    assert content(run.text).casefold().replace("zzz", "") == content(source).casefold().replace("zzz", "")

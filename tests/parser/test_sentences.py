@@ -39,7 +39,7 @@ def test_an_overlong_sentence_is_divided_at_clauses():
     assert all(20 < len(re.findall(r"\w+|\S", part)) <= MAX_TOKENS for part in run.sent)
 
 
-@pytest.mark.parametrize("unit", ["word ", "a,", "a😀", "a_b ", "a|", "é", "字", "a'", "a{b} "])
+@pytest.mark.parametrize("unit", ["word ", "a,", "a😀", "a_ ", "a|", "é", "字", "a'", "a{b} "])
 def test_moses_never_gets_a_long_sentence_whatever_it_is_made_of(unit):
     source = unit * 5000
     run = translate(source, kind=MOSES, cased=True)

@@ -44,7 +44,8 @@ def test_layout_comes_back_as_it_was(layout):
 
 @pytest.mark.parametrize("text", ["", "  ", "\n\n", "-", "* * *", "12 + 30 = 42", "😀 https://example.org/a", "{name}"])
 def test_text_with_no_word_reaches_no_engine(text):
-    assert translate(text) == (text, [], [])
+    run = translate(text)
+    assert (run.text, run.sent, run.warnings) == (text, [], [])
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
@@ -96,16 +97,16 @@ def test_short_documents_are_told_apart(source, count):
 
 
 def test_a_compound_broken_at_its_hyphen_is_joined():
-    assert translate("She fell down the rabbit-\nhole.", line_breaks="REFLOW").sent == [
+    assert translate("She fell down the rabbit-\nhole.", line_breaks="reflow").sent == [
         "She fell down the rabbit-hole."
     ]
 
 
 def test_the_option_overrides_what_is_detected():
     wrapped = textwrap.fill(PROSE, 60)
-    assert translate(wrapped, longer, line_breaks="KEEP").text.count("\n") == wrapped.count("\n")
+    assert translate(wrapped, longer, line_breaks="keep").text.count("\n") == wrapped.count("\n")
     assert translate("We met\nAnn there.").sent == ["We met", "Ann there."]
-    assert translate("We met\nAnn there.", line_breaks="REFLOW").sent == ["We met Ann there."]
+    assert translate("We met\nAnn there.", line_breaks="reflow").sent == ["We met Ann there."]
 
 
 @pytest.mark.parametrize("name", ["newstest2013.en", "newstest2014.en", "newstest2014.de", "ntrex.es", "ntrex.fr"])
@@ -127,7 +128,8 @@ def test_books_keep_their_paragraphs_and_width(name):
     assert translate(source, pair=f"{name[:2]}-de").text == source
 
     output = translate(source, lambda text: text.replace("e", "ee"), pair=f"{name[:2]}-de").text
-    paragraphs = [re.split(r"\r\n(?:\r\n)+", text) for text in (source.replace("e", "ee"), output)]
+    assert output.count("ee") > source.count("e") / 2
+    paragraphs = [re.split(r"\r\n(?:\r\n)+", re.sub("[eE]+", "e", text)) for text in (source, output)]
     assert ["".join(each.split()) for each in paragraphs[0]] == ["".join(each.split()) for each in paragraphs[1]]
     assert output.count("\n") == output.count("\r\n")
     assert sum(len(line) > 76 for line in output.splitlines()) < 20
@@ -136,16 +138,17 @@ def test_books_keep_their_paragraphs_and_width(name):
 FRAGMENTS = st.sampled_from(
     [*PROSE.split(), *" \t\n\r\f.?!\"'“”‘’«»()|<>[]{}%&@-", "\r\n", "\n\n", "- ", "1. ", "😀", "X1", "http://a.b", "。"]
 )
-DOCUMENTS = st.lists(FRAGMENTS | FRAGMENTS.map(" {}".format) | st.text(max_size=3), max_size=150).map("".join)
+TEXT = st.text(max_size=3).filter(str.isprintable) | st.sampled_from("\x7f\x85\ufeff\ufffc\ufdd0")
+DOCUMENTS = st.lists(FRAGMENTS | FRAGMENTS.map(" {}".format) | TEXT, max_size=150).map("".join)
 
 
-@given(DOCUMENTS, st.sampled_from(["UNSPECIFIED", "KEEP", "REFLOW"]), st.integers(1, 5))
+@given(DOCUMENTS, st.sampled_from(["auto", "keep", "reflow"]), st.integers(1, 5))
 def test_an_engine_that_copies_gives_back_any_document(source, line_breaks, window):
     run = translate(source, window=window, line_breaks=line_breaks)
     assert (run.text, run.warnings) == (source, [])
 
 
-@given(DOCUMENTS, st.sampled_from(["KEEP", "REFLOW"]))
+@given(DOCUMENTS, st.sampled_from(["keep", "reflow"]))
 def test_an_engine_that_rewrites_loses_nothing_else(source, line_breaks):
     def content(text):
         return re.sub(r"[\s>§]", "", text)
@@ -157,5 +160,5 @@ def test_an_engine_that_rewrites_loses_nothing_else(source, line_breaks):
 
 @given(DOCUMENTS)
 def test_no_engine_can_add_a_line(source):
-    output = translate(source, lambda text: f"\n{text}\r\nmore\u2028", line_breaks="KEEP").text
+    output = translate(source, lambda text: f"\n{text}\r\nmore\u2028", line_breaks="keep").text
     assert re.findall("[\r\n\u2028]", output) == re.findall("[\r\n\u2028]", source)

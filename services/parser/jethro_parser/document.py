@@ -4,20 +4,58 @@ A format only says where the prose is. All that lies outside its passages is cop
 and so is a passage whose translation equals its text.
 """
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
+
+from jethro_parser.marks import Mark
+
+LINE_BREAK = re.compile("\r\n|[\n\r\v\f\x85\u2028\u2029]")
+
+Copy = Callable[[int, int], str]  # a range of the source, with the edits inside it made
+Render = Callable[[str, Sequence[Mark], Copy], str]
 
 
 @dataclass(frozen=True, slots=True)
 class Passage:
-    """A run of prose that no sentence crosses. A format yields them in order, without overlap."""
+    """A run of prose that no sentence crosses."""
 
     start: int
     end: int
     text: str
     # Writes a translation of `text` in the source's syntax. Without it, `text` is `source[start:end]`,
     # and each sentence is released without waiting for the rest of the passage.
-    render: Callable[[str], str] | None = None
+    render: Render | None = None
+    marks: Sequence[Mark] = ()
+    # The passages inside its marks, such as an image's description.
+    inner: Sequence["Passage"] = ()
+
+    def inside_out(self) -> Iterator["Passage"]:
+        for passage in self.inner:
+            yield from passage.inside_out()
+        yield self
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+# Passages come in order and without overlap. An edit comes before any passage that holds or follows it.
+Found = Iterator[Passage | Edit]
+
+
+@dataclass(frozen=True)
+class Document:
+    source: str
+    scan: Callable[[], Found]  # starts afresh at each call
+    encoding: str = "utf-8"  # of the output
+    encoding_warning: str = ""
+    has_markup: bool = False  # then a scan can refuse it, and not all of the source is words
+    line_break: re.Pattern[str] = LINE_BREAK  # what warnings count
+    pack: Callable[[str], bytes] | None = None  # makes the file from the whole output, if it cannot go in pieces
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,50 +63,14 @@ class Sentence:
     passage: Passage
     start: int  # in the passage's text
     end: int
-    is_last: bool
+    mark_range: slice  # of the passage's marks
+    ends_passage: bool
+    released_at: int | None  # where in the source the output that it completes ends
 
     @property
     def text(self) -> str:
         return self.passage.text[self.start : self.end]
 
     @property
-    def released_at(self) -> int:
-        """Where in the source the output that holds its translation ends."""
-        return self.passage.end if self.passage.render else self.passage.start + self.end
-
-
-class Rebuilder:
-    """Takes the translations in order, and returns the output that each one completes."""
-
-    def __init__(self, source: str, position: int = 0) -> None:
-        self._source = source
-        self.position = position  # the output so far stands for the source up to here
-        self._held: list[str] = []  # of a passage that is rendered whole
-        self._held_end = 0
-
-    def add(self, sentence: Sentence, translation: str) -> str:
-        passage = sentence.passage
-        if passage.render is None:
-            return self._splice(passage.start + sentence.start, passage.start + sentence.end, translation)
-
-        self._held += passage.text[self._held_end : sentence.start], translation
-        self._held_end = sentence.end
-        if not sentence.is_last:
-            return ""
-        translated = "".join(self._held) + passage.text[sentence.end :]
-        self._held, self._held_end = [], 0
-        if translated == passage.text:
-            return self._copy_to(passage.end)
-        return self._splice(passage.start, passage.end, passage.render(translated))
-
-    def finish(self) -> str:
-        return self._copy_to(len(self._source))
-
-    def _splice(self, start: int, end: int, replacement: str) -> str:
-        before = self._copy_to(start)
-        self.position = end
-        return before + replacement
-
-    def _copy_to(self, end: int) -> str:
-        start, self.position = self.position, end
-        return self._source[start:end]
+    def marks(self) -> list[Mark]:
+        return [mark.at(mark.offset - self.start) for mark in self.passage.marks[self.mark_range]]

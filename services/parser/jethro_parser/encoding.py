@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from jethro.errors import invalid
+from jethro.v1 import parser_pb2
 
 # UTF-32 comes first, because its little-endian mark starts with UTF-16's.
 _WIDE = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
@@ -28,7 +29,7 @@ _CODE_PAGES = {
 _CONTROL = re.compile("[\x01-\x08\x0e-\x1a\x1c-\x1f]")
 _SAMPLE_LENGTH = 1 << 16
 
-_BINARY = "the document is binary data, not text; export it as plain text first"
+_BINARY = "the document is binary data, not text; export it as text, HTML, Markdown or DOCX first"
 
 
 class Decoded(NamedTuple):
@@ -40,6 +41,19 @@ class Decoded(NamedTuple):
     def output_encoding(self) -> str:
         """A legacy encoding may lack the target language's letters, so UTF-8 replaces it."""
         return self.encoding if self.encoding in _WIDE else "utf-8"
+
+    @property
+    def warning(self) -> str:
+        message = f"not UTF-8, so read as {self.encoding} and written as UTF-8; name the encoding if that is wrong"
+        return message if self.guessed else ""
+
+
+def read_source(request: parser_pb2.TranslateRequest, language: str) -> Decoded:
+    if request.HasField("content"):
+        return decode(request.content, request.encoding, language)
+    text = request.text
+    refuse_binary(text)
+    return Decoded(text, "utf-8")
 
 
 def decode(content: bytes, named_encoding: str, language: str) -> Decoded:
@@ -74,6 +88,16 @@ def _canonical(name: str, content: bytes) -> str:
     if encoding in ("utf-16", "utf-32"):
         return _marked_encoding(content) or _unmarked_utf16(content) or f"{encoding}-le"
     return encoding.removesuffix("-sig")
+
+
+def peek(head: bytes) -> str:
+    """The start of a document, well enough to see its markup."""
+    return head.decode(_marked_encoding(head) or _unmarked_utf16(head) or "latin-1", "replace")
+
+
+def is_marked(content: bytes) -> bool:
+    """Whether it starts with a byte-order mark."""
+    return _marked_encoding(content) is not None
 
 
 def _marked_encoding(content: bytes) -> str | None:

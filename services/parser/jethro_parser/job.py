@@ -8,60 +8,58 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count, islice
-from typing import NamedTuple
 
-import regex
-
+from jethro.errors import invalid
 from jethro.v1 import balancer_pb2, parser_pb2
-from jethro_parser.dialects import Dialect, Prepared
-from jethro_parser.document import Passage, Rebuilder, Sentence
-from jethro_parser.formats.lines import LINE_BREAK
-from jethro_parser.protected import Masked
-from jethro_parser.sentences import Splitter, trim
+from jethro_parser.dialects import Dialect
+from jethro_parser.document import Document, Edit, Sentence
+from jethro_parser.listing import list_sentence
+from jethro_parser.rebuilder import Rebuilder
+from jethro_parser.sentences import Splitter
+from jethro_parser.terms import Glossary
+from jethro_parser.translator import Exchange, Translation, Translator
 
 BATCH_SENTENCES = 32  # enough to share a message's cost, and few enough that engines start at once
 
-# No engine may add a line or a column to the document.
-_LAYOUT = regex.compile(r"[\x00-\x1F\x85\u2028\u2029]+")
+NOT_A_CHECKPOINT = "`resume_from` is not a checkpoint of this document; send the same request, or start again from 0"
 
 
 @dataclass(slots=True)
 class _OpenSentence:
     sentence: Sentence
-    parts: list[str]  # the source, replaced part by part with its translation
-    unanswered: int = 0
-    error: str = ""
-
-
-class _Request(NamedTuple):
-    owner: _OpenSentence
-    part: int
-    masked: Masked
-    prepared: Prepared
+    exchange: Exchange
+    answers: dict[int, balancer_pb2.Answer] = field(default_factory=dict)
+    asked: int = 0
+    translation: Translation | None = None
 
 
 @dataclass(slots=True)
 class Output:
     text: str = ""
     warnings: list[parser_pb2.Warning] = field(default_factory=list)
-    sentences: list[tuple[str, str]] = field(default_factory=list)
+    sentences: list[parser_pb2.Sentence] = field(default_factory=list)
 
 
 class Job:
     def __init__(
-        self, source: str, passages: Iterator[Passage], language: str, dialect: Dialect, resume_from: int = 0
+        self,
+        request: parser_pb2.TranslateRequest,
+        document: Document,
+        glossary: Glossary,
+        language: str,
+        dialect: Dialect,
     ) -> None:
-        self._source = source
-        self._dialect = dialect
-        splitter = Splitter(language, dialect.protector)
-        sentences = (each for passage in passages if passage.end > resume_from for each in splitter.split(passage))
-        self._uncut = (sentence for sentence in sentences if sentence.released_at > resume_from)
+        self._document = document
+        self._alternatives = request.alternatives
+        self._lists_sentences = request.include_sentences or request.alternatives > 0
+        self._translator = Translator(dialect, glossary, always_align=self._lists_sentences)
+        self._rebuilder = Rebuilder(document.source, request.resume_from)
+        self._uncut = self._cut(Splitter(language, dialect.protector, glossary), request.resume_from)
         self._all_cut = False
         self._open: deque[_OpenSentence] = deque()
-        self._unsent: deque[_Request] = deque()
-        self._sent: dict[int, _Request] = {}
+        self._unsent: deque[tuple[_OpenSentence, balancer_pb2.SourceSentence]] = deque()
+        self._sent: dict[int, _OpenSentence] = {}
         self._ids = count()
-        self._rebuilder = Rebuilder(source, resume_from)
         self._held = Output()  # it comes out with its passage, or a resumed job would repeat it
         self._line, self._line_position = 1, 0
 
@@ -86,41 +84,33 @@ class Job:
         sentences = list(islice(self._uncut, wanted))
         self._all_cut |= len(sentences) < wanted
         for sentence in sentences:
-            self._open.append(_OpenSentence(sentence, [sentence.text]))
-            self._request(self._open[-1], 0)
+            self._open.append(_OpenSentence(sentence, self._translator.translate(sentence.text, sentence.marks)))
+            self._advance(self._open[-1])
 
         batch = []
         while self._unsent and len(self._sent) < window:
-            request, request_id = self._unsent.popleft(), next(self._ids)
-            self._sent[request_id] = request
-            batch.append(balancer_pb2.SourceSentence(id=request_id, text=request.prepared.text))
+            owner, request = self._unsent.popleft()
+            self._sent[request.id] = owner
+            batch.append(request)
         return batch
 
     def accept(self, answer: balancer_pb2.Answer) -> None:
-        owner, part, masked, prepared = self._sent.pop(answer.id)
-        owner.unanswered -= 1
-        translation = _LAYOUT.sub(" ", answer.text).strip()
-        if not translation:
-            owner.error = answer.error or "the engine gave an empty translation"
-        elif restored := self._dialect.protector.unmask(masked, prepared.restore(translation, answer.alignment)):
-            owner.parts[part] = restored
-        elif len(owner.parts) == 1:
-            self._request_around_spans(owner)
-        else:
-            owner.error = "the engine damaged text that must not change"
+        owner = self._sent.pop(answer.id)
+        owner.answers[answer.id] = answer
+        if len(owner.answers) == owner.asked:
+            self._advance(owner)
 
     def release(self) -> Output:
         """Remove the finished sentences at the front, and return the output that they complete."""
         output, pieces = Output(), []
-        while self._open and not self._open[0].unanswered:
-            finished = self._open.popleft()
-            sentence = finished.sentence
-            translation = sentence.text if finished.error else "".join(finished.parts)
-            if finished.error:
-                self._held.warnings.append(self._untranslated(sentence, finished.error))
-            self._held.sentences.append((sentence.text, translation))
-            pieces.append(self._rebuilder.add(sentence, translation))
-            if self._rebuilder.position >= sentence.released_at:
+        while self._open and (translation := self._open[0].translation):
+            sentence = self._open.popleft().sentence
+            if translation.error:
+                self._held.warnings.append(self._untranslated(sentence, translation.error))
+            if self._lists_sentences:
+                self._held.sentences.append(list_sentence(sentence, translation, self._alternatives))
+            pieces.append(self._rebuilder.add(sentence, translation.best.text, translation.marks))
+            if sentence.released_at is not None:
                 output.warnings += self._held.warnings
                 output.sentences += self._held.sentences
                 self._held = Output()
@@ -129,27 +119,39 @@ class Job:
         output.text = "".join(pieces)
         return output
 
-    def _request(self, owner: _OpenSentence, part: int) -> None:
-        masked = self._dialect.protector.mask(owner.parts[part])
-        self._unsent.append(_Request(owner, part, masked, self._dialect.prepare(masked.text)))
-        owner.unanswered += 1
+    def _cut(self, splitter: Splitter, resume_from: int) -> Iterator[Sentence]:
+        is_resumed = resume_from in (0, len(self._document.source))
+        for found in self._document.scan():
+            if isinstance(found, Edit):
+                self._rebuilder.edit(found)
+            elif found.end >= resume_from:
+                for sentence in splitter.split(found):
+                    if (sentence.released_at or found.end) <= resume_from:
+                        is_resumed |= sentence.released_at == resume_from
+                    elif is_resumed:
+                        yield sentence
+                    else:
+                        raise invalid(NOT_A_CHECKPOINT)
+        if not is_resumed:
+            raise invalid(NOT_A_CHECKPOINT)
 
-    def _request_around_spans(self, owner: _OpenSentence) -> None:
-        """The engine lost or repeated a placeholder, so give it only the text between the protected spans."""
-        text, protector = owner.sentence.text, self._dialect.protector
-        edges = [0, *(edge for span in protector.find(text) for edge in span), len(text)]
-        owner.parts, position = [], 0
-        for between in zip(edges[::2], edges[1::2], strict=True):
-            start, end = trim(text, *between)
-            if protector.has_word(text[start:end]):
-                owner.parts += text[position:start], text[start:end]
-                position = end
-                self._request(owner, len(owner.parts) - 1)
-        owner.parts.append(text[position:])
+    def _advance(self, owner: _OpenSentence) -> None:
+        answers = [answer for _, answer in sorted(owner.answers.items())]
+        try:
+            requests = owner.exchange.send(answers) if answers else next(owner.exchange)
+        except StopIteration as stop:
+            owner.translation = stop.value
+            return
+        owner.answers, owner.asked = {}, len(requests)
+        for request in requests:
+            request.id = next(self._ids)
+            self._unsent.append((owner, request))
 
     def _untranslated(self, sentence: Sentence, reason: str) -> parser_pb2.Warning:
-        start = sentence.passage.start
-        self._line += len(LINE_BREAK.findall(self._source, self._line_position, start))
+        # An inner passage comes before the one that holds it, so the count may go back.
+        start, previous = sentence.passage.start, self._line_position
+        breaks = self._document.line_break.finditer(self._document.source, min(start, previous), max(start, previous))
+        self._line += sum(1 for _ in breaks) * (1 if start > previous else -1)
         self._line_position = start
         message = f"a sentence was left untranslated: {reason}"
         return parser_pb2.Warning(kind=parser_pb2.WARNING_KIND_UNTRANSLATED, message=message, line=self._line)

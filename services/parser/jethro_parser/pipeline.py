@@ -4,9 +4,9 @@ import asyncio
 import re
 import secrets
 import time
-from collections.abc import Awaitable, Callable, Collection, Iterator
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import grpc
 import structlog
@@ -14,28 +14,21 @@ import structlog
 from jethro.errors import JethroError, invalid
 from jethro.limits import Limits
 from jethro.pair import Pair
-from jethro.v1 import parser_pb2
+from jethro.v1 import balancer_pb2, parser_pb2
 from jethro_parser.balancer_link import BalancerLink
 from jethro_parser.dialects import choose_dialect
-from jethro_parser.document import Passage
-from jethro_parser.encoding import Decoded, decode, refuse_binary
-from jethro_parser.formats import find_passages
-from jethro_parser.job import Job, Output
+from jethro_parser.formats.docx.package import ZIP_SIGNATURE
+from jethro_parser.intake import survey, take_in
+from jethro_parser.job import Job
+from jethro_parser.responses import Responder
 
 Send = Callable[[parser_pb2.TranslateResponse], Awaitable[None]]
 _Result = TypeVar("_Result")
 
-MAX_PIECE_CHARACTERS = 1 << 18  # a response stays well under the 4 MiB that gRPC clients accept by default
-_SMALL_DOCUMENT_BYTES = 1 << 16
+_SMALL_REQUEST_BYTES = 1 << 14
 _JOB_ID = re.compile(r"[\w.:-]{1,64}", re.ASCII)
 
 log = structlog.get_logger()
-
-
-class _Document(NamedTuple):
-    source: Decoded
-    passages: Iterator[Passage]
-    words: int
 
 
 class Pipeline:
@@ -56,6 +49,9 @@ class Pipeline:
         except JethroError as error:
             code = error.code
             raise
+        except RecursionError:  # only where --max-nesting was raised far above its default
+            code = grpc.StatusCode.RESOURCE_EXHAUSTED
+            raise JethroError(code, "the markup is nested too deeply to be read; flatten it") from None
         except grpc.aio.BaseError:
             raise asyncio.CancelledError from None  # `send` found the caller gone
         except Exception:
@@ -71,25 +67,34 @@ class Pipeline:
             pair = Pair.of(request.source, request.target)
         except ValueError as error:
             raise invalid(f"`source` and `target` must both be set: {error}") from None
-        # Scanning a large document can take seconds, which other jobs must not wait for.
-        compute = _compute_here if request.ByteSize() < _SMALL_DOCUMENT_BYTES else _compute_in_thread
-        document = await compute(partial(_read, request, pair))
-        warnings = [_guess_warning(document.source)] if document.source.guessed and not request.resume_from else []
+        compute = _compute_here if _is_small(request) else _compute_in_thread
+        document, glossary = await compute(partial(take_in, request, pair, self._limits))
+        counts, words = survey(document), 0
+        while (count := await compute(partial(next, counts, None))) is not None:
+            words += count
 
-        async with self._balancer.open_job(request, pair, document.words, timeout) as stream:
+        async with self._balancer.open_job(request, pair, words, timeout) as stream:
             dialect = choose_dialect(stream.engine_kind, pair, pair in self._cased)
-            job = Job(document.source.text, document.passages, pair.source, dialect, request.resume_from)
+            job, responder = Job(request, document, glossary, pair.source, dialect), Responder(request, document)
             while not job.is_done:
                 while job.has_room(stream.window) and (batch := await compute(partial(job.take, stream.window))):
                     await stream.write(batch)
-                if job.awaits_answers:
-                    for answer in await stream.read():
-                        job.accept(answer)
-                output = job.release()
-                if output.sentences or job.is_done:
-                    output.warnings[:0], warnings = warnings, []
-                    for response in _responses(request, document.source, output, job.done_characters):
-                        await send(response)
+                answers = await stream.read() if job.awaits_answers else ()
+                for response in await compute(partial(_advance, job, answers, responder)):
+                    await send(response)
+
+
+def _is_small(request: parser_pb2.TranslateRequest) -> bool:
+    """Whether its work may run on the event loop. Any other can take seconds, which other jobs must not wait for."""
+    return request.ByteSize() < _SMALL_REQUEST_BYTES and not request.content.startswith(ZIP_SIGNATURE)
+
+
+def _advance(
+    job: Job, answers: Sequence[balancer_pb2.Answer], responder: Responder
+) -> list[parser_pb2.TranslateResponse]:
+    for answer in answers:
+        job.accept(answer)
+    return responder.respond(job.release(), job.done_characters, job.is_done)
 
 
 async def _compute_here(work: Callable[[], _Result]) -> _Result:
@@ -98,39 +103,3 @@ async def _compute_here(work: Callable[[], _Result]) -> _Result:
 
 async def _compute_in_thread(work: Callable[[], _Result]) -> _Result:
     return await asyncio.to_thread(work)
-
-
-def _read(request: parser_pb2.TranslateRequest, pair: Pair) -> _Document:
-    if request.HasField("content"):
-        source = decode(request.content, request.encoding, pair.source)
-    else:
-        source = Decoded(request.text, "utf-8")
-        refuse_binary(source.text)
-    return _Document(source, find_passages(source.text, request), source.text.count(" ") + source.text.count("\n") + 1)
-
-
-def _guess_warning(source: Decoded) -> parser_pb2.Warning:
-    return parser_pb2.Warning(
-        kind=parser_pb2.WARNING_KIND_ENCODING_GUESSED,
-        message=f"not UTF-8, so read as {source.encoding} and written as UTF-8; name the encoding if that is wrong",
-    )
-
-
-def _responses(
-    request: parser_pb2.TranslateRequest, source: Decoded, output: Output, done_characters: int
-) -> Iterator[parser_pb2.TranslateResponse]:
-    progress = parser_pb2.Progress(done_characters=done_characters, total_characters=len(source.text))
-    for start in range(0, len(output.text) or 1, MAX_PIECE_CHARACTERS):
-        response = parser_pb2.TranslateResponse(job_id=request.job_id, progress=progress)
-        piece = output.text[start : start + MAX_PIECE_CHARACTERS]
-        if request.HasField("content"):
-            response.content, response.encoding = piece.encode(source.output_encoding), source.output_encoding
-        else:
-            response.text = piece
-        if start == 0:
-            response.warnings.extend(output.warnings)
-            for text, translation in output.sentences if request.include_sentences else ():
-                response.sentences.add(source=text, translation=translation)
-        if start + MAX_PIECE_CHARACTERS >= len(output.text):
-            response.checkpoint = done_characters
-        yield response

@@ -15,8 +15,12 @@ class Prepared(Protocol):
     def text(self) -> str:
         """What the engine is given."""
 
-    def restore(self, translation: str, alignment: Sequence[int]) -> str:
-        """Turn what the engine gave into ordinary text."""
+    @property
+    def words(self) -> list[str]:
+        """The words of `text`, as the sentence spells them."""
+
+    def restore(self, translation: str, alignment: Sequence[int]) -> tuple[str, list[str]]:
+        """Turn what the engine gave into ordinary text, and say how that spells each of the engine's words."""
 
 
 class Dialect(Protocol):

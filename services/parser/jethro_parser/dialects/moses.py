@@ -49,10 +49,10 @@ class TokenisedSentence:
     dialect: MosesDialect
     text: str
     source: str
-    tokens: list[str]
+    words: list[str]
     had_curly_apostrophe: bool
 
-    def restore(self, translation: str, alignment: Sequence[int]) -> str:
+    def restore(self, translation: str, alignment: Sequence[int]) -> tuple[str, list[str]]:
         pair, detokenizer = self.dialect.pair, self.dialect.detokenizer
         unescaped = detokenizer.unescape_xml(translation) if "&" in translation else translation
         target = unescaped.split()
@@ -61,11 +61,11 @@ class TokenisedSentence:
         target = ["-" if token == "@-@" else token for token in target]  # as the detokeniser writes it
         gaps = gaps_between(target, plain)
         if _UNUSUAL_SPACING.search(self.source):
-            gaps = copy_spacing(self.tokens, gaps_between(self.tokens, self.source), target, gaps, pair)
+            gaps = copy_spacing(self.words, gaps_between(self.words, self.source), target, gaps, pair)
 
         if self.dialect.cased:
-            target = capitalise_start(self.tokens, target)
+            target = capitalise_start(self.words, target)
         else:
-            target = restore_case(self.tokens, target, zip(alignment[::2], alignment[1::2], strict=False), pair)
+            target = restore_case(self.words, target, zip(alignment[::2], alignment[1::2], strict=False), pair)
         text = "".join(map(str.__add__, ["", *gaps], target))
-        return _STRAIGHT_APOSTROPHE.sub("’", text) if self.had_curly_apostrophe else text
+        return _STRAIGHT_APOSTROPHE.sub("’", text) if self.had_curly_apostrophe else text, target

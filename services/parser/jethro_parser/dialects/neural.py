@@ -1,20 +1,32 @@
 """The built-in engine takes raw text."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from jethro_parser.protected import Protector
 
+_LONG_WORD = re.compile(r"[^\W\d_]{4}")  # shorter words in capitals, by themselves, are abbreviations
+_PLACEHOLDER = re.compile(r"\bx(?=\d)")
+
 
 class RawSentence(NamedTuple):
     text: str
+    source: str
 
-    def restore(self, translation: str, alignment: Sequence[int]) -> str:
-        return translation
+    @property
+    def words(self) -> list[str]:
+        return self.source.split()
+
+    def restore(self, translation: str, alignment: Sequence[int]) -> tuple[str, list[str]]:
+        text = translation if self.text == self.source else translation.upper()
+        return text, text.split()
 
 
 class NeuralDialect:
     protector = Protector(stem="X")
 
     def prepare(self, sentence: str) -> RawSentence:
-        return RawSentence(sentence)
+        """Models have seen little text in capitals, and copy or garble it."""
+        is_shouted = sentence.isupper() and _LONG_WORD.search(sentence)
+        return RawSentence(_PLACEHOLDER.sub("X", sentence.capitalize()) if is_shouted else sentence, sentence)

@@ -3,11 +3,13 @@
 The detokeniser knows common punctuation only: by itself it writes `and / or`, `C + +` and `_ this _`.
 """
 
+import re
 from collections import defaultdict
 
 from jethro.pair import Pair
 
 _SPACED_IN_FRENCH = frozenset(";:!?%")
+_NO_BREAK_SPACE = re.compile(r"(?<![^\s(])([^\s(]+)([\xa0\u202f])(?=(\S+))")
 
 
 def gaps_between(tokens: list[str], text: str) -> list[str]:
@@ -36,6 +38,16 @@ def copy_spacing(
             if here < len(gaps) and there < len(source_gaps) and _alike(target[here + 1], source[there + 1]):
                 gaps[here] = source_gaps[there]
     return gaps
+
+
+def keep_no_break_spaces(source: str, target: str) -> str:
+    """Engines make them plain. Those after a number or before a symbol are found again by that neighbour."""
+    for before, space, after in _NO_BREAK_SPACE.findall(source) if not source.isascii() else ():
+        if before[-1].isdigit() or not is_word(before):
+            target = re.sub(rf"(?<!\w)({re.escape(before)}) ", rf"\1{space}", target, count=1)
+        elif after[0].isdigit() or not is_word(after):
+            target = re.sub(rf" (?={re.escape(after.rstrip('.,') or after)}(?!\w))", space, target, count=1)
+    return target
 
 
 def _symbol_places(tokens: list[str]) -> defaultdict[str, list[int]]:

@@ -1,19 +1,25 @@
-"""Document formats. Each is a function that finds the passages in a source."""
-
-from collections.abc import Iterator
+"""Document formats. Each has a function that reads a request's document, and says how to find its passages."""
 
 import grpc
 
 from jethro.errors import JethroError
+from jethro.limits import Limits
+from jethro.pair import Pair
 from jethro.v1 import parser_pb2
-from jethro_parser.document import Passage
-from jethro_parser.formats import text
+from jethro_parser.document import Document
+from jethro_parser.formats import docx, html, markdown, text
+from jethro_parser.formats.detection import detect_format
+
+_READERS = {
+    parser_pb2.FORMAT_TEXT: text.read,
+    parser_pb2.FORMAT_HTML: html.read,
+    parser_pb2.FORMAT_MARKDOWN: markdown.read,
+    parser_pb2.FORMAT_DOCX: docx.read,
+}
 
 
-def find_passages(source: str, request: parser_pb2.TranslateRequest) -> Iterator[Passage]:
-    if request.format in (parser_pb2.FORMAT_UNSPECIFIED, parser_pb2.FORMAT_TEXT):
-        return text.find_passages(source, request.line_breaks)
-    raise JethroError(
-        grpc.StatusCode.UNIMPLEMENTED,
-        "this server translates only the text format; ask for that to treat it as plain text",
-    )
+def read_document(request: parser_pb2.TranslateRequest, pair: Pair, limits: Limits) -> Document:
+    read = _READERS.get(request.format or detect_format(request))
+    if read is None:
+        raise JethroError(grpc.StatusCode.UNIMPLEMENTED, "this server does not know that format; upgrade it")
+    return read(request, pair, limits)

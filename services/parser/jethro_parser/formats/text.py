@@ -2,29 +2,47 @@
 
 import re
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import pairwise
 
+import regex
+
+from jethro.limits import Limits
+from jethro.pair import Pair
 from jethro.v1 import parser_pb2
-from jethro_parser.document import Passage
+from jethro_parser.document import Copy, Document, Passage
+from jethro_parser.encoding import read_source
 from jethro_parser.formats.lines import Line, detect_width, measure_width, read_lines
+from jethro_parser.marks import Mark
 
 # A tab or a wide gap separates columns, which are translated apart so that the gap survives.
-_CELL = re.compile(r"\S+(?:[^\S\t]{1,2}\S+)*")
+_CELL = regex.compile(r"\S++(?:[^\S\t]{1,2}\S++)*+")
 _NEWLINES = ("\n", "\r\n", "\r")
 _NOT_PROSE = re.compile(r"\||\d --> \d|^(?:\$ |\./)| --[a-z-]+=")  # a table's row, a subtitle's times, a command
 _FIELD = re.compile(r"[A-Z][\w-]{1,20}: ")  # as in the head of a mail
 _BROKEN_COMPOUND = re.compile(r"\w-$")
-# A paragraph is released whole, so a very long one is ended at the next line that ends a sentence.
-_LONG_PARAGRAPH_LINES = 100
+# A paragraph is released whole, so a very long one is ended at the next line that ends a sentence,
+# and one with no such line is ended anyway.
+_LONG_PARAGRAPH_LINES, _MAX_PARAGRAPH_LINES = 100, 1000
 
 
-def find_passages(source: str, line_breaks: parser_pb2.LineBreaks.ValueType) -> Iterator[Passage]:
+def read(request: parser_pb2.TranslateRequest, pair: Pair, _limits: Limits) -> Document:
+    source = read_source(request, pair.source)
+    scan = partial(_find_passages, source.text, *_layout(source.text, request.line_breaks))
+    return Document(source.text, scan, source.output_encoding, source.warning)
+
+
+def _layout(source: str, line_breaks: parser_pb2.LineBreaks.ValueType) -> tuple[int | None, bool]:
+    """The width that the text is wrapped at, if it is, and whether the caller said that it is."""
     forced = line_breaks == parser_pb2.LINE_BREAKS_REFLOW
     width = None
     if line_breaks != parser_pb2.LINE_BREAKS_KEEP:
         width = detect_width(read_lines(source)) or (measure_width(read_lines(source)) if forced else None)
+    return width, forced
+
+
+def _find_passages(source: str, width: int | None, forced: bool) -> Iterator[Passage]:
     if width is None:
         return (cell for line in read_lines(source) for cell in _cells(line))
     return _wrapped_passages(source, width, forced)
@@ -63,6 +81,8 @@ def _continues(paragraph: list[Line], line: Line, width: int, forced: bool) -> b
     previous = paragraph[-1]
     if line.bullet or previous.ending not in _NEWLINES or not (_is_prose(previous) and _is_prose(line)):
         return False
+    if len(paragraph) >= _MAX_PARAGRAPH_LINES:
+        return False
     if line.indent != previous.indent:
         # Only a paragraph's first line may be indented differently from the rest.
         opens_block = previous.has_stop and len(line.indent) > len(previous.indent) + len(previous.bullet)
@@ -88,7 +108,9 @@ def _join(paragraph: list[Line]) -> str:
     return "".join(parts)
 
 
-def _wrap(paragraph: list[Line], width: int, newline: str, translation: str) -> str:
+def _wrap(
+    paragraph: list[Line], width: int, newline: str, translation: str, _marks: Sequence[Mark], _copy: Copy
+) -> str:
     first = paragraph[0]
     margin = len(first.indent) + len(first.bullet)
     indent = paragraph[1].indent if len(paragraph) > 1 else first.indent + " " * len(first.bullet)

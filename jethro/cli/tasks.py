@@ -1,0 +1,75 @@
+"""Which files `jethro translate` reads, and where each translation goes."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import click
+
+STANDARD_STREAM = Path("-")
+FORMATS_BY_SUFFIX = {
+    ".docx": "docx",
+    ".htm": "html",
+    ".html": "html",
+    ".markdown": "markdown",
+    ".md": "markdown",
+    ".txt": "text",
+    ".xhtml": "html",
+}
+
+
+class Task(NamedTuple):
+    file: Path
+    destination: Path
+
+    @property
+    def name(self) -> str:
+        return "standard input" if self.file == STANDARD_STREAM else str(self.file)
+
+
+def plan_tasks(paths: Sequence[Path], option: str, suffix: str, glossary: Path | None) -> list[Task]:
+    """`option` is the value of -o, and `suffix` is added to the names of files that go into a folder."""
+    output = Path(option)
+    are_many = len(paths) > 1 or _is_folder(paths[0])
+    if output == STANDARD_STREAM:
+        if are_many:
+            raise click.UsageError("several files need a folder to go to; name one with -o")
+        return [Task(paths[0], output)]
+
+    tasks = [Task(paths[0], output)]
+    if are_many or output.is_dir() or option.endswith("/"):
+        tasks = [Task(file, output / f"{name}{suffix}") for path in paths for file, name in _files(path, output)]
+        if STANDARD_STREAM in paths or len({task.destination for task in tasks}) < len(tasks):
+            raise click.UsageError("to write into a folder, every input needs a file name of its own")
+    inputs = {os.path.realpath(path) for path in (glossary, *(task.file for task in tasks)) if path}
+    for task in tasks:
+        if os.path.realpath(task.destination) in inputs:
+            raise click.UsageError(f"{task.destination} is an input; give -o another path")
+    return tasks
+
+
+def _is_folder(path: Path) -> bool:
+    return path != STANDARD_STREAM and path.is_dir()
+
+
+def _files(path: Path, output: Path) -> list[tuple[Path, Path]]:
+    """Each file, with its path in the output folder."""
+    if not _is_folder(path):
+        return [(path, Path(path.name))]
+    if files := [(file, file.relative_to(path)) for file in _documents(path, output.resolve())]:
+        return files
+    raise click.UsageError(f"{path} holds no file that ends in {', '.join(FORMATS_BY_SUFFIX)}")
+
+
+def _documents(folder: Path, output: Path) -> Iterator[Path]:
+    """Leaves out hidden files, Word's lock files, and the translations of an earlier run."""
+    try:
+        paths = sorted(path for path in folder.iterdir() if not path.name.startswith((".", "~$")))
+    except OSError as error:
+        raise click.ClickException(f"cannot read {folder}: {error.strerror}") from None
+    for path in paths:
+        if not path.is_dir():
+            yield from [path] if path.suffix.lower() in FORMATS_BY_SUFFIX else []
+        elif not path.is_symlink() and path.resolve() != output:
+            yield from _documents(path, output)

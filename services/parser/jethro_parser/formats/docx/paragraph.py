@@ -1,0 +1,224 @@
+"""Reads a Word paragraph as a passage.
+
+A paragraph is a row of runs, each with one style. The usual style goes unmarked, and each stretch in
+another is a tag. Links, insertions and the like are tags too, with their own usual style.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from jethro_parser.document import Passage
+from jethro_parser.formats.builder import PassageBuilder
+from jethro_parser.formats.docx.runs import NO_BREAK_HYPHEN, RunWriter, Style, Wrapping, read_style
+from jethro_parser.formats.docx.tree import Element
+from jethro_parser.marks import BREAK, OBJECT, WORD, Kind
+
+_CONTAINERS = frozenset("bdo customXml dir hyperlink ins moveTo sdtContent smartTag".split())
+_DELETIONS = frozenset(["del", "moveFrom"])
+_PROPERTIES = frozenset("customXmlPr rPr smartTagPr".split())
+_STALE = frozenset("lastRenderedPageBreak proofErr softHyphen".split())  # true only of the source's words
+_ATOMS = {
+    **dict.fromkeys(["cr", "ptab", "tab"], BREAK),
+    # Of a field that goes on in another paragraph. Words that moved into it would be lost when it is updated.
+    **dict.fromkeys(["fldChar", "instrText"], BREAK),
+    **dict.fromkeys([":AlternateContent", "drawing", "object", "pict", "sym"], OBJECT),
+    **dict.fromkeys([":oMath", ":oMathPara", "fldSimple", "pgNum", "ruby", "sdt"], WORD),
+}
+_RANGE = re.compile(r"(\w+)(Start|End)")  # of a bookmark, a comment and the like
+_FILLED_BY_WORD = frozenset("citation comboBox dataBinding date dropDownList :checkbox".split())
+_PROSE_FIELD = re.compile(r"\s*(?:HYPERLINK|FORMTEXT|TOC|INDEX)\b", re.IGNORECASE)  # Word recomputes the others
+_CODE_STYLE = re.compile(r"sourcecode|verbatim|htmlcode|preformatted|^code(?:char|block)?$", re.IGNORECASE)
+_NOTE_NUMBER = re.compile(r"[\d,*†‡+−–\[\]()-]+")
+
+
+class _Item(NamedTuple):
+    """A child of a run, or an element beside the runs."""
+
+    element: Element
+    run: Element | None
+
+
+class ParagraphReader:
+    def __init__(self, source: str, paragraph: Element, revision_ids: Iterator[int]) -> None:
+        self._source = source
+        self._paragraph = paragraph
+        self._revision_ids = revision_ids
+        self._builder = PassageBuilder()
+        self._style: Style | None = None  # of the style tag that is open
+
+    def read(self) -> Sequence[Passage]:
+        content = [child for child in self._paragraph.children if child.name != "pPr"]
+        if not content or self._is_code(self._paragraph.child("pPr"), "pStyle"):
+            return []
+        # The passage covers whole runs, since all of them are written anew.
+        self._builder.text(content[0].start, content[0].start, "")
+        self._read_children(content)
+        self._set_style(None)
+        self._builder.text(content[-1].end, content[-1].end, "")
+        passages = self._builder.finish(RunWriter(self._paragraph.prefix, Style(), self._revision_ids))
+        return passages if passages is self._builder.inner else [self._unmark_usual_styles(passages[0])]
+
+    def _read_children(self, children: Sequence[Element]) -> None:
+        items = [
+            _Item(element, child if child.name == "r" else None)
+            for child in children
+            for element in (child.children if child.name == "r" else [child])
+            if element.name not in _PROPERTIES and element.name not in _STALE
+        ]
+        fields, field_ends, index = self._match_fields(items), {}, 0
+        while index < len(items):
+            item, last = items[index], index
+            if index in fields:
+                separator, last = fields[index]
+                if separator is not None and self._is_prose_field(items[index:separator]):
+                    field_ends[last], last = item.element.start, separator
+                    self._builder.open(item.element.start, *self._extent(item, items[last]))
+                else:
+                    self._add_atom(WORD, items[index : last + 1])
+            elif index in field_ends:
+                self._builder.close(field_ends[index], *self._extent(item), surely=True)
+            elif item.run and item.element.name in ("noBreakHyphen", "t"):
+                self._add_text(item, item.run, items[index + 1 : index + 2])
+            else:
+                self._add_element(item)
+            index = last + 1
+
+    def _match_fields(self, items: list[_Item]) -> dict[int, tuple[int | None, int]]:
+        """For each field that begins and ends among these: where its result starts, and where it ends."""
+        fields: dict[int, tuple[int | None, int]] = {}
+        separators, begun = {}, []
+        for index, (element, run) in enumerate(items):
+            step = element.attribute(self._source, "fldCharType") if run and element.name == "fldChar" else ""
+            if step == "begin":
+                begun.append(index)
+            elif step == "separate" and begun:
+                separators[begun[-1]] = index
+            elif step == "end" and begun:
+                first = begun.pop()
+                fields[first] = separators.get(first), index
+        return fields
+
+    def _is_prose_field(self, head: list[_Item]) -> bool:
+        parts = (item.element.text(self._source) for item in head if item.element.name == "instrText")
+        return bool(_PROSE_FIELD.match("".join(parts)))
+
+    def _add_text(self, item: _Item, run: Element, following: list[_Item]) -> None:
+        element, properties = item.element, run.child("rPr")
+        text = element.text(self._source) if element.name == "t" else NO_BREAK_HYPHEN
+        if not text:
+            return
+        style = read_style(self._source, properties)
+        if self._is_code(properties, "rStyle"):
+            self._add_atom(WORD, [item])
+        elif style.is_raised and _NOTE_NUMBER.fullmatch(text) and not self._starts_with_letter(following):
+            self._builder.point(*self._extent(item))
+        else:
+            self._set_style(style)
+            self._builder.text(element.start, element.end, text.replace(BREAK, " "))
+
+    def _starts_with_letter(self, items: list[_Item]) -> bool:
+        return any(element.name == "t" and element.text(self._source)[:1].isalpha() for element, _ in items)
+
+    def _add_element(self, item: _Item) -> None:
+        element, builder = item.element, self._builder
+        if inside := self._prose_container(element):
+            content = [child for child in inside.children if child.name not in _PROPERTIES]
+            self._set_style(None)
+            builder.open(element.start, element.start, content[0].start, Wrapping())
+            self._read_children(content)
+            self._set_style(None)
+            builder.close(element.start, content[-1].end, element.end, Wrapping(), surely=True)
+        elif element.name in _ATOMS and not self._floats(element):
+            self._add_atom(_ATOMS[element.name], [item])
+        elif element.name == "br" and not element.attribute(self._source, "type").startswith(("page", "column")):
+            builder.line_break(*self._extent(item))
+        elif element.name == "br":
+            self._add_atom(BREAK, [item])
+        elif edge := _RANGE.fullmatch(element.name):
+            key: Hashable = edge[1], element.attribute(self._source, "id")
+            (builder.open if edge[2] == "Start" else builder.close)(key, *self._extent(item))
+        else:
+            self._read_text_boxes(element)
+            is_fixed = element.name in _DELETIONS and any(element.outermost("fldChar"))
+            builder.point(*self._extent(item), kind=Kind.FIXED if is_fixed else Kind.POINT)
+
+    def _prose_container(self, element: Element) -> Element | None:
+        """The element whose children are runs to translate."""
+        inside = element if element.name in _CONTAINERS else None
+        if element.name == "fldSimple" and _PROSE_FIELD.match(element.attribute(self._source, "instr")):
+            inside = element
+        elif element.name == "sdt":
+            settings = element.child("sdtPr")
+            if not (settings and any(child.name in _FILLED_BY_WORD for child in settings.children)):
+                inside = element.child("sdtContent")
+        return inside if inside and any(child.name not in _PROPERTIES for child in inside.children) else None
+
+    def _floats(self, element: Element) -> bool:
+        return any(element.outermost(":anchor"))
+
+    def _add_atom(self, character: str, items: list[_Item]) -> None:
+        for item in items:
+            self._read_text_boxes(item.element)
+        texts = (
+            each for element, _ in items for each in ([element] if element.name == "t" else element.outermost("t"))
+        )
+        label = "".join(each.text(self._source) for each in texts) or OBJECT if character == WORD else ""
+        start, end, wrapping = self._extent(items[0], items[-1])
+        self._builder.atom(start, end, character, label, wrapping)
+
+    def _read_text_boxes(self, element: Element) -> None:
+        if element.name not in _DELETIONS:
+            for paragraph in element.outermost("p"):
+                self._builder.inner += ParagraphReader(self._source, paragraph, self._revision_ids).read()
+
+    def _extent(self, first: _Item, last: _Item | None = None) -> tuple[int, int, Wrapping]:
+        """The source of a mark. Style tags hold only text, so that each is one run: this closes any that is open."""
+        self._set_style(None)
+        last, before, after = last or first, "", ""
+        if first.run:
+            properties = first.run.child("rPr")
+            before = self._source[first.run.start : properties.end if properties else first.run.content_start]
+        if last.run:
+            after = self._source[last.run.content_end : last.run.end]
+        return first.element.start, last.element.end, Wrapping(before, after)
+
+    def _set_style(self, style: Style | None) -> None:
+        if style != self._style:
+            position = self._builder.end
+            if self._style is not None:
+                self._builder.close(Style, position, position, self._style)
+            if style is not None:
+                self._builder.open(Style, position, position, style)
+            self._style = style
+
+    def _is_code(self, properties: Element | None, name: str) -> bool:
+        style = properties and properties.child(name)
+        return bool(style and _CODE_STYLE.search(style.attribute(self._source, "val")))
+
+    def _unmark_usual_styles(self, passage: Passage) -> Passage:
+        """Give the paragraph and each tag in it a usual style, and drop the style tags that say the same."""
+        root = Wrapping()
+        scopes, owners = [root], []
+        lengths: defaultdict[Wrapping, Counter[Style]] = defaultdict(Counter)
+        for mark in passage.marks:
+            owners.append(scopes[-1])
+            if isinstance(mark.detail, Style):
+                lengths[scopes[-1]][mark.detail] += mark.offset if mark.kind is Kind.CLOSE else -mark.offset
+            elif mark.kind is Kind.OPEN:
+                scopes.append(mark.detail)
+            elif mark.kind is Kind.CLOSE:
+                scopes.pop()
+        for owner, styles in lengths.items():
+            owner.style = _usual_style(styles)
+        marks = [mark for mark, owner in zip(passage.marks, owners, strict=True) if mark.detail != owner.style]
+        writer = RunWriter(self._paragraph.prefix, root.style or Style(), self._revision_ids)
+        return replace(passage, marks=marks, render=writer)
+
+
+def _usual_style(lengths: Counter[Style]) -> Style:
+    """The commonest, or a plainer one that it only adds to: the spaces between tags get it, and show an underline."""
+    ((commonest, _),) = lengths.most_common(1)
+    return min((style for style in lengths if style.look <= commonest.look), key=lambda style: len(style.look))

@@ -1,0 +1,89 @@
+"""A page keeps its encoding, and what it declares stays true. Letters that the encoding lacks become references."""
+
+import codecs
+import re
+from contextlib import suppress
+from typing import NamedTuple
+
+import webencodings
+
+from jethro.v1 import parser_pb2
+from jethro_parser.document import Edit
+from jethro_parser.encoding import Decoded, decode, is_marked, read_source
+from jethro_parser.formats.html.tokens import read_attributes, tokenise
+
+_HEAD_LENGTH = 1 << 16
+_LABEL = r"""\s*=\s*["']?\s*([\w.:-]{1,40})"""
+_IN_CONTENT_TYPE = re.compile("charset" + _LABEL, re.IGNORECASE | re.ASCII)
+_IN_PROLOG = re.compile(r"\ufeff?<\?xml[^>]{0,40}encoding" + _LABEL, re.ASCII)
+_WHOLE_PAGE = re.compile(r"<(?:!doctype|html|head)\b", re.IGNORECASE)
+_UNUSABLE = ("replacement", "x-user-defined")
+
+
+class Page(NamedTuple):
+    text: str
+    encoding: str
+    charset: str  # the encoding whose characters a translation may hold as they are
+    edits: list[Edit]
+    warning: str = ""
+
+
+def decode_page(request: parser_pb2.TranslateRequest, language: str) -> Page:
+    if not request.HasField("content"):  # its caller will save it as it declares
+        text = read_source(request, language).text
+        return Page(text, "utf-8", _strict_codec(next((each.text for each in _declarations(text)), "utf-8")), [])
+
+    content = request.content
+    label = next((each.text for each in _declarations(content[:_HEAD_LENGTH].decode("latin-1"))), "")
+    decoded, warning = _decode(content, request.encoding, label, language)
+    text, encoding = decoded.text, decoded.encoding
+    if is_marked(content) or encoding.startswith(("utf-16", "utf-32")):  # a browser believes the mark
+        return Page(text, encoding, "utf-8", [])
+    if label and _codec(label) == codecs.lookup(encoding).name:
+        return Page(text, encoding, _strict_codec(label), [], warning)
+    if declarations := _declarations(text):
+        if not request.encoding:
+            warning = warning or f"the page declares another encoding, but is {encoding}; it now declares that"
+        return Page(text, "utf-8", "utf-8", [each._replace(text="utf-8") for each in declarations], warning)
+    # Browsers guess the encoding of a page that declares none. ASCII is right whatever they guess.
+    is_undecided = text.isascii() and bool(_WHOLE_PAGE.search(text, 0, _HEAD_LENGTH))
+    return Page(text, encoding, "ascii" if is_undecided else encoding, [], warning)
+
+
+def _decode(content: bytes, named: str, label: str, language: str) -> tuple[Decoded, str]:
+    is_declared = bool(label) and not named and not is_marked(content)
+    if is_declared and not content.isascii():
+        with suppress(UnicodeDecodeError):  # saved again by an editor: no other encoding is valid UTF-8 by chance
+            return Decoded(content.decode(), "utf-8"), ""
+    decoded = decode(content, _codec(label) if is_declared else named, language)
+    warning = f"the page declares no encoding, so it was read as {decoded.encoding}; name it if that is wrong"
+    return decoded, warning if decoded.guessed else ""
+
+
+def _declarations(text: str) -> list[Edit]:
+    """Where the page names an encoding that browsers know, and by what name."""
+    found = [prolog.span(1)] if (prolog := _IN_PROLOG.match(text)) else []
+    for token in tokenise(text, 0, min(len(text), _HEAD_LENGTH)):
+        attributes = read_attributes(text, token) if token.kind == "start" and token.name == "meta" else {}
+        if "charset" in attributes:
+            found.append(attributes["charset"][:2])
+        elif attributes.keys() >= {"http-equiv", "content"}:
+            found += [match.span(1) for match in _IN_CONTENT_TYPE.finditer(text, *attributes["content"][:2])]
+    return [Edit(start, end, text[start:end]) for start, end in found if _codec(text[start:end])]
+
+
+def _codec(label: str) -> str:
+    """What a browser reads the label as: Windows-1252 for Latin-1, and UTF-8 for a UTF-16 that was legible as ASCII."""
+    encoding = webencodings.lookup(label) if label.isascii() else None
+    if encoding is None or encoding.name in _UNUSABLE:
+        return ""
+    name: str = {"shift_jis": "cp932", "gbk": "gb18030"}.get(encoding.name, encoding.codec_info.name)
+    return "utf-8" if name.startswith("utf-16") else codecs.lookup(name).name
+
+
+def _strict_codec(label: str) -> str:
+    """What any other program reads the label as. Of Latin-1, it and a browser agree on all that is printable."""
+    with suppress(LookupError):
+        if (name := codecs.lookup(label).name) in ("ascii", "iso8859-1", "iso8859-9", "gb2312", "gbk", "euc_kr"):
+            return name
+    return _codec(label)

@@ -1,0 +1,143 @@
+"""What HTML's elements mean to a translator, and which of them are open, end tags being optional."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from jethro_parser.formats.html.tokens import Attribute
+from jethro_parser.formats.nesting import check_nesting
+
+
+def _names(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+VOID = _names("area base basefont bgsound br col embed frame hr img input keygen link meta param source track wbr")
+OBJECTS = _names("area embed iframe img input math svg textarea")  # seen in a line of text, but not read with it
+UNSEEN = _names("rp rt script style")
+_CODE = _names("code kbd listing noembed noframes plaintext pre samp tt var xmp")
+_NOT_PROSE = _CODE | OBJECTS | UNSEEN
+
+_HEADINGS = _names("h1 h2 h3 h4 h5 h6")
+_ENDS_PARAGRAPH = _HEADINGS | _names(
+    "address article aside blockquote center dd details dialog dir div dl dt fieldset figcaption figure footer form"
+    " header hgroup hr li listing main menu nav ol p plaintext pre search section summary table ul xmp"
+)
+_TABLE_PARTS = _names("caption colgroup tbody td tfoot th thead tr")
+# Any other element is inline, as it is in a browser.
+BLOCKS = (
+    _ENDS_PARAGRAPH
+    | _TABLE_PARTS
+    | _names(
+        "audio base body button canvas col datalist frame frameset head html legend link marquee meta noembed noframes"
+        " noscript object optgroup option select template title video"
+    )
+)
+
+_SCOPES = _names("button caption html marquee object table td template th")
+_LISTS = _SCOPES | _names("dl menu ol ul")
+# A start tag ends the outermost open element among the first names, looking no further out than the second.
+_IMPLIED_ENDS = {
+    **dict.fromkeys(("dd", "dt"), (_names("dd dt"), _LISTS)),
+    **dict.fromkeys(("td", "th"), (_names("td th"), _names("table tr"))),
+    **dict.fromkeys(("tbody", "tfoot", "thead"), (_TABLE_PARTS, _names("table"))),
+    **dict.fromkeys(("rp", "rt"), (_names("rp rt"), _names("ruby"))),
+    **dict.fromkeys(_HEADINGS, (_HEADINGS, BLOCKS - _HEADINGS)),
+    "a": (_names("a"), BLOCKS),
+    "body": (_names("head"), _SCOPES),
+    "li": (_names("li"), _LISTS),
+    "nobr": (_names("nobr"), BLOCKS),
+    "optgroup": (_names("optgroup option"), _names("select")),
+    "option": (_names("option"), _names("optgroup select")),
+    "tr": (_names("caption colgroup td th tr"), _names("table")),
+}
+_PARAGRAPH_END = _names("p"), _SCOPES
+_READ_ATTRIBUTES = _names("alt aria-description aria-label placeholder title")
+_DESCRIPTIONS = _names("description og:description og:image:alt og:title twitter:description twitter:title")
+
+
+class Element(NamedTuple):
+    name: str
+    is_marked: bool  # as not to be translated, itself or by inheritance
+    is_hidden: bool  # its content is not translated, for that or any reason
+
+
+class OpenElements:
+    def __init__(self, max_nesting: int) -> None:
+        self._max_nesting = max_nesting
+        self._stack = [Element("", is_marked=False, is_hidden=False)]
+        self._counts: Counter[str] = Counter()
+
+    @property
+    def current(self) -> Element:
+        return self._stack[-1]
+
+    @property
+    def depth(self) -> int:
+        return len(self._stack)
+
+    def describe(self, name: str, attributes: Mapping[str, Attribute]) -> Element:
+        """What a child of the current element would be."""
+        parent = self.current
+        wish = attributes["translate"].value.lower() if "translate" in attributes else None
+        if wish == "no" or ("class" in attributes and "notranslate" in attributes["class"].value.lower().split()):
+            return Element(name, is_marked=True, is_hidden=True)
+        if wish in ("yes", "") and name not in UNSEEN | OBJECTS:
+            return Element(name, is_marked=False, is_hidden=False)
+        return Element(name, parent.is_marked, parent.is_hidden or name in _NOT_PROSE)
+
+    def open(self, element: Element) -> None:
+        check_nesting(self.depth, self._max_nesting)
+        self._stack.append(element)
+        self._counts[element.name] += 1
+
+    def close(self, name: str) -> Element | None:
+        """Close the named element and those inside it. An inline end tag does not reach out of a block."""
+        names = _HEADINGS if name in _HEADINGS else frozenset([name])
+        bounds = _names("table") if name in _TABLE_PARTS or name == "table" else _SCOPES if name in BLOCKS else BLOCKS
+        if any(self._counts[each] for each in names):
+            for depth in range(self.depth - 1, 0, -1):
+                element = self._stack[depth]
+                if element.name in names:
+                    self.close_to(depth)
+                    return element
+                if element.name in bounds and (name in BLOCKS or not element.is_hidden):
+                    break
+        return None
+
+    def close_before(self, name: str) -> None:
+        """Close what a start tag implies the end of."""
+        if name in _ENDS_PARAGRAPH:
+            self._close_outermost(*_PARAGRAPH_END)
+        if name in _IMPLIED_ENDS:
+            self._close_outermost(*_IMPLIED_ENDS[name])
+
+    def close_to(self, depth: int) -> None:
+        while self.depth > depth:
+            self._counts[self._stack.pop().name] -= 1
+
+    def _close_outermost(self, names: frozenset[str], bounds: frozenset[str]) -> None:
+        if any(self._counts[name] for name in names):
+            for depth in range(self.depth - 1, 0, -1):
+                if self._stack[depth].name in names:
+                    self.close_to(depth)
+                elif self._stack[depth].name in bounds:
+                    return
+
+
+def prose_attributes(name: str, attributes: Mapping[str, Attribute]) -> list[Attribute]:
+    """The attributes that people read, in their order."""
+
+    def value(key: str) -> str:
+        return attributes[key].value.lower() if key in attributes else ""
+
+    read = set(_READ_ATTRIBUTES)
+    if name == "meta" and _DESCRIPTIONS & {value("name"), value("property"), value("itemprop")}:
+        read.add("content")
+    elif name == "input" and value("type") in ("button", "reset", "submit") and "name" not in attributes:
+        read.add("value")  # with a name, the form sends it to a program
+    elif name in ("optgroup", "option", "track"):
+        read.add("label")
+    elif name in ("link", "style"):
+        read.remove("title")  # it names a set of style sheets
+    return [attribute for key, attribute in attributes.items() if key in read]

@@ -1,0 +1,211 @@
+"""Finds the passages of HTML: the text between block tags, and the attributes that people read."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from html import unescape
+
+import regex
+
+from jethro.pair import Pair
+from jethro_parser.document import Edit, Found, Passage, Render
+from jethro_parser.formats.builder import CHUNK, PassageBuilder
+from jethro_parser.formats.html.elements import BLOCKS, OBJECTS, UNSEEN, VOID, OpenElements, prose_attributes
+from jethro_parser.formats.html.text import Writer, read_text
+from jethro_parser.formats.html.tokens import Attribute, Token, read_attributes, tokenise
+from jethro_parser.marks import BREAK, OBJECT, WORD
+
+_NOTE_NUMBER = re.compile(r"(?:<[^<>]{1,500}>|[\d\s,*†‡+−–\[\]()-]){1,40}</su[bp]>(?![^\W\d])", re.IGNORECASE)
+# Links or labels side by side, as in a menu, are not one sentence.
+_NEXT_ITEM = regex.compile(
+    r"""(?<= </a> (?:</\w{1,10}>){0,3} [\s|·•/»›–-]{0,200} ) <a\b | (?<= [^\p{Lu}\s] </span> ) <span\b""", regex.VERBOSE
+)
+_CAPITALISED = regex.compile(r"(?:<[^<>]{1,2000}+>|\s){1,200}+\p{Lu}")
+_PLAIN_COMMENT = re.compile(r"<!--(?!\[|#| ?/?ko\b)")  # the others are conditions, or commands to a server
+_ECHO = re.compile(r"<\?(?:=|php\s+echo\b)")
+_TAG = re.compile(r"<[^<>]*>")
+_MAX_LABEL = 200
+
+
+@dataclass
+class _Hidden:
+    """An element that is passed over, and that becomes one atom when it ends."""
+
+    tag: Token
+    depth: int = 0  # of its parent, if it is inline
+    inner: list[Passage] = field(default_factory=list)
+
+
+class HtmlReader:
+    def __init__(self, source: str, shadow: str, pair: Pair, max_nesting: int, charset: str) -> None:
+        self._source = source
+        self._shadow = shadow
+        self._pair = pair
+        self._charset = charset
+        self._elements = OpenElements(max_nesting)
+        self._builder = PassageBuilder()
+        self._hidden: _Hidden | None = None
+        self._found: list[Passage | Edit] = []
+
+    def read(self, start: int, end: int) -> Found:
+        for token in self._tokens(start, end):
+            self._take(token)
+            if self._builder.should_end and not self._hidden:
+                self._end_passage()
+            if self._found:
+                yield from self._drain()
+        self._break_off_hidden(end)
+        self._end_passage()
+        yield from self._drain()
+
+    def _tokens(self, start: int, end: int) -> Iterator[Token]:
+        for token in tokenise(self._shadow, start, end):
+            if token.kind == "text" and token.end - token.start > 4000:
+                chunks = CHUNK.finditer(self._shadow, token.start, token.end)
+                yield from (Token("text", *chunk.span()) for chunk in chunks)
+            else:
+                yield token
+
+    def _take(self, token: Token) -> None:
+        if token.kind == "start":
+            self._start_tag(token)
+        elif token.kind == "end":
+            self._end_tag(token)
+        elif self._elements.current.is_hidden:
+            pass
+        elif token.kind == "other":
+            self._add_comment(token)
+        else:
+            read_text(self._builder, self._source, self._shadow, token.start, token.end)
+
+    def _add_comment(self, token: Token) -> None:
+        if _PLAIN_COMMENT.match(self._shadow, token.start) and self._shadow.endswith("-->", 0, token.end):
+            self._builder.point(token.start, token.end)
+        elif _ECHO.match(self._shadow, token.start) and self._shadow.endswith("?>", 0, token.end):
+            self._builder.atom(token.start, token.end, WORD, self._source[token.start : token.end][:_MAX_LABEL])
+        else:
+            self._builder.atom(token.start, token.end, BREAK)
+
+    def _start_tag(self, tag: Token) -> None:
+        elements, name = self._elements, tag.name
+        elements.close_before(name)
+        if not elements.current.is_hidden:
+            self._break_off_hidden(tag.start)
+        attributes = read_attributes(self._shadow, tag) if tag.end - tag.start > len(name) + 2 else {}
+        parent, element = elements.current, elements.describe(name, attributes)
+        is_empty = name in VOID or self._closes_itself(tag, attributes)
+        if not is_empty:
+            elements.open(element)
+        if parent.is_hidden and element.is_hidden:
+            return
+        inner = [] if element.is_marked else self._read_attributes(tag, attributes)
+
+        if parent.is_hidden:
+            self._break_off_hidden(tag.start)
+        if name in BLOCKS or parent.is_hidden:
+            self._separate(tag.start, tag.end, inner)
+            self._hidden = _Hidden(tag._replace(start=tag.end)) if element.is_hidden else None
+        elif not is_empty and (element.is_hidden or self._is_note_number(tag)):
+            self._hide(tag, inner)
+        else:
+            self._builder.inner += inner
+            self._add_inline(tag, is_empty)
+        if is_empty:
+            self._hidden = _Hidden(tag._replace(start=tag.end)) if parent.is_hidden else None
+
+    def _closes_itself(self, tag: Token, attributes: Mapping[str, Attribute]) -> bool:
+        """The slash of `<a href=x/>` belongs to the value."""
+        return self._shadow[tag.end - 2] == "/" and all(each.end < tag.end - 1 for each in attributes.values())
+
+    def _is_note_number(self, tag: Token) -> bool:
+        return tag.name in ("sub", "sup") and bool(_NOTE_NUMBER.match(self._shadow, tag.end))
+
+    def _hide(self, tag: Token, inner: list[Passage]) -> None:
+        depth = self._elements.depth - 1
+        element = self._elements.current._replace(is_hidden=True)
+        self._elements.close_to(depth)
+        self._elements.open(element)
+        self._hidden = _Hidden(tag, depth, inner)
+
+    def _add_inline(self, tag: Token, is_empty: bool) -> None:
+        builder = self._builder
+        if tag.name == "br":
+            builder.line_break(tag.start, tag.end)
+        elif tag.name in OBJECTS:
+            builder.atom(tag.start, tag.end, OBJECT)
+        elif is_empty:
+            builder.point(tag.start, tag.end)
+        else:
+            if _NEXT_ITEM.match(self._shadow, tag.start) and _CAPITALISED.match(self._shadow, tag.start):
+                builder.atom(tag.start, tag.start, BREAK)
+            builder.open(tag.name, tag.start, tag.end)
+
+    def _end_tag(self, tag: Token) -> None:
+        was_hidden = self._elements.current.is_hidden
+        element = self._elements.close(tag.name)
+        is_hidden, hidden = self._elements.current.is_hidden, self._hidden
+        if was_hidden and is_hidden:
+            return
+        if hidden and element and element.name == hidden.tag.name and self._elements.depth == hidden.depth:
+            self._add_hidden(hidden, tag.end)
+            return
+        self._break_off_hidden(tag.start)
+        if tag.name in BLOCKS or is_hidden:
+            self._separate(tag.start, tag.end)
+            self._hidden = _Hidden(tag._replace(start=tag.end)) if is_hidden else None
+        elif tag.name == "br":
+            self._builder.atom(tag.start, tag.end, BREAK)
+        else:
+            self._builder.close(tag.name, tag.start, tag.end)
+
+    def _add_hidden(self, hidden: _Hidden, end: int) -> None:
+        self._hidden, tag = None, hidden.tag
+        self._builder.inner += hidden.inner
+        if tag.name in UNSEEN or self._is_note_number(tag):
+            self._builder.point(tag.start, end)
+        elif tag.name in OBJECTS and tag.name != "math":
+            self._builder.atom(tag.start, end, OBJECT)
+        else:
+            label = unescape(_TAG.sub("", self._source[tag.start : min(end, tag.end + 20 * _MAX_LABEL)]))
+            self._builder.atom(tag.start, end, WORD, " ".join(label.split())[:_MAX_LABEL] or OBJECT)
+
+    def _break_off_hidden(self, end: int) -> None:
+        """What is not a whole element must not move."""
+        if hidden := self._hidden:
+            self._hidden = None
+            self._separate(hidden.tag.start, end, hidden.inner)
+
+    def _separate(self, start: int, end: int, inner: Sequence[Passage] = ()) -> None:
+        """No sentence crosses this range of the source."""
+        self._end_passage()
+        self._found += inner
+
+    def _end_passage(self) -> None:
+        builder = self._builder
+        if builder.start is not None:
+            self._builder = PassageBuilder()
+            self._found += builder.finish(self._writer(builder))
+
+    def _writer(self, builder: PassageBuilder, quote: str | None = None) -> Render:
+        return Writer(builder.spellings, self._charset, quote)
+
+    def _drain(self) -> list[Passage | Edit]:
+        found, self._found = self._found, []
+        return found
+
+    def _read_attributes(self, tag: Token, attributes: Mapping[str, Attribute]) -> list[Passage]:
+        passages: list[Passage] = []
+        for key in attributes.keys() & ("lang", "xml:lang"):
+            self._update_language(tag, attributes[key])
+        for start, end, _ in prose_attributes(tag.name, attributes) if attributes else ():
+            builder, quote = PassageBuilder(), self._shadow[start - 1]
+            read_text(builder, self._source, self._shadow, start, end)
+            passages += builder.finish(self._writer(builder, quote if quote in "\"'" else ""))
+        return passages
+
+    def _update_language(self, tag: Token, attribute: Attribute) -> None:
+        """The page's own is often a template's leftover. An element in a third language keeps its mark."""
+        language = attribute.value.lower().replace("_", "-").partition("-")[0]
+        is_ours = language == self._pair.source or (tag.name in ("body", "html") and language.isalpha())
+        if is_ours and language != self._pair.target:
+            self._found.append(Edit(attribute.start, attribute.end, self._pair.target))

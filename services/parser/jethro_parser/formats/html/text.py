@@ -1,0 +1,87 @@
+"""HTML's text and attribute values: reading their white space and character references, and writing them again."""
+
+import html
+import re
+from collections.abc import Mapping, Sequence
+from html.entities import html5
+
+import regex
+
+from jethro_parser.document import Copy
+from jethro_parser.formats import templates
+from jethro_parser.formats.builder import PassageBuilder
+from jethro_parser.formats.html.tokens import SPACE
+from jethro_parser.marks import BREAK, Mark, interleave
+
+_SPECIAL = regex.compile(
+    rf"""(?P<space> [{SPACE}]{{2,}}+ | [\t\n\f\r] )
+      | (?P<reference> & (?: \#[0-9]{{1,9}}+ | \#[xX][0-9a-fA-F]{{1,8}}+ | [A-Za-z][A-Za-z0-9]{{1,31}}+ ) ;? )
+      | {templates.HIDDEN}""",
+    regex.VERBOSE,
+)
+_LONG_NUMBER = re.compile(r"&#\d{10}")  # html.unescape raises on thousands of digits
+_ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
+_QUOTES = {'"': "&quot;", "'": "&#39;"}
+
+
+def read_text(builder: PassageBuilder, source: str, shadow: str, start: int, end: int) -> None:
+    def plain(until: int) -> None:
+        if until > start:
+            text = source[start:until]
+            builder.words(start, until, text)
+            builder.spellings.update((each, each) for each in "&>{" if each in text)
+
+    for special in _SPECIAL.finditer(shadow, start, end):
+        if special["reference"] and not _is_reference(special[0], shadow[special.end() : special.end() + 1]):
+            continue
+        plain(special.start())
+        start = special.end()
+        if special["space"]:
+            builder.gap(*special.span())
+        elif special["reference"]:
+            read_reference(builder, *special.span(), special[0], html.unescape(special[0]))
+        else:
+            tag = source[slice(*special.span())]
+            builder.atom(*special.span(), templates.atom_for(tag), tag)
+    plain(end)
+
+
+def read_reference(builder: PassageBuilder, start: int, end: int, reference: str, text: str) -> None:
+    if not text or (text.isascii() and not text.strip()) or text < " ":
+        builder.atom(start, end, BREAK)
+        return
+    builder.text(start, end, text)
+    if len(text) == 1 and not (text.isascii() and text.isalnum()):
+        builder.spellings[text] = reference.removesuffix(";") + ";"
+
+
+def _is_reference(name: str, following: str) -> bool:
+    """Not the "&copy" of an address's "&copy=1"."""
+    return name[1] == "#" or (name[1:] in html5 and (name.endswith(";") or following != "="))
+
+
+class Writer:
+    """Writes a translation as its passage wrote the same characters, where that is safe."""
+
+    def __init__(self, spellings: Mapping[str, str], charset: str, quote: str | None = None) -> None:
+        """`quote` is what surrounds an attribute's value, which may be nothing."""
+        self._spellings = spellings
+        self._charset = charset
+        self._quote = quote
+
+    def __call__(self, text: str, marks: Sequence[Mark], copy: Copy) -> str:
+        escapes = _ESCAPES | {"{": "&#123;"} | dict(self._spellings)  # a brace could open a template tag
+        if _LONG_NUMBER.search(text) or html.unescape(text) != text:
+            escapes["&"] = "&amp;"
+        if self._quote is not None:
+            quote = self._quote or '"'
+            escapes[quote] = _QUOTES[quote]
+        table = str.maketrans(escapes)
+        written = "".join(
+            self._encodable(part.translate(table)) if isinstance(part, str) else copy(part.start, part.end)
+            for part in interleave(text, marks)
+        )
+        return f'"{written}"' if self._quote == "" else written
+
+    def _encodable(self, text: str) -> str:
+        return text if text.isascii() else text.encode(self._charset, "xmlcharrefreplace").decode(self._charset)

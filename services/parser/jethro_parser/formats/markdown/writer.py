@@ -1,0 +1,146 @@
+"""Writes a translation as Markdown that parses to the same structure, with as few backslashes as is safe."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+from jethro_parser.document import Copy
+from jethro_parser.formats.markdown import events
+from jethro_parser.marks import Kind, Mark, interleave
+
+
+class Emphasis(NamedTuple):
+    name: str
+    element: str
+
+
+class Label(NamedTuple):
+    """Where the text is of a link that uses its text as its label."""
+
+    start: int
+    end: int
+
+
+EMPHASES = {
+    name: Emphasis(name, tag) for name, tag in [("Emphasis", "em"), ("Strong", "strong"), ("Strikethrough", "del")]
+}
+
+_SIGNIFICANT = re.compile(
+    r"""
+    (?P<address> (?:https?://|www\.) [^\s<>\[\]`\\|]* [\w/] )
+  | (?P<brackets> \[ (?![!^xX ]?\]|[!^]) [\w ,.'’…-]* \] (?=[^(\[:]) )
+  | \\ (?![\w ]) | \\_ | [`\[\]~|] | (?<![ ])\* | \*(?![ ]) | (?<![^\W_])_ | _(?![^\W_])
+  | <(?![ \d=]) | <(?=\S*@) | &(?=\#?\w+;) | (?<=\{)[{%\#] | (?<!\S)\#(?=\#*\s*$) | [^\x00-\x7F]
+    """,
+    re.VERBOSE,
+)
+_BLOCK_START = re.compile(r"[ \t]*(?:\d{1,9}(?=[.)](?:\s|$))|(?=[#>+*=:|~-]))")
+_HTML_BLOCK_START = re.compile(r"<(?:[?!]|(?:iframe|script|style|textarea)[\s>])", re.IGNORECASE)
+
+
+class _Style(Enum):
+    """From the closest to the source to the safest. Whether `_` or `*` means emphasis depends on its neighbours."""
+
+    AS_WRITTEN = auto()
+    STARS = auto()
+    HTML = auto()
+
+
+def fold_label(label: str) -> str:
+    return " ".join(label.casefold().split())
+
+
+class MarkdownWriter:
+    def __init__(self, original: str, spellings: Mapping[str, str], in_table: bool, is_label: Callable[[str], bool]):
+        self._original = original
+        self._spellings = spellings
+        self._in_table = in_table
+        self._is_label = is_label
+
+    def __call__(self, text: str, marks: Sequence[Mark], copy: Copy) -> str:
+        for style in (_Style.AS_WRITTEN, _Style.STARS):
+            parts = list(self._write(text, marks, copy, style))
+            if _parses_as_meant(parts):
+                break
+        else:
+            parts = list(self._write(text, marks, copy, _Style.HTML))
+        return "".join(written for _, written in parts)
+
+    def _write(self, text: str, marks: Sequence[Mark], copy: Copy, style: _Style) -> Iterator[tuple[str | Mark, str]]:
+        parts = list(interleave(text, marks))
+        written = ["" if isinstance(part, str) else _write_mark(part, copy, style) for part in parts]
+        keeps_tildes = text.count("~") == 1 and not any("~" in each for each in written)
+        previous = "\n"
+        for index, part in enumerate(parts):
+            if isinstance(part, str):
+                following = next(filter(None, written[index + 1 : index + 3]), "")
+                written[index] = _guard_edges(self._escape(part, style, keeps_tildes), previous, following)
+                if self._in_table and written[index].endswith("\\\\"):  # it would escape the cell's bar
+                    written[index] = written[index][:-2] + "&#92;"
+            elif _ends_line(previous) and _HTML_BLOCK_START.match(written[index]):
+                written[index] = "&#32;" + written[index]
+            previous = written[index] or previous
+            yield part, written[index]
+
+    def _escape(self, text: str, style: _Style, keeps_tildes: bool) -> str:
+        def escape(match: re.Match[str]) -> str:
+            found = match[0]
+            if match["address"] and found in self._original and style is not _Style.HTML:
+                return found
+            if match["brackets"] and "[" not in self._spellings and not self._is_label(found[1:-1]):
+                return found
+            if len(found) > 1:
+                return re.sub(r"[\\\[\]*_~&]", r"\\\g<0>", found)
+            if not found.isascii() or (found == "|" and not self._in_table) or (found == "~" and keeps_tildes):
+                return self._spellings.get(found, found)
+            return self._spellings.get(found, "\\" + found)
+
+        return _SIGNIFICANT.sub(escape, text)
+
+
+def _ends_line(written: str) -> bool:
+    return written.rstrip(" \t>").endswith(("\n", "\r"))
+
+
+def _guard_edges(text: str, previous: str, following: str) -> str:
+    """Escape what would join the markup beside it, or start a block."""
+    if _ends_line(previous) and (start := _BLOCK_START.match(text)):
+        text = f"{start[0]}\\{text[start.end() :]}"
+    elif previous.endswith("]") and text.startswith(("(", ":")):
+        text = "\\" + text
+    return text[:-1] + "\\!" if text.endswith("!") and following.startswith("[") else text
+
+
+def _write_mark(mark: Mark, copy: Copy, style: _Style) -> str:
+    written = copy(mark.start, mark.end)
+    if isinstance(mark.detail, Label):
+        return f"][{copy(*mark.detail)}]"
+    if not isinstance(mark.detail, Emphasis) or mark.kind is Kind.FIXED or style is _Style.AS_WRITTEN:
+        return written
+    if style is _Style.STARS:
+        return written.replace("_", "*")
+    return f"<{'/' * (mark.kind is Kind.CLOSE)}{mark.detail.element}>"
+
+
+def _parses_as_meant(parts: list[tuple[str | Mark, str]]) -> bool:
+    """Parse a copy that has the same characters beside each delimiter, and needs nothing else from the document."""
+    probe, meant = "a ", []
+    for part, written in parts:
+        if isinstance(part, str):
+            probe += written
+        elif isinstance(part.detail, Emphasis) and part.kind is not Kind.FIXED:
+            meant.append((part.detail.name, len(probe) + len(written) * (part.kind is Kind.CLOSE)))
+            probe += written
+        elif written in ("[", "![") or written.startswith("]"):
+            probe += written if written.endswith("[") else "](a)"
+        elif written:
+            probe += " " if part.kind in (Kind.GAP, Kind.SLACK) or not written.strip("\\\r\n\t >") else "."
+    if not meant and not any(each in probe for each in "*_~"):
+        return True
+    found = [
+        (event.name, event.start if event.kind == "Start" else event.end)
+        for event in events.parse(probe)
+        if event.name in EMPHASES
+    ]
+    return found == meant

@@ -1,0 +1,45 @@
+"""Template tags and front matter, which are dealt with before a page is parsed and so obey none of its syntax.
+
+Readers are given a shadow of the source, of the same length, in which each tag is filler in braces.
+"""
+
+import regex
+
+from jethro_parser.marks import BREAK, WORD
+
+_FILLER = "\ufdd1"
+HIDDEN = rf"\{{{_FILLER}++\}}"
+
+# Braces in a script or between two code spans are no tag, so a tag stops at whatever could end those.
+_INSIDE = r"(?: [^{}`<\r\n] | <(?![/!]) | \r?\n(?![ \t>]*\r?\n|[ \t]*~~~) | \{[^{}`<\r\n]{0,200}\} ){1,1000}?"
+TAGS = rf"""
+    ^\{{%-?[ ]*(?P<block>highlight|comment)\b (?: (?!\{{%-?[ ]*(?P=block)|^```|^~~~). ){{1,20000}}?
+    \{{%-?[ ]*end(?P=block)[ ]*-?%\}}
+  | \{{\{{\{{ {_INSIDE} \}}\}}\}} | \{{\{{ (?: < {_INSIDE} | {_INSIDE} ) \}}\}}
+  | \{{% {_INSIDE} %\}} | \{{\# {_INSIDE} \#\}} | <% (?: [^%<\n] | %(?!>) | <(?![%/]) ){{1,1000}} %>
+"""
+FLAGS = regex.VERBOSE | regex.MULTILINE | regex.DOTALL
+_STATEMENT = regex.compile(r"\{[%#] | <%(?![=-]) | \{\{ \s* (?: [\#/^!<%] | else\b | end\b )", regex.VERBOSE)
+_FRONT_MATTER = regex.compile(
+    r"""\ufeff? (?: --- [ \t]* \R (?= \s* (?: [\w"'][^\r\n:]{0,200}:\s | \# | --- ) ) .*? (?<=[\r\n]) (?:---|\.\.\.)
+        | \+\+\+ [ \t]* \R .*? (?<=[\r\n]) \+\+\+ ) [ \t]* (?: \R | \Z )""",
+    regex.VERBOSE | regex.DOTALL,
+)
+
+
+def hide(source: str, tags: regex.Pattern[str]) -> str:
+    def fill(tag: regex.Match[str]) -> str:
+        return "{" + _FILLER * (len(tag[0]) - 2) + "}"
+
+    return tags.sub(fill, source)
+
+
+def atom_for(tag: str) -> str:
+    """Words must not move into or out of a loop or a condition."""
+    return BREAK if _STATEMENT.match(tag) else WORD
+
+
+def end_of_front_matter(source: str) -> int:
+    """Where the page starts, after any byte-order mark and the settings that a site generator reads."""
+    match = _FRONT_MATTER.match(source)
+    return match.end() if match else int(source.startswith("\ufeff"))

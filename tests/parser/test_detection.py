@@ -1,0 +1,41 @@
+import pytest
+
+from jethro.client.job import make_request
+from jethro.v1 import parser_pb2
+from jethro_parser.formats.detection import detect_format
+from tests.shared import shared
+
+
+def detect(document, **options):
+    return parser_pb2.Format.Name(detect_format(make_request(document, "en", "de", options)))[7:].lower()
+
+
+def test_real_files():
+    files = [*shared("data/documents").iterdir(), *shared("data/books").iterdir(), *shared("data/wmt").iterdir()]
+    formats = {".html": "html", ".md": "markdown", ".docx": "docx"}
+    assert {file.name: detect(file.read_bytes()) for file in files} == {
+        file.name: formats.get(file.suffix, "text") for file in files
+    }
+
+
+@pytest.mark.parametrize(
+    ("document", "expected"),
+    [
+        ("\ufeff <!-- a -->\n<P>Hi", "html"),
+        ("<html>Hi".encode("utf-16"), "html"),
+        ("Press <b>Save</b>.", "html"),
+        ('<p align="center"><img></p>\n\n# Title\n\nHi', "markdown"),
+        ("See [this](a.md).", "markdown"),
+        ("Run `make` now.", "markdown"),
+        ("---\ntitle: a\n---\nHi", "markdown"),
+        ("1\n00:00:01,000 --> 00:00:02,000\n<i>Hi</i>\n", "text"),
+        ("<Enter your name>\n- one\n- two\n# three", "text"),
+        ("He said `no' and `yes' to 2**3 and a[1].", "text"),
+    ],
+)
+def test_snippets(document, expected):
+    assert detect(document) == expected
+
+
+def test_an_option_of_plain_text_means_plain_text():
+    assert detect("<p>Hi", line_breaks="keep") == "text"

@@ -1,0 +1,58 @@
+"""Where inline tags go. Each case gives an engine's translation and its alignment, as source-target pairs."""
+
+import pytest
+
+from tests.parser.engine import MOSES, NEURAL, reverse, translate
+
+
+def engine(translation, links):
+    return lambda _: (translation, [tuple(map(int, link.split("-"))) for link in links.split()])
+
+
+@pytest.mark.parametrize(
+    ("source", "translation", "links", "expected"),
+    [
+        ("a <b>red</b> <i>car</i>.", "une voiture rouge.", "0-0 1-2 2-1", "une <i>voiture</i> <b>rouge</b>."),
+        ("Click <b>Save</b>.", 'Klicken Sie auf "Sichern".', "0-0 0-1 1-3", 'Klicken Sie auf "<b>Sichern</b>".'),
+        ("<b>Hello all</b>!", "Na, hallo zusammen!", "0-1 1-2", "<b>Na, hallo zusammen</b>!"),
+        ("the <b>Acme</b> API", "die Acme-API", "0-0 1-1 2-1", "die <b>Acme</b>-API"),
+        ("<a>big <b>old</b></a> dog", "chien vieux gros", "0-2 1-1 2-0", "chien <a><b>vieux</b> gros</a>"),
+        ("<b>turn off</b> the light", "mach das Licht aus", "0-0 1-3 2-1 3-2", "<b>mach</b> das Licht aus"),
+        ("my <b>garden</b> <i>tools</i>", "meine Gartengeräte", "0-0 1-1 2-1", "meine <b>Garten</b><i>geräte</i>"),
+        ("<b>O</b>nce more", "Noch einmal", "0-1 1-0", "Noch <b>e</b>inmal"),
+        ("<b>h</b><i>or</i><u>se</u> x", "y Pferd", "0-1 1-0", "y <b>P</b><i>fe</i><u>rd</u>"),
+        ("red<sup>1</sup> car now", "voiture rouge là", "0-1 1-0 2-2", "voiture rouge<sup>1</sup> là"),
+        ("see <a><img></a> now", "nun X1 sehen", "0-0 1-0 2-2", "nun <a><img></a> sehen"),
+        ("<b>bold </b>text", "Text fett", "0-1 1-0", "Text <b>fett</b>"),
+        ("Pay <b>1</b>0 now", "Nun 10 zahlen", "", "Nun <b>1</b>0 zahlen"),
+        ("Ask <b>Annie</b> now", "Frag doch jetzt mal Annie", "", "Frag doch jetzt mal <b>Annie</b>"),
+        ("one <b>two</b> three", "eins zwei drei", "", "eins <b>zwei</b> drei"),
+        ("one <b>two</b> three", "eins zwei drei", "0-0 7-1 1-9", "eins <b>zwei</b> drei"),
+    ],
+)
+def test_placing(source, translation, links, expected):
+    assert translate(source, engine(translation, links), format="html").text == expected
+
+
+@pytest.mark.parametrize("kind", [MOSES, NEURAL])
+def test_a_tag_across_sentences_stays_whole(kind):
+    run = translate("one <b>two . Three</b> four", reverse, format="html", kind=kind, cased=True)
+    assert run.text.count("<b>") == run.text.count("</b>") == 1
+    assert run.text.index("<b>") < run.text.index("</b>")
+
+
+def test_tags_follow_moses_tokens_through_escapes_and_accents():
+    run = translate("Él dijo: «<b>si\u0301</b>» &amp; <i>no</i>", reverse, format="html", kind=MOSES, pair="es-en")
+    assert run.sent == ["él dijo : « sí » &amp; no"]
+    assert "<b>sío</b>" in run.text
+    assert run.text.startswith("<i>Noo</i>")
+
+
+def test_with_too_few_words_for_the_tags_each_is_translated_apart():
+    run = translate("<a>to</a> <b>be</b> <i>or</i>", lambda text: "X" if " " in text else text * 2, format="html")
+    assert run.text == "<a>toto</a> <b>bebe</b> <i>oror</i>"
+
+
+def test_alignment_is_asked_for_only_where_a_tag_needs_it():
+    run = translate("<p><b>All of it.</b><p>Run <code>x</code>\nnow.<p>Only <b>this</b>.", format="html")
+    assert [request.align for request in run.requests] == [False, False, True]

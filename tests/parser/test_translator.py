@@ -1,0 +1,90 @@
+"""The checks on a translation, its alternatives and its alignment."""
+
+import pytest
+
+from tests.parser.engine import MOSES, NEURAL, reverse, translate
+
+
+@pytest.mark.parametrize(
+    ("source", "translation"),
+    [
+        ("It cost 1,477.73 euros.", "Es kostete 1.477,73 Euro."),
+        ("It has 12,000 seats.", "Il a 12 000 places."),
+        ("It has 12,000 seats.", "Es hat 12000 Plätze."),
+        ("Two hundred came in the 1990s.", "200 kamen in den 1990ern."),
+        ("On the 3rd at 5 pm.", "Am dritten um 17 Uhr."),
+        ("On May 21st, CO2 rose.", "Am 21. Mai stieg der CO2-Wert."),
+    ],
+)
+def test_a_number_may_be_written_another_way(source, translation):
+    run = translate(source, lambda _: translation)
+    assert (run.text, run.sent) == (translation, [source])
+
+
+@pytest.mark.parametrize(
+    ("literal", "damaged"),
+    [
+        ("41177", "4117"),
+        ("3.5", "35"),
+        ("0.125", "125"),
+        ("-5", "5"),
+        ("14", ""),
+        ("14", "14 14"),
+        ("getValue", "holeWert"),
+    ],
+)
+def test_a_damaged_number_or_name_is_hidden_the_second_time(literal, damaged):
+    run = translate(
+        f"Of 77 we saw {literal} here.", lambda text: text.replace(literal, damaged).replace("saw", "sahen")
+    )
+    assert (run.text, run.warnings) == (f"Of 77 we sahen {literal} here.", [])
+    assert run.sent[1:] == ["Of 77 we saw X1 here."]
+
+
+def test_the_third_time_it_is_translated_in_pieces_and_only_then_is_the_source_kept():
+    def engine(text):
+        return "nichts" if "14" in text or "X1" in text else text.upper()
+
+    run = translate("We saw <b>14</b> of them.", engine, format="html")
+    assert (run.text, run.warnings) == ("WE SAW <b>14</b> OF THEM.", [])
+    run = translate("We saw <b>14</b> of them.", lambda text: "" if text == "We saw" else engine(text), format="html")
+    assert (run.text, [each.kind for each in run.warnings]) == ("We saw <b>14</b> of them.", ["untranslated"])
+
+
+def test_a_word_that_an_engine_attaches_does_not_become_part_of_an_address():
+    assert translate("The https://a.org/b page", lambda _: "Die X1-Seite").text == "Die https://a.org/b Seite"
+
+
+def test_capitals_are_translated_as_ordinary_text():
+    run = translate("CLOSE THE {X} WINDOW", {"Close the X1 window": "Schließ das X1 Fenster"}.get)
+    assert run.text == "SCHLIESS DAS {X} FENSTER"
+    assert translate("IT").sent == ["IT"]
+
+
+def test_alternatives_are_restored_distinct_undamaged_and_no_more_than_asked():
+    candidates = ["a X1 7", "a X1 7", "no placeholder 7", "b X1 8", "b X1 7", "b X1 7 ", "c X1 7", "d X1 7"]
+    run = translate("Run <code>x &lt; y</code> <b>7</b>", lambda _: candidates, format="html", alternatives=2)
+    (sentence,) = run.result.sentences
+    assert tuple(sentence) == ("Run x < y 7", "a x < y 7")
+    assert [(each.translation, each.score) for each in sentence.alternatives] == [("b x < y 7", -4), ("c x < y 7", -6)]
+
+
+@pytest.mark.parametrize("kind", [MOSES, NEURAL])
+def test_the_alignment_points_into_the_listed_texts(kind):
+    options = {"format": "markdown", "include_sentences": True, "glossary": {"big cat": "Tiger"}, "kind": kind}
+    (sentence,) = translate("a big cat ran `make all` at https://a.org/b today", reverse, **options).result.sentences
+    assert [
+        (
+            sentence.source[each.source_start : each.source_end],
+            sentence.translation[each.translation_start : each.translation_end],
+        )
+        for each in sentence.alignment
+    ] == [
+        ("a", "ao"),
+        ("big cat", "Tiger"),
+        ("ran", "rano"),
+        ("make all", "make all"),
+        ("at", "ato"),
+        ("https://a.org/b", "https://a.org/b"),
+        ("today", "todayo"),
+    ]
