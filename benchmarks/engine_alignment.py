@@ -11,10 +11,10 @@ from collections.abc import Iterator
 import click
 import numpy as np
 
-from benchmarks.engine_data import MODEL, load, sentence_pairs
+from benchmarks.engine_rig import MODEL, echo_table, load, sentence_pairs
 from jethro_engine.alignment import link_words
-from jethro_engine.backend import Floats
 from jethro_engine.model import Model
+from jethro_engine.operations import Floats
 
 Words = list[str]
 Lexicon = dict[tuple[str, str], float]
@@ -49,11 +49,11 @@ def sure_links(source: Words, target: Words, forward: Lexicon, backward: Lexicon
 
 
 def attentions(model: Model, source: list[int], target: list[int]) -> Iterator[tuple[tuple[int, str, str], Floats]]:
-    memory, framed = model.network.new_memory(), np.array(model.vocabulary.frame(source), np.int32)
+    memory, framed = model.network.new_memory(), model.vocabulary.frame(source)
     nodes = np.array(memory.take(len(framed)), np.int32)
-    model.network.encode(framed, memory, nodes)
+    model.network.encode([framed], memory, nodes)
     for layer in range(len(memory.layers)):
-        weights = model.network.align(np.array(target, np.int32), memory, nodes, layer)[..., model.vocabulary.text_span]
+        weights = model.network.align(target, memory, nodes, layer)[..., model.vocabulary.text_span]
         for moment, rows in (("reads", weights[1:]), ("predicts", weights[:-1])):
             yield (layer, moment, "all"), rows.mean(axis=1)
             yield from (((layer, moment, str(head)), rows[:, head]) for head in range(rows.shape[1]))
@@ -77,10 +77,10 @@ def main(name: str, data: str, every: int) -> None:
         total += len(sure)
         for choice, attention in attentions(model, source_tokens, target_tokens):
             found[choice] += len(sure & link_words(attention, words, pieces))
-    click.echo(f"{name}, {total} links\n\n| Layer | As it ... the word | Heads | Links found |\n|---|---|---|---|")
-    for place, ((layer, moment, heads), count) in enumerate(found.most_common()):
-        if place < 5 or heads == "all":
-            click.echo(f"| {layer} | {moment} | {heads} | {count / total:.1%} |")
+    click.echo(f"{name}, {data}, {total} links\n")
+    ranked = enumerate(found.most_common())
+    rows = ([*choice, f"{count / total:.1%}"] for place, (choice, count) in ranked if place < 5 or "all" in choice)
+    echo_table(["Layer", "As it ... the word", "Heads", "Links found"], rows)
 
 
 if __name__ == "__main__":

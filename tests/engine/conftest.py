@@ -2,8 +2,9 @@ import shutil
 
 import pytest
 
-from jethro_engine.model import choose_backend, load_model
-from tests.engine.models import EN_DE, T5_SMALL, write_tiny_model
+from jethro_engine.engine import start_engine
+from jethro_engine.search import SearchSettings
+from tests.engine.models import T5_SMALL, load, write_tiny_model
 
 
 @pytest.fixture(scope="session")
@@ -13,7 +14,7 @@ def cache_folder(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def t5_small(cache_folder):
-    return load_model(T5_SMALL, EN_DE, choose_backend(), cache_folder)
+    return load(T5_SMALL, cache_folder)
 
 
 @pytest.fixture(scope="session")
@@ -28,5 +29,6 @@ def tiny_folder(tiny_template, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def tiny(tiny_template, cache_folder):
-    return load_model(str(tiny_template), EN_DE, choose_backend(), cache_folder)
+def engine(t5_small):
+    with start_engine(t5_small, SearchSettings(), threads=1) as engine:
+        yield engine

@@ -7,6 +7,7 @@ import numpy as np
 import sentencepiece
 
 from jethro.pair import Pair
+from jethro_engine.model import ModelSettings, load_model
 from jethro_engine.tensors import write_tensors
 
 T5_SMALL = "google-t5/t5-small"
@@ -27,6 +28,10 @@ TINY_CONFIG = {
     "decoder_start_token_id": 0,
     "task_specific_params": {"translation_en_to_de": {"prefix": "go: "}},
 }
+
+
+def load(name, cache_folder, pair=EN_DE, **settings):
+    return load_model(pair, ModelSettings(str(name), cache_dir=cache_folder, **settings))
 
 
 def write_tiny_model(folder, **changes):

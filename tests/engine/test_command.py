@@ -8,6 +8,7 @@ import sys
 import xmlrpc.client
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from xml.etree import ElementTree
 
 import pytest
 
@@ -64,6 +65,57 @@ def test_describe(address):
 def test_translate_ignores_unknown_keys(address):
     assert connect(address).translate({"text": HOUSE, "align": True, "weights": "x"}) == {"text": HAUS}
     assert connect(address).translate({"text": " \n"}) == {"text": ""}
+
+
+def test_alternatives_alignments_and_markup_in_the_shape_of_moses(address):
+    text = 'The <n translation="Kate &amp; Hof">house</n> is wonderful.'
+    flags = {"word-align": "true", "nbest": 3, "nbest-distinct": "true", "xml-input": "exclusive"}
+    reply = connect(address).translate({"text": text, **flags})
+    assert "Kate & Hof ist" in reply["text"]
+    assert {tuple(link) for link in reply["word-align"]} == {("source-word", "target-word")}
+    assert [tuple(link.values()) for link in reply["word-align"]] == [(0, 0), (1, 1), (1, 2), (1, 3), (2, 4), (3, 5)]
+    assert [list(entry) for entry in reply["nbest"]] == [["hyp", "totalScore", "word-align"]] * 3
+    assert (reply["nbest"][0]["hyp"], reply["nbest"][0]["word-align"]) == (reply["text"], reply["word-align"])
+    scores = [entry["totalScore"] for entry in reply["nbest"]]
+    assert scores == sorted(scores, reverse=True)
+    off = {"word-align": "false", "nbest": 0, "xml-input": "pass-through"}
+    assert connect(address).translate({"text": HOUSE, **off}) == {"text": HAUS}
+
+
+def test_alternatives_are_capped(address):
+    assert 10 < len(connect(address).translate({"text": "Good evening.", "nbest": 10_000})["nbest"]) <= 100
+
+
+@pytest.mark.parametrize(
+    "member",
+    [
+        {"nbest": "3"},
+        {"nbest": -1},
+        {"nbest": True},
+        {"stack": 0},
+        {"word-align": 1},
+        {"nbest-distinct": ["true"]},
+        {"xml-input": "ignore"},
+    ],
+)
+def test_a_bad_member_is_a_fault_that_names_it(address, member):
+    with pytest.raises(codec.Fault, match=f"{codec.BAD_ARGUMENT}: '{next(iter(member))} must be"):
+        connect(address).translate({"text": HOUSE, **member})
+
+
+def test_bad_markup_is_a_fault(address):
+    with pytest.raises(codec.Fault, match=f"{codec.BAD_ARGUMENT}: .*&lt;"):
+        connect(address).translate({"text": "a < b", "xml-input": "exclusive"})
+
+
+def test_lattice_draws_the_merges(launch):
+    sentence = "According to some sources, the workers of these two cities have already set up a union."
+    with launch("lattice", *PAIR, "--gap", "inf", "--beam-size", "8", sentence) as process:
+        image = ElementTree.fromstring(process.communicate()[0])
+    assert "Städte" in [label.text for label in image.iterfind("{*}text")]
+    assert image.findall("{*}path[@class='merge']")
+    corners = [(box.get("x"), box.get("y")) for box in image.iterfind("{*}rect")]
+    assert len(set(corners)) == len(corners)
 
 
 def test_each_connection_gets_its_own_translation(address):
@@ -149,10 +201,11 @@ def test_a_warm_start_needs_neither_the_hub_nor_its_library(launch, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "advice"),
     [
-        (["--from", "es", "--to", "en"], "es-en has no default model"),
+        (["--from", "es", "--to", "en"], "es-en's default model, Helsinki-NLP/opus-mt-es-en: cannot download"),
         (["--from", "en", "--to", "it", "--model", T5_SMALL], "lists en-de, en-fr, en-ro, not en-it"),
         ([*PAIR, "--model", "./nowhere"], "no such folder"),
         ([*PAIR, "--model", "not/downloaded"], "cannot download"),
+        ([*PAIR, "--revision", "0" * 40], "check the name, the revision"),
         ([*PAIR, "--gap", "nan"], "--gap"),
         ([*PAIR, "--listen", "{address}"], "Address already in use"),
     ],

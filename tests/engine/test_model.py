@@ -5,6 +5,7 @@ import os
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -12,10 +13,13 @@ from structlog.testing import capture_logs
 
 import jethro_engine
 from jethro.pair import Pair
+from jethro_engine import _kernels
+from jethro_engine.backend import choose_backend
 from jethro_engine.cache import load_or_convert
 from jethro_engine.errors import ModelError
-from jethro_engine.model import choose_backend, load_model
+from jethro_engine.model import default_model
 from jethro_engine.tensors import read_tensors, write_tensors
+from tests.engine import models
 from tests.engine.models import EN_DE, TINY_CONFIG
 
 WEIGHTS = {"odd": np.arange(3, dtype=np.uint8), "weights": np.arange(64, dtype=np.float32).reshape(4, 16)}
@@ -79,7 +83,7 @@ def test_the_safetensors_library_agrees_both_ways(tmp_path):
 
 
 def load(folder, pair=EN_DE, **settings):
-    return load_model(str(folder), pair, choose_backend(), folder.parent / "cache", **settings)
+    return models.load(folder, folder.parent / "cache", pair, **settings)
 
 
 def test_a_changed_folder_is_converted_again_in_place(tiny_folder):
@@ -88,7 +92,10 @@ def test_a_changed_folder_is_converted_again_in_place(tiny_folder):
     before = config.stat()
     config.write_text(config.read_text().replace("en_to_de", "en_to_fr"))
     os.utime(config, ns=(before.st_atime_ns, before.st_mtime_ns))  # as `cp -p` would
-    assert load(tiny_folder, Pair("en", "fr"))
+    with pytest.raises(ModelError, match="lists en-fr, not en-de"):
+        load(tiny_folder)
+    config.write_text(json.dumps(TINY_CONFIG | {"layer_norm_epsilon": 1e-5}))
+    assert load(tiny_folder).network.shape.epsilon == 1e-5
     assert len(list(tiny_folder.parent.glob("cache/models/*.safetensors"))) == 1
 
 
@@ -110,7 +117,9 @@ def test_a_prefix_asks_for_a_pair_that_the_configuration_lacks(tiny_folder):
         ("config.json", TINY_CONFIG | {"d_model": 64}, "shape"),
         ("config.json", TINY_CONFIG | {"vocab_size": 30}, "vocabulary"),
         ("config.json", [], "malformed"),
+        ("config.json", None, "has no config.json"),
         ("spiece.model", "nonsense", "malformed"),
+        ("spiece.model", None, "has no spiece.model"),
         ("model.safetensors", "nonsense", "malformed"),
         ("model.safetensors", None, "has no model.safetensors"),
     ],
@@ -123,13 +132,59 @@ def test_an_unusable_model_says_why(tiny_folder, file, content, message):
         load(tiny_folder)
 
 
-def test_weights_that_are_not_numbers_are_refused(tiny_folder):
-    tensors = {name: tensor.copy() for name, tensor in read_tensors(tiny_folder / "model.safetensors").items()}
-    tensors["shared.weight"][3, 3] = np.nan
-    with (tiny_folder / "model.safetensors").open("wb") as file:
+@contextmanager
+def editing_weights(folder):
+    tensors = {name: tensor.copy() for name, tensor in read_tensors(folder / "model.safetensors").items()}
+    yield tensors
+    with (folder / "model.safetensors").open("wb") as file:
         write_tensors(file, tensors)
+
+
+def test_weights_that_are_not_numbers_are_refused(tiny_folder):
+    with editing_weights(tiny_folder) as tensors:
+        tensors["shared.weight"][3, 3] = np.nan
     with pytest.raises(ModelError, match="not finite"):
         load(tiny_folder)
+
+
+def test_a_model_that_saturates_falls_back_with_a_warning_at_every_start(tiny_folder):
+    assert load(tiny_folder).network.backend.layout == "int8"
+    with editing_weights(tiny_folder) as tensors:  # the same function, with one activation far above the rest
+        for name, tensor in tensors.items():
+            if name.endswith(".layer_norm.weight"):
+                tensor[0] *= 1e4
+            elif name.endswith((".q.weight", ".wi.weight", "SelfAttention.k.weight", "SelfAttention.v.weight")):
+                tensor[:, 0] /= 1e4
+    for backend, layout in (("auto", "float32"), ("auto", "float32"), ("portable", "int8")):
+        with capture_logs() as logs:
+            assert load(tiny_folder, backend=backend).network.backend.layout == layout
+        assert any("saturates" in log["event"] and log["log_level"] == "warning" for log in logs)
+
+
+def test_each_pair_has_a_default():
+    names = [default_model(Pair.parse(pair)) for pair in ("en-de", "en-ro", "de-en")]
+    assert names == ["google-t5/t5-small", "google-t5/t5-small", "Helsinki-NLP/opus-mt-de-en"]
+
+
+def test_each_revision_is_fetched_and_cached_by_itself(tiny_folder, monkeypatch):
+    asked = []
+
+    def download(name, file, revision):
+        asked.append(revision)
+        return tiny_folder / file
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    for revision in ("one", "two", "one"):
+        models.load("some/model", tiny_folder.parent / "cache", revision=revision)
+    assert asked == ["one"] * 3 + ["two"] * 3
+    with pytest.raises(ModelError, match="folder, which has no revisions"):
+        load(tiny_folder, revision="one")
+
+
+def test_kernels_from_other_source_are_refused(monkeypatch):
+    monkeypatch.setattr(_kernels, "VERSION", 0)
+    with pytest.raises(ModelError, match="out of date"):
+        choose_backend()
 
 
 def test_without_the_kernels_the_reference_runs_with_a_warning(monkeypatch):

@@ -42,13 +42,15 @@ def plain_search(model, settings, length_limit):
         candidates = []
         for tokens, scores in live:
             prediction = model(tokens)
-            for score, token in list(zip(*prediction, strict=True))[: settings.beam_size]:
+            for score, token in list(zip(prediction.scores, prediction.tokens, strict=True))[: settings.beam_size]:
                 if math.exp(score) >= settings.local_threshold * math.exp(prediction.scores[0]):
                     candidates.append(((*tokens, token), (*scores, score)))
-        leader = max([sum(s) for _, s in candidates] + [sum(s) / len(s) * length for _, s in finished])
+        rivals = [sum(s) * (length / len(s)) ** settings.length_exponent for _, s in finished]
+        leader = max([sum(s) for _, s in candidates] + rivals)
         candidates = sorted((c for c in candidates if sum(c[1]) >= leader - settings.gap), key=lambda c: -sum(c[1]))
         survivors = algorithm_1(candidates, settings.beam_size - len(finished), settings)
-        finished = sorted(finished + [s for s in survivors if s[0][-1] == END], key=lambda s: -sum(s[1]) / len(s[1]))
+        finished += [s for s in survivors if s[0][-1] == END]
+        finished.sort(key=lambda s: -sum(s[1]) / len(s[1]) ** settings.length_exponent)
         live = [s for s in survivors if s[0][-1] != END and length < length_limit]
         yield [tokens for tokens, _ in live], [tokens for tokens, _ in finished]
         if not live:
@@ -85,6 +87,7 @@ def test_every_step_matches_the_plain_algorithm():
             suffix_length=dice.randint(0, 4),
             length_threshold=dice.randint(1, 4),
             length_reward=dice.choice([0, 0.4, 1, 2]),
+            length_exponent=dice.choice([0, 0.6, 1]),
         )
         steps = list(search(model, settings, 16))
         assert steps == list(plain_search(model, settings, 16)), settings
@@ -115,3 +118,7 @@ def test_a_merge_makes_room_for_the_next_candidate():
 def test_a_loop_finishes_nothing():
     *_, last = steps = list(search(lambda _: Prediction([-0.01, -9], [7, END]), SearchSettings(), 12))
     assert (len(steps), last) == (12, ([], []))
+
+
+def test_a_model_that_gives_no_numbers_finishes_nothing():
+    assert list(search(lambda _: Prediction([math.nan], [END]), SearchSettings(), 12)) == [([], [])]

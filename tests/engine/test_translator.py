@@ -1,9 +1,11 @@
 """The guards against losing text, first with a scripted search and then with the real model."""
 
 import asyncio
+import copy
 import math
 import random
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -11,14 +13,12 @@ from jethro.pair import Pair
 from jethro_engine.batch import Found
 from jethro_engine.engine import start_engine
 from jethro_engine.errors import UntranslatableError
-from jethro_engine.model import choose_backend, load_model
 from jethro_engine.search import SearchSettings
 from jethro_engine.spelling import fill_gaps
 from jethro_engine.splitting import split_in_two, split_sentences
 from jethro_engine.translation import Options
 from jethro_engine.translator import MAX_CHARACTERS, MAX_TOKENS, Translator
-from jethro_engine.vocabulary import GAP
-from tests.engine.models import T5_SMALL
+from jethro_engine.vocabulary import GAP, Vocabulary
 from tests.shared import shared
 
 
@@ -33,28 +33,26 @@ def best_text(translate):
 def scripted(t5_small):
     """Makes a translator whose model is a function from a text to its candidate translations."""
     vocabulary = t5_small.vocabulary
-    prefix_length = len(vocabulary.frame([])) - 1
 
-    def make(model, without_gap=None):
+    def make(model, without_gap=None, score=0, **options):
         async def search(query):
-            source, settings = query.source, query.settings
-            script = without_gap if without_gap and settings.gap == math.inf else model
-            candidates = script(vocabulary.decode(source[prefix_length:]))
-            return [Found((*vocabulary.encode(text), 1), 0) for text in candidates]
+            is_retry = query.settings.gap == math.inf or query.constraint
+            script = without_gap if without_gap and is_retry else model
+            candidates = script(vocabulary.decode(query.source[vocabulary.text_span]))
+            return [Found((*vocabulary.encode(text), 1), score) for text in candidates]
 
-        return best_text(Translator(vocabulary, "de", search, SearchSettings(), Options()).translate)
+        return best_text(Translator(t5_small, search, SearchSettings(), Options(**options)).translate)
 
     return make
 
 
 @pytest.fixture(scope="module")
-def translate(t5_small):
-    with start_engine(t5_small, SearchSettings(), threads=1) as engine:
-        yield best_text(engine.translate)
+def translate(engine):
+    return best_text(engine.translate)
 
 
 async def test_a_model_that_copies_loses_no_character(scripted):
-    copy = scripted(lambda text: [text])
+    echo = scripted(lambda text: [text])
     parts = [
         *"ab Xe 1.,!?()'\"“’—-{}~^<\\ñíÖλ東²½™▁⁇\x01\u200d😀",
         "X1",
@@ -69,7 +67,7 @@ async def test_a_model_that_copies_loses_no_character(scripted):
     for seed in range(1500):
         dice = random.Random(seed)
         text = "".join(dice.choices(parts, k=dice.randint(1, 30)))
-        assert (await copy(text)).split() == text.split()
+        assert (await echo(text)).split() == text.split()
 
 
 @pytest.mark.parametrize(
@@ -99,7 +97,7 @@ async def test_placeholders_follow_a_reordering(scripted):
     assert await scripted(lambda _: ["nach X2 von X1"])("from 東京 to 大阪") == "nach 大阪 von 東京"
 
 
-@pytest.mark.parametrize("text", ["", "42", "* * *", "東京", "{x} <= X1"])
+@pytest.mark.parametrize("text", ["", "42", "* * *", "東京", "{x} <= X1", "Q", "A B C"])
 async def test_text_without_a_readable_word_skips_the_model(scripted, text):
     assert await scripted(None)(text) == text
 
@@ -112,6 +110,8 @@ BAD = {
     "short": "eins X1 zwölf",
     "copied": LONG.replace("λ", "X1"),
     "placeholder lost": GOOD.replace("X1", "X"),
+    "placeholder repeated": f"{GOOD} X1",
+    "loop": GOOD.replace("acht", "so gut, so gut, so gut"),
     "gap": GOOD.replace("acht", "a東t"),
 }
 
@@ -126,6 +126,33 @@ async def test_a_bad_hypothesis_gives_way_to_the_next_and_then_to_halves(scripte
 @pytest.mark.parametrize("found", [[], [BAD["placeholder lost"]], [BAD["gap"]]])
 async def test_a_wider_search_comes_before_halves(scripted, found):
     assert await scripted(lambda _: found, without_gap=lambda _: [GOOD])(LONG) == GOOD.replace("X1", "λ")
+
+
+async def test_a_long_number_keeps_its_digits_in_any_format(scripted):
+    assert await scripted(lambda _: ["366 Schafe", "366.120 Schafe"])("366120 sheep") == "366.120 Schafe"
+    assert await scripted(lambda _: ["tausend in den 90ern"])("1,000 in the 1990s") == "tausend in den 90ern"
+    stubborn = scripted(lambda seen: ["X1 Schafe" if "X1" in seen else "366 Schafe"])
+    assert await stubborn("366120 sheep") == "366120 Schafe"
+
+
+async def test_a_fragment_is_not_rounded_off(scripted):
+    assert await scripted(lambda _: ["Reise nach England", "Reise nach"], score=-9)("journey to") == "Reise nach"
+    assert await scripted(lambda _: ["Danke für Ihre freundliche Hilfe", "Danke"])("Thanks") == "Danke"
+
+
+@pytest.mark.parametrize(
+    ("text", "seen"),
+    [
+        ("DON'T ASK NATO IN BERLIN, I SAID", "Don't ask NATO in Berlin, I said"),
+        ("WALK X1 FOR 5 km TO THE B52", "Walk X1 for 5 km to the B52"),
+        ("ASK PIÑERA", "Ask X1"),
+        ("EU", "EU"),
+    ],
+)
+async def test_capitals_are_taken_off_and_put_back(scripted, text, seen):
+    texts = []
+    assert await scripted(lambda text: texts.append(text) or [text])(text) == text
+    assert texts == [seen]
 
 
 async def test_a_first_half_gains_no_full_stop(scripted):
@@ -164,6 +191,7 @@ def test_halving_prefers_a_clause_near_the_middle():
     assert split_in_two("one two three; four, five six seven") == ["one two three;", " ", "four, five six seven"]
     assert split_in_two("so, two three four five six seven") == ["so, two three four", " ", "five six seven"]
     assert split_in_two("word") is None
+    assert split_in_two("今天下雨，我在家。") == ["今天下雨，", "", "我在家。"]
 
 
 @pytest.mark.parametrize(
@@ -206,10 +234,24 @@ async def test_the_real_model_recovers_from_a_loop(translate):
     assert 20 <= len((await translate(text)).split()) <= 80
 
 
-async def test_french(cache_folder):
-    model = load_model(T5_SMALL, Pair("en", "fr"), choose_backend(), cache_folder)
+async def test_french(t5_small):
+    """With the German screen off, since fitting one for French would take longer than the rest of the test."""
+    network = copy.copy(t5_small.network)
+    network.screens = False
+    pieces, prefix = t5_small.vocabulary.source, t5_small.vocabulary.encode("translate English to French:")
+    model = replace(t5_small, pair=Pair("en", "fr"), network=network, vocabulary=Vocabulary(pieces, pieces, prefix))
     with start_engine(model, SearchSettings(), threads=1) as engine:
         assert "cœur" in await best_text(engine.translate)("The heart of the problem is money.")
+
+
+async def test_capitals_translate_like_ordinary_text(translate):
+    for text in ("Please close the window before you leave.", "I don't think NATO will meet in Berlin.", "Warning"):
+        assert await translate(text.upper()) == (await translate(text)).upper()
+
+
+@pytest.mark.parametrize("text", ["Thanks.", "journey to", "OK", "Home", "by"])
+async def test_the_real_model_adds_nothing_to_tiny_input(translate, text):
+    assert len((await translate(text)).split()) <= len(text.split()) + (text == "Thanks.")
 
 
 async def test_news_quality(translate):

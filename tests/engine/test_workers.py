@@ -1,12 +1,15 @@
 import asyncio
 import threading
 from contextlib import closing
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from jethro_engine.batch import Query
 from jethro_engine.memory import Memory
+from jethro_engine.network import Output
+from jethro_engine.operations import Scored
 from jethro_engine.reference import ReferenceBackend
 from jethro_engine.search import SearchSettings
 from jethro_engine.workers import Workers
@@ -15,10 +18,15 @@ SETTINGS = SearchSettings()
 ENDLESS = [5] * 100_000  # a source whose length limit no test lives to see
 
 
+@pytest.fixture(autouse=True)
+def no_longest_translation(monkeypatch):
+    monkeypatch.setattr("jethro_engine.batch._LONGEST_TRANSLATION", len(ENDLESS))
+
+
 class ScriptedNetwork:
     """Writes a source's first token for ever, unless that is the end token. Each step calls `on_step`."""
 
-    start_token, end_token = 0, 1
+    shape = SimpleNamespace(start_token=0, end_token=1)
 
     def __init__(self, on_step=lambda step: None):
         self.on_step = on_step
@@ -28,13 +36,13 @@ class ScriptedNetwork:
         self.memories.append(Memory(ReferenceBackend(), layers=1, width=1))
         return self.memories[-1]
 
-    def encode(self, tokens, memory, nodes):
-        memory.layers[0][nodes, 0] = tokens
+    def encode(self, sources, memory, nodes):
+        memory.layers[0][nodes, 0] = np.concatenate(sources)
 
     def decode(self, step, memory, count):
         self.on_step(step)
-        tokens = memory.layers[0][step.source.nodes[step.source.starts], :1].astype(np.int32)
-        return np.zeros(tokens.shape, np.float32), tokens
+        tokens = memory.layers[0][step.source.items[step.source.starts], :1].astype(np.int32)
+        return Output(Scored(np.zeros(tokens.shape, np.float32), tokens), None, None)
 
 
 def start(network, threads=1, batch_size=1):

@@ -1,39 +1,11 @@
-"""The compiled kernels. `backend.Backend` says what each computes; a bad shape or index is a ValueError."""
+"""The compiled kernels."""
 
-from jethro_engine.backend import Floats, Ints, Packed
+from jethro_engine.operations import Operation
 
 VERSION: int
 
 def instruction_sets() -> list[str]:
     """Those that this processor has, fastest first."""
 
-def linear(
-    instruction_set: str, x: Floats, dense: Packed, gain: Floats | None, epsilon: float, out: Floats, add: bool, /
-) -> None: ...
-def predict(
-    instruction_set: str,
-    x: Floats,
-    dense: Packed,
-    gain: Floats | None,
-    epsilon: float,
-    vocabulary_size: int,
-    scores: Floats,
-    tokens: Ints,
-    /,
-) -> None: ...
-def add_rectified(instruction_set: str, x: Floats, sparse: Packed, out: Floats, /) -> None: ...
-def remember(instruction_set: str, x: Floats, memory: Packed, nodes: Ints, /) -> None: ...
-def attend(
-    instruction_set: str,
-    queries: Floats,
-    memory: Packed,
-    nodes: Ints,
-    starts: Ints,
-    lengths: Ints,
-    positions: Ints,
-    heads: int,
-    bias: Floats | None,
-    out: Floats,
-    weights: Floats | None,
-    /,
-) -> None: ...
+def run(instruction_set: str, operations: tuple[Operation, ...], /) -> None:
+    """Run all, without the GIL. A bad shape or index in any is a ValueError, and then none has run."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jethro_engine.backend import Floats
+from jethro_engine.operations import Floats
 from jethro_engine.translation import Links
 
 _SECOND_LINK = 0.25  # the share of a token's attention that links a source word which no target word chose
@@ -16,11 +16,13 @@ def link_words(attention: Floats, source_words: Sequence[int], target_pieces: Se
 
     `attention` is `[target tokens, source tokens]`. `source_words` has the word of each source token.
     """
-    by_word = attention @ np.eye(max(source_words) + 1, dtype=np.float32)[list(source_words)]
-    by_word /= by_word.sum(axis=1, keepdims=True) + 1e-30
-    shares = [by_word[tokens] for tokens in _tokens_by_word(target_pieces)]
-    links = {(int(share.sum(axis=0).argmax()), target) for target, share in enumerate(shares)}
-    peaks = np.array([share.max(axis=0) for share in shares])
+    # A token that draws attention from everywhere, such as the last, says less about any one word.
+    evened = attention / np.sqrt(attention.sum(axis=0) + 1e-30)
+    by_word = evened @ np.eye(max(source_words) + 1, dtype=np.float32)[list(source_words)]
+    shares = by_word / (by_word.sum(axis=1, keepdims=True) + 1e-30)
+    words = _tokens_by_word(target_pieces)
+    links = {(int(np.square(by_word[tokens]).sum(axis=0).argmax()), target) for target, tokens in enumerate(words)}
+    peaks = np.array([shares[tokens].max(axis=0) for tokens in words])
     for source in set(source_words) - {source for source, _ in links}:
         if peaks[:, source].max() >= _SECOND_LINK:
             links.add((source, int(peaks[:, source].argmax())))

@@ -1,68 +1,56 @@
-"""The few operations that a model is written over.
+"""What does the arithmetic, and how one is chosen."""
 
-Activations are float32 matrices with a row for each token. A row's result never depends on the other rows.
-"""
+from collections.abc import Iterable
+from typing import Protocol
 
-from typing import Any, NamedTuple, Protocol
+import structlog
 
-import numpy as np
-from numpy.typing import NDArray
+from jethro_engine.errors import ModelError
+from jethro_engine.operations import Floats, Operation, Packed
+from jethro_engine.reference import ReferenceBackend
 
-Floats = NDArray[np.float32]
-Ints = NDArray[np.int32]
-Packed = NDArray[Any]  # in a layout that only the backend that made it knows
+BACKENDS = ("auto", "avx2", "neon", "portable", "reference")
 
-
-class Norm(NamedTuple):
-    """Divides each row by its root mean square, then multiplies it by `gain`."""
-
-    gain: Floats
-    epsilon: float
-
-
-class Spans(NamedTuple):
-    """Row r attends to `nodes[starts[r] : starts[r] + lengths[r]]`, among which it stands at `positions[r]`."""
-
-    nodes: Ints
-    starts: Ints
-    lengths: Ints
-    positions: Ints
+log = structlog.get_logger()
 
 
 class Backend(Protocol):
+    """Weights come as `[outputs, inputs]`."""
+
     name: str
     layout: str  # backends with the same layout can share packed weights
     alignment: int  # a model's widths must be multiples of this
 
-    def pack_dense(self, weights: Floats) -> Packed:
-        """Prepare `[outputs, inputs]` weights for `linear`, `add_linear` and `predict`."""
+    def pack_embeddings(self, table: Floats) -> Packed:
+        """Rows of the result must convert to float32."""
 
-    def pack_sparse(self, weights: Floats) -> Packed:
-        """Prepare `[outputs, inputs]` weights for `add_rectified`."""
+    def pack_dense(self, weights: Floats, bias: Floats | None = None) -> Packed: ...
+
+    def pack_sparse(self, weights: Floats) -> Packed: ...
+
+    def pack_outputs(self, weights: Floats, bias: Floats | None = None) -> Packed:
+        """The numbers of `pack_dense`, laid out for a `Screen` to read one output at a time."""
 
     def new_memory(self, nodes: int, width: int) -> Packed:
         """Make room for `width` keys and `width` values in each node. The first axis is the node."""
 
-    def linear(self, x: Floats, norm: Norm, dense: Packed) -> Floats:
-        """Return `norm(x) @ weights.T`."""
+    def run(self, operations: Iterable[Operation]) -> None:
+        """No result exists until this returns, so whatever yields the operations may not look at any."""
 
-    def add_linear(self, x: Floats, dense: Packed, out: Floats) -> None:
-        """Add `x @ weights.T` to `out`."""
 
-    def add_rectified(self, x: Floats, sparse: Packed, out: Floats) -> None:
-        """Add `relu(x) @ weights.T` to `out`."""
-
-    def remember(self, x: Floats, memory: Packed, nodes: Ints) -> None:
-        """Keep each row, which is keys and then values, in its node."""
-
-    def attend(self, queries: Floats, memory: Packed, spans: Spans, heads: int, bias: Floats | None) -> Floats:
-        """Unscaled dot-product attention.
-
-        `bias` is `[heads, 2 * reach + 1]`, by a node's distance from the row; further nodes take its ends.
-        """
-
-    def weigh(self, queries: Floats, memory: Packed, spans: Spans, heads: int) -> Floats:
-        """Return attention's weights, `[rows, heads, nodes]`, for rows that share one span."""
-
-    def predict(self, x: Floats, norm: Norm, dense: Packed, vocabulary_size: int, count: int) -> tuple[Floats, Ints]:
-        """Return the log-probabilities and ids of each row's `count` likeliest tokens, best first."""
+def choose_backend(name: str = "auto") -> Backend:
+    if name == "reference":
+        return ReferenceBackend()
+    try:
+        from jethro_engine import _kernels, int8
+    except ImportError:
+        advice = "install a C compiler and Python's headers, then install jethro again"
+        if name != "auto":
+            raise ModelError(f"the compiled kernels are missing; {advice}") from None
+        log.warning(f"the compiled kernels are missing, so translation will be slow; {advice}")
+        return ReferenceBackend()
+    if getattr(_kernels, "VERSION", None) != int8.KERNELS_VERSION:  # an editable install, after a pull
+        raise ModelError("the compiled kernels are out of date; run `python setup.py build_ext --inplace --force`")
+    if name not in ("auto", *_kernels.instruction_sets()):
+        raise ModelError(f"this processor lacks {name}; use --backend auto")
+    return int8.Int8Backend(None if name == "auto" else name)

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import structlog
 
-from jethro_engine.backend import Packed
+from jethro_engine.operations import Packed
 from jethro_engine.tensors import read_tensors, write_tensors
 
 Tensors = dict[str, Packed]

@@ -24,8 +24,7 @@ class Engine:
 
     async def translate(self, text: str, options: Options = _DEFAULTS) -> list[Translation]:
         """Return one translation or more, best first. Only a blank text gives an empty one."""
-        translator = Translator(self.model.vocabulary, self.model.pair.target, self.search, self.settings, options)
-        return await translator.translate(text)
+        return await Translator(self.model, self.search, self.settings, options).translate(text)
 
 
 @contextmanager

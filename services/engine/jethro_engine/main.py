@@ -5,8 +5,9 @@ import math
 import os
 import sys
 from contextlib import AbstractContextManager
+from dataclasses import fields
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TextIO
 
 import click
 import structlog
@@ -19,14 +20,19 @@ from jethro.pair import Pair
 from jethro.serving.lifecycle import GRACE_SECONDS, follow_supervisor, serve_until_stopped
 from jethro.serving.logs import configure_logs
 from jethro.wire.server import Server
-from jethro_engine.cache import default_cache_folder
+from jethro_engine.backend import BACKENDS
+from jethro_engine.batch import Batch, Query
 from jethro_engine.cpus import usable_cpus
+from jethro_engine.drawing import draw
 from jethro_engine.engine import DEFAULT_BATCH_SIZE, Engine, start_engine
 from jethro_engine.errors import ModelError
+from jethro_engine.lattice import Lattice
 from jethro_engine.lines import translate_lines
-from jethro_engine.model import BACKENDS, choose_backend, default_model, load_model
+from jethro_engine.masking import mask
+from jethro_engine.model import Model, ModelSettings, load_model
 from jethro_engine.search import SearchSettings
 from jethro_engine.service import methods
+from jethro_engine.translator import MAX_TOKENS
 
 log = structlog.get_logger()
 
@@ -41,14 +47,14 @@ def _search_option(flag: str, kind: click.ParamType[Any], meaning: str) -> Any:
     return option(flag, type=kind, default=default, callback=refuse_nan, help=meaning)
 
 
-_ENGINE_OPTIONS = [
-    option("--model", metavar="NAME", help="A T5 model's folder or hub name. Default: the pair's default model."),
+_MODEL_OPTIONS = [
+    option("--model", metavar="NAME", help="A T5 or Marian model's folder or hub name. Default: the pair's."),
+    option("--revision", metavar="COMMIT", help="The hub model's commit, tag or branch. Default: main."),
     options.source,
     options.target,
-    option("--prefix", help="The words that ask the model for this pair. Default: those in its configuration."),
-    option("--threads", type=click.IntRange(1, 1024), help="Decoding threads. Default: the CPU quota."),
-    option("--batch-size", type=click.IntRange(1), default=DEFAULT_BATCH_SIZE, help="Sentences a thread, at most."),
+    option("--prefix", help="The words, or Marian's token, that ask for this pair. Default: the model's own."),
     option("--backend", type=click.Choice(BACKENDS), default="auto", help="What does the arithmetic."),
+    option("--screening", type=bool, default=True, help="Score only the tokens that a cheap estimate singles out."),
     option("--cache-dir", type=click.Path(path_type=Path), help="For converted models. Default: ~/.cache/jethro."),
     _search_option("--beam-size", click.IntRange(1, 256), "Hypotheses a sentence, at most."),
     _search_option("--gap", click.FloatRange(0), "Drop hypotheses this many nats behind the best; inf keeps them."),
@@ -63,8 +69,14 @@ _ENGINE_OPTIONS = [
 ]
 
 
-def _engine_options(command: Command) -> Command:
-    for add in reversed(_ENGINE_OPTIONS):
+_threads = option("--threads", type=click.IntRange(1, 1024), help="Decoding threads. Default: the CPU quota.")
+_batch_size = option(
+    "--batch-size", type=click.IntRange(1), default=DEFAULT_BATCH_SIZE, help="Sentences a thread, at most."
+)
+
+
+def _model_options(command: Command) -> Command:
+    for add in reversed(_MODEL_OPTIONS):
         command = add(command)
     return command
 
@@ -76,7 +88,9 @@ def cli() -> None:
 
 @cli.command()
 @options.listen(default_port=8080)
-@_engine_options
+@_threads
+@_batch_size
+@_model_options
 def serve(listen: Address, **settings: Any) -> None:
     """Answer the XML-RPC calls of Moses. The port opens once the model is loaded."""
     follow_supervisor()
@@ -85,7 +99,9 @@ def serve(listen: Address, **settings: Any) -> None:
 
 
 @cli.command()
-@_engine_options
+@_threads
+@_batch_size
+@_model_options
 def decode(**settings: Any) -> int:
     """Translate standard input, line for line.
 
@@ -108,27 +124,45 @@ def decode(**settings: Any) -> int:
     return UNTRANSLATED_STATUS if failures else 0
 
 
-def _start(
-    model: str | None,
-    source: str,
-    target: str,
-    prefix: str | None,
-    threads: int | None,
-    batch_size: int,
-    backend: str,
-    cache_dir: Path | None,
-    log_level: str,
-    **search: Any,
-) -> AbstractContextManager[Engine]:
-    configure_logs("engine", log_level)
-    pair, threads = Pair(source, target), threads or usable_cpus()
+@cli.command()
+@click.argument("sentence")
+@click.option(
+    "-o", "--output", type=click.File("w", "utf-8"), default="-", metavar="PATH", help="Default: standard output."
+)
+@_model_options
+def lattice(sentence: str, output: TextIO, **settings: Any) -> None:
+    """Draw the lattice of a sentence's search, as SVG. For a fuller one, try --gap inf --beam-size 10."""
+    model, search = _load(**settings)
+    source = model.vocabulary.encode(mask(sentence, model.vocabulary, {}).text)
+    if not 0 < len(source) <= MAX_TOKENS:
+        raise click.BadParameter(f"it has {len(source)} tokens, not 1 to {MAX_TOKENS}", param_hint="SENTENCE")
+    batch = Batch[str](model.network)
+    beam = batch.add(sentence, Query(model.vocabulary.frame(source), search))
+    while beam.live:
+        batch.step()
+    if not beam.finished:
+        raise click.ClickException("no hypothesis ended, so there is no lattice; try --gap inf")
     try:
-        name, chosen = model or default_model(pair), choose_backend(backend)
-        loaded = load_model(name, pair, chosen, cache_dir or default_cache_folder(), prefix)
+        output.write(draw(Lattice(beam.finished, beam.merges), model.vocabulary.spell))
+    except OSError as error:
+        raise click.ClickException(f"cannot write the output: {error.strerror}") from None
+
+
+def _start(threads: int | None, batch_size: int, **settings: Any) -> AbstractContextManager[Engine]:
+    model, search = _load(**settings)
+    threads, network = threads or usable_cpus(), model.network
+    details = {"backend": network.backend.name, "screening": network.screens, "threads": threads}
+    log.info("model loaded", model=model.name, pair=str(model.pair), **details)
+    return start_engine(model, search, threads, batch_size)
+
+
+def _load(source: str, target: str, log_level: str, **settings: Any) -> tuple[Model, SearchSettings]:
+    configure_logs("engine", log_level)
+    chosen = ModelSettings(**{field.name: settings.pop(field.name) for field in fields(ModelSettings)})
+    try:
+        return load_model(Pair(source, target), chosen), SearchSettings(**settings)
     except ModelError as error:
         raise click.ClickException(str(error)) from None
-    log.info("model loaded", model=name, pair=str(pair), backend=chosen.name, threads=threads)
-    return start_engine(loaded, SearchSettings(**search), threads, batch_size)
 
 
 async def _serve(engine: Engine, address: Address) -> None:

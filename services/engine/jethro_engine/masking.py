@@ -2,11 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from itertools import count
+from functools import cached_property
+from itertools import count, groupby
 
 from jethro_engine.translation import Links
+from jethro_engine.vocabulary import Vocabulary
+from jethro_engine.words import LONG_NUMBER, UNSPACED, whole_phrase, word_at
 
 _LONGEST_WORD = 60  # anything longer is data, which the model would garble
 
@@ -22,10 +25,8 @@ _OPENERS = "\"'‘“„«(["
 _CLOSERS = "\"'’”“»)].,;:!?…"
 _PLACEHOLDER = re.compile(r"X\d+")  # the model copies these reliably
 _WORD = re.compile(r"\w+")
-
-
-def whole_phrase(phrase: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<!\w){re.escape(phrase)}(?!\w)")
+_WORDING = re.compile(r"[^\W\d_]{2}|(?![\x00-\u058f])[^\W\d_]")  # beyond the alphabets of Europe, one letter is enough
+_UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
 @dataclass
@@ -37,28 +38,33 @@ class Masked:
     phrases: dict[str, str] = field(default_factory=dict)  # by mark: forced translations that stand in `words`
     anchors: dict[str, int] = field(default_factory=dict)  # the caller's word for each mark of `phrases`
 
-    @property
-    def required(self) -> list[str]:
-        """What a translation must hold: the forced phrases and every placeholder, ours or the caller's."""
-        return [*self.phrases.values(), *self._names]
+    @cached_property
+    def text(self) -> str:
+        return " ".join(self.words)
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return _PLACEHOLDER.findall(self.text)
 
     @property
-    def _names(self) -> list[str]:
-        return _PLACEHOLDER.findall(" ".join(self.words))
+    def required(self) -> list[str]:
+        """The words that a translation must hold: forced phrases, and placeholders, ours or the caller's."""
+        return [*self.phrases.values(), *(name for name in self._names if whole_phrase(name).search(self.text))]
 
     @property
     def has_words(self) -> bool:
-        text = " ".join(self.words)
+        """Lone letters are labels or symbols, for which the model would write others."""
+        text = self.text
         for phrase in self.phrases.values():
-            text = text.replace(phrase, "", 1)
-        return any(map(str.isalpha, _PLACEHOLDER.sub("", text)))
+            text = whole_phrase(phrase).sub("", text, 1)
+        return bool(_WORDING.search(_PLACEHOLDER.sub(" ", text)))
 
     def unmask(self, text: str, links: Links) -> tuple[str, Links] | None:
         """None means that the translation lost or repeated a placeholder, or lacks a forced phrase."""
         if sorted(_PLACEHOLDER.findall(text)) != sorted(self._names):
             return None
         for mark, phrase in sorted(self.phrases.items(), key=lambda item: -len(item[1])):
-            places = {_word_at(text, match.start()): match for match in whole_phrase(phrase).finditer(text)}
+            places = {word_at(text, match.start()): match for match in whole_phrase(phrase).finditer(text)}
             if not places:
                 return None
             first = next((word for word in places if (self.anchors[mark], word) in links), min(places))
@@ -84,9 +90,12 @@ class Masked:
         return frozenset(known | {(source, target) for source, target in links if target not in settled})
 
 
-def mask(text: str, can_spell: Callable[[str], bool], forced: Mapping[str, str]) -> Masked:
-    """`forced` has the translation of each mark. Where it can, it stands in the source, for the model to copy."""
-    masked = Masked()
+def mask(text: str, vocabulary: Vocabulary, forced: Mapping[str, str], is_wary: bool = False) -> Masked:
+    """`forced` has the translation of each mark. Where it can, it stands in the source, for the model to copy.
+
+    Being wary hides those too, and long numbers. They then come through, but the words around them agree less well.
+    """
+    masked, can_spell = Masked(), vocabulary.source.can_spell
     taken = set(_PLACEHOLDER.findall(text))  # the caller may have placeholders of its own
     names = (name for number in count(1) if (name := f"X{number}") not in taken)
 
@@ -95,12 +104,14 @@ def mask(text: str, can_spell: Callable[[str], bool], forced: Mapping[str, str])
         return "".join(c if can_spell(c) else c.translate(_TYPOGRAPHY) for c in composed)
 
     def is_readable(part: str) -> bool:
-        return len(part) <= _LONGEST_WORD and can_spell(part.replace(" ", ""))
+        if is_wary and LONG_NUMBER.search(part):
+            return False
+        return can_spell(part.replace(" ", "")) and (len(part) <= _LONGEST_WORD or bool(_UNSPACED.search(part)))
 
     def stand_in(word: str) -> str:
         if is_readable(plain := plainly(word)):
             return plain
-        if (phrase := forced.get(word)) and _is_wording(phrase) and is_readable(phrase):
+        if not is_wary and (phrase := forced.get(word)) and _is_wording(phrase, vocabulary) and is_readable(phrase):
             masked.phrases[word], masked.anchors[word] = phrase, origin
             return phrase
         # A word such as "naïve" is still worth translating. A capital suggests a name, which must survive.
@@ -108,6 +119,14 @@ def mask(text: str, can_spell: Callable[[str], bool], forced: Mapping[str, str])
             if bare not in _WORD.findall(text):
                 masked.accents[bare] = word
             return bare
+        if any(map(can_spell, _UNSPACED.findall(word))):  # no word, but a whole clause that the model can read
+            return "".join("".join(run) if known else hide("".join(run)) for known, run in groupby(plain, is_clear))
+        return hide(word)
+
+    def is_clear(character: str) -> bool:
+        return can_spell(character) and not character.isdigit()  # a digit would lengthen a placeholder's name
+
+    def hide(word: str) -> str:
         masked.placeholders[name := next(names)] = word
         return name
 
@@ -125,13 +144,10 @@ def mask(text: str, can_spell: Callable[[str], bool], forced: Mapping[str, str])
     return masked
 
 
-def _is_wording(phrase: str) -> bool:
+def _is_wording(phrase: str, vocabulary: Vocabulary) -> bool:
     """Whether the model could write the phrase as it is, and it would not be taken for a placeholder."""
-    return any(map(str.isalpha, phrase)) and "  " not in phrase and not _PLACEHOLDER.search(phrase)
-
-
-def _word_at(text: str, offset: int) -> int:
-    return len(text[: offset + 1].split()) - 1
+    is_writable = all(word and vocabulary.target.can_spell(word) for word in phrase.split(" "))
+    return is_writable and any(map(str.isalpha, phrase)) and not _PLACEHOLDER.search(phrase)
 
 
 def _peel(chunk: str) -> tuple[str, str, str]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+
 from jethro_engine.backend import Backend
 
 
@@ -16,6 +18,7 @@ class Memory:
         self._width = width
         self._free: list[int] = []
         self.layers = [backend.new_memory(0, width) for _ in range(layers)]
+        self.tokens = np.zeros(0, np.int32)  # for a source's node, the target token that would copy it
 
     def take(self, count: int) -> list[int]:
         if count > len(self._free):
@@ -31,5 +34,6 @@ class Memory:
         for index, old in enumerate(self.layers):
             self.layers[index] = self._backend.new_memory(size, self._width)
             self.layers[index][:old_size] = old
+        self.tokens = np.pad(self.tokens, (0, size - old_size))
         # Used nodes are taken first, so pages that are never needed are never touched.
         self._free[:0] = reversed(range(old_size, size))

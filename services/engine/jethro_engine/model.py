@@ -1,31 +1,44 @@
 """From a model's name to a network and a vocabulary that are ready to use."""
 
 import hashlib
-import json
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import structlog
 
 from jethro.pair import Pair
-from jethro_engine import t5
-from jethro_engine.backend import Backend
-from jethro_engine.cache import Tensors, load_or_convert
-from jethro_engine.checkpoint import CONFIG, VOCABULARY, WEIGHTS, Checkpoint, find_checkpoint
+from jethro_engine.backend import choose_backend
+from jethro_engine.cache import Tensors, default_cache_folder, load_or_convert
+from jethro_engine.checkpoint import Checkpoint, find_checkpoint, read_weights
+from jethro_engine.conversion import INT8_ERROR, MOST_INT8_ERROR, convert
 from jethro_engine.errors import ModelError
+from jethro_engine.family import Family, Files, Weights
+from jethro_engine.marian import Marian
 from jethro_engine.network import Network
-from jethro_engine.reference import ReferenceBackend
-from jethro_engine.tensors import read_tensors
+from jethro_engine.plausibility import Limits
+from jethro_engine.t5 import T5
 from jethro_engine.vocabulary import Vocabulary
 
-DEFAULT_MODELS = {Pair("en", target): "google-t5/t5-small" for target in ("de", "fr", "ro")}
-BACKENDS = ("auto", "avx2", "portable", "reference")
-
-_CONVERSION_VERSION = 1  # raise it whenever conversion, or a backend's packing, gives other bytes
+_FAMILIES: dict[str, Callable[[Files, Pair, str | None], Family]] = {"t5": T5, "marian": Marian}
+_T5_PAIRS = [Pair("en", target) for target in ("de", "fr", "ro")]
+_CONVERSION_VERSION = 2  # raise it whenever conversion, or a backend's packing, gives other bytes
 
 log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class ModelSettings:
+    """Each field is the option of the same name."""
+
+    model: str | None = None
+    revision: str | None = None
+    prefix: str | None = None
+    backend: str = "auto"
+    screening: bool = True
+    cache_dir: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -34,69 +47,56 @@ class Model:
     pair: Pair
     network: Network
     vocabulary: Vocabulary
+    limits: Limits
 
 
 def default_model(pair: Pair) -> str:
-    if pair not in DEFAULT_MODELS:
-        raise ModelError(
-            f"{pair} has no default model (only {', '.join(map(str, DEFAULT_MODELS))} do); "
-            "name a T5 model that translates it, or use a Moses server"
-        )
-    return DEFAULT_MODELS[pair]
+    return "google-t5/t5-small" if pair in _T5_PAIRS else f"Helsinki-NLP/opus-mt-{pair}"
 
 
-def choose_backend(name: str = "auto") -> Backend:
-    if name == "reference":
-        return ReferenceBackend()
+def load_model(pair: Pair, settings: ModelSettings) -> Model:
+    name, backend = settings.model or default_model(pair), choose_backend(settings.backend)
+
+    def fetch_and_convert() -> Tensors:
+        """The result holds all that a later start needs. Small files come first, so an unusable model fails early."""
+        log.info("fetching and converting the model, for the first start only", model=name)
+        files = Files(lambda file: path.read_bytes() if (path := checkpoint.fetch(file)) else None)
+        try:
+            family = _read_family(files, pair, settings.prefix)
+            tensors = convert(family, Weights(read_weights(checkpoint)), backend)
+        except (AttributeError, IndexError, KeyError, RuntimeError, TypeError, ValueError, ZeroDivisionError) as error:
+            raise ModelError(f"its files are malformed ({type(error).__name__}: {error}); get them again") from None
+        return tensors | {file: np.frombuffer(content, np.uint8) for file, content in files.read.items()}
+
     try:
-        from jethro_engine import _kernels, int8
-    except ImportError:
-        advice = "install a C compiler and Python's headers, then install jethro again"
-        if name != "auto":
-            raise ModelError(f"the compiled kernels are missing; {advice}") from None
-        log.warning(f"the compiled kernels are missing, so translation will be slow; {advice}")
-        return ReferenceBackend()
-    if getattr(_kernels, "VERSION", None) != int8.KERNELS_VERSION:  # an editable install, after a pull
-        raise ModelError("the compiled kernels are out of date; run `python setup.py build_ext --inplace --force`")
-    if name not in ("auto", *_kernels.instruction_sets()):
-        raise ModelError(f"this processor lacks {name}; use --backend auto")
-    return int8.Int8Backend(None if name == "auto" else name)
-
-
-def load_model(name: str, pair: Pair, backend: Backend, cache_folder: Path, prefix: str | None = None) -> Model:
-    """`prefix` replaces the words with which the model's configuration asks for the pair."""
-    try:
-        checkpoint = find_checkpoint(name)
-        tensors = load_or_convert(
-            cache_folder / "models" / _entry_name(checkpoint, backend),
-            f"{_CONVERSION_VERSION} {checkpoint.fingerprint()}",
-            lambda: _convert(checkpoint, backend),
-        )
-        config = t5.Config.parse(json.loads(tensors[CONFIG].tobytes()))
-        if prefix is None and (prefix := config.prefixes.get(pair)) is None:
-            pairs = ", ".join(map(str, config.prefixes)) or "no pair"
-            raise ModelError(f"its configuration lists {pairs}, not {pair}; name another model, or give --prefix")
+        checkpoint = find_checkpoint(name, settings.revision)
+        path = _entry_path(checkpoint, pair, settings, backend.layout)
+        tensors = load_or_convert(path, f"{_CONVERSION_VERSION} {checkpoint.fingerprint()}", fetch_and_convert)
     except (ModelError, OSError) as error:
-        raise ModelError(f"cannot use the model {name}: {error}") from None
-    vocabulary = Vocabulary(tensors[VOCABULARY].tobytes(), prefix)
-    return Model(name, pair, t5.T5(config, tensors, len(vocabulary), backend), vocabulary)
+        role = "the model" if settings.model else f"{pair}'s default model,"
+        raise ModelError(f"cannot use {role} {name}: {error}") from None
+    if INT8_ERROR in tensors and (int8_error := float(tensors[INT8_ERROR][0])) > MOST_INT8_ERROR:
+        if settings.backend == "auto":
+            log.warning("the model saturates in int8, so it runs in float32, far more slowly", error=int8_error)
+            return load_model(pair, replace(settings, backend="reference"))
+        log.warning("the model saturates in int8, so translations will be poor; use --backend auto", error=int8_error)
+    family = _read_family(
+        Files(lambda file: tensors[file].tobytes() if file in tensors else None), pair, settings.prefix
+    )
+    network = Network(family.shape, tensors, backend, settings.screening)
+    return Model(name, pair, network, family.vocabulary, family.limits)
 
 
-def _entry_name(checkpoint: Checkpoint, backend: Backend) -> str:
+def _read_family(files: Files, pair: Pair, prefix: str | None) -> Family:
+    if (kind := files.json_of("config.json").get("model_type")) not in _FAMILIES:
+        raise ModelError(f"its model_type is {kind!r}; name a T5 or Marian model")
+    return _FAMILIES[kind](files, pair, prefix)
+
+
+def _entry_path(checkpoint: Checkpoint, pair: Pair, settings: ModelSettings, layout: str) -> Path:
+    """A screen suits one target language, so each pair has its own entry."""
     readable = re.sub(r"[^\w-]", "-", Path(checkpoint.identity).name)[:40]
-    digest = hashlib.sha256(checkpoint.identity.encode(errors="replace")).hexdigest()[:12]
-    return f"{readable}-{digest}-{backend.layout}.safetensors"
-
-
-def _convert(checkpoint: Checkpoint, backend: Backend) -> Tensors:
-    """The result holds all that a later start needs. Small files come first, so an unusable model fails early."""
-    log.info("fetching and converting the model, for the first start only", model=checkpoint.identity)
-    try:
-        config_bytes = checkpoint.fetch(CONFIG).read_bytes()
-        config = t5.Config.parse(json.loads(config_bytes))
-        pieces = checkpoint.fetch(VOCABULARY).read_bytes()
-        size = len(Vocabulary(pieces, prefix=""))
-        weights = dict(t5.convert(config, read_tensors(checkpoint.fetch(WEIGHTS)), size, backend))
-    except (AttributeError, KeyError, RuntimeError, TypeError, ValueError) as error:
-        raise ModelError(f"its files are malformed ({type(error).__name__}: {error}); get them again") from None
-    return {**weights, CONFIG: np.frombuffer(config_bytes, np.uint8), VOCABULARY: np.frombuffer(pieces, np.uint8)}
+    digest = hashlib.sha256(ascii((checkpoint.identity, settings.revision, settings.prefix)).encode()).hexdigest()[:12]
+    return (
+        (settings.cache_dir or default_cache_folder()) / "models" / f"{readable}-{pair}-{digest}-{layout}.safetensors"
+    )

@@ -1,22 +1,55 @@
-"""The signs of a bad translation, set from what t5-small makes of newstest2013."""
+"""The signs of a bad translation. The thresholds were set from what t5-small makes of newstest2013."""
 
+import re
 from collections.abc import Sequence
+from operator import eq
+from typing import NamedTuple
 
-from jethro_engine.batch import Found
+from jethro_engine.words import LONG_NUMBER
 
-_SHORT_TOKENS = 14  # a shorter text shows none of them reliably
-_LEAST_MEAN_SCORE = -0.8  # under this, the model is inventing
+SHORT_TOKENS = 14  # a shorter source shows other signs than a longer one
+
 _MOST_COPIED = 0.9  # of the source's tokens; over this, it is not translating
-_LEAST_LENGTH = {"de": 0.8, "fr": 0.8, "ro": 0.8}  # of the source's; under this, it has left something out
-_LEAST_LENGTH_OTHERWISE = 0.4
 _SLACK_TOKENS = 4
+_MOST_GROWTH, _SLACK_CHARACTERS = 3, 8  # characters for each byte of the source, which allows for Chinese
+_SHORT_LENIENCE = 1.25  # times the least mean score, since a short text gives the model less to go on
+_LONGEST_LOOP = 8  # words
 
 
-def is_plausible(found: Found, source: Sequence[int], words: int, language: str) -> bool:
-    copied = sum(token in found.tokens for token in source) / len(source)
-    least_length = _LEAST_LENGTH.get(language, _LEAST_LENGTH_OTHERWISE)
-    return len(source) < _SHORT_TOKENS or (
-        found.score / len(found.tokens) >= _LEAST_MEAN_SCORE
-        and (copied <= _MOST_COPIED or words == 1)  # one long word is a name, best copied
-        and len(found.tokens) >= least_length * (len(source) - _SLACK_TOKENS)
+class Limits(NamedTuple):
+    least_mean_score: float  # under this, the model is inventing
+    least_length: float  # of the source's; under this, it has left something out
+
+
+class Spelt(NamedTuple):
+    text: str
+    tokens: Sequence[int]
+
+
+def is_plausible(source: Spelt, target: Spelt, score: float, limits: Limits) -> bool:
+    if len(target.text) > _MOST_GROWTH * len(source.text.encode()) + _SLACK_CHARACTERS:
+        return False
+    if _most_repeats(target.text) > max(2, _most_repeats(source.text) + 1):
+        return False
+    digits = re.sub(r"\D", "", target.text)
+    if any(number not in digits for number in LONG_NUMBER.findall(source.text)):
+        return False
+    mean_score = score / len(target.tokens)
+    if len(source.tokens) < SHORT_TOKENS:  # the model tends to round a fragment off with words of its own
+        has_grown = target.text.count(" ") > source.text.count(" ")
+        return not has_grown or mean_score >= _SHORT_LENIENCE * limits.least_mean_score
+    copied = sum(map(set(target.tokens).__contains__, source.tokens)) / len(source.tokens)
+    return (
+        mean_score >= limits.least_mean_score
+        and (copied <= _MOST_COPIED or " " not in source.text)  # one long word is a name, best copied
+        and len(target.tokens) >= limits.least_length * (len(source.tokens) - _SLACK_TOKENS)
     )
+
+
+def _most_repeats(text: str) -> int:
+    """The most times that the same words come in a row."""
+    words, most = re.findall(r"[^\W\d]+", text.lower()), 1
+    for period in range(1, _LONGEST_LOOP + 1):
+        matches = bytes(map(eq, words, words[period:]))
+        most = max(most, 1 + len(max(matches.split(b"\0"))) // period)
+    return most

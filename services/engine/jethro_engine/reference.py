@@ -1,8 +1,24 @@
 """The operations in float32 NumPy: the definition that the kernels are tested against, and their fallback."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
-from jethro_engine.backend import Floats, Ints, Norm, Packed, Spans
+from jethro_engine.operations import (
+    Activate,
+    AddRectified,
+    Attend,
+    Floats,
+    Linear,
+    Norm,
+    Normalise,
+    Operation,
+    Packed,
+    Predict,
+    Remember,
+)
+
+_GROUP = 8  # rows
 
 
 class ReferenceBackend:
@@ -10,8 +26,13 @@ class ReferenceBackend:
     layout = "float32"
     alignment = 1
 
-    def pack_dense(self, weights: Floats) -> Packed:
-        return weights
+    def pack_embeddings(self, table: Floats) -> Packed:
+        return table
+
+    def pack_dense(self, weights: Floats, bias: Floats | None = None) -> Packed:
+        return np.column_stack([weights, np.zeros(len(weights), np.float32) if bias is None else bias])
+
+    pack_outputs = pack_dense
 
     def pack_sparse(self, weights: Floats) -> Packed:
         return weights
@@ -19,42 +40,63 @@ class ReferenceBackend:
     def new_memory(self, nodes: int, width: int) -> Packed:
         return np.empty((nodes, 2 * width), np.float32)
 
-    def linear(self, x: Floats, norm: Norm, dense: Packed) -> Floats:
-        root_mean_square = np.sqrt(np.mean(x * x, axis=1, keepdims=True) + norm.epsilon)
-        out: Floats = (x / root_mean_square * norm.gain) @ dense.T
-        return out
+    def run(self, operations: Iterable[Operation]) -> None:
+        for operation in operations:
+            match operation:
+                case Linear(x, norm, dense, out, adds):
+                    out[:] = _linear(x, norm, dense) + (out if adds else 0)
+                case AddRectified(x, sparse, bias, out):
+                    out += _product(np.maximum(x, 0), sparse) + (0 if bias is None else bias)
+                case Activate(x, linear, cubic, factors):
+                    x *= (1 + np.tanh(x * (linear + cubic * x * x) / 2)) / 2 * (1 if factors is None else factors)
+                case Normalise(x, norm, shift):
+                    x[:] = _normalised(x - x.mean(axis=1, keepdims=True), norm) + shift
+                case Remember(x, memory, nodes):
+                    memory[nodes] = x
+                case Attend():
+                    _attend(operation)
+                case Predict():
+                    _predict(operation)
 
-    def add_linear(self, x: Floats, dense: Packed, out: Floats) -> None:
-        out += x @ dense.T
 
-    def add_rectified(self, x: Floats, sparse: Packed, out: Floats) -> None:
-        out += np.maximum(x, 0) @ sparse.T
+def _normalised(x: Floats, norm: Norm) -> Floats:
+    normalised: Floats = x / np.sqrt(np.mean(x * x, axis=1, keepdims=True) + norm.epsilon) * norm.gain
+    return normalised
 
-    def remember(self, x: Floats, memory: Packed, nodes: Ints) -> None:
-        memory[nodes] = x
 
-    def attend(self, queries: Floats, memory: Packed, spans: Spans, heads: int, bias: Floats | None) -> Floats:
-        out = np.empty_like(queries)
-        for row, (start, length, position) in enumerate(zip(spans.starts, spans.lengths, spans.positions, strict=True)):
-            nodes = memory[spans.nodes[start : start + length]]
-            keys, values = nodes.reshape(length, 2, heads, -1).swapaxes(0, 1)
-            scores = np.einsum("hd,nhd->hn", queries[row].reshape(heads, -1), keys)
-            if bias is not None:
-                reach = bias.shape[1] // 2
-                scores += bias[:, reach + np.clip(np.arange(length) - position, -reach, reach)]
-            out[row] = np.einsum("hn,nhd->hd", np.exp(_log_softmax(scores)), values).ravel()
-        return out
+def _product(x: Floats, weights: Floats) -> Floats:
+    """BLAS rounds differently for each shape of matrix, so it always gets the same number of rows."""
+    groups = np.pad(x, ((0, -len(x) % _GROUP), (0, 0))).reshape(-1, _GROUP, x.shape[1])
+    return np.vstack([(weights @ group.T).T for group in groups])[: len(x)]
 
-    def weigh(self, queries: Floats, memory: Packed, spans: Spans, heads: int) -> Floats:
-        keys = memory[spans.nodes].reshape(len(spans.nodes), 2, heads, -1)[:, 0]
-        scores = np.einsum("rhd,nhd->rhn", queries.reshape(len(queries), heads, -1), keys)
-        return np.exp(_log_softmax(scores.reshape(-1, len(keys)))).reshape(scores.shape)
 
-    def predict(self, x: Floats, norm: Norm, dense: Packed, vocabulary_size: int, count: int) -> tuple[Floats, Ints]:
-        scores = _log_softmax(self.linear(x, norm, dense[:vocabulary_size]))
-        best = np.argpartition(-scores, count - 1, axis=1)[:, :count]
-        tokens = np.take_along_axis(best, np.argsort(-np.take_along_axis(scores, best, axis=1)), axis=1)
-        return np.take_along_axis(scores, tokens, axis=1), tokens.astype(np.int32)
+def _linear(x: Floats, norm: Norm | None, dense: Packed) -> Floats:
+    out: Floats = _product(_normalised(x, norm) if norm else x, dense[:, :-1]) + dense[:, -1]
+    return out
+
+
+def _attend(operation: Attend) -> None:
+    queries, memory, spans, heads, bias, out, all_weights = operation
+    for row, (start, length, position) in enumerate(zip(spans.starts, spans.lengths, spans.positions, strict=True)):
+        keys, values = memory[spans.items[start : start + length]].reshape(length, 2, heads, -1).transpose(1, 2, 0, 3)
+        scores = np.matmul(keys, queries[row].reshape(heads, -1, 1))[..., 0]
+        if bias is not None:
+            reach = bias.shape[1] // 2
+            scores += bias[:, reach + np.clip(np.arange(length) - position, -reach, reach)]
+        weights = np.exp(_log_softmax(scores))
+        out[row] = np.matmul(weights[:, None], values).ravel()
+        if all_weights is not None:
+            all_weights[row].reshape(heads, -1)[:, :length] = weights
+
+
+def _predict(operation: Predict) -> None:
+    """A screen only allows tokens to be passed over, and this passes over none."""
+    x, norm, dense, vocabulary_size, best, wanted, _ = operation
+    scores, count = _log_softmax(_linear(x, norm, dense[:vocabulary_size])), best.tokens.shape[1]
+    tokens = np.argpartition(-scores, count - 1, axis=1)[:, :count]
+    best.tokens[:] = np.take_along_axis(tokens, np.argsort(-np.take_along_axis(scores, tokens, 1), axis=1), 1)
+    for scored in (best, wanted) if wanted else (best,):
+        scored.scores[:] = np.take_along_axis(scores, scored.tokens, 1)
 
 
 def _log_softmax(x: Floats) -> Floats:

@@ -8,10 +8,10 @@ candidate deserves it, which is what turns merges into saved work.
 import math
 from bisect import insort
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from operator import itemgetter
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 Tokens = tuple[int, ...]
 
@@ -25,6 +25,9 @@ class SearchSettings:
     length_threshold: int = 2  # and only if their lengths differ by less than this
     length_reward: float = 0.4  # nats a token, when hypotheses of different lengths are compared
     length_exponent: float = 1.0  # finished hypotheses are ranked by score / length ** this
+
+    def unpruned(self) -> Self:
+        return replace(self, gap=math.inf, local_threshold=0)
 
     def rank(self, score: float, length: int) -> float:
         return score / math.pow(max(length, 1), self.length_exponent)
@@ -46,6 +49,7 @@ class Prediction(NamedTuple):
 
     scores: Sequence[float]
     tokens: Sequence[int]
+    wanted_scores: Sequence[float] = ()  # of the tokens that `Beam.wanted` named
 
 
 class Beam:
@@ -61,6 +65,10 @@ class Beam:
         self.live = [Hypothesis((), 0.0, None)]
         self.finished: list[Hypothesis] = []  # best first; one that reaches the length limit never gets here
         self.merges: list[Merge] = []
+
+    def wanted(self) -> Sequence[Sequence[int]]:
+        """For each live hypothesis, tokens whose scores the next prediction must give."""
+        return [()] * len(self.live)
 
     def advance(self, predictions: Iterable[Prediction]) -> None:
         """Take one prediction for each live hypothesis, in order."""
@@ -83,10 +91,12 @@ class Beam:
         local_gap = -math.log(threshold) if threshold else math.inf
         extensions = [
             (parent.score + score, token, parent)
-            for parent, (scores, tokens) in zip(self.live, predictions, strict=True)
+            for parent, (scores, tokens, _) in zip(self.live, predictions, strict=True)
             for score, token in islice(zip(scores, tokens, strict=True), self.settings.beam_size)
-            if score >= scores[0] - local_gap
+            if score >= scores[0] - local_gap and score > -math.inf
         ]
+        if not extensions:  # the model gave no numbers
+            return []
         extensions.sort(key=itemgetter(0), reverse=True)
         leader = extensions[0][0]
         if self.finished:  # the best competes as if it had gone on and kept its rank

@@ -7,6 +7,7 @@ from itertools import pairwise
 _SENTENCE_END = re.compile(r"(?:(?<!\S)[a-z]{4,}\.|\w[?!])[\"'’”)]*(\s+)(?=[\"'‘“(]*[A-Z])")
 _BEST_FIRST = [
     re.compile(r"(?:[a-z]{3}\.|[?!;:])[\"'’”)]?(\s+)"),
+    re.compile(r"[。？！；，、]+[”」』）]?+(\s*+)(?!$)"),  # these scripts put no space after a mark
     re.compile(r"[,–—-][\"'’”)]?(\s+)"),
     re.compile(r"\S(\s+)(?=(?:and|because|but|if|or|that|when|where|which|while|who)\s)"),
     re.compile(r"(\s+)"),

@@ -12,10 +12,10 @@ from typing import BinaryIO
 
 import numpy as np
 
-from jethro_engine.backend import Packed
+from jethro_engine.operations import Packed
 
 _CACHE_LINE = 64
-_TYPES = {"F32": "<f4", "F16": "<f2", "BF16": "<u2", "U8": "|u1"}
+_TYPES = {"F32": "<f4", "F16": "<f2", "BF16": "<u2", "I64": "<i8", "U8": "|u1"}
 
 
 def read_tensors(path: Path) -> dict[str, Packed]:
@@ -32,11 +32,15 @@ def read_tensors(path: Path) -> dict[str, Packed]:
                 start, end = entry["data_offsets"]
                 tensor = np.frombuffer(content[data_start + start : data_start + end], _TYPES[entry["dtype"]])
                 if entry["dtype"] == "BF16":
-                    tensor = (tensor.astype(np.uint32) << 16).view(np.float32)
+                    tensor = widen_bfloat16(tensor)
                 tensors[name] = tensor.reshape(entry["shape"])
     except (AttributeError, KeyError, TypeError) as error:
         raise ValueError(f"unexpected safetensors header ({error!r})") from None
     return tensors
+
+
+def widen_bfloat16(halves: Packed) -> Packed:
+    return (halves.astype(np.uint32) << 16).view(np.float32)
 
 
 def write_tensors(file: BinaryIO, tensors: Mapping[str, Packed]) -> None:

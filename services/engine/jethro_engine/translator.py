@@ -1,8 +1,9 @@
 """Text in, text out, with none lost on the way.
 
-A hypothesis is trusted only if it ended by itself, is plausible, keeps every placeholder and has no gap.
-Where none is, the search may run again without the gap pruner. Then the text is cut in two and each part
-is tried in the same way; a single word that fails is an error.
+A hypothesis is trusted only if it ended by itself, is plausible, has no gap, and holds every placeholder and
+forced phrase. Where none is, the search may run again: constrained to hold those, or else without the pruners.
+Next, forced phrases and long numbers become placeholders too. Then the text is cut in two and each part is tried in
+the same way; a single word that fails is an error.
 """
 
 import asyncio
@@ -13,21 +14,24 @@ from itertools import islice, product
 
 from jethro_engine.alignment import link_words
 from jethro_engine.batch import Found, Query
+from jethro_engine.casing import is_in_capitals, to_capitals, to_ordinary_case
+from jethro_engine.constraints import Constraint
 from jethro_engine.errors import UntranslatableError
 from jethro_engine.markup import Marked, parse_markup
 from jethro_engine.masking import Masked, mask
-from jethro_engine.plausibility import is_plausible
+from jethro_engine.model import Model
+from jethro_engine.plausibility import SHORT_TOKENS, Spelt, is_plausible
 from jethro_engine.search import SearchSettings
 from jethro_engine.spelling import fill_gaps
 from jethro_engine.splitting import split_in_two, split_sentences
 from jethro_engine.translation import Links, Options, Translation
-from jethro_engine.vocabulary import Vocabulary
 
 Search = Callable[[Query], Awaitable[list[Found]]]  # gives those that ended, best first
 
 MAX_CHARACTERS = 50_000
 MAX_TOKENS = 100  # the models read 512, but leave more and more out well before that
 
+_DEAREST_PHRASES = 3  # nats; a model that resists forced phrases harder than this wrecks the sentence to fit them
 _WIDEST_FOR_ALTERNATIVES = 16  # the lattice holds far more paths than the beam has places
 _PATHS_AN_ALTERNATIVE = 3  # some are implausible, or spell the same text
 
@@ -35,11 +39,9 @@ _PATHS_AN_ALTERNATIVE = 3  # some are implausible, or spell the same text
 class Translator:
     """Serves one call."""
 
-    def __init__(
-        self, vocabulary: Vocabulary, target: str, search: Search, settings: SearchSettings, options: Options
-    ) -> None:
-        self._vocabulary = vocabulary
-        self._target = target
+    def __init__(self, model: Model, search: Search, settings: SearchSettings, options: Options) -> None:
+        self._model = model
+        self._vocabulary = model.vocabulary
         self._search = search
         self._settings = _settings_for(options, settings)
         self._options = options
@@ -72,39 +74,56 @@ class Translator:
         return self._first(_join(head, parts[middle], tail, source) for head, tail in pairs)
 
     async def _translate_part(self, text: str) -> list[Translation]:
-        masked = mask(text, self._vocabulary.can_spell, self._forced)
-        if not masked.has_words:
-            words = range(len(text.split()) if self._options.aligned else 0)
-            return [Translation(text, frozenset((word, word) for word in words))]
-        if translations := await self._translate_whole(masked):
-            return translations
+        ordinary = to_ordinary_case(text, self._vocabulary.source.likelihood) if is_in_capitals(text) else text
+        for masked in self._maskings(ordinary):
+            if not masked.has_words:
+                words = range(len(text.split()) if self._options.aligned else 0)
+                return [Translation(text, frozenset((word, word) for word in words))]
+            if translations := await self._translate_whole(masked):
+                if ordinary != text:
+                    translations = [each._replace(text=to_capitals(each.text, text)) for each in translations]
+                return self._first(translations)
         if not (halves := split_in_two(text)):
             raise UntranslatableError("the model gave no whole translation of the text, nor of its parts")
         return await self._translate_parts(halves)
 
+    def _maskings(self, text: str) -> Iterator[Masked]:
+        yield (first := mask(text, self._vocabulary, self._forced))
+        if (wary := mask(text, self._vocabulary, self._forced, is_wary=True)).words != first.words:
+            yield wary
+
     async def _translate_whole(self, masked: Masked) -> list[Translation]:
-        source, words = self._vocabulary.encode_words(masked.words)
-        if len(source) > MAX_TOKENS:
+        tokens, words = self._vocabulary.encode_words(masked.words)
+        if len(tokens) > MAX_TOKENS:
             return []
-        origins = [masked.origins[word] for word in words]
-        for query in self._attempts(source):
-            found = await self._search(query)
-            plausible = [each for each in found if is_plausible(each, source, len(masked.words), self._target)]
-            if found and not plausible:
+        source, origins = Spelt(masked.text, tokens), [masked.origins[word] for word in words]
+        floor = -math.inf
+        for query in self._attempts(tokens, masked):
+            found = [each for each in await self._search(query) if each.score >= floor]
+            if found and masked.phrases:
+                floor = found[0].score - _DEAREST_PHRASES
+            plausible = [each for each in found if self._is_plausible(each, source)]
+            if found and not plausible and len(tokens) >= SHORT_TOKENS:
                 break  # a wider search would only find more fluent inventions
-            if translations := self._first(filter(None, (self._spell(each, masked, origins) for each in plausible))):
+            if translations := list(filter(None, (self._spell(each, masked, origins) for each in plausible))):
                 return translations
         return []
 
-    def _attempts(self, source: list[int]) -> Iterator[Query]:
+    def _attempts(self, source: list[int], masked: Masked) -> Iterator[Query]:
         paths = _PATHS_AN_ALTERNATIVE * self._options.count if self._options.count > 1 else 0
         query = Query(self._vocabulary.frame(source), self._settings, paths, self._options.aligned)
         yield query
-        if self._settings.gap < math.inf:
-            yield query._replace(settings=replace(self._settings, gap=math.inf))
+        if (required := masked.required) and self._vocabulary.target.can_spell("".join(required).replace(" ", "")):
+            yield query._replace(constraint=Constraint(required, self._vocabulary))
+        elif (unpruned := self._settings.unpruned()) != self._settings:
+            yield query._replace(settings=unpruned)
+
+    def _is_plausible(self, found: Found, source: Spelt) -> bool:
+        target = Spelt(self._vocabulary.decode(found.tokens), found.tokens)
+        return is_plausible(source, target, found.score, self._model.limits)
 
     def _spell(self, found: Found, masked: Masked, origins: list[int]) -> Translation | None:
-        text = fill_gaps(self._vocabulary.decode(found.tokens), self._target)
+        text = fill_gaps(self._vocabulary.decode(found.tokens), self._model.pair.target)
         if not text or not any(map(str.isalnum, text)):
             return None
         links: Links = frozenset()
@@ -124,7 +143,7 @@ def _settings_for(options: Options, settings: SearchSettings) -> SearchSettings:
         settings = replace(settings, beam_size=options.beam_size, gap=gap)
     if options.count > 1:  # the pruners exist to drop what cannot come first
         beam_size = options.beam_size or max(settings.beam_size, min(options.count, _WIDEST_FOR_ALTERNATIVES))
-        settings = replace(settings, beam_size=beam_size, gap=math.inf, local_threshold=0)
+        settings = replace(settings.unpruned(), beam_size=beam_size)
     return settings
 
 
@@ -138,9 +157,13 @@ def _distinct(translations: Iterable[Translation]) -> Iterator[Translation]:
 
 def _join(head: Translation, space: str, tail: Translation, head_source: str) -> Translation:
     text = head.text
-    if text.endswith(".") and not set(head_source[-3:]) & set(".?!…"):  # the model rounds a clause off as a sentence
+    if text.endswith(".") and not set(head_source[-3:]) & set(
+        ".?!…。？！"
+    ):  # the model rounds a clause off as a sentence
         text = text[:-1].rstrip() + ("," if head_source.endswith(",") else "")
-    source_words, target_words = len(head_source.split()), len(text.split())
+    source_words, target_words = len(head_source.split()) - (not space), len(text.split())
     links = {(source, target) for source, target in head.links if target < target_words}
     links |= {(source_words + source, target_words + target) for source, target in tail.links}
-    return Translation(text + space + tail.text, frozenset(links), head.score + tail.score, head.length + tail.length)
+    return Translation(
+        text + (space or " ") + tail.text, frozenset(links), head.score + tail.score, head.length + tail.length
+    )

@@ -7,11 +7,11 @@ INLINE Floats low_halves(const uint32_t *words) { return (Floats)((Words)load(wo
 
 INLINE Floats high_halves(const uint32_t *words) { return (Floats)((Words)load(words) & 0xffff0000); }
 
-KERNEL void remember(Rows x, Memory memory, const int32_t *nodes) {
-    for (ptrdiff_t r = 0; r < x.count; r++) {
-        const float *row = x.values + r * x.stride;
-        uint32_t *node = memory.words + nodes[r] * memory.width;
-        for (ptrdiff_t i = 0; i < x.width; i += 2 * LANES) {
+KERNEL void remember(Remember op) {
+    for (ptrdiff_t r = 0; r < op.x.count; r++) {
+        const float *row = row_of(op.x, r);
+        uint32_t *node = op.memory.words + op.nodes[r] * op.memory.width;
+        for (ptrdiff_t i = 0; i < op.x.width; i += 2 * LANES) {
             Words low = (Words)load(row + i) + 0x8000, high = (Words)load(row + i + LANES) + 0x8000;
             store(node + i / 2, (Floats)((low >> 16) | (high & 0xffff0000)));
         }
@@ -19,7 +19,7 @@ KERNEL void remember(Rows x, Memory memory, const int32_t *nodes) {
 }
 
 INLINE void softmax(float *x, ptrdiff_t count) {
-    count = pad_to_lanes(x, count);
+    count = pad(x, count, LANES);
     float peak = peak_of(x, count);
     Floats total = {0};
     for (ptrdiff_t i = 0; i < count; i += LANES) {
@@ -52,22 +52,26 @@ INLINE void mix(const float *weights, const int32_t *nodes, ptrdiff_t length, Me
 }
 
 /* `weights` has room for every head's scores, `stride` apart. */
-INLINE void attend_row(const float *query, ptrdiff_t r, Memory memory, Attention attention, ptrdiff_t head_size,
-                       float *weights, ptrdiff_t stride, float *out) {
-    const int32_t *nodes = attention.nodes + attention.starts[r];
-    ptrdiff_t length = attention.lengths[r], reach = attention.reach;
+INLINE void attend_row(const Attend *op, ptrdiff_t r, ptrdiff_t head_size, float *weights, ptrdiff_t stride) {
+    const float *query = row_of(op->queries, r);
+    const int32_t *nodes = op->spans.items + op->spans.starts[r];
+    ptrdiff_t length = op->spans.lengths[r], reach = op->reach;
+    Memory memory = op->memory;
     for (ptrdiff_t j = 0; j < length; j++) {
         const uint32_t *keys = memory.words + nodes[j] * memory.width;
-        ptrdiff_t distance = MAX(-reach, MIN(reach, j - attention.positions[r]));
-        for (ptrdiff_t h = 0; h < attention.heads; h++) {
-            float bias = attention.bias ? attention.bias[h * (2 * reach + 1) + reach + distance] : 0;
+        const uint32_t *later = memory.words + nodes[MIN(j + 2, length - 1)] * memory.width;
+        ptrdiff_t distance = MAX(-reach, MIN(reach, j - op->spans.positions[r]));
+        for (ptrdiff_t h = 0; h < op->heads; h++) {
+            /* Nodes lie anywhere, so the processor cannot foresee them. This covers keys and values. */
+            for (ptrdiff_t i = 0; i < head_size; i += 16) prefetch(later + h * head_size + i, 0);
+            float bias = op->bias ? op->bias[h * (2 * reach + 1) + reach + distance] : 0;
             weights[h * stride + j] = bias + dot(query + h * head_size, keys + h * head_size / 2, head_size);
         }
     }
-    for (ptrdiff_t h = 0; h < attention.heads; h++, weights += stride) {
+    float *out = row_of(op->out, r);
+    for (ptrdiff_t h = 0; h < op->heads; h++, weights += stride) {
         softmax(weights, length);
-        if (attention.weights)
-            memcpy(attention.weights + (r * attention.heads + h) * attention.longest, weights, length * sizeof(float));
+        if (op->weights) memcpy(op->weights + (r * op->heads + h) * op->spans.longest, weights, length * sizeof(float));
         for (ptrdiff_t i = h * head_size, end = i + head_size; i < end;) {
             Memory values = {memory.words + (memory.width + i) / 2, memory.width};
             if (end - i >= 8 * LANES) mix(weights, nodes, length, values, 4, out + i), i += 8 * LANES;
@@ -76,16 +80,14 @@ INLINE void attend_row(const float *query, ptrdiff_t r, Memory memory, Attention
     }
 }
 
-KERNEL bool attend(Rows queries, Memory memory, Attention attention, Rows out) {
-    ptrdiff_t head_size = queries.width / attention.heads, stride = attention.longest + LANES;
-    float *weights = malloc(attention.heads * stride * sizeof(float));
+KERNEL bool attend(Attend op) {
+    ptrdiff_t head_size = op.queries.width / op.heads, stride = op.spans.longest + LANES;
+    float *weights = malloc(op.heads * stride * sizeof(float));
     if (!weights) return false;
-    for (ptrdiff_t r = 0; r < queries.count; r++) {
-        const float *query = queries.values + r * queries.stride;
-        float *to = out.values + r * out.stride;
+    for (ptrdiff_t r = 0; r < op.queries.count; r++) {
         /* Nearly every model's heads have this size, and a constant lets the loops unroll. */
-        if (head_size == 64) attend_row(query, r, memory, attention, 64, weights, stride, to);
-        else attend_row(query, r, memory, attention, head_size, weights, stride, to);
+        if (head_size == 64) attend_row(&op, r, 64, weights, stride);
+        else attend_row(&op, r, head_size, weights, stride);
     }
     free(weights);
     return true;

@@ -5,6 +5,7 @@
 
 #define LANES 8
 #define TILE 3
+#define BYTE_OFFSET 0
 #define KERNEL static __attribute__((target("avx2,fma")))
 #include "vectors.h"
 
@@ -57,10 +58,21 @@ INLINE void multiply_tile(const uint8_t *bytes, int rows, ptrdiff_t width, const
         for (int v = 0; v < 2; v++) products[r][v] = (Ints)sums[r][v];
 }
 
-#include "attention.h"
-#include "products.h"
+INLINE int32_t multiply_row(const uint8_t *bytes, const int8_t *weights, ptrdiff_t width) {
+    const __m256i ones = _mm256_set1_epi16(1);
+    Ints sums = {0};
+    ptrdiff_t i = 0;
+    for (; i + 32 <= width; i += 32)
+        sums += (Ints)_mm256_madd_epi16(_mm256_maddubs_epi16((__m256i)load(bytes + i), (__m256i)load(weights + i)), ones);
+    int32_t sum = 0;
+    for (int lane = 0; lane < LANES; lane++) sum += sums[lane];
+    for (; i < width; i++) sum += bytes[i] * weights[i];
+    return sum;
+}
+
+#include "run.h"
 
 static bool is_supported(void) { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"); }
 
-const Kernels avx2_kernels = {"avx2", is_supported, linear, predict, add_rectified, remember, attend};
+const Kernels avx2_kernels = {"avx2", is_supported, run};
 #endif

@@ -1,7 +1,8 @@
-/* What the binding (module.c) and the instruction sets (avx2.c, portable.c) share.
+/* What the binding (module.c) and the instruction sets (avx2.c, neon.c, portable.c) share.
+   operations.py says what each operation computes.
 
    Kernels trust their arguments, which the binding has checked, and never call Python. A row's
-   result never depends on the other rows. Those that return a bool return false when out of memory. */
+   result never depends on the other rows. */
 #pragma once
 
 #include <stdbool.h>
@@ -18,19 +19,25 @@ typedef struct {
     ptrdiff_t count, width, stride;
 } Rows;
 
+/* An RMS norm, or none if `gain` is NULL. */
+typedef struct {
+    const float *gain;
+    float epsilon;
+} Norm;
+
 /* PANEL outputs of a linear layer, as `Int8Backend.pack_dense` lays them out. */
 typedef struct {
     float scales[PANEL];
     float sums[PANEL]; /* of each output's scaled weights */
-    int8_t weights[];  /* [inputs / 4][PANEL][4] */
+    float biases[PANEL];
+    int8_t weights[]; /* [inputs / 4][PANEL][4] */
 } Panel;
 
+/* One output of a linear layer, as `Int8Backend.pack_outputs` lays it out. */
 typedef struct {
-    const char *panels;
-    ptrdiff_t count, panel_bytes;
-    const float *gain; /* of the RMS norm that comes first, or NULL for none */
-    float epsilon;
-} Dense;
+    float scale, sum, bias;
+    int8_t weights[];
+} OutputRow;
 
 /* What one input adds to every output, as `Int8Backend.pack_sparse` lays it out. */
 typedef struct {
@@ -38,32 +45,107 @@ typedef struct {
     int8_t weights[];
 } SparseRow;
 
+/* An array of one of the three kinds of record above. */
+typedef struct {
+    const char *bytes;
+    ptrdiff_t count, size;
+} Packed;
+
 /* A node is one token's keys and then its values, `width` of each, two bfloat16 to a word. */
 typedef struct {
     uint32_t *words;
     ptrdiff_t width;
 } Memory;
 
-/* Row r attends to nodes[starts[r] .. starts[r] + lengths[r]), among which it stands at positions[r]. */
+/* Row r has items[starts[r] .. starts[r] + lengths[r]), among which it stands at positions[r]. */
 typedef struct {
-    const int32_t *nodes, *starts, *lengths, *positions;
-    ptrdiff_t longest, heads;
-    const float *bias; /* [heads][2 * reach + 1], by distance from the row; or NULL for none */
-    ptrdiff_t reach;
-    float *weights; /* [rows][heads][longest], to be filled; or NULL */
-} Attention;
+    const int32_t *items, *starts, *lengths, *positions;
+    ptrdiff_t longest;
+} Spans;
+
+typedef struct {
+    Rows x, out;
+    Norm norm;
+    Packed dense;
+    int adds;
+} Linear;
+
+typedef struct {
+    Rows x, out;
+    Packed sparse;
+    const float *bias; /* or NULL */
+} AddRectified;
+
+typedef struct {
+    Rows x, factors; /* `factors.values` may be NULL */
+    float linear, cubic;
+} Activate;
+
+typedef struct {
+    Rows x;
+    Norm norm;
+    const float *shift;
+} Normalise;
+
+typedef struct {
+    Rows x;
+    Memory memory;
+    const int32_t *nodes;
+} Remember;
+
+typedef struct {
+    Rows queries, out;
+    Memory memory;
+    Spans spans;
+    ptrdiff_t heads, reach;
+    const float *bias; /* [heads][2 * reach + 1], by distance from the row; or NULL */
+    float *weights;    /* [rows][heads][longest], to be filled; or NULL */
+} Attend;
+
+/* `width` tokens and their log-probabilities for each row. */
+typedef struct {
+    int32_t *tokens;
+    float *scores;
+    ptrdiff_t width;
+} Scored;
+
+typedef struct {
+    Rows sketch; /* `sketch.values` is NULL for no screen */
+    Packed coarse, outputs;
+    Spans hints;
+} Screen;
+
+typedef struct {
+    Rows x;
+    Norm norm;
+    Packed dense;
+    ptrdiff_t vocabulary_size;
+    Scored best, wanted;
+    Screen screen;
+} Predict;
+
+typedef struct {
+    enum { LINEAR, ADD_RECTIFIED, ACTIVATE, NORMALISE, REMEMBER, ATTEND, PREDICT } kind;
+    union {
+        Linear linear;
+        AddRectified add_rectified;
+        Activate activate;
+        Normalise normalise;
+        Remember remember;
+        Attend attend;
+        Predict predict;
+    };
+} Operation;
 
 typedef struct {
     const char *name;
     bool (*is_supported)(void);
-    bool (*linear)(Rows x, Dense dense, Rows out, bool add);
-    bool (*predict)(Rows x, Dense dense, ptrdiff_t vocabulary_size, Rows scores, int32_t *tokens);
-    bool (*add_rectified)(Rows x, const char *sparse, Rows out);
-    void (*remember)(Rows x, Memory memory, const int32_t *nodes);
-    bool (*attend)(Rows queries, Memory memory, Attention attention, Rows out);
+    bool (*run)(const Operation *operation); /* false when out of memory */
 } Kernels;
 
 extern const Kernels portable_kernels;
-#ifdef __x86_64__
+#if defined(__x86_64__)
 extern const Kernels avx2_kernels;
+#elif defined(__aarch64__)
+extern const Kernels neon_kernels;
 #endif

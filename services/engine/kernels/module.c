@@ -1,204 +1,186 @@
-/* jethro_engine._kernels: checks every type, size and index, then runs a kernel without the GIL.
-   _kernels.pyi describes the functions. */
-#include <Python.h>
-#include <string.h>
+/* jethro_engine._kernels: checks a whole list of operations, then runs them all without the GIL.
 
-#include "kernels.h"
+   Taking the GIL back after each would make one thread wait whenever another is in Python. */
+#include "arguments.h"
 
-enum { VERSION = 2 }; /* of the arguments and layouts; int8.py has the same number */
+enum { VERSION = 3 }; /* of the arguments and layouts; int8.py has the same number */
 
 static const Kernels *const FASTEST_FIRST[] = {
-#ifdef __x86_64__
+#if defined(__x86_64__)
     &avx2_kernels,
+#elif defined(__aarch64__)
+    &neon_kernels,
 #endif
     &portable_kernels,
     NULL,
 };
 
-/* One call's arguments. After the first bad one, the readers below do nothing and return zeros. */
-typedef struct {
-    Py_buffer views[9];
-    int count;
-    bool failed;
-} Call;
+static void require_shape(Call *call, Rows rows, ptrdiff_t count, ptrdiff_t width) {
+    require(call, rows.count == count && rows.width == width, "a matrix has the wrong shape");
+}
 
-typedef struct {
-    void *items;
-    ptrdiff_t count, width, stride;
-} Array;
+static Linear read_linear(Call *call, PyObject *fields) {
+    Linear op = {0};
+    PyObject *x, *norm, *dense, *out;
+    if (!unpack(call, fields, "OOOOp", &x, &norm, &dense, &out, &op.adds)) return op;
+    op.x = read_rows(call, x, READ);
+    op.norm = read_norm(call, norm, op.x);
+    op.dense = read_dense(call, dense, op.x);
+    op.out = read_rows(call, out, WRITE);
+    require_shape(call, op.out, op.x.count, op.dense.count * PANEL);
+    return op;
+}
 
-enum { READ = 0, WRITE = 1, STRIDED = 2 };
+static AddRectified read_add_rectified(Call *call, PyObject *fields) {
+    AddRectified op = {0};
+    PyObject *x, *sparse, *bias, *out;
+    if (!unpack(call, fields, "OOOO", &x, &sparse, &bias, &out)) return op;
+    op.x = read_rows(call, x, READ);
+    op.out = read_rows(call, out, WRITE);
+    op.sparse = read_packed(call, sparse, sizeof(SparseRow) + op.out.width);
+    if (bias != Py_None) op.bias = read_vector(call, bias, "f", op.out.width);
+    require_shape(call, op.x, op.out.count, op.sparse.count);
+    return op;
+}
 
-static bool require(Call *call, bool condition, const char *message) {
-    if (!call->failed && !condition) {
-        PyErr_SetString(PyExc_ValueError, message);
-        call->failed = true;
+static Activate read_activate(Call *call, PyObject *fields) {
+    Activate op = {0};
+    PyObject *x, *factors;
+    if (!unpack(call, fields, "OffO", &x, &op.linear, &op.cubic, &factors)) return op;
+    op.x = read_rows(call, x, WRITE);
+    if (factors == Py_None) return op;
+    op.factors = read_rows(call, factors, READ);
+    require_shape(call, op.factors, op.x.count, op.x.width);
+    return op;
+}
+
+static Normalise read_normalise(Call *call, PyObject *fields) {
+    Normalise op = {0};
+    PyObject *x, *norm, *shift;
+    if (!unpack(call, fields, "OOO", &x, &norm, &shift)) return op;
+    op.x = read_rows(call, x, WRITE);
+    op.norm = read_norm(call, norm, op.x);
+    op.shift = read_vector(call, shift, "f", op.x.width);
+    require(call, op.norm.gain, "the norm is missing");
+    return op;
+}
+
+static Remember read_remember(Call *call, PyObject *fields) {
+    Remember op = {0};
+    PyObject *x, *memory_, *nodes;
+    if (!unpack(call, fields, "OOO", &x, &memory_, &nodes)) return op;
+    Array memory = read_array(call, memory_, "I", 2, WRITE);
+    op.x = read_rows(call, x, READ);
+    op.memory = (Memory){memory.items, memory.width};
+    op.nodes = read_vector(call, nodes, "i", op.x.count);
+    require_indices(call, op.nodes, op.x.count, memory.count);
+    require(call, op.x.width == 2 * memory.width, "the memory does not fit the rows");
+    return op;
+}
+
+static Attend read_attend(Call *call, PyObject *fields) {
+    Attend op = {0};
+    PyObject *queries, *memory_, *spans, *bias_, *out, *weights_;
+    if (!unpack(call, fields, "OOOnOOO", &queries, &memory_, &spans, &op.heads, &bias_, &out, &weights_)) return op;
+    Array memory = read_array(call, memory_, "I", 2, READ);
+    op.queries = read_rows(call, queries, READ);
+    op.memory = (Memory){memory.items, memory.width};
+    op.spans = read_spans(call, spans, op.queries, memory.count);
+    op.out = read_rows(call, out, WRITE);
+    require_shape(call, op.out, op.queries.count, op.queries.width);
+    require(call, memory.width == op.queries.width, "the memory does not fit the rows");
+    require(call, op.heads > 0 && memory.width / ALIGNMENT % op.heads == 0, "a head is not a multiple of ALIGNMENT");
+    if (bias_ != Py_None) {
+        Array bias = read_array(call, bias_, "f", 2, READ);
+        require(call, bias.count == op.heads && bias.width % 2, "the bias has the wrong shape");
+        op.bias = bias.items, op.reach = bias.width / 2;
     }
-    return !call->failed;
+    if (weights_ != Py_None && !call->failed) {
+        Array weights = read_array(call, weights_, "f", 2, WRITE);
+        require(call, weights.count == op.queries.count && weights.width == op.heads * op.spans.longest,
+                "the weights have the wrong shape");
+        op.weights = weights.items;
+    }
+    return op;
 }
 
-static PyObject *finish(Call *call, bool had_memory) {
-    while (call->count) PyBuffer_Release(&call->views[--call->count]);
-    if (call->failed) return NULL;
-    return had_memory ? Py_NewRef(Py_None) : PyErr_NoMemory();
+static Screen read_screen(Call *call, PyObject *fields, Rows x, ptrdiff_t vocabulary_size) {
+    Screen screen = {0};
+    PyObject *sketch, *coarse, *outputs, *hints;
+    if (!unpack(call, fields, "OOOO", &sketch, &coarse, &outputs, &hints)) return screen;
+    screen.sketch = read_rows(call, sketch, READ);
+    screen.coarse = read_dense(call, coarse, screen.sketch);
+    screen.outputs = read_packed(call, outputs, sizeof(OutputRow) + x.width);
+    screen.hints = read_spans(call, hints, x, vocabulary_size);
+    require(call, screen.sketch.count == x.count, "the sketch does not fit the rows");
+    require(call, vocabulary_size <= screen.coarse.count * PANEL && vocabulary_size <= screen.outputs.count,
+            "the screen does not cover the vocabulary");
+    return screen;
 }
 
-/* Evaluates a kernel's call unless an argument was bad, and returns from the function. */
-#define RUN(call, kernel)                      \
-    bool had_memory = true;                    \
-    if (!(call).failed) {                      \
-        Py_BEGIN_ALLOW_THREADS                 \
-        had_memory = (kernel);                 \
-        Py_END_ALLOW_THREADS                   \
-    }                                          \
-    return finish(&(call), had_memory)
+static Predict read_predict(Call *call, PyObject *fields) {
+    Predict op = {0};
+    PyObject *x, *norm, *dense, *best, *wanted, *screen;
+    if (!unpack(call, fields, "OOOnOOO", &x, &norm, &dense, &op.vocabulary_size, &best, &wanted, &screen)) return op;
+    op.x = read_rows(call, x, READ);
+    op.norm = read_norm(call, norm, op.x);
+    op.dense = read_dense(call, dense, op.x);
+    op.best = read_scored(call, best, op.x, WRITE);
+    if (wanted != Py_None) op.wanted = read_scored(call, wanted, op.x, READ);
+    if (screen != Py_None) op.screen = read_screen(call, screen, op.x, op.vocabulary_size);
+    require_indices(call, op.wanted.tokens, op.x.count * op.wanted.width, op.vocabulary_size);
+    require(call, op.vocabulary_size <= op.dense.count * PANEL, "the weights do not cover the vocabulary");
+    require(call, 0 < op.best.width && op.best.width <= op.vocabulary_size, "cannot rank that many tokens");
+    return op;
+}
 
-static const Kernels *read_kernels(Call *call, const char *name) {
+/* An operation is a named tuple of operations.py, known by the name of its class. */
+static Operation read_operation(Call *call, PyObject *fields) {
+    Operation op = {0};
+    PyObject *name = PyType_GetName(Py_TYPE(fields));
+#define IS(expected) !PyUnicode_CompareWithASCIIString(name, expected)
+    if (!name) call->failed = true;
+    else if (IS("Linear")) op = (Operation){LINEAR, .linear = read_linear(call, fields)};
+    else if (IS("Attend")) op = (Operation){ATTEND, .attend = read_attend(call, fields)};
+    else if (IS("Remember")) op = (Operation){REMEMBER, .remember = read_remember(call, fields)};
+    else if (IS("AddRectified")) op = (Operation){ADD_RECTIFIED, .add_rectified = read_add_rectified(call, fields)};
+    else if (IS("Activate")) op = (Operation){ACTIVATE, .activate = read_activate(call, fields)};
+    else if (IS("Normalise")) op = (Operation){NORMALISE, .normalise = read_normalise(call, fields)};
+    else if (IS("Predict")) op = (Operation){PREDICT, .predict = read_predict(call, fields)};
+    else require(call, false, "there is no such operation");
+#undef IS
+    Py_XDECREF(name);
+    return op;
+}
+
+static const Kernels *find_kernels(const char *name) {
     for (const Kernels *const *kernels = FASTEST_FIRST; *kernels; kernels++)
         if (!strcmp((*kernels)->name, name) && (*kernels)->is_supported()) return *kernels;
-    require(call, false, "this processor lacks the instruction set");
     return NULL;
 }
 
-/* A vector is read as a matrix of one column. `format` is a code of the struct module. */
-static Array read_array(Call *call, PyObject *object, const char *format, int dimensions, int access) {
-    Py_buffer *view = &call->views[call->count];
-    if (call->failed || PyObject_GetBuffer(object, view, access & WRITE ? PyBUF_RECORDS : PyBUF_RECORDS_RO)) {
-        call->failed = true;
-        return (Array){0};
+static PyObject *run(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    const char *name;
+    PyObject *tuple;
+    if (!PyArg_ParseTuple(arguments, "sO!", &name, &PyTuple_Type, &tuple)) return NULL;
+    const Kernels *kernels = find_kernels(name);
+    ptrdiff_t count = PyTuple_Size(tuple);
+    Operation *operations = PyMem_New(Operation, count);
+    Call call = {.views = PyMem_New(Py_buffer, count * VIEWS_AN_OPERATION)};
+    bool had_memory = operations && call.views;
+    require(&call, kernels, "this processor lacks the instruction set");
+    for (ptrdiff_t i = 0; i < count && had_memory && !call.failed; i++)
+        operations[i] = read_operation(&call, PyTuple_GetItem(tuple, i));
+    if (!call.failed) {
+        Py_BEGIN_ALLOW_THREADS
+        for (ptrdiff_t i = 0; i < count && had_memory; i++) had_memory = kernels->run(operations + i);
+        Py_END_ALLOW_THREADS
     }
-    call->count++;
-    if (!require(call, view->ndim == dimensions && !strcmp(view->format, format), "an array has the wrong type"))
-        return (Array){0};
-    ptrdiff_t size = view->itemsize;
-    Array array = {view->buf, view->shape[0], dimensions == 2 ? view->shape[1] : 1, view->strides[0] / size};
-    bool has_whole_rows = dimensions == 2 && view->strides[1] == size && view->strides[0] % size == 0;
-    require(call, PyBuffer_IsContiguous(view, 'C') || (access & STRIDED && has_whole_rows), "an array has gaps");
-    require(call, (uintptr_t)view->buf % 4 == 0, "an array is not aligned");
-    return array;
-}
-
-static Rows read_rows(Call *call, PyObject *object, int access) {
-    Array array = read_array(call, object, "f", 2, access | STRIDED);
-    require(call, array.width && array.width % ALIGNMENT == 0, "a width is not a multiple of ALIGNMENT");
-    return (Rows){array.items, array.count, array.width, array.stride};
-}
-
-static const int32_t *read_row_numbers(Call *call, PyObject *object, Rows rows) {
-    Array array = read_array(call, object, "i", 1, READ);
-    require(call, array.count == rows.count, "expected one number a row");
-    return array.items;
-}
-
-static Dense read_dense(Call *call, PyObject *packed, PyObject *gain, float epsilon, Rows x) {
-    Array panels = read_array(call, packed, "B", 2, READ);
-    require(call, panels.width == (ptrdiff_t)sizeof(Panel) + PANEL * x.width, "the weights do not fit the input");
-    Array gains = gain == Py_None ? (Array){.count = x.width} : read_array(call, gain, "f", 1, READ);
-    require(call, gains.count == x.width, "the gain does not fit the input");
-    return (Dense){panels.items, panels.count, panels.width, gains.items, epsilon};
-}
-
-static Memory read_memory(Call *call, PyObject *object, int access, const int32_t *nodes, ptrdiff_t node_count) {
-    Array memory = read_array(call, object, "I", 2, access);
-    for (ptrdiff_t i = 0; i < node_count && !call->failed; i++)
-        require(call, 0 <= nodes[i] && nodes[i] < memory.count, "a node is outside the memory");
-    return (Memory){memory.items, memory.width};
-}
-
-static PyObject *linear(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    const char *name;
-    PyObject *x_, *packed, *gain, *out_;
-    float epsilon;
-    int add;
-    if (!PyArg_ParseTuple(arguments, "sOOOfOp", &name, &x_, &packed, &gain, &epsilon, &out_, &add)) return NULL;
-    Call call = {0};
-    const Kernels *kernels = read_kernels(&call, name);
-    Rows x = read_rows(&call, x_, READ), out = read_rows(&call, out_, WRITE);
-    Dense dense = read_dense(&call, packed, gain, epsilon, x);
-    require(&call, out.count == x.count && out.width == dense.count * PANEL, "the output has the wrong shape");
-    RUN(call, kernels->linear(x, dense, out, add));
-}
-
-static PyObject *predict(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    const char *name;
-    PyObject *x_, *packed, *gain, *scores_, *tokens_;
-    float epsilon;
-    Py_ssize_t size;
-    if (!PyArg_ParseTuple(arguments, "sOOOfnOO", &name, &x_, &packed, &gain, &epsilon, &size, &scores_, &tokens_))
-        return NULL;
-    Call call = {0};
-    const Kernels *kernels = read_kernels(&call, name);
-    Rows x = read_rows(&call, x_, READ);
-    Dense dense = read_dense(&call, packed, gain, epsilon, x);
-    Array scores = read_array(&call, scores_, "f", 2, WRITE), tokens = read_array(&call, tokens_, "i", 2, WRITE);
-    require(&call, size <= dense.count * PANEL, "the weights do not cover the vocabulary");
-    require(&call, 0 < scores.width && scores.width <= size, "cannot rank that many tokens");
-    require(&call, scores.count == x.count && tokens.count == x.count && tokens.width == scores.width,
-            "the output has the wrong shape");
-    Rows score_rows = {scores.items, scores.count, scores.width, scores.width};
-    RUN(call, kernels->predict(x, dense, size, score_rows, tokens.items));
-}
-
-static PyObject *add_rectified(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    const char *name;
-    PyObject *x_, *packed, *out_;
-    if (!PyArg_ParseTuple(arguments, "sOOO", &name, &x_, &packed, &out_)) return NULL;
-    Call call = {0};
-    const Kernels *kernels = read_kernels(&call, name);
-    Rows x = read_rows(&call, x_, READ), out = read_rows(&call, out_, WRITE);
-    Array sparse = read_array(&call, packed, "B", 2, READ);
-    require(&call, sparse.count == x.width, "the weights do not fit the input");
-    require(&call, out.count == x.count && sparse.width == (ptrdiff_t)sizeof(SparseRow) + out.width,
-            "the output has the wrong shape");
-    RUN(call, kernels->add_rectified(x, sparse.items, out));
-}
-
-static PyObject *remember(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    const char *name;
-    PyObject *x_, *memory_, *nodes_;
-    if (!PyArg_ParseTuple(arguments, "sOOO", &name, &x_, &memory_, &nodes_)) return NULL;
-    Call call = {0};
-    const Kernels *kernels = read_kernels(&call, name);
-    Rows x = read_rows(&call, x_, READ);
-    const int32_t *nodes = read_row_numbers(&call, nodes_, x);
-    Memory memory = read_memory(&call, memory_, WRITE, nodes, x.count);
-    require(&call, x.width == 2 * memory.width, "the memory does not fit the input");
-    RUN(call, (kernels->remember(x, memory, nodes), true));
-}
-
-static PyObject *attend(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    const char *name;
-    PyObject *queries_, *memory_, *nodes_, *starts, *lengths, *positions, *bias_, *out_, *weights_;
-    Py_ssize_t heads;
-    if (!PyArg_ParseTuple(arguments, "sOOOOOOnOOO", &name, &queries_, &memory_, &nodes_, &starts, &lengths, &positions,
-                          &heads, &bias_, &out_, &weights_))
-        return NULL;
-    Call call = {0};
-    const Kernels *kernels = read_kernels(&call, name);
-    Rows queries = read_rows(&call, queries_, READ), out = read_rows(&call, out_, WRITE);
-    Array nodes = read_array(&call, nodes_, "i", 1, READ);
-    Memory memory = read_memory(&call, memory_, READ, nodes.items, nodes.count);
-    Array bias = bias_ == Py_None ? (Array){.count = heads, .width = 1} : read_array(&call, bias_, "f", 2, READ);
-    Attention attention = {.nodes = nodes.items, .heads = heads, .bias = bias.items, .reach = bias.width / 2};
-    attention.starts = read_row_numbers(&call, starts, queries);
-    attention.lengths = read_row_numbers(&call, lengths, queries);
-    attention.positions = read_row_numbers(&call, positions, queries);
-    require(&call, heads > 0 && queries.width / ALIGNMENT % heads == 0, "a head is not a multiple of ALIGNMENT");
-    require(&call, bias.count == heads && bias.width % 2, "the bias has the wrong shape");
-    require(&call, memory.width == queries.width, "the memory does not fit the queries");
-    require(&call, out.count == queries.count && out.width == queries.width, "the output has the wrong shape");
-    for (ptrdiff_t r = 0; r < queries.count && !call.failed; r++) {
-        ptrdiff_t start = attention.starts[r], length = attention.lengths[r];
-        require(&call, start >= 0 && length > 0 && length <= nodes.count - start, "a span is outside the nodes");
-        if (length > attention.longest) attention.longest = length;
-    }
-    if (weights_ != Py_None) {
-        Array weights = read_array(&call, weights_, "f", 2, WRITE);
-        require(&call, weights.count == queries.count && weights.width == heads * attention.longest,
-                "the weights have the wrong shape");
-        attention.weights = weights.items;
-    }
-    RUN(call, kernels->attend(queries, memory, attention, out));
+    while (call.count) PyBuffer_Release(&call.views[--call.count]);
+    PyMem_Free(call.views);
+    PyMem_Free(operations);
+    if (call.failed) return NULL;
+    return had_memory ? Py_NewRef(Py_None) : PyErr_NoMemory();
 }
 
 static PyObject *instruction_sets(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments)) {
@@ -212,21 +194,17 @@ static PyObject *instruction_sets(PyObject *Py_UNUSED(module), PyObject *Py_UNUS
     return names;
 }
 
-static PyMethodDef functions[] = {
-    {"instruction_sets", instruction_sets, METH_NOARGS, NULL},
-    {"linear", linear, METH_VARARGS, NULL},
-    {"predict", predict, METH_VARARGS, NULL},
-    {"add_rectified", add_rectified, METH_VARARGS, NULL},
-    {"remember", remember, METH_VARARGS, NULL},
-    {"attend", attend, METH_VARARGS, NULL},
-    {0},
-};
-
 static int add_version(PyObject *module) { return PyModule_AddIntConstant(module, "VERSION", VERSION); }
 
-static PyModuleDef_Slot slots[] = {{Py_mod_exec, add_version}, {0}};
-
-static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "jethro_engine._kernels", .m_methods = functions,
-                                 .m_slots = slots};
+static PyModuleDef definition = {
+    PyModuleDef_HEAD_INIT,
+    .m_name = "jethro_engine._kernels",
+    .m_methods = (PyMethodDef[]){
+        {"instruction_sets", instruction_sets, METH_NOARGS, NULL},
+        {"run", run, METH_VARARGS, NULL},
+        {0},
+    },
+    .m_slots = (PyModuleDef_Slot[]){{Py_mod_exec, add_version}, {0}},
+};
 
 PyMODINIT_FUNC PyInit__kernels(void) { return PyModuleDef_Init(&definition); }

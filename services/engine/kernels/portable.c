@@ -1,6 +1,7 @@
 /* The kernels for any processor. */
 #define LANES 4
 #define TILE 2
+#define BYTE_OFFSET 0
 #define KERNEL static
 #include "vectors.h"
 
@@ -59,9 +60,14 @@ INLINE void multiply_tile(const uint8_t *bytes, int rows, ptrdiff_t width, const
     }
 }
 
-#include "attention.h"
-#include "products.h"
+INLINE int32_t multiply_row(const uint8_t *bytes, const int8_t *weights, ptrdiff_t width) {
+    int32_t sum = 0;
+    for (ptrdiff_t i = 0; i < width; i++) sum += bytes[i] * weights[i];
+    return sum;
+}
+
+#include "run.h"
 
 static bool is_supported(void) { return true; }
 
-const Kernels portable_kernels = {"portable", is_supported, linear, predict, add_rectified, remember, attend};
+const Kernels portable_kernels = {"portable", is_supported, run};

@@ -1,7 +1,7 @@
 /* Vectors of LANES numbers, in the notation that GCC and Clang compile for any processor.
 
-   An instruction set's file defines LANES, TILE and KERNEL, includes this file, defines the
-   primitives declared here, and then includes the kernels, which are written once over them. */
+   An instruction set's file defines LANES, TILE, BYTE_OFFSET and KERNEL, includes this file, defines
+   the primitives declared here, and then includes run.h. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,11 +25,21 @@ INLINE Floats larger(Floats a, Floats b);
 INLINE float sum_of(Floats v);
 INLINE unsigned positive_lanes(Floats v); /* one bit a lane */
 INLINE Floats widen(const int8_t *bytes);
-INLINE void narrow(Ints v, uint8_t *bytes);
+INLINE void narrow(Ints v, uint8_t *bytes); /* stores v - BYTE_OFFSET, for v from 0 to 255 */
 
 /* The exact products of at most TILE rows of bytes with a panel's weights. */
 INLINE void multiply_tile(const uint8_t *bytes, int rows, ptrdiff_t width, const int8_t *weights, Prefetch ahead,
                           Ints products[TILE][PANEL / LANES]);
+
+/* The same for one row and one output. */
+INLINE int32_t multiply_row(const uint8_t *bytes, const int8_t *weights, ptrdiff_t width);
+
+INLINE float *row_of(Rows rows, ptrdiff_t r) { return rows.values + r * rows.stride; }
+
+INLINE const void *record(Packed packed, ptrdiff_t i) { return packed.bytes + i * packed.size; }
+
+/* The address may lie outside the array, so it is not a pointer. */
+INLINE void prefetch(const void *base, ptrdiff_t offset) { __builtin_prefetch((const void *)((uintptr_t)base + offset)); }
 
 INLINE Floats load(const void *from) {
     Floats v;
@@ -53,6 +63,13 @@ INLINE float peak_of(const float *x, ptrdiff_t count) {
     return largest_of(peak);
 }
 
+/* A bit for each of up to 64 numbers. */
+INLINE uint64_t above(const float *x, int count, float floor) {
+    uint64_t bits = 0;
+    for (int i = 0; i < count; i += LANES) bits |= (uint64_t)positive_lanes(load(x + i) - floor) << i;
+    return bits;
+}
+
 /* Adding this leaves a small number's nearest integer in the low bits of the sum. */
 #define ROUNDER 0x1.8p23f
 
@@ -66,7 +83,7 @@ INLINE Floats exponential(Floats x) {
 }
 
 /* Pads with numbers that a softmax ignores, and returns the new count. */
-INLINE ptrdiff_t pad_to_lanes(float *x, ptrdiff_t count) {
-    while (count % LANES) x[count++] = -INFINITY;
+INLINE ptrdiff_t pad(float *x, ptrdiff_t count, int multiple) {
+    while (count % multiple) x[count++] = -INFINITY;
     return count;
 }

@@ -1,0 +1,70 @@
+"""What the engine's benchmarks share: the WMT data in the folder that JETHRO_SHARED names, the model, and BLEU."""
+
+import asyncio
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import click
+import numpy as np
+from numpy.typing import NDArray
+from sacrebleu.metrics.bleu import BLEU
+
+from jethro.pair import Pair
+from jethro.serving.logs import configure_logs
+from jethro_engine.engine import Engine
+from jethro_engine.errors import UntranslatableError
+from jethro_engine.model import Model, ModelSettings, default_model, load_model
+from jethro_engine.translation import Options
+
+SHARED = Path(os.environ.get("JETHRO_SHARED", Path(__file__).parents[2] / "shared"))
+PAIR = Pair("en", "de")
+MODEL = default_model(PAIR)
+
+
+def sentence_pairs(data: str, every: int = 1) -> list[tuple[str, str]]:
+    sides = ((SHARED / "data/wmt" / f"{data}.{side}").read_text("utf-8").rstrip("\n").split("\n") for side in PAIR)
+    return list(zip(*sides, strict=True))[::every]
+
+
+def load(name: str = MODEL, backend: str = "auto", screening: bool = True) -> Model:
+    configure_logs("benchmark", "warning")
+    return load_model(PAIR, ModelSettings(name, backend=backend, screening=screening))
+
+
+def bleu_samples(translations: Sequence[str], references: Sequence[str]) -> NDArray[np.float64]:
+    """BLEU of the set, and then of 1,000 resamples, which are the same for every set of that size."""
+    metric = BLEU(effective_order=True)
+    scores = [metric.sentence_score(ours, [theirs]) for ours, theirs in zip(translations, references, strict=True)]
+    counts = np.array([[*score.counts, *score.totals, score.sys_len, score.ref_len] for score in scores])
+    totals = (counts[sample].sum(axis=0).tolist() for sample in resamples(len(counts)))
+    return np.array([BLEU.compute_bleu(total[:4], total[4:8], *total[8:]).score for total in totals])
+
+
+def resamples(size: int) -> NDArray[np.int64]:
+    return np.vstack([np.arange(size), np.random.default_rng(0).integers(size, size=(1000, size))])
+
+
+def interval(samples: NDArray[np.float64], form: str = "+.2f") -> str:
+    """The first of the samples, and the middle 95% of the rest."""
+    low, high = np.percentile(samples[1:], [2.5, 97.5])
+    return f"{samples[0]:{form}} ({low:{form}} to {high:{form}})"
+
+
+def echo_table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    lines = ["| " + " | ".join(map(str, row)) + " |" for row in (head, *rows)]
+    click.echo("\n".join([lines[0], "|---" * len(head) + "|", *lines[1:], ""]))
+
+
+def translate_all(engine: Engine, lines: Sequence[str], options: Options | None = None) -> list[str]:
+    async def or_source(line: str) -> str:
+        try:
+            return (await engine.translate(line, options or Options()))[0].text
+        except UntranslatableError:
+            click.echo("a sentence was refused, and is scored as its source", err=True)
+            return line
+
+    async def gather() -> list[str]:
+        return await asyncio.gather(*map(or_source, lines))
+
+    return asyncio.run(gather())

@@ -1,0 +1,117 @@
+"""The few operations that a model is written over. A forward pass is a list of them, which a backend runs in order.
+
+Activations are float32 matrices with a row for each token. A row's result never depends on the other rows.
+kernels/module.c reads these tuples by the name of their class and the order of their fields.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Ints = NDArray[np.int32]
+Packed = NDArray[Any]  # in a layout that only the backend that made it knows
+
+
+class Norm(NamedTuple):
+    """Divides each row by its root mean square, then multiplies it by `gain`."""
+
+    gain: Floats
+    epsilon: float
+
+
+class Spans(NamedTuple):
+    """Row r has `items[starts[r] : starts[r] + lengths[r]]`, among which it stands at `positions[r]`."""
+
+    items: Ints
+    starts: Ints
+    lengths: Ints
+    positions: Ints
+
+
+class Scored(NamedTuple):
+    """Some tokens for each row, and their log-probabilities."""
+
+    scores: Floats
+    tokens: Ints
+
+
+class Screen(NamedTuple):
+    """Lets `Predict` pass over tokens whose logits `coarse` estimates as low, from `sketch`, unless hinted at."""
+
+    sketch: Floats
+    coarse: Packed
+    outputs: Packed
+    hints: Spans
+
+
+class Linear(NamedTuple):
+    """Write `norm(x) @ weights.T + bias` to `out`, or add it."""
+
+    x: Floats
+    norm: Norm | None
+    dense: Packed
+    out: Floats
+    adds: bool = False
+
+
+class AddRectified(NamedTuple):
+    """Add `relu(x) @ weights.T + bias` to `out`."""
+
+    x: Floats
+    sparse: Packed
+    bias: Floats | None
+    out: Floats
+
+
+class Activate(NamedTuple):
+    """Multiply `x` by `sigmoid(linear * x + cubic * x**3)`, which covers swish and GELU, and by `factors`."""
+
+    x: Floats
+    linear: float
+    cubic: float
+    factors: Floats | None
+
+
+class Normalise(NamedTuple):
+    """Replace `x` with `norm(x - mean) + shift`."""
+
+    x: Floats
+    norm: Norm
+    shift: Floats
+
+
+class Remember(NamedTuple):
+    """Keep each row, which is keys and then values, in its node."""
+
+    x: Floats
+    memory: Packed
+    nodes: Ints
+
+
+class Attend(NamedTuple):
+    """Unscaled dot-product attention to each row's span of nodes."""
+
+    queries: Floats
+    memory: Packed
+    spans: Spans
+    heads: int
+    bias: Floats | None  # `[heads, 2 * reach + 1]`, by a node's distance from the row; further nodes take its ends
+    out: Floats
+    weights: Floats | None = None  # `[rows, heads * longest span]`, to be filled
+
+
+class Predict(NamedTuple):
+    """Fill `best` with each row's likeliest tokens, best first, and `wanted` with the scores of its tokens."""
+
+    x: Floats
+    norm: Norm | None
+    dense: Packed
+    vocabulary_size: int
+    best: Scored
+    wanted: Scored | None = None
+    screen: Screen | None = None
+
+
+Operation = Linear | AddRectified | Activate | Normalise | Remember | Attend | Predict

@@ -1,0 +1,23 @@
+"""Where words begin and end inside a run of characters."""
+
+import re
+
+UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3000-\u9fff"  # Thai, Lao, Burmese, Khmer, Japanese, Chinese
+# Digits that a translation keeps however it writes the number. It may spell out "2,500", or shorten "1990s".
+LONG_NUMBER = re.compile(r"[1-9][0-9]+[1-9](?![0-9]*['’]?s)")
+
+_LETTER = rf"[^\W{UNSPACED}]"  # one that joins its neighbours into a word
+_START = re.compile(rf"(?<!{_LETTER})")
+
+
+def whole_phrase(phrase: str) -> re.Pattern[str]:
+    return re.compile(rf"{_START.pattern}{re.escape(phrase)}(?!{_LETTER})")
+
+
+def starts_word(text: str, offset: int) -> bool:
+    return bool(_START.match(text, offset))
+
+
+def word_at(text: str, offset: int) -> int:
+    """Counted between white space, from 0."""
+    return len(text[: offset + 1].split()) - 1

@@ -1,0 +1,20 @@
+/* Every kernel, written once over the primitives that the including instruction set has defined. */
+#include "attention.h"
+#include "pointwise.h"
+#include "products.h"
+#include "sparse.h"
+/* This one builds on products.h. */
+#include "prediction.h"
+
+KERNEL bool run(const Operation *operation) {
+    switch (operation->kind) {
+    case LINEAR: return linear(operation->linear);
+    case ADD_RECTIFIED: return add_rectified(operation->add_rectified);
+    case ACTIVATE: activate(operation->activate); return true;
+    case NORMALISE: normalise(operation->normalise); return true;
+    case REMEMBER: remember(operation->remember); return true;
+    case ATTEND: return attend(operation->attend);
+    case PREDICT: return predict(operation->predict);
+    }
+    __builtin_unreachable();
+}
