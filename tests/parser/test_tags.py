@@ -19,6 +19,8 @@ def engine(translation, links):
         ("<a>big <b>old</b></a> dog", "chien vieux gros", "0-2 1-1 2-0", "chien <a><b>vieux</b> gros</a>"),
         ("<b>turn off</b> the light", "mach das Licht aus", "0-0 1-3 2-1 3-2", "<b>mach</b> das Licht aus"),
         ("my <b>garden</b> <i>tools</i>", "meine Gartengeräte", "0-0 1-1 2-1", "meine <b>Garten</b><i>geräte</i>"),
+        ("the <b>theme</b>’s state", "Stand des Themas", "0-1 1-2 2-0", "Stand des <b>Themas</b>"),
+        ("hit <b>Add to it</b>", 'drück mal "Dazu geben"', "0-0 1-1 1-3 3-2", 'drück <b>mal "Dazu geben"</b>'),
         ("<b>O</b>nce more", "Noch einmal", "0-1 1-0", "Noch <b>e</b>inmal"),
         ("<b>h</b><i>or</i><u>se</u> x", "y Pferd", "0-1 1-0", "y <b>P</b><i>fe</i><u>rd</u>"),
         ("red<sup>1</sup> car now", "voiture rouge là", "0-1 1-0 2-2", "voiture rouge<sup>1</sup> là"),

@@ -17,6 +17,7 @@ from jethro_parser.protected import UNSPACED_SCRIPTS
 
 _LETTERS = rf"[^\W{UNSPACED_SCRIPTS}]+"
 _TOKEN = regex.compile(rf"{_LETTERS} (?: (?: ['’] | (?<=\d)[.,:](?=\d) ) {_LETTERS} )* | (?!\s)\X", regex.VERBOSE)
+_ENDING = regex.compile(r"['’]?e?s")  # a plural or a possessive left outside a tag, which no other language shares
 _SPACE = regex.compile(r"\s*")
 
 CERTAIN = 100.0  # more than all the other tokens of a sentence
@@ -149,6 +150,10 @@ def _divide_like(word: Token, cuts: list[int], targets: list[Token]) -> None:
     index = max(range(len(targets)), key=lambda i: (targets[i].votes.get(whole, 0), len(targets[i].text)))
     token = targets[index]
     if whole not in token.votes or len(token.text) <= len(cuts):
+        return
+    stem, ending = word.text[: cuts[0]], word.text[cuts[0] :]
+    if len(cuts) == 1 and len(stem) > 2 and _ENDING.fullmatch(ending) and token.text != word.text:
+        targets[index] = token.part(0, len(token.text), (word.start, word.start + len(stem)))
         return
     edges = [0]
     for number, cut in enumerate(cuts):

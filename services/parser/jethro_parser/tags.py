@@ -15,6 +15,7 @@ from jethro_parser.offsets import Link, Range
 
 _MAX_MARKS = 200  # in one sentence, which bounds the work and the depth of recursion
 _UNALIGNED = 0.1  # what a word with no votes counts, for or against a tag
+_PAIRS = '""', "„“", "“”", "«»", "()"
 _LINE_START = re.compile(r"(?<=\S) (?=[^\W\d_])")  # in no format does a letter start markup
 
 
@@ -186,7 +187,18 @@ class _Placer:
             raise _NoRoomError
         if max(choices)[0] <= 0 and not _is_held(tag):
             return self._run_for_orphan(tag, [index for run in free for index in run], scores, expected)
-        return range(*max(choices)[3:])
+        return self._with_partners(range(*max(choices)[3:]), [index for run in free for index in run])
+
+    def _with_partners(self, run: range, free: list[int]) -> range:
+        """Take in the quotation mark or bracket beside the run that pairs with one inside it."""
+        inside = [self._tokens[index].text for index in run]
+        for opening, closing in map(tuple, _PAIRS):
+            surplus = inside.count(opening) % 2 if opening == closing else inside.count(opening) - inside.count(closing)
+            if surplus > 0 and run.stop in free and self._tokens[run.stop].text == closing:
+                run = range(run.start, run.stop + 1)
+            elif surplus and run.start - 1 in free and self._tokens[run.start - 1].text == opening:
+                run = range(run.start - 1, run.stop)
+        return run
 
     def _score(self, token: Token, tag: _Node, has_all_words: bool) -> float:
         score = token.score(tag.start, tag.end) if token.votes else 0 if has_all_words else -_UNALIGNED
