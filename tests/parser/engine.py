@@ -73,8 +73,11 @@ def make_job(source, kind=NEURAL, pair="en-de", cased=False, limits=Limits(), re
     return job, Responder(request, document)
 
 
-def translate(source, engine=copy, window=16, **options):
-    """`engine` returns a text, a text and its alignment, or a list of candidates. Answers come in a shuffled order."""
+def translate(source, engine=copy, window=16, obeys=True, **options):
+    """`engine` returns a text, a text and its alignment, or a list of candidates.
+
+    Forced translations are put in for it if it `obeys`. Answers are accepted in a shuffled order.
+    """
     (job, responder), rng = make_job(source, **options), random.Random(0)
     run, pending = Run([], []), []
     while not job.is_done:
@@ -83,17 +86,28 @@ def translate(source, engine=copy, window=16, **options):
             run.requests.extend(batch)
         assert len(pending) <= window
         if pending:
-            job.accept(answer(pending.pop(rng.randrange(len(pending))), engine))
+            job.accept(answer(pending.pop(rng.randrange(len(pending))), engine, obeys))
         run.responses.extend(responder.respond(job.release(), job.done_characters, job.is_done))
     return run
 
 
-def answer(sentence, engine):
+def force(result, placeholder, translation):
+    """As Moses does it: the forced words are in the text, and not in the alignment."""
+    text, links = result if isinstance(result, tuple) else (result, [])
+    place = next((index for index, word in enumerate(text.split()) if re.search(placeholder, word)), len(text))
+    links = [(old, new + translation.count(" ") * (new > place)) for old, new in links if new != place]
+    return re.sub(placeholder, lambda _: translation, text), links
+
+
+def answer(sentence, engine, obeys):
     def fields(result):
         text, links = result if isinstance(result, tuple) else (result, [])
         return {"text": text, "alignment": [index for link in links for index in link]}
 
     result = engine(sentence.text)
+    for span in sentence.forced if obeys else ():
+        placeholder = rf"\b{sentence.text[span.start : span.end]}\b"
+        result = force(result, placeholder, span.translation)
     if not isinstance(result, list):
         return balancer_pb2.Answer(id=sentence.id, **fields(result))
     candidates = [fields(each) | {"score": -rank} for rank, each in enumerate(result)]

@@ -33,8 +33,25 @@ GLOSSARY = {
         ("Library.", "Bücherei."),
     ],
 )
-def test_terms(source, expected, kind):
-    assert translate(source, shift, glossary=GLOSSARY, kind=kind, cased=True).text == expected
+@pytest.mark.parametrize("obeys", [True, False])
+def test_terms(source, expected, kind, obeys):
+    run = translate(source, shift, obeys=obeys, glossary=GLOSSARY, kind=kind, cased=True)
+    assert run.text == expected
+    assert len(run.sent) <= 1
+
+
+def test_moses_is_given_a_term_as_tokens_and_its_spelling_is_restored():
+    run = translate("see l'eau, Apple", shift, glossary=GLOSSARY, kind=MOSES)
+    assert [each.translation for each in run.requests[0].forced] == ["apple"]  # the other holds a tag
+    run = translate("the bank now", shift, glossary={"bank": "A&B [Bank]"}, kind=MOSES)
+    assert (run.requests[0].forced[0].translation, run.text) == ("a &amp; b &#91; bank &#93;", "theo A&B [Bank] nowo")
+
+
+@pytest.mark.parametrize("first", ["", "die Bibliothek", '<n translation="Bücherei">X1</n>'])
+def test_where_forcing_fails_a_placeholder_is_tried(first):
+    answers = iter([first, "die X1"])
+    run = translate("the library", lambda _: next(answers), obeys=False, glossary=GLOSSARY)
+    assert (run.text, [bool(each.forced) for each in run.requests]) == ("die Bücherei", [True, False])
 
 
 def test_a_script_without_spaces():

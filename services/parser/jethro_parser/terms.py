@@ -62,7 +62,7 @@ class Glossary:
                 if index + length <= len(tokens):
                     start, end = token.start(), tokens[index + length - 1].end()
                     if term := self._look_up(_plain(text[start:end])):
-                        yield Span(start, end, term.target or text[start:end])
+                        yield Span(start, end, term.target or text[start:end], is_term=True)
 
     def _look_up(self, words: str) -> _Term | None:
         """A term's capitals must be there, so that "Apple" is not "apple". Its small letters may be capitals."""

@@ -1,7 +1,7 @@
 """Translates one sentence, checks the result, and where it is unsound asks again in a safer way.
 
-1. Whole, with placeholders for protected spans and terms.
-2. Whole, with placeholders also for the numbers and names that the first translation damaged.
+1. Whole, with placeholders for protected spans, and the translations of terms forced on the engine.
+2. Whole, with plain placeholders also for the terms, numbers and names that the engine damaged.
 3. In pieces, between all of those and the marks. That reads worse, but can lose and move nothing.
 
 There is no I/O here: `translate` yields what to ask the engine, and is sent the answers.
@@ -59,14 +59,16 @@ class Translator:
     def translate(self, text: str, marks: Sequence[Mark]) -> Exchange:
         spans = self._find_spans(text)
         align = self._always_align or _needs_alignment(text, marks)
-        for _ in range(2):
+        for is_first in (True, False):
             if not has_word(_blank(text, spans)):
                 break
-            attempt = _Attempt(text, spans, self._dialect, align)
+            attempt = _Attempt(text, spans, self._dialect, align, force=is_first)
             (answer,) = yield [attempt.request]
+            version = None if _error(answer) else attempt.read(answer)
+            if version is None and attempt.request.forced:
+                continue
             if error := _error(answer):
                 return _untranslated(text, marks, error)
-            version = attempt.read(answer)
             if version is None:
                 break
             if damaged := attempt.damaged(version):
@@ -95,7 +97,7 @@ class Translator:
             return _untranslated(text, marks, error)
 
         versions = {piece: each.read(answer) for piece, each, answer in zip(pieces, attempts, answers, strict=True)}
-        terms = [(*span[:2], span.spelt_for(text, span.start == 0)) for span in spans if span.is_term_in(text)]
+        terms = [(*span[:2], span.spelt_for(text, span.start == 0)) for span in spans if span.is_term]
         joined = Substitution(
             text, sorted([*terms, *((*piece, each.text) for piece, each in versions.items() if each)])
         )
@@ -114,22 +116,39 @@ class Translator:
 class _Attempt:
     """One request to an engine, and the reading of its answer."""
 
-    def __init__(self, text: str, spans: list[Span], dialect: Dialect, align: bool) -> None:
+    def __init__(self, text: str, spans: list[Span], dialect: Dialect, align: bool, force: bool = False) -> None:
         self._text = text
         self._spans = spans
         self._masked = Masked(text, spans, dialect.protector)
         self._prepared = dialect.prepare(self._masked.text)
         self.request = balancer_pb2.SourceSentence(text=self._prepared.text, align=align)
+        self._forced: list[str] = []
+        if force and any(span.is_term for span in spans):
+            self._force_terms(dialect)
+
+    def _force_terms(self, dialect: Dialect) -> None:
+        """An engine that knows a term's translation fits the words around it better than to a placeholder."""
+        for match in dialect.protector.placeholder.finditer(self._prepared.text):
+            span = self._masked.spans.get(match[1])
+            if (
+                span
+                and span.is_term
+                and (forced := dialect.force(self._prepared.text, *match.span(), span.translation))
+            ):
+                self.request.forced.add(start=match.start(), end=match.end(), translation=forced)
+                self._forced.append(match[1])
 
     def read(self, answer: balancer_pb2.Answer | balancer_pb2.Candidate) -> Version | None:
-        """None if the placeholders are damaged."""
+        """None if a span is damaged."""
         given = _LAYOUT.sub(" ", answer.text).strip()
+        if self._forced and "translation=" in given:  # moses2 takes the markup for words
+            return None
         if given.split() == self._prepared.text.split():  # restoring a copy could only change it
             restored, words = self._masked.text, self._prepared.words
         else:
             restored, words = self._prepared.restore(given, answer.alignment)
             restored = keep_no_break_spaces(self._masked.text, restored)
-        unmasked = self._masked.unmask(restored)
+        unmasked = self._masked.unmask(restored, self._forced)
         if unmasked is None:
             return None
         links = []

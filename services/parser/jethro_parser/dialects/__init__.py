@@ -28,6 +28,9 @@ class Dialect(Protocol):
 
     def prepare(self, sentence: str) -> Prepared: ...
 
+    def force(self, text: str, start: int, end: int, translation: str) -> str | None:
+        """A term's translation in the engine's form, or None if this range of a prepared text cannot be given one."""
+
 
 def choose_dialect(kind: common_pb2.EngineKind.ValueType, pair: Pair, cased: bool) -> Dialect:
     # Imported late: sacremoses takes half a second to load, which only Moses's users should pay.

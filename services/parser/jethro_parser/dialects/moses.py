@@ -43,6 +43,10 @@ class MosesDialect:
         text = self.tokenizer.escape_xml(" ".join(tokens))
         return TokenisedSentence(self, text if self.cased else text.lower(), source, tokens, bool(curly))
 
+    def force(self, text: str, start: int, end: int, translation: str) -> str | None:
+        is_token = not (text[start - 1 : start] + text[end : end + 1]).strip()
+        return self.prepare(translation).text if is_token and not self.protector.find(translation) else None
+
 
 @dataclass(frozen=True, slots=True)
 class TokenisedSentence:

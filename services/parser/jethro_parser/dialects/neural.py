@@ -30,3 +30,6 @@ class NeuralDialect:
         """Models have seen little text in capitals, and copy or garble it."""
         is_shouted = sentence.isupper() and _LONG_WORD.search(sentence)
         return RawSentence(_PLACEHOLDER.sub("X", sentence.capitalize()) if is_shouted else sentence, sentence)
+
+    def force(self, text: str, start: int, end: int, translation: str) -> str | None:
+        return translation
