@@ -96,3 +96,14 @@ def test_a_job_fails_clearly_when_no_balancer_is_left(replicas, balancers):
 def test_a_dead_balancers_slots_go_to_the_other(balancers):
     balancers[0].kill()
     wait_until(lambda: [engine.share for engine in balancers[1].status().pairs[0].engines] == [4, 4])
+
+
+def test_a_new_job_waits_for_a_server_that_has_answered_before(replicas, balancers):
+    (parser,) = replicas.parsers(1, balancers)
+    client = replicas.client([parser])
+    client.translate("Uno.", **ES_EN)
+    parser.kill()
+    with pytest.raises(jethro.JethroError, match="cannot reach"):
+        replicas.client([parser]).translate("Uno.", **ES_EN)
+    parser.start()
+    assert client.translate("Dos.", **ES_EN).text == "Doso."

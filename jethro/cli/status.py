@@ -51,8 +51,8 @@ def describe(current: balancer_pb2.Status) -> Iterator[str]:
             slots = f"{engine.busy_slots}/{engine.slots}"
             speed = f"{engine.words_per_second:.0f}" if engine.words_per_second else "-"
             state = f"ready {engine.model}".strip() if engine.ready else f"not ready: {engine.problem}"
-            if engine.share < engine.slots:
-                state += f", {engine.share} slots for this balancer"
+            if engine.ready and engine.share < engine.slots:
+                state += f", share {engine.share}"
             if engine.tuned_on:
                 state += f", levels of {engine.tuned_on}"
             yield f"  {engine.url:{width}}  {slots:>7}  {engine.translated_sentences:>9}  {speed:>7}  {state}"

@@ -3,6 +3,7 @@
 import math
 import random
 import time
+from dataclasses import dataclass
 
 from jethro.client.results import Piece
 from jethro.errors import ConnectionLostError, JethroError, NotConnectedError
@@ -12,11 +13,20 @@ MAX_BREAKS = 3  # in a row with no output between, so that a document that kills
 RECONNECT_SECONDS = 0.2
 
 
+@dataclass
+class Patience:
+    """What the jobs of one client share."""
+
+    retry_seconds: float
+    # Until then, a server that cannot be reached is more likely a wrong address than a restart.
+    has_connected: bool = False
+
+
 class Attempts:
-    def __init__(self, request: parser_pb2.TranslateRequest, timeout: float | None, retry_seconds: float) -> None:
+    def __init__(self, request: parser_pb2.TranslateRequest, timeout: float | None, patience: Patience) -> None:
         self.request = request  # as it should be sent next
         self._deadline = math.inf if timeout is None else time.monotonic() + timeout
-        self._retry_seconds = retry_seconds
+        self._patience = patience
         self._retry_until: float | None = None
         self._held: list[Piece] = []  # a resumed job would send these again
         self._breaks = 0
@@ -27,6 +37,7 @@ class Attempts:
 
     def receive(self, response: parser_pb2.TranslateResponse) -> list[Piece]:
         """The pieces that can now be handed over."""
+        self._patience.has_connected = True
         self.request.job_id = response.job_id
         piece = Piece.from_response(response)
         if not (self._held or piece.content or piece.warnings or piece.sentences):
@@ -47,12 +58,11 @@ class Attempts:
         self._held = []
         self._breaks += isinstance(error, ConnectionLostError)
         delay = error.retry_delay
-        # A server that was never reached is more likely a wrong address than a restart.
         if isinstance(error, ConnectionLostError | NotConnectedError) and self._may_reconnect:
             delay = RECONNECT_SECONDS
         if delay is not None:
             now = time.monotonic()
-            self._retry_until = self._retry_until or now + self._retry_seconds
+            self._retry_until = self._retry_until or now + self._patience.retry_seconds
             delay *= random.uniform(1, 1.5)  # so that refused callers do not return together
             if now + delay < min(self._retry_until, self._deadline):
                 return delay
@@ -60,4 +70,4 @@ class Attempts:
 
     @property
     def _may_reconnect(self) -> bool:
-        return 0 < self._breaks <= MAX_BREAKS
+        return (self._patience.has_connected or self._breaks > 0) and self._breaks <= MAX_BREAKS

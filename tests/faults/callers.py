@@ -1,6 +1,7 @@
 """Callers of every temper, who check what they get."""
 
 import itertools
+import re
 import time
 
 import grpc
@@ -59,7 +60,7 @@ def call(client, rng, tally):
     except jethro.JethroError as error:
         if error.code not in CLEAR_FAILURES or not error.message:
             raise BrokenPromiseError(f"a job failed with {error}") from None
-        outcome = f"failed with {error.code.name}"
+        outcome = f"failed with {error.code.name}: {re.split('[(:;]| at ', error.message)[0].strip()}"
         time.sleep(0.2)
     tally["sentences that kept their source"] += document.check(pieces, outcome == "whole")
     tally[f"jobs {outcome}"] += 1

@@ -86,3 +86,8 @@ def test_jobs_are_whole_sentences_of_the_size_asked(language, words):
 def test_a_useless_testbed_is_refused(text, message):
     with pytest.raises(JethroError, match=message):
         testbed.Testbed(text, "fr")
+
+
+def test_an_engine_keeps_the_slots_that_it_asks_for():
+    steps = Search(lambda words, level, number: 1.0, lambda: True).slots(128, least=40)
+    assert [(step.level.parallelism, step.kept) for step in steps] == [(40, True), (48, False), (64, False)]

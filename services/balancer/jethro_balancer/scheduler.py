@@ -41,6 +41,7 @@ class Scheduler:
         self._flights = Flights(pair, cache, clock, on_answer=policy.update)
         self._last_problem = _NO_ENGINE
         self._recovery = Recovery(pair, self._engines, self._flights, self._start)
+        self._ejections = metrics.EJECTIONS.labels(str(pair))
         self._call_seconds = metrics.CALL_SECONDS.labels(str(pair))
 
     # Jobs
@@ -89,7 +90,7 @@ class Scheduler:
         was_ready = not engine.problem
         engine.problem, self._last_problem = problem, f"{engine.url}: {problem}"
         if was_ready:
-            metrics.EJECTIONS.labels(str(self.pair)).inc()
+            self._ejections.inc()
             engine.is_on_probation = True
             engine.driver.recover()
             self._reconfigure(engine)

@@ -14,17 +14,10 @@ _KEEP_DIGITS = bytes(byte if byte in b"0123456789" else ord(" ") for byte in ran
 
 def decode(body: bytes, count: int) -> list[Outcome]:
     try:
-        reply = _parse(body)
+        reply = codec.decode_reply(_flatten_alignments(body))
     except codec.Fault as fault:
         return [_outcome(fault)] * count
     return [_outcome(result) for result in ([reply] if count == 1 else codec.unpack_results(reply, count))]
-
-
-def _parse(body: bytes) -> Any:
-    try:
-        return codec.decode_reply(_flatten_alignments(body))
-    except codec.WireError:  # an alignment of some other shape should not cost the translation
-        return codec.decode_reply(body)
 
 
 def _outcome(result: Any) -> Outcome:
@@ -75,7 +68,15 @@ def _flatten_alignments(body: bytes) -> bytes:
     parts = body.split(_LINKS_START)
     for index, part in enumerate(parts[1:], 1):
         links, end, rest = part.partition(_LINKS_END)
-        if end and links.find(b"source-word") <= links.find(b"target-word"):
+        if end and _is_list_of_links(links):
             numbers = b" ".join(links.replace(b"i4>", b"").translate(_KEEP_DIGITS).split())
             parts[index] = b"<value>%b</value>%b" % (numbers, rest)
     return _LINKS_START.join(parts)
+
+
+def _is_list_of_links(xml: bytes) -> bool:
+    return (
+        xml.lstrip().startswith(b"<value><array>")
+        and xml.count(b"<array>") == 1
+        and xml.find(b"source-word") <= xml.find(b"target-word")
+    )

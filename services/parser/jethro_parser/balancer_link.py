@@ -49,7 +49,7 @@ class JobStream:
         self._breaks = 0
 
     async def start(self) -> None:
-        give_up = time.monotonic() + self._wait_seconds
+        give_up = math.inf
         while True:
             timeout = None if self._deadline == math.inf else self._deadline - time.monotonic()
             self._call = self._dialer.stub.TranslateSentences(timeout=timeout, metadata=self._dialer.metadata)
@@ -63,6 +63,7 @@ class JobStream:
                 delay = error.retry_delay if self.engine_kind else None
                 if isinstance(error, ConnectionLostError):
                     delay = RECONNECT_SECONDS
+                give_up = min(give_up, time.monotonic() + self._wait_seconds)  # a frozen balancer takes long to fail
                 if delay is None or time.monotonic() + delay > give_up:
                     raise
             await asyncio.sleep(delay)

@@ -18,7 +18,7 @@ from jethro.v1 import balancer_pb2, common_pb2
 from jethro.wire.codec import BAD_ARGUMENT, INTERNAL_ERROR, Fault
 from jethro.wire.server import PATH, Head, Method, RefusalError
 from jethro_parser.balancer_link import BalancerLink
-from jethro_parser.moses_call import MosesCall
+from jethro_parser.moses_call import BLANK_ANSWER, MosesCall
 
 
 class Gateway:
@@ -45,7 +45,7 @@ class Gateway:
     ) -> dict[str, Any]:
         call = MosesCall.parse(arguments, self._limits.max_alternatives + 1)
         if not call.text.strip():
-            return call.reply(balancer_pb2.Answer())
+            return call.reply(BLANK_ANSWER)
         try:
             with tracing.span("xmlrpc call", head.headers.items()):
                 answer = await self._ask(call, caller, pair or await self._only_pair())

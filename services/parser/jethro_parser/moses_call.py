@@ -10,6 +10,9 @@ from typing import Any, Self
 from jethro.v1 import balancer_pb2
 from jethro.wire.codec import BAD_ARGUMENT, PHRASE_MEMBERS, Fault
 
+_NO_PHRASE = (0, -2, -1, -1)  # as Moses aligns blank text
+BLANK_ANSWER = balancer_pb2.Answer(phrases=_NO_PHRASE, candidates=[balancer_pb2.Candidate(phrases=_NO_PHRASE)])
+
 _REFUSED = {
     "weights": "it would change the model for every caller",
     "time-out": "it kills a Moses server",
@@ -63,8 +66,7 @@ class MosesCall:
 
     def _describe(self, name: str, translation: balancer_pb2.Answer | balancer_pb2.Candidate) -> dict[str, Any]:
         phrases = _groups(translation.phrases, 4)
-        # Moses marks the phrases of its best translation, and not those in its n-best list.
-        is_marked = self.mark_phrases and phrases and name == "text"
+        is_marked = self.mark_phrases and phrases
         struct: dict[str, Any] = {name: _marked(translation.text, phrases) if is_marked else translation.text}
         if self.align:
             struct["align"] = [dict(zip(PHRASE_MEMBERS, phrase, strict=True)) for phrase in phrases]

@@ -70,4 +70,4 @@ def _log_progress(response: tuner_pb2.TuneResponse) -> None:
     if response.warning:
         log.warning(response.warning)
     else:
-        log.info("measured", **MessageToDict(response.measurement, preserving_proto_field_name=True))
+        log.info("measured", measurement=MessageToDict(response.measurement, preserving_proto_field_name=True))

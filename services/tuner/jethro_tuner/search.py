@@ -43,10 +43,10 @@ class Search:
                 return
             best = step
 
-    def slots(self, most: int) -> Iterator[Step]:
+    def slots(self, most: int, least: int = 1) -> Iterator[Step]:
         """A batching engine gains a little at each step, so only two failures in a row end this search."""
         best, failures = None, 0
-        for slots in _candidates(most):
+        for slots in [min(least, most), *(each for each in _candidates(most) if each > least)]:
             step = self._challenge(most * WORDS_PER_SENTENCE_IN_FLIGHT, best, Level(slots), SMALL_GAIN)
             yield step
             best, failures = (step, 0) if step.kept else (best, failures + 1)

@@ -74,10 +74,15 @@ class Tuning:
 
     def _measure_engine(self, engine: EngineSpec) -> Capacity:
         self.budget.begin_stage()
-        with self._bench([engine], replace(_SETTINGS, slots=self._request.max_slots or MAX_NEURAL_SLOTS)) as bench:
-            is_moses = bench.status().engine_kind == common_pb2.ENGINE_KIND_MOSES
-            most = self._request.max_slots or (MAX_MOSES_SLOTS if is_moses else MAX_NEURAL_SLOTS)
-            *_, best = self._kept(Search(bench.time_job, self.budget.may_repeat).slots(most), engine=engine.where)
+        with self._bench([engine], _SETTINGS) as bench:
+            status = bench.status()
+        is_moses = status.engine_kind == common_pb2.ENGINE_KIND_MOSES
+        most = self._request.max_slots or (MAX_MOSES_SLOTS if is_moses else MAX_NEURAL_SLOTS)
+        # The built-in engine knows the slots that fill its batches. Noise must not leave it with fewer.
+        least = 1 if is_moses else status.engines[0].slots
+        with self._bench([engine], replace(_SETTINGS, slots=most)) as bench:
+            search = Search(bench.time_job, self.budget.may_repeat)
+            *_, best = self._kept(search.slots(most, least), engine=engine.where)
         return Capacity(engine.where, best.level.parallelism, _rounded(best.words_per_second))
 
     def _measure_size_classes(self, capacities: Sequence[Capacity]) -> Iterator[SizeClass]:
