@@ -39,13 +39,19 @@ def model_1(corpus: list[tuple[Words, Words]]) -> Lexicon:
     return lexicon
 
 
-def sure_links(source: Words, target: Words, forward: Lexicon, backward: Lexicon) -> Iterator[tuple[int, int]]:
-    for index, word in enumerate(target):
-        cause = max(source, key=lambda cause: forward[cause, word])
-        is_mutual = word == max(target, key=lambda other: backward[other, cause])
-        is_sure = min(forward[cause, word], backward[word, cause]) > 0.2
-        if word and is_mutual and is_sure and source.count(cause) == target.count(word) == 1:
-            yield source.index(cause), index
+class SureLinks:
+    def __init__(self, pairs: list[tuple[str, str]]) -> None:
+        corpus = [(stems(source), stems(target)) for source, target in pairs]
+        self._forward, self._backward = model_1(corpus), model_1([(target, source) for source, target in corpus])
+
+    def links(self, source_text: str, target_text: str) -> Iterator[tuple[int, int]]:
+        source, target, forward, backward = stems(source_text), stems(target_text), self._forward, self._backward
+        for index, word in enumerate(target):
+            cause = max(source, key=lambda cause: forward[cause, word])
+            is_mutual = word == max(target, key=lambda other: backward[other, cause])
+            is_sure = min(forward[cause, word], backward[word, cause]) > 0.2
+            if word and is_mutual and is_sure and source.count(cause) == target.count(word) == 1:
+                yield source.index(cause), index
 
 
 def attentions(model: Model, source: list[int], target: list[int]) -> Iterator[tuple[tuple[int, str, str], Floats]]:
@@ -65,14 +71,11 @@ def attentions(model: Model, source: list[int], target: list[int]) -> Iterator[t
 @click.option("--every", type=click.IntRange(1), default=20, show_default=True, help="Score every Nth sentence.")
 def main(name: str, data: str, every: int) -> None:
     model, pairs = load(name), sentence_pairs(data)
-    corpus = [(stems(source), stems(target)) for source, target in pairs]
-    forward, backward = model_1(corpus), model_1([(target, source) for source, target in corpus])
-    found, total = Counter(), 0
-    for (source, target), stemmed in zip(pairs[::every], corpus[::every], strict=True):
-        sure = set(sure_links(*stemmed, forward, backward))
-        (source_tokens, words), (target_tokens, _) = (
-            model.vocabulary.encode_words(s.split()) for s in (source, target)
-        )
+    aligner, found, total = SureLinks(pairs), Counter(), 0
+    for source, target in pairs[::every]:
+        sure = set(aligner.links(source, target))
+        source_tokens, words = model.vocabulary.encode_words(source.split())
+        target_tokens = [token for word in target.split() for token in model.vocabulary.target.encode(word)]
         pieces = list(map(model.vocabulary.spell, target_tokens))
         total += len(sure)
         for choice, attention in attentions(model, source_tokens, target_tokens):

@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import click
 import numpy as np
@@ -27,9 +28,9 @@ def sentence_pairs(data: str, every: int = 1) -> list[tuple[str, str]]:
     return list(zip(*sides, strict=True))[::every]
 
 
-def load(name: str = MODEL, backend: str = "auto", screening: bool = True) -> Model:
+def load(name: str = MODEL, **settings: Any) -> Model:
     configure_logs("benchmark", "warning")
-    return load_model(PAIR, ModelSettings(name, backend=backend, screening=screening))
+    return load_model(PAIR, ModelSettings(name, **settings))
 
 
 def bleu_samples(translations: Sequence[str], references: Sequence[str]) -> NDArray[np.float64]:

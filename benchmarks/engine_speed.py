@@ -134,7 +134,9 @@ def main(
     with ExitStack() as stack:
 
         def start(settings: SearchSettings, screening: bool = True, backend: str = "auto") -> Engine:
-            return stack.enter_context(start_engine(load(name, backend, screening), settings, threads=1))
+            return stack.enter_context(
+                start_engine(load(name, backend=backend, screening=screening), settings, threads=1)
+            )
 
         def whole(engine: Engine, options: Options | None = None) -> Translate:
             return lambda lines: translate_all(engine, lines, options)

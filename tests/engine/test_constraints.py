@@ -1,5 +1,7 @@
 """Forced translations: the markup, and the search that honours it."""
 
+from dataclasses import replace
+
 import pytest
 
 from jethro_engine.batch import Query
@@ -16,7 +18,7 @@ MARKUP = Options(has_markup=True)
 @pytest.mark.parametrize("phrases", [["Bude"], ["sehr alte Hütte", "Zylinderkopf"], ["Haus", "Haus"], ["Hau"], ["X7"]])
 async def test_every_result_holds_phrases_that_the_model_would_not_write(engine, phrases):
     vocabulary = engine.model.vocabulary
-    query = Query(vocabulary.frame(vocabulary.encode("The house is wonderful.")), SearchSettings())
+    query = Query(vocabulary.frame(vocabulary.encode("The house is wonderful.")), SearchSettings(beam_size=8))
 
     def holds_all(found):
         text = vocabulary.decode(found.tokens)
@@ -31,7 +33,9 @@ async def test_every_result_holds_phrases_that_the_model_would_not_write(engine,
 async def test_a_phrase_goes_where_it_fits(engine):
     vocabulary = engine.model.vocabulary
     source = vocabulary.frame(vocabulary.encode("The house is wonderful."))
-    best, *_ = await engine.search(Query(source, SearchSettings(), constraint=Constraint(["Gebäude"], vocabulary)))
+    best, *_ = await engine.search(
+        Query(source, SearchSettings(beam_size=8), constraint=Constraint(["Gebäude"], vocabulary))
+    )
     assert vocabulary.decode(best.tokens) == "Das Gebäude ist wunderbar."
 
 
@@ -50,6 +54,14 @@ async def test_a_phrase_goes_where_it_fits(engine):
 )
 async def test_forced_words_come_back_verbatim(engine, markup, expected):
     assert expected in (await engine.translate(markup, MARKUP))[0].text
+
+
+async def test_the_search_is_constrained_where_the_model_would_inflect_a_phrase(engine):
+    queries = []
+    watched = replace(engine, search=lambda query: queries.append(query) or engine.search(query))
+    (translation,) = await watched.translate('The roof of the <n translation="Haus">house</n> is red.', MARKUP)
+    assert " Haus ist rot" in translation.text
+    assert [bool(query.constraint) for query in queries[:2]] == [False, True]
 
 
 async def test_every_alternative_holds_each_phrase_as_often_as_it_was_forced(engine):

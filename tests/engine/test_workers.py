@@ -46,7 +46,7 @@ class ScriptedNetwork:
 
 
 def start(network, threads=1, batch_size=1):
-    return closing(Workers(network, threads, batch_size))
+    return closing(Workers(network, threads, batch_size, SETTINGS.beam_size))
 
 
 async def test_results_depend_on_neither_batch_mates_nor_threads(t5_small):
@@ -97,6 +97,13 @@ async def test_a_light_load_is_spread_over_the_threads():
         await asyncio.to_thread(all_busy.wait, 60)
     await searches
     assert [rows for _, rows in seen] == [1, 1, 1]
+
+
+async def test_wide_searches_run_fewer_at_once():
+    rows, wide = [], SearchSettings(beam_size=4 * SETTINGS.beam_size)
+    with start(ScriptedNetwork(lambda step: rows.append(len(step.tokens))), batch_size=8) as workers:
+        await asyncio.gather(*(workers.search(Query([5] * 50, wide)) for _ in range(12)))
+    assert max(rows) == 2
 
 
 async def test_a_failed_step_fails_its_batch_and_not_the_next():

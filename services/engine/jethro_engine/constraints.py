@@ -20,6 +20,7 @@ from jethro_engine.words import starts_word, whole_phrase
 class Progress(NamedTuple):
     missing: int  # characters
     wanted: list[int]  # the tokens that would make it fewer
+    is_open: bool  # a phrase is last, so the next token could still make another word of it
 
 
 class Constraint:
@@ -36,7 +37,8 @@ class Constraint:
                 unmet.append(phrase)
         written = [_written(text, phrase) for phrase in unmet]
         wanted = {self._next_tokens[phrase][count] for phrase, count in zip(unmet, written, strict=True)}
-        return Progress(sum(len(phrase) + 1 for phrase in unmet) - max(written, default=0), sorted(wanted))
+        missing = sum(len(phrase) + 1 for phrase in unmet) - max(written, default=0)
+        return Progress(missing, sorted(wanted), is_open=text.endswith("_"))
 
 
 def _written(text: str, phrase: str) -> int:
@@ -51,25 +53,25 @@ def _next_tokens(phrase: str, vocabulary: Vocabulary) -> list[int]:
     """For each count of `_written`: the usual token where one starts there, or else that of a single character."""
     tokens = [token for word in phrase.split() for token in vocabulary.target.encode(word)]
     usual = dict(zip(accumulate((len(vocabulary.spell(token)) for token in tokens), initial=0), tokens, strict=False))
-    return [usual[i] if i in usual else vocabulary.target.ids[letter] for i, letter in enumerate(f" {phrase}")]
+    return [usual.get(i, vocabulary.target.token_of(letter)) for i, letter in enumerate(f" {phrase}")]
 
 
 class ConstrainedBeam(Beam):
     def __init__(self, settings: SearchSettings, end_token: int, length_limit: int, constraint: Constraint) -> None:
         # Equal last tokens do not mean equal futures when different phrases are missing, so nothing merges.
-        # The beam doubles, since most of its places go to hypotheses that are not the likeliest.
-        super().__init__(replace(settings, beam_size=2 * settings.beam_size, suffix_length=0), end_token, length_limit)
+        super().__init__(replace(settings, suffix_length=0), end_token, length_limit)
         self._constraint = constraint
         self._progress = {Tokens(): constraint.progress(())}
 
     def wanted(self) -> Sequence[Sequence[int]]:
-        return [self._progress[hypothesis.tokens].wanted for hypothesis in self.live]
+        """A hypothesis that lacks nothing may always end, or one that a phrase has derailed would ramble on."""
+        return [self._progress[hypothesis.tokens].wanted or [self._end_token] for hypothesis in self.live]
 
     def _candidates(self, predictions: Iterable[Prediction]) -> list[Hypothesis]:
         """The best of each bank, fullest bank first, and then the second best of each, and so on."""
         candidates = []
-        for parent, prediction in zip(self.live, predictions, strict=True):
-            missing, wanted = self._progress[parent.tokens]
+        for parent, wanted, prediction in zip(self.live, self.wanted(), predictions, strict=True):
+            missing = self._progress[parent.tokens].missing
             likeliest = islice(zip(prediction.tokens, prediction.scores, strict=True), self.settings.beam_size)
             scores = dict(chain(zip(wanted, prediction.wanted_scores, strict=False), likeliest))
             candidates += [
@@ -80,5 +82,6 @@ class ConstrainedBeam(Beam):
         self._progress = {candidate.tokens: self._constraint.progress(candidate.tokens) for candidate in candidates}
         banks = defaultdict(list)
         for candidate in sorted(candidates, key=lambda candidate: -candidate.score):
-            banks[self._progress[candidate.tokens].missing].append(candidate)
-        return list(filter(None, chain(*zip_longest(*(banks[missing] for missing in sorted(banks))))))
+            missing, _, is_open = self._progress[candidate.tokens]
+            banks[missing, is_open and candidate.tokens[-1] != self._end_token].append(candidate)
+        return list(filter(None, chain(*zip_longest(*(banks[key] for key in sorted(banks))))))

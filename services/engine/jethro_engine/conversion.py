@@ -49,7 +49,7 @@ def convert(family: Family, weights: Weights, backend: Backend) -> Tensors:
 
 
 def _pack(family: Family, weights: Weights, output: OutputLayer, backend: Backend) -> Tensors:
-    # Copied, since a checkpoint's own tensors may be out of line for the kernels.
+    # A tensor that is mapped from the checkpoint may be out of line for the kernels.
     tensors = {name: np.require(tensor, requirements=("C", "A")) for name, tensor in family.convert(weights, backend)}
     tensors["output.in"] = backend.pack_dense(output.table, output.bias)
     return tensors if output.gain is None else tensors | {"output.gain": output.gain}

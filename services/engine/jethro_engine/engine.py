@@ -31,5 +31,5 @@ class Engine:
 def start_engine(
     model: Model, settings: SearchSettings, threads: int, batch_size: int = DEFAULT_BATCH_SIZE
 ) -> Iterator[Engine]:
-    with closing(Workers(model.network, threads, batch_size)) as workers:
+    with closing(Workers(model.network, threads, batch_size, settings.beam_size)) as workers:
         yield Engine(Description(model.name, *model.pair, workers.slots), settings, workers.search, model)

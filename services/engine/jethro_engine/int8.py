@@ -1,6 +1,6 @@
 """The operations on the compiled kernels, and the layouts of their weights (see kernels/kernels.h)."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -13,6 +13,7 @@ PANEL = 16  # outputs that are packed together
 # The kernels sum four products of a weight and a byte in 16 bits, and 255 * 128 is the most that fits.
 # Rounding four weights can add 2.
 _GROUP_LIMIT = np.float32(128 - 2)
+_PACKED_AT_ONCE = 16 * PANEL
 _LARGEST_HALF = np.finfo(np.float16).max
 
 
@@ -27,17 +28,19 @@ class Int8Backend:
         return table.astype(np.float16) if max(table.max(), -table.min()) < _LARGEST_HALF else table
 
     def pack_dense(self, weights: Floats, bias: Floats | None = None) -> Packed:
-        *numbers, levels = _quantise_outputs(weights, bias)
-        interleaved = levels.reshape(len(levels) // PANEL, PANEL, -1, 4).swapaxes(1, 2)
-        return _join_as_bytes(len(interleaved), *numbers, interleaved)
+        return np.vstack(
+            [
+                _join_as_bytes(len(levels) // PANEL, *numbers, _interleave(levels))
+                for *numbers, levels in _quantise_outputs(weights, bias)
+            ]
+        )
 
     def pack_sparse(self, weights: Floats) -> Packed:
         levels, scales = _quantise(weights.T, np.abs(weights).max(axis=0) / 127)
         return _join_as_bytes(len(levels), scales, levels)
 
     def pack_outputs(self, weights: Floats, bias: Floats | None = None) -> Packed:
-        *numbers, levels = _quantise_outputs(weights, bias)
-        return _join_as_bytes(len(levels), *numbers, levels)
+        return np.vstack([_join_as_bytes(len(parts[0]), *parts) for parts in _quantise_outputs(weights, bias)])
 
     def new_memory(self, nodes: int, width: int) -> Packed:
         return np.empty((nodes, width), np.uint32)
@@ -46,13 +49,19 @@ class Int8Backend:
         _kernels.run(self.name, tuple(operations))
 
 
-def _quantise_outputs(weights: Floats, bias: Floats | None) -> tuple[Floats, Floats, Floats, Packed]:
-    """Scales, sums, biases and levels, for whole panels."""
-    padding = (0, -len(weights) % PANEL)
-    biases = np.pad(np.zeros(len(weights), np.float32) if bias is None else bias, padding)
-    weights = np.pad(weights, (padding, (0, 0)))
-    levels, scales = _quantise(weights, _worst_group_sums(weights) / _GROUP_LIMIT)
-    return scales, levels.sum(axis=1, dtype=np.float32) * scales, biases, levels
+def _quantise_outputs(weights: Floats, bias: Floats | None) -> Iterator[tuple[Floats, Floats, Floats, Packed]]:
+    """Scales, sums, biases and levels, for a few whole panels at a time, which keeps the copies small."""
+    biases = np.zeros(len(weights), np.float32) if bias is None else bias
+    for first in range(0, len(weights), _PACKED_AT_ONCE):
+        outputs = slice(first, first + _PACKED_AT_ONCE)
+        padding = (0, -len(biases[outputs]) % PANEL)
+        rows = np.pad(weights[outputs], (padding, (0, 0)))
+        levels, scales = _quantise(rows, _worst_group_sums(rows) / _GROUP_LIMIT)
+        yield scales, levels.sum(axis=1, dtype=np.float32) * scales, np.pad(biases[outputs], padding), levels
+
+
+def _interleave(levels: Packed) -> Packed:
+    return levels.reshape(len(levels) // PANEL, PANEL, -1, 4).swapaxes(1, 2)
 
 
 def _worst_group_sums(weights: Floats) -> Floats:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import count, groupby
 
 from jethro_engine.translation import Links
@@ -99,6 +99,10 @@ def mask(text: str, vocabulary: Vocabulary, forced: Mapping[str, str], is_wary: 
     taken = set(_PLACEHOLDER.findall(text))  # the caller may have placeholders of its own
     names = (name for number in count(1) if (name := f"X{number}") not in taken)
 
+    @cache
+    def callers_words() -> set[str]:
+        return set(_WORD.findall(text))
+
     def plainly(part: str) -> str:
         composed = unicodedata.normalize("NFC", part)
         return "".join(c if can_spell(c) else c.translate(_TYPOGRAPHY) for c in composed)
@@ -116,7 +120,7 @@ def mask(text: str, vocabulary: Vocabulary, forced: Mapping[str, str], is_wary: 
             return phrase
         # A word such as "naïve" is still worth translating. A capital suggests a name, which must survive.
         if word.isalpha() and word.islower() and (bare := _without_accents(word)).isascii() and is_readable(bare):
-            if bare not in _WORD.findall(text):
+            if bare not in callers_words():
                 masked.accents[bare] = word
             return bare
         if any(map(can_spell, _UNSPACED.findall(word))):  # no word, but a whole clause that the model can read

@@ -7,6 +7,7 @@ of where a tensor lies, or to a dictionary. Any other name is an error, and noth
 import io
 import mmap
 import pickle
+import struct
 import zipfile
 from collections import OrderedDict
 from collections.abc import Mapping
@@ -65,7 +66,7 @@ def read_pytorch_file(path: Path) -> dict[str, Packed]:
     with path.open("rb") as file:
         content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     try:
-        tensors, data = _read_archive(path) if content[:2] == b"PK" else _read_old_format(content)
+        tensors, data = _read_archive(path, content) if content[:2] == b"PK" else _read_old_format(content)
         return {name: _array(tensor, data) for name, tensor in tensors.items() if isinstance(tensor, _Tensor)}
     except (ModelError, OSError):
         raise
@@ -73,12 +74,20 @@ def read_pytorch_file(path: Path) -> dict[str, Packed]:
         raise ValueError(f"not a PyTorch checkpoint ({type(error).__name__})") from None
 
 
-def _read_archive(path: Path) -> tuple[Any, dict[str, memoryview]]:
+def _read_archive(path: Path, content: mmap.mmap) -> tuple[Any, dict[str, memoryview]]:
+    """PyTorch never compresses, so the storages are mapped where they lie."""
+
+    def stored(entry: zipfile.ZipInfo) -> memoryview:
+        if entry.compress_type != zipfile.ZIP_STORED:
+            raise ValueError("a storage is compressed")
+        name_length, extra_length = struct.unpack_from("<26xHH", content, entry.header_offset)
+        return memoryview(content)[entry.header_offset + 30 + name_length + extra_length :][: entry.file_size]
+
     with zipfile.ZipFile(path) as archive:
         (index,) = (name for name in archive.namelist() if name.endswith("/data.pkl"))
         unpickler = _Unpickler(io.BytesIO(archive.read(index)))
         tensors, folder = unpickler.load(), index.removesuffix(".pkl")
-        return tensors, {key: memoryview(archive.read(f"{folder}/{key}")) for key in unpickler.storages}
+        return tensors, {key: stored(archive.getinfo(f"{folder}/{key}")) for key in unpickler.storages}
 
 
 def _read_old_format(content: mmap.mmap) -> tuple[Any, dict[str, memoryview]]:

@@ -30,7 +30,8 @@ class ReferenceBackend:
         return table
 
     def pack_dense(self, weights: Floats, bias: Floats | None = None) -> Packed:
-        return np.column_stack([weights, np.zeros(len(weights), np.float32) if bias is None else bias])
+        """A bias is one more column."""
+        return weights if bias is None else np.column_stack([weights, bias])
 
     pack_outputs = pack_dense
 
@@ -71,7 +72,9 @@ def _product(x: Floats, weights: Floats) -> Floats:
 
 
 def _linear(x: Floats, norm: Norm | None, dense: Packed) -> Floats:
-    out: Floats = _product(_normalised(x, norm) if norm else x, dense[:, :-1]) + dense[:, -1]
+    out = _product(_normalised(x, norm) if norm else x, dense[:, : x.shape[1]])
+    if dense.shape[1] > x.shape[1]:
+        out += dense[:, -1]
     return out
 
 

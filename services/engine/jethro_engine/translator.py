@@ -31,7 +31,9 @@ Search = Callable[[Query], Awaitable[list[Found]]]  # gives those that ended, be
 MAX_CHARACTERS = 50_000
 MAX_TOKENS = 100  # the models read 512, but leave more and more out well before that
 
-_DEAREST_PHRASES = 3  # nats; a model that resists forced phrases harder than this wrecks the sentence to fit them
+# Nats that a constraint may cost. A model that resists harder wrecks the sentence to obey.
+_DEAREST_PHRASES = 3
+_DEAREST_PLACEHOLDERS = 8  # more, since the only thing left to try is halves
 _WIDEST_FOR_ALTERNATIVES = 16  # the lattice holds far more paths than the beam has places
 _PATHS_AN_ALTERNATIVE = 3  # some are implausible, or spell the same text
 
@@ -100,8 +102,8 @@ class Translator:
         floor = -math.inf
         for query in self._attempts(tokens, masked):
             found = [each for each in await self._search(query) if each.score >= floor]
-            if found and masked.phrases:
-                floor = found[0].score - _DEAREST_PHRASES
+            if found and masked.required:
+                floor = found[0].score - (_DEAREST_PHRASES if masked.phrases else _DEAREST_PLACEHOLDERS)
             plausible = [each for each in found if self._is_plausible(each, source)]
             if found and not plausible and len(tokens) >= SHORT_TOKENS:
                 break  # a wider search would only find more fluent inventions
@@ -114,7 +116,9 @@ class Translator:
         query = Query(self._vocabulary.frame(source), self._settings, paths, self._options.aligned)
         yield query
         if (required := masked.required) and self._vocabulary.target.can_spell("".join(required).replace(" ", "")):
-            yield query._replace(constraint=Constraint(required, self._vocabulary))
+            # Most of a constrained beam's places go to hypotheses that are not the likeliest.
+            doubled = replace(self._settings, beam_size=2 * self._settings.beam_size)
+            yield query._replace(settings=doubled, constraint=Constraint(required, self._vocabulary))
         elif (unpruned := self._settings.unpruned()) != self._settings:
             yield query._replace(settings=unpruned)
 

@@ -31,7 +31,10 @@ class Pieces:
         """A piece that the table lacks is spelt out, not lost."""
         pieces = (self._own[own] for own in self._model.encode(word))
         parts = chain.from_iterable([piece] if piece in self.ids else piece for piece in pieces)
-        return [self.ids.get(part, self.ids["<unk>"]) for part in parts]
+        return list(map(self.token_of, parts))
+
+    def token_of(self, piece: str) -> int:
+        return self.ids.get(piece.replace(" ", _SPACE), self.ids["<unk>"])
 
     def likelihood(self, word: str) -> float:
         """The logarithm of how common the word's pieces were in the text that they were learnt from."""

@@ -23,9 +23,11 @@ class _Search(Future[list[Found]]):
 
 
 class Workers:
-    def __init__(self, network: Network, threads: int, batch_size: int) -> None:
+    def __init__(self, network: Network, threads: int, batch_size: int, beam_size: int) -> None:
+        """A search with a wider beam than `beam_size` counts as several sentences, so that memory stays bounded."""
         self._network = network
         self._batch_size = batch_size
+        self._most_places = batch_size * beam_size
         self._changed = threading.Condition()
         self._waiting: deque[_Search] = deque()
         self._running: list[set[_Search]] = [set() for _ in range(threads)]
@@ -88,9 +90,12 @@ class Workers:
             load = len(self._waiting) + sum(map(len, self._running))
             share = min(self._batch_size, math.ceil(load / len(self._running)))
             admitted = []
-            while self._waiting and len(running) < share:
+            while self._waiting and len(running) < share and self._has_places(running):
                 search = self._waiting.popleft()
                 if not search.cancelled():
                     running.add(search)
                     admitted.append(search)
             return admitted
+
+    def _has_places(self, running: set[_Search]) -> bool:
+        return sum(search.query.settings.beam_size for search in running) < self._most_places
