@@ -1,4 +1,4 @@
-"""A lattice as a picture: an SVG image, with a column for each step of the search."""
+"""A lattice as a picture: an SVG image in which every arc runs from left to right."""
 
 from collections.abc import Callable, Iterator
 from itertools import accumulate, count
@@ -18,9 +18,12 @@ path { fill: none; stroke: #555 } path.merge { stroke: #c22; stroke-dasharray: 5
 def draw(lattice: Lattice, spell: Callable[[int], str]) -> str:
     """The best translation is the top row. A dashed arc is a merge, and ends at the state that absorbed it."""
     labels = {state: _label(spell(state[-1])) if state else "start" for state in lattice.arcs_into}
-    rows = _rows(lattice)
-    columns = range(max(map(len, rows)) + 1)
-    widths = [_PADDING + _LETTER * max(len(labels[s]) for s in rows if len(s) == column) for column in columns]
+    columns: dict[Tokens, int] = {}
+    for state, arcs in lattice.arcs_into.items():
+        columns[state] = max((columns[arc.origin] + 1 for arc in arcs), default=0)
+    rows, widths = _rows(lattice, columns), [0] * (max(columns.values()) + 1)
+    for state, column in columns.items():
+        widths[column] = max(widths[column], _PADDING + _LETTER * len(labels[state]))
     lefts = list(accumulate((width + _SPACING for width in widths), initial=_MARGIN))
 
     def middle(state: Tokens) -> int:
@@ -29,12 +32,12 @@ def draw(lattice: Lattice, spell: Callable[[int], str]) -> str:
     def shapes() -> Iterator[str]:
         for state, arcs in lattice.arcs_into.items():
             for arc in arcs:
-                x0, y0 = lefts[len(arc.origin)] + widths[len(arc.origin)], middle(arc.origin)
-                x1, y1 = lefts[len(state)], middle(state)
+                x0, y0 = lefts[columns[arc.origin]] + widths[columns[arc.origin]], middle(arc.origin)
+                x1, y1 = lefts[columns[state]], middle(state)
                 curve = f"M{x0} {y0} C{x0 + _SPACING} {y0} {x1 - _SPACING} {y1} {x1} {y1}"
                 yield f'<path class="{"merge" * arc.is_merge}" d="{curve}"><title>{arc.score:.2f}</title></path>'
         for state, arcs in lattice.arcs_into.items():
-            x, y, width = lefts[len(state)], middle(state), widths[len(state)]
+            x, y, width = lefts[columns[state]], middle(state), widths[columns[state]]
             classes = "best " * (state == lattice.ends[0][: len(state)]) + "survivor" * (len(arcs) > 1)
             yield f'<rect class="{classes}" x="{x}" y="{y - _BOX // 2}" width="{width}" height="{_BOX}" rx="6"/>'
             yield f'<text x="{x + width // 2}" y="{y}">{escape(labels[state])}</text>'
@@ -52,12 +55,13 @@ def _label(piece: str) -> str:
     return (piece.strip() or "␣") if piece.startswith(" ") else f"·{piece}"
 
 
-def _rows(lattice: Lattice) -> dict[Tokens, int]:
+def _rows(lattice: Lattice, columns: dict[Tokens, int]) -> dict[Tokens, int]:
     """Each branch takes the highest row that is free along its whole length, so that it reads as one line."""
-    rows, taken = {START: 0}, {(0, 0)}
+    rows, taken = {START: 0}, set[tuple[int, int]]()
     for tip in [*lattice.ends, *sorted(lattice.arcs_into, key=len, reverse=True)]:
-        branch = [tip[:length] for length in range(len(tip) + 1) if tip[:length] not in rows]
-        row = next(row for row in count() if all((len(state), row) not in taken for state in branch))
-        rows |= dict.fromkeys(branch, row)
-        taken |= {(len(state), row) for state in branch}
+        if branch := [tip[:length] for length in range(len(tip) + 1) if tip[:length] not in rows]:
+            span = range(columns[branch[0]], columns[tip] + 2)  # one more, for the arc that leaves it
+            row = next(row for row in count() if taken.isdisjoint((column, row) for column in span))
+            rows |= dict.fromkeys(branch, row)
+            taken |= {(column, row) for column in span}
     return rows
