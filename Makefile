@@ -32,13 +32,17 @@ format: $(VENV)/.dev
 	$(BIN)/ruff check --fix
 
 proto: $(VENV)/.dev
+	$(BIN)/buf breaking proto --against proto/released.binpb
+	mkdir -p $(GENERATED)/proto
+	$(BIN)/buf build proto --exclude-source-info --as-file-descriptor-set --output $(GENERATED)/proto/released.binpb
 	$(BIN)/python -m grpc_tools.protoc -Iproto --python_out=$(GENERATED) --grpc_python_out=$(GENERATED) \
 		--plugin=$(BIN)/protoc-gen-mypy --mypy_out=quiet:$(GENERATED) \
 		--plugin=$(BIN)/protoc-gen-mypy_grpc --mypy_grpc_out=quiet:$(GENERATED) $(PROTOS)
 
 check-proto: $(VENV)/.dev
 	@fresh=$$(mktemp -d) && trap 'rm -r $$fresh' EXIT && $(MAKE) -s proto GENERATED=$$fresh && \
-		diff -r -x __init__.py -x __pycache__ $$fresh/jethro/v1 jethro/v1 || { echo "Run 'make proto'."; exit 1; }
+		diff -r -x __init__.py -x __pycache__ $$fresh/jethro/v1 jethro/v1 && \
+		cmp $$fresh/proto/released.binpb proto/released.binpb || { echo "Run 'make proto'."; exit 1; }
 
 manifests:
 	helm template jethro helm/jethro --namespace jethro --skip-tests --kube-version 1.30.0 > k8s/jethro.yaml

@@ -10,10 +10,7 @@ import yaml
 
 from jethro.v1.balancer_pb2 import Status
 from jethro_balancer import metrics
-from jethro_balancer.main import command as balancer
-from jethro_engine.main import cli as engine
-from jethro_parser.main import command as parser
-from jethro_tuner.main import command as tuner
+from tests.commands import COMMANDS
 from tests.shared import ROOT
 
 pytestmark = pytest.mark.skipif(not shutil.which("helm"), reason="helm is not installed")
@@ -78,17 +75,17 @@ def test_the_plain_manifests_are_current():
 
 @pytest.mark.parametrize("values", [{}, EVERYTHING], ids=["defaults", "everything"])
 def test_each_command_takes_the_flags_that_it_is_given(values):
-    commands = {"jethro-parser": parser, "jethro-balancer": balancer, "jethro-tuner": tuner}
-    commands["jethro-engine"] = engine.commands["serve"]
+    commands = COMMANDS | {"jethro-engine": COMMANDS["jethro-engine"].commands["serve"]}
     ours = [each for each in containers(render(values)) if each["command"][0] in commands]
-    assert {each["command"][0] for each in ours} == commands.keys()
+    assert {each["command"][0] for each in ours} == commands.keys() - {"jethro"}
     for container in ours:
         commands[container["command"][0]].make_context("", container["args"])
 
 
 def test_the_charts_limits_are_the_commands_defaults():
     for container in containers(render({})):
-        if command := {"parser": parser, "balancer": balancer}.get(container["name"]):
+        if container["name"] in ("parser", "balancer"):
+            command = COMMANDS[container["command"][0]]
             given, plain = (command.make_context("", each).params for each in (container["args"], []))
             assert {k: v for k, v in given.items() if "max" in k} == {k: v for k, v in plain.items() if "max" in k}
 
@@ -143,13 +140,17 @@ def test_bad_values_are_refused_by_name(values, cause):
     assert cause in done.stderr
 
 
-def test_alerts_dashboard_and_autoscalers_use_metrics_that_exist():
+def metric_names():
     status = Status(pairs=[{}])
     families = [*metrics.StatusCollector(lambda: status).collect()]
     families += [
         family for each in vars(metrics).values() if hasattr(each, "_labelnames") for family in each.describe()
     ]
     suffixes = {"gauge": "", "counter": "_total", "histogram": "_bucket"}
+    return {family.name + suffixes[family.type] for family in families}
+
+
+def test_alerts_dashboard_and_autoscalers_use_metrics_that_exist():
     used = set(re.findall(r"\bjethro_[a-z_]+", str(render(EVERYTHING))))
     assert "jethro_backlog_words" in used
-    assert used <= {family.name + suffixes[family.type] for family in families}
+    assert used <= metric_names()
