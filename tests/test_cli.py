@@ -12,6 +12,8 @@ from pathlib import Path
 import pytest
 
 import jethro
+from tests.parser.docx import MAIN, document, run
+from tests.parser.structure import docx_parts, docx_runs
 from tests.services import ES_EN, JETHRO, free_port, is_listening, numbered, run_jethro, shifted, wait_until
 from tests.standin import shift
 
@@ -59,6 +61,47 @@ def test_files_into_a_folder_through_a_server(moses, serve, tmp_path):
     }
 
 
+def test_a_folder_is_translated_at_once_and_a_bad_file_stops_no_other(moses, tmp_path):
+    documents = {
+        "a.txt": b"La <b>casa</b>.",
+        "site/b.HTML": b'<p title="Casa">La <b>casa</b>.',
+        "site/deep/c.md": b"# La *casa* `roja`",
+        "d.docx": document(run("La casa")),
+        "broken.docx": b"PK\x03\x04",
+        "picture.png": b"\0",
+        ".git/e.txt": b"No.",
+        "out/earlier.txt": b"No.",
+    }
+    for name, content in documents.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes(content)
+    (tmp_path / "terms.csv").write_text("es;en\ncasa;House\n")
+    engine = moses(shift, seconds_per_word=0.2)
+    done = run_jethro(*local(engine), ".", "-o", "out", "--glossary", "terms.csv", cwd=tmp_path)
+
+    assert done.returncode == 1
+    failure, summary = done.stderr.decode().splitlines()
+    assert failure.startswith("jethro: error: broken.docx: the DOCX file is damaged")
+    assert summary == "jethro: error: 1 of 5 files failed"
+    out = tmp_path / "out"
+    written = {str(path.relative_to(out)): path.read_bytes() for path in out.rglob("*") if path.is_file()}
+    assert docx_runs(docx_parts(written.pop("d.docx"))[MAIN]) == [[("Lao House", "")]]
+    assert written == {
+        "a.txt": b"Lao <b>House</b>.",
+        "site/b.HTML": b'<p title="House">Lao <b>House</b>.',
+        "site/deep/c.md": b"# Lao *House* `roja`",
+        "earlier.txt": b"No.",
+    }
+    assert engine.most_busy > 1
+
+
+def test_sentences_as_json_lines(moses):
+    done = run_jethro(*local(moses(shift)), "--sentences", stdin="<p>El <b>niño</b><p>Sí".encode())
+    first, second = map(json.loads, done.stdout.splitlines())
+    assert (first["source"], first["translation"], second["translation"]) == ("El niño", "Elo niñoo", "Sío")
+    assert first["alignment"][1] == {"source_start": 3, "source_end": 7, "translation_start": 4, "translation_end": 9}
+
+
 def test_a_cased_model_gets_its_capitals(moses):
     engine = moses()
     run_jethro(*local(engine), "--cased", "es-en", stdin=b"La ONU.")
@@ -88,6 +131,10 @@ def test_an_untranslated_sentence_gives_status_3(moses):
         ("translate in.txt PAIR", 1, "es-en"),
         ("translate in.bin PAIR --engine es-en=URL -o old.txt", 1, "in.bin: the document is binary"),
         ("translate in.txt PAIR --engine es-en=URL -o in.bin/out.txt", 1, "cannot write in.bin/out.txt"),
+        ("translate . PAIR -o .", 2, "in.txt is an input"),
+        ("translate in.txt PAIR --glossary old.txt -o old.txt", 2, "old.txt is an input"),
+        ("translate in.txt PAIR --glossary in.bin", 1, "bad glossary in.bin"),
+        ("translate . PAIR --server CLOSED -o out", 1, "cannot reach Jethro at"),
         ("translate in.txt old.txt PAIR", 2, "several files need a folder"),
         ("translate in.txt PAIR --engine es-en=http://127.0.0..1:80", 2, "an engine's URL looks like"),
         ("serve --listen TAKEN", 1, "Address already in use"),
@@ -140,7 +187,7 @@ def test_no_child_outlives_the_command(moses, tmp_path, number):
         assert process.wait() in (130, -signal.SIGKILL)
         wait_until(lambda: not any(map(is_running, children)))
         assert not process.stderr.read().strip()
-    assert not (tmp_path / "out.txt").exists()
+    assert [path.name for path in tmp_path.iterdir()] == ["in.txt"]
 
 
 def test_serve_opens_its_port_once_it_can_translate_and_drains_when_stopped(moses):

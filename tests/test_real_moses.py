@@ -67,6 +67,31 @@ def check_dangerous_text_comes_back(client, span):
     assert not result.warnings
 
 
+def check_tags_follow_their_words(client):
+    page = '<p title="El rey">Y vio el <b>rey</b> la <a href="/x">casa grande</a> con <code>a|b</code>.</p>'
+    text = client.translate(page, **ES_EN).text
+    assert re.fullmatch(
+        r'<p title="The king">.*<b>king</b>.*<a href="/x">great house</a>.*<code>a\|b</code>\.</p>', text
+    )
+
+
+def check_a_glossary_and_alternatives(client):
+    options = {"glossary": {"rey": "High [King] & Lord", "Egipto": None}, "alternatives": 3}
+    result = client.translate("Y dijo el *rey* de Egipto al pueblo 12 cosas.", **ES_EN, format="markdown", **options)
+    assert re.search(r"\*High \[King\] & Lord\*.*Egipto.*people", result.text)
+    (sentence,) = result.sentences
+    assert len({each.translation for each in sentence.alternatives} - {sentence.translation}) > 1
+    assert all("High [King] & Lord" in each.translation for each in sentence.alternatives)
+
+
+@pytest.mark.parametrize("name", ["mdn-letter.html", "word-sample.docx", "jekyll-front-matter.md"])
+def check_documents_kill_no_server(client, name):
+    source = shared(f"data/documents/{name}").read_bytes()
+    result = client.translate(source, **ES_EN, effort="fast")
+    assert result.content != source
+    assert not result.warnings
+
+
 def check_a_very_long_sentence_is_translated_whole(client):
     text = client.translate(
         ", ".join(f"y {number} ovejas" for number in range(1000, 1400)), **ES_EN, effort="fast"

@@ -39,6 +39,12 @@ SPANS = [
     "10:30",
     "7:05:59",
     "-" * 500,
+    "max_line_length",
+    "__init__",
+    "std::vector",
+    "os.getcwd()",
+    "setup.py",
+    "--dry-run",
 ]
 
 
@@ -62,7 +68,16 @@ def test_punctuation_after_an_address_is_not_part_of_it():
     assert translate("Go (to https://example.org/a), or https://example.org/b.").sent == ["Go (to X1), or X2."]
 
 
-@pytest.mark.parametrize("text", ["Up 5% since May, 10%ig.", "<Please enter your name>", "It is <ten and >zero."])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Up 5% since May, 10%ig.",
+        "<Please enter your name>",
+        "It is <ten and >zero.",
+        "I said --well, no.",
+        "A _fine_ day.",
+    ],
+)
 def test_prose_is_not_taken_for_a_span(text):
     assert translate(text).sent == [text]
 
@@ -86,7 +101,11 @@ def test_tags_and_positional_variables_keep_their_order(text):
     assert run.text == text
 
 
-@given(st.lists(st.sampled_from([*SPANS, *"aZé.-:, ℹ©", "www", "com", "a" * 64, "DOT", "MULTI", "mailto"]), max_size=6))
+@given(
+    st.lists(
+        st.sampled_from([*SPANS, *"aZé.-:, ℹ©", "www", "com", "a" * 64, "DOT", "MULTI", "mailto", "()"]), max_size=6
+    )
+)
 @settings(max_examples=1000)
 def test_the_quick_look_for_spans_misses_none(parts):
     text, protector = "".join(parts), MosesDialect.protector

@@ -39,10 +39,9 @@ def survey(document: Document) -> Iterator[int]:
     if not document.has_markup:
         yield document.source.count(" ") + document.source.count("\n") + 1
         return
-    found = document.scan()
-    while part := list(islice(found, _SURVEYED_PASSAGES)):
-        passages = (passage for each in part if isinstance(each, Passage) for passage in each.inside_out())
-        yield sum(passage.text.count(" ") + 1 for passage in passages)
+    passages = (passage for each in document.scan() if isinstance(each, Passage) for passage in each.inside_out())
+    while words := sum(passage.text.count(" ") + 1 for passage in islice(passages, _SURVEYED_PASSAGES)):
+        yield words
 
 
 def _check_limits(request: parser_pb2.TranslateRequest, limits: Limits) -> None:

@@ -25,7 +25,7 @@ from jethro_parser.responses import Responder
 Send = Callable[[parser_pb2.TranslateResponse], Awaitable[None]]
 _Result = TypeVar("_Result")
 
-_SMALL_REQUEST_BYTES = 1 << 14
+_SMALL_REQUEST_BYTES = 1 << 13
 _JOB_ID = re.compile(r"[\w.:-]{1,64}", re.ASCII)
 
 log = structlog.get_logger()
@@ -49,7 +49,7 @@ class Pipeline:
         except JethroError as error:
             code = error.code
             raise
-        except RecursionError:  # only where --max-nesting was raised far above its default
+        except RecursionError:  # hundreds of text boxes in each other, or a --max-nesting far above its default
             code = grpc.StatusCode.RESOURCE_EXHAUSTED
             raise JethroError(code, "the markup is nested too deeply to be read; flatten it") from None
         except grpc.aio.BaseError:

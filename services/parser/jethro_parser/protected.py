@@ -9,13 +9,14 @@ import regex
 
 from jethro_parser.marks import WORD
 from jethro_parser.offsets import Range
+from jethro_parser.patterns import repeated
 
 # Emoji with their modifiers, joiners and tags; embedded objects; and characters that XML cannot carry.
-SYMBOLS = r"""(?:
+SYMBOLS = repeated(r"""
     (?: [0-9\#*]\uFE0F?\u20E3 | [\p{Extended_Pictographic}\p{Regional_Indicator}\p{Emoji_Modifier}] )
     [\u200D\uFE0E\uFE0F\U000E0020-\U000E007F]*
   | [\x00-\x08\x0E-\x1F\x7F-\x9F\uFEFF\uFFFC\uFFFE\uFFFF]
-)+"""
+""")
 
 UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 
@@ -23,7 +24,7 @@ _W = rf"[^\W{UNSPACED_SCRIPTS}]"  # in those scripts an address touches the word
 _URL_TAIL = rf"""(?:
     / [{UNSPACED_SCRIPTS}]+ | \( [^\s()]{{0,200}} \) | \[ [^\s\[\]]{{0,200}} \]
   | (?!\.\.\.\p{{L}}) [^\s<>"“”‘’«»()\[\]—…{WORD}\u3000-\u303F\uFF00-\uFFEF{UNSPACED_SCRIPTS}]
-)+ (?<![.,;:!?'*])"""
+){{1,100000}} (?<![.,;:!?'*])"""
 _HOST = rf"(?<!{_W}|[.-]) (?: (?:{_W}|-){{1,63}} \. ){{1,8}}"
 _TAG = r"""</? [A-Za-z][\w:-]{0,40} (?: \s+ [\w:-]{1,40} = (?: "[^"<>]*" | '[^'<>]*' | [^\s<>]+ ) ){0,20} \s* /?>"""
 _PRINTF = r"% [-+\#]? \d{0,3} (?:\.\d{1,3})? l{0,2} [sdifuxXgcpqv@] (?![A-Za-z])"
@@ -34,14 +35,15 @@ _EXTENSIONS = (
 _SUFFIX = rf"(?: \(\) | \. (?:{_EXTENSIONS}) (?!{_W}) )"
 
 _FOR_EVERY_ENGINE = (
+    r"(?<!\S) (?: [A-Z]?[a-zà-ÿ]{1,40}+ ,?[ ] ){1,100}+ (*SKIP)(*FAIL)",  # plain words start no span
     # Addresses: URLs, mail, hosts, handles and paths.
     rf"(?<!{_W}) (?i: [a-z][a-z0-9+]{{1,15}}:// | www\. | mailto: ) {_URL_TAIL}",
-    rf"(?<!{_W}|[.+%-]) {_W} (?:{_W}|[.+%'-]){{0,63}} @ (?:{_W}|-)+ (?: \. (?:{_W}|-)+ )+",
+    rf"(?<!{_W}|[.+%-]) {_W} (?:{_W}|[.+%'-]){{0,63}} @ (?:{_W}|-){{1,255}} (?: \. (?:{_W}|-){{1,255}} ){{1,20}}",
     rf"{_HOST} [a-z]{{2,12}} /{_URL_TAIL}",
     rf"{_HOST} (?:com|org|net|edu|gov|info|io|dev|eu|uk|de|fr|es) (?:\.[a-z]{{2}})? (?!{_W})",
     r"(?<![\w.]) \d{1,3} (?:\.\d{1,3}){3} (?::\d{1,5})? \b",
     r"(?<!\w) @ [A-Za-z_][A-Za-z0-9_]{1,40}",
-    r"(?<![\w/.]) (?: (?:~|\.{1,2})? (?:/[\w.-]+){2,} | [A-Za-z]: (?:\\[\w.$-]+)+ ) (?<!\.)",
+    r"(?<![\w/.]) (?: (?:~|\.{1,2})? (?:/[\w.-]+){2,200} | [A-Za-z]: (?:\\[\w.$-]+){1,200} ) (?<!\.)",
     # A subtitle's timing line, and a time.
     r"(?<![\d:]) [\d:]{5,9} [.,]\d{3} [ ]-->[ ] .* | (?<![\d:]) \d{1,2} (?::\d\d){1,2} (?!\d)",
     # Variables.
@@ -49,7 +51,8 @@ _FOR_EVERY_ENGINE = (
     r"\$ [A-Za-z_][A-Za-z0-9_]+ | %[A-Z_]{2,40}% | % (?: \d+\$ | \(\w+\) ) [-+\#]? \d{0,3} (?:\.\d{1,3})? [a-z@]",
     rf"(?<!\d) {_PRINTF}",
     # Identifiers: snake_case, a::b, call(), file.py and --flag.
-    rf"(?<!{_W}) (?: __[A-Za-z]\w{{0,60}}__ | [A-Za-z][A-Za-z0-9]*+ (?: (?:_++|::) [A-Za-z0-9]++ )++ ) {_SUFFIX}?",
+    rf"(?<!{_W}) __[A-Za-z]\w{{0,60}}__ {_SUFFIX}?",
+    rf"(?<!{_W}) [A-Za-z][A-Za-z0-9]*+ (?: (?:_++|::) [A-Za-z0-9]++ ){{1,99}}+ {_SUFFIX}?",
     rf"(?<!{_W}|[.-]) [A-Za-z][A-Za-z0-9-]*+ (?: \.[A-Za-z0-9]++ ){{0,8}} {_SUFFIX}",
     r"(?<=\w[ ]|[(]) --[a-z]{2,20} (?: -[a-z0-9]{1,20} ){0,8} (?: =[\w/:-]+ | (?<=\w-\w+) (?![\w-]) )",
     # Markup.

@@ -11,6 +11,7 @@ import sentencex
 from jethro_parser.document import Passage, Sentence
 from jethro_parser.marks import BREAK
 from jethro_parser.offsets import Range
+from jethro_parser.patterns import repeated
 from jethro_parser.protected import BLANKED, SYMBOLS, UNSPACED_SCRIPTS, Protector
 from jethro_parser.terms import Glossary
 
@@ -24,8 +25,8 @@ _SYMBOLS = regex.compile(SYMBOLS, regex.VERBOSE)
 _QUOTES = regex.compile(r"""["“”„«»()] | (?<!\w)['‘’‚] | ['‘’](?!\w)""", regex.VERBOSE)
 _CLOSING_QUOTES = regex.compile(r"""["“”«»'‘’)]* (?:\s»)? (?=\s|$) | [”’]*""", regex.VERBOSE)
 _DECORATION = rf"\s | {SYMBOLS} | (?<!\S) [\#=*~|]++ (?!\S)"
-_LEADING_DECORATION = regex.compile(rf"(?: {_DECORATION} )*", regex.VERBOSE)
-_TRAILING_DECORATION = regex.compile(rf"(?: {_DECORATION} )*", regex.VERBOSE | regex.REVERSE)
+_LEADING_DECORATION = regex.compile(repeated(_DECORATION), regex.VERBOSE)
+_TRAILING_DECORATION = regex.compile(repeated(_DECORATION), regex.VERBOSE | regex.REVERSE)
 _TOKEN = regex.compile(rf"\0+|[{UNSPACED_SCRIPTS}]\p{{M}}*|[^\W_{UNSPACED_SCRIPTS}]{{1,100}}|-+|\S")
 # How good a place to cut is the gap after each of these. Any other space ranks 1.
 _CUT_RANKS = dict.fromkeys([*".!?;:—–。；", "--"], 3) | dict.fromkeys(",)，、", 2)

@@ -15,6 +15,7 @@ from jethro_parser.offsets import Link, Range
 
 _MAX_MARKS = 200  # in one sentence, which bounds the work and the depth of recursion
 _UNALIGNED = 0.1  # what a word with no votes counts, for or against a tag
+_AGAINST = 0.5  # of a vote against: taking in a stray word is better than leaving out one of its own
 _PAIRS = '""', "„“", "“”", "«»", "()"
 _LINE_START = re.compile(r"(?<=\S) (?=[^\W\d_])")  # in no format does a letter start markup
 
@@ -202,6 +203,7 @@ class _Placer:
 
     def _score(self, token: Token, tag: _Node, has_all_words: bool) -> float:
         score = token.score(tag.start, tag.end) if token.votes else 0 if has_all_words else -_UNALIGNED
+        score *= _AGAINST if score < 0 else 1
         return max(score, _UNALIGNED) if has_all_words and token.text[0].isalnum() else score
 
     def _run_of_atom(self, atom: _Node, free: list[int]) -> range:
@@ -218,7 +220,7 @@ class _Placer:
         def fitness(index: int) -> tuple[bool, bool, bool, float]:
             token = self._tokens[index]
             is_related = any(start < tag.end and end > tag.start for start, end in token.votes)
-            return scores[index] > -CERTAIN / 2, token.is_word, is_related, -abs(index + 0.5 - expected)
+            return scores[index] > -CERTAIN / 4, token.is_word, is_related, -abs(index + 0.5 - expected)
 
         best = max(free, key=fitness)
         return range(best, best + 1)

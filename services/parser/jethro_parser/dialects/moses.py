@@ -17,8 +17,8 @@ from jethro_parser.protected import Protector
 
 _PROTECTED = (
     r"[\U00010000-\U0010FFFF]+",  # the server faults on anything beyond the Basic Multilingual Plane
-    r"(?<!\d) \d{1,3} (?:[\u00A0\u202F]\d{3})+",  # the tokeniser would cut a number at its no-break spaces
-    r"(?<!DOT) (?:DOT)+MULTI",  # its own marker for an ellipsis
+    r"(?<!\d) \d{1,3} (?:[\u00A0\u202F]\d{3}){1,99}",  # the tokeniser would cut a number at its no-break spaces
+    r"(?:DOT){1,99}MULTI",  # its own marker for an ellipsis
 )
 _CURLY_APOSTROPHE = re.compile(r"(?<=\w)’(?=\w)")
 _STRAIGHT_APOSTROPHE = re.compile(r"(?<=\w)'(?=\w)")

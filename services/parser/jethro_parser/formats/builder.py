@@ -13,7 +13,9 @@ from jethro_parser.protected import has_word
 
 # A passage is held and rendered whole, so a reader ends a long one: between sentences if it can.
 _LONG, _TOO_LONG = 16_000, 64_000
-CHUNK = regex.compile(r".{1,4000}+ (?: .{0,2000}? [.!?](?=\s) | \S*+ )", regex.VERBOSE | regex.DOTALL)  # of long text
+CHUNK = regex.compile(
+    r".{1,4000}+ (?: .{0,2000}? [.!?](?=\s) | \S{0,20000}+ [^\s{&]*+ )", regex.VERBOSE | regex.DOTALL
+)  # of long text
 _STOP = re.compile(r"""[.!?。！？\n]["'”’»)]*\s*$""")
 # A line break after three words and before a small letter is taken to be inside a sentence.
 _UNFINISHED_LINE = re.compile(r"\S [^\s]+ [^\s]*[\w,] ?$")

@@ -15,9 +15,10 @@ from jethro_parser.document import Copy, Document, Passage
 from jethro_parser.encoding import read_source
 from jethro_parser.formats.lines import Line, detect_width, measure_width, read_lines
 from jethro_parser.marks import Mark
+from jethro_parser.patterns import repeated
 
 # A tab or a wide gap separates columns, which are translated apart so that the gap survives.
-_CELL = regex.compile(r"\S++(?:[^\S\t]{1,2}\S++)*+")
+_CELL = regex.compile(r"\S++" + repeated(r"[^\S\t]{1,2}\S++") + "?")
 _NEWLINES = ("\n", "\r\n", "\r")
 _NOT_PROSE = re.compile(r"\||\d --> \d|^(?:\$ |\./)| --[a-z-]+=")  # a table's row, a subtitle's times, a command
 _FIELD = re.compile(r"[A-Z][\w-]{1,20}: ")  # as in the head of a mail

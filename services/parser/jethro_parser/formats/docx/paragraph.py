@@ -70,18 +70,24 @@ class ParagraphReader:
         ]
         fields, field_ends, index = self._match_fields(items), {}, 0
         while index < len(items):
-            item, last = items[index], index
+            item, element, last = items[index], items[index].element, index
             if index in fields:
                 separator, last = fields[index]
                 if separator is not None and self._is_prose_field(items[index:separator]):
-                    field_ends[last], last = item.element.start, separator
-                    self._builder.open(item.element.start, *self._extent(item, items[last]))
+                    field_ends[last], last = element.start, separator
+                    self._builder.open(element.start, *self._extent(item, items[last]))
                 else:
                     self._add_atom(WORD, items[index : last + 1])
             elif index in field_ends:
                 self._builder.close(field_ends[index], *self._extent(item), surely=True)
-            elif item.run and item.element.name in ("noBreakHyphen", "t"):
+            elif item.run and element.name in ("noBreakHyphen", "t"):
                 self._add_text(item, item.run, items[index + 1 : index + 2])
+            elif content := self._prose_inside(element):
+                self._set_style(None)
+                self._builder.open(element.start, element.start, content[0].start, Wrapping())
+                self._read_children(content)
+                self._set_style(None)
+                self._builder.close(element.start, content[-1].end, element.end, Wrapping(), surely=True)
             else:
                 self._add_element(item)
             index = last + 1
@@ -124,14 +130,7 @@ class ParagraphReader:
 
     def _add_element(self, item: _Item) -> None:
         element, builder = item.element, self._builder
-        if inside := self._prose_container(element):
-            content = [child for child in inside.children if child.name not in _PROPERTIES]
-            self._set_style(None)
-            builder.open(element.start, element.start, content[0].start, Wrapping())
-            self._read_children(content)
-            self._set_style(None)
-            builder.close(element.start, content[-1].end, element.end, Wrapping(), surely=True)
-        elif element.name in _ATOMS and not self._floats(element):
+        if element.name in _ATOMS and not self._floats(element):
             self._add_atom(_ATOMS[element.name], [item])
         elif element.name == "br" and not element.attribute(self._source, "type").startswith(("page", "column")):
             builder.line_break(*self._extent(item))
@@ -145,8 +144,8 @@ class ParagraphReader:
             is_fixed = element.name in _DELETIONS and any(element.outermost("fldChar"))
             builder.point(*self._extent(item), kind=Kind.FIXED if is_fixed else Kind.POINT)
 
-    def _prose_container(self, element: Element) -> Element | None:
-        """The element whose children are runs to translate."""
+    def _prose_inside(self, element: Element) -> list[Element]:
+        """The runs to translate, if it holds any."""
         inside = element if element.name in _CONTAINERS else None
         if element.name == "fldSimple" and _PROSE_FIELD.match(element.attribute(self._source, "instr")):
             inside = element
@@ -154,7 +153,7 @@ class ParagraphReader:
             settings = element.child("sdtPr")
             if not (settings and any(child.name in _FILLED_BY_WORD for child in settings.children)):
                 inside = element.child("sdtContent")
-        return inside if inside and any(child.name not in _PROPERTIES for child in inside.children) else None
+        return [child for child in inside.children if child.name not in _PROPERTIES] if inside else []
 
     def _floats(self, element: Element) -> bool:
         return any(element.outermost(":anchor"))

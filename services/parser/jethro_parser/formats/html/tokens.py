@@ -11,15 +11,17 @@ from typing import NamedTuple
 
 import regex
 
+from jethro_parser.patterns import repeated
+
 SPACE = r"\t\n\f\r "
 _VALUE = rf"""(?: "(?P<value>[^"]*+)"? | '(?P<value>[^']*+)'? | (?P<value>[^{SPACE}>]*+) )"""
 _NAME = rf"[^{SPACE}/>] [^{SPACE}/>=]*+"
 _ATTRIBUTE = regex.compile(rf"(?P<name>{_NAME}) (?: [{SPACE}]*+ = [{SPACE}]*+ {_VALUE} )?+", regex.VERBOSE)
-_ATTRIBUTES = rf"""(?: [{SPACE}/]++ | {_NAME} (?: [{SPACE}]*+ = [{SPACE}]*+ (?: "[^"]*+"?+ | '[^']*+'?+ )?+
-    (?: (?<=[{SPACE}=]) [^{SPACE}>]*+ )?+ )?+ )*+"""
+_BETWEEN_BRACKETS = rf"""(?: [{SPACE}/]++ | {_NAME}
+    (?: [{SPACE}]*+ = [{SPACE}]*+ (?: "[^"]*+"?+ | '[^']*+'?+ | [^{SPACE}>]*+ ) )?+ )"""
 _MARKUP = regex.compile(
     rf"""
-    < (?: (?P<slash>/)?+ (?P<name>[A-Za-z][^{SPACE}/>]*+) {_ATTRIBUTES} (?P<whole>>)?
+    < (?: (?P<slash>/)?+ (?P<name>[A-Za-z][^{SPACE}/>]*+) {repeated(_BETWEEN_BRACKETS)}?+ (?P<whole>>)?
         | !-- (?: -?> | .*? (?: --!?> | \Z ) )
         | \?(?:php\b|=) .*? (?: \?> | \Z )
         | !\[CDATA\[ .*? (?: \]\]> | \Z )

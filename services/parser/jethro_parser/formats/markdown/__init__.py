@@ -9,6 +9,7 @@ from jethro_parser.document import Document, Found
 from jethro_parser.encoding import read_source
 from jethro_parser.formats import templates
 from jethro_parser.formats.markdown.reader import MarkdownReader
+from jethro_parser.formats.nesting import check_nesting
 
 # What site generators add to Markdown is hidden like a template tag.
 _EXTENSIONS = r"""
@@ -25,6 +26,8 @@ _LONE_RETURN = regex.compile("\r(?!\n)")  # the parser knows it as a line end in
 def read(request: parser_pb2.TranslateRequest, pair: Pair, limits: Limits) -> Document:
     source = read_source(request, pair.source)
     shadow = templates.hide(_LONE_RETURN.sub("\n", source.text), _HIDDEN)
+    if deepest := regex.search(rf"(?m)^(?:[ ]?>){{{limits.max_nesting + 1}}}", shadow):
+        check_nesting(deepest[0].count(">"), limits.max_nesting)  # before the parser builds a node for each level
 
     def scan() -> Found:
         return MarkdownReader(source.text, shadow, pair, limits.max_nesting).read_markdown()
