@@ -27,6 +27,8 @@ SERVER_OPTIONS = (
     ("grpc.http2.min_ping_interval_without_data_ms", 5_000),
     # Clients look for new replicas only when they reconnect. Calls in progress keep their old connection.
     ("grpc.max_connection_age_ms", 30_000),
+    # Or windows grow until gRPC buffers megabytes of each request that the service has not asked for.
+    ("grpc.http2.bdp_probe", 0),
     # A burst of calls should meet the balancer's refusal with its retry delay, not gRPC's bare CANCELLED.
     ("grpc.server.max_pending_requests", 100_000),
     ("grpc.server.max_pending_requests_hard_limit", 100_000),

@@ -4,7 +4,7 @@ apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
   name: jethro-balancer
-  namespace: jethro
+  namespace: "jethro"
   labels:
     app.kubernetes.io/name: jethro
     app.kubernetes.io/instance: "jethro"
@@ -41,7 +41,7 @@ apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
   name: jethro-engine
-  namespace: jethro
+  namespace: "jethro"
   labels:
     app.kubernetes.io/name: jethro
     app.kubernetes.io/instance: "jethro"
@@ -70,7 +70,7 @@ apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
   name: jethro-parser
-  namespace: jethro
+  namespace: "jethro"
   labels:
     app.kubernetes.io/name: jethro
     app.kubernetes.io/instance: "jethro"
@@ -95,7 +95,7 @@ apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
   name: jethro-tuner
-  namespace: jethro
+  namespace: "jethro"
   labels:
     app.kubernetes.io/name: jethro
     app.kubernetes.io/instance: "jethro"
@@ -116,7 +116,7 @@ apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:
   name: jethro-balancer
-  namespace: jethro
+  namespace: "jethro"
   labels:
     app.kubernetes.io/name: jethro
     app.kubernetes.io/instance: "jethro"
@@ -138,7 +138,7 @@ apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:
   name: jethro-engine-en-de
-  namespace: jethro
+  namespace: "jethro"
   labels:
     app.kubernetes.io/name: jethro
     app.kubernetes.io/instance: "jethro"
@@ -162,7 +162,7 @@ apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:
   name: jethro-parser
-  namespace: jethro
+  namespace: "jethro"
   labels:
     app.kubernetes.io/name: jethro
     app.kubernetes.io/instance: "jethro"
@@ -184,7 +184,7 @@ apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: jethro-balancer
-  namespace: jethro
+  namespace: "jethro"
   labels:
     app.kubernetes.io/name: jethro
     app.kubernetes.io/instance: "jethro"
@@ -197,7 +197,7 @@ apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: jethro-tuner
-  namespace: jethro
+  namespace: "jethro"
   labels:
     app.kubernetes.io/name: jethro
     app.kubernetes.io/instance: "jethro"
@@ -210,8 +210,8 @@ metadata:
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  name: jethro-levels-en-de-40251bb9
-  namespace: jethro
+  name: jethro-levels-en-de-cc3fa33d
+  namespace: "jethro"
   labels:
     app.kubernetes.io/name: jethro
     app.kubernetes.io/instance: "jethro"
@@ -226,7 +226,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: jethro-balancer
-  namespace: jethro
+  namespace: "jethro"
   labels:
     app.kubernetes.io/name: jethro
     app.kubernetes.io/instance: "jethro"
@@ -242,7 +242,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: jethro-tuner
-  namespace: jethro
+  namespace: "jethro"
   labels:
     app.kubernetes.io/name: jethro
     app.kubernetes.io/instance: "jethro"
@@ -250,14 +250,14 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
     app.kubernetes.io/managed-by: Helm
 rules:
-  - {apiGroups: [""], resources: [configmaps], verbs: [get, patch], resourceNames: ["jethro-levels-en-de-40251bb9"]}
+  - {apiGroups: [""], resources: [configmaps], verbs: [get, patch], resourceNames: ["jethro-levels-en-de-cc3fa33d"]}
 ---
 # Source: jethro/templates/balancer-rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
   name: jethro-balancer
-  namespace: jethro
+  namespace: "jethro"
   labels:
     app.kubernetes.io/name: jethro
     app.kubernetes.io/instance: "jethro"
@@ -266,7 +266,7 @@ metadata:
     app.kubernetes.io/managed-by: Helm
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: jethro-balancer}
 subjects:
-  - {kind: ServiceAccount, name: jethro-balancer, namespace: jethro}
+  - {kind: ServiceAccount, name: jethro-balancer, namespace: "jethro"}
 
 ---
 # Source: jethro/templates/tuners.yaml
@@ -274,7 +274,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
   name: jethro-tuner
-  namespace: jethro
+  namespace: "jethro"
   labels:
     app.kubernetes.io/name: jethro
     app.kubernetes.io/instance: "jethro"
@@ -283,7 +283,7 @@ metadata:
     app.kubernetes.io/managed-by: Helm
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: jethro-tuner}
 subjects:
-  - {kind: ServiceAccount, name: jethro-tuner, namespace: jethro}
+  - {kind: ServiceAccount, name: jethro-tuner, namespace: "jethro"}
 
 ---
 # Source: jethro/templates/balancer.yaml
@@ -292,7 +292,7 @@ apiVersion: v1
 kind: Service
 metadata:
   name: jethro-balancer
-  namespace: jethro
+  namespace: "jethro"
   labels:
     app.kubernetes.io/name: jethro
     app.kubernetes.io/instance: "jethro"
@@ -314,7 +314,7 @@ apiVersion: v1
 kind: Service
 metadata:
   name: jethro-engine-en-de
-  namespace: jethro
+  namespace: "jethro"
   labels:
     app.kubernetes.io/name: jethro
     app.kubernetes.io/instance: "jethro"
@@ -338,7 +338,7 @@ apiVersion: v1
 kind: Service
 metadata:
   name: jethro
-  namespace: jethro
+  namespace: "jethro"
   labels:
     app.kubernetes.io/name: jethro
     app.kubernetes.io/instance: "jethro"
@@ -361,7 +361,7 @@ apiVersion: v1
 kind: Service
 metadata:
   name: jethro-parser
-  namespace: jethro
+  namespace: "jethro"
   labels:
     app.kubernetes.io/name: jethro
     app.kubernetes.io/instance: "jethro"
@@ -382,7 +382,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: jethro-balancer
-  namespace: jethro
+  namespace: "jethro"
   labels:
     app.kubernetes.io/name: jethro
     app.kubernetes.io/instance: "jethro"
@@ -484,7 +484,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: jethro-engine-en-de
-  namespace: jethro
+  namespace: "jethro"
   labels:
     app.kubernetes.io/name: jethro
     app.kubernetes.io/instance: "jethro"
@@ -582,7 +582,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: jethro-parser
-  namespace: jethro
+  namespace: "jethro"
   labels:
     app.kubernetes.io/name: jethro
     app.kubernetes.io/instance: "jethro"
@@ -683,7 +683,7 @@ apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler
 metadata:
   name: jethro-engine-en-de
-  namespace: jethro
+  namespace: "jethro"
   labels:
     app.kubernetes.io/name: jethro
     app.kubernetes.io/instance: "jethro"
@@ -713,8 +713,8 @@ spec:
 apiVersion: batch/v1
 kind: Job
 metadata:
-  name: jethro-tuner-en-de-bccda472
-  namespace: jethro
+  name: jethro-tuner-en-de-274dd021
+  namespace: "jethro"
   labels:
     app.kubernetes.io/name: jethro
     app.kubernetes.io/instance: "jethro"
@@ -787,7 +787,7 @@ spec:
           command: [jethro-tuner]
           args:
             - --engine=en-de=http://127.0.0.1:8080/RPC2
-            - --config-map=jethro-levels-en-de-40251bb9
+            - --config-map=jethro-levels-en-de-cc3fa33d
             - --node-type=default
             - --budget=600
             - --log-level=info

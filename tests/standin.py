@@ -153,7 +153,7 @@ class StandIn:
         request = _checked(arguments)
         if request["text"] and self._record:
             self.requests.append(request)
-        tokens = [token for token in re.split("[ \t]", request["text"]) if token]
+        tokens = [token for token in re.split("[ \t]", request["text"].strip(" \t\r\n")) if token]
         if any(map(FATAL_TOKEN.fullmatch, tokens)) or "<dlt" in request["text"]:
             raise DeathError
         tokens = [word for token in tokens if (word := token.partition("|")[0])]

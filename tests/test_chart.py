@@ -42,8 +42,13 @@ EVERYTHING = {
 }
 
 
-def helm(values, *options):
-    command = ["helm", *"template jethro --namespace=jethro --kube-version=1.30.0 --values=-".split(), *options, CHART]
+def helm(values, *options, release="jethro"):
+    command = [
+        "helm",
+        *f"template {release} --namespace=jethro --kube-version=1.30.0 --values=-".split(),
+        *options,
+        CHART,
+    ]
     return subprocess.run(command, input=json.dumps(values), capture_output=True, text=True, check=False)
 
 
@@ -106,6 +111,7 @@ def test_moses_gets_its_threads_from_the_limit_and_room_for_every_balancer():
         ({"tuning": {"budgetSeconds": 60}}, True),
         ({"resources": {"limits": {"cpu": 8}}}, False),
         ({"model": MOSES["model"] | {"path": "newer"}}, False),
+        ({"env": [{"name": "A", "value": "b"}]}, False),
         ({"tuning": {"run": 2}}, False),
     ],
 )
@@ -113,6 +119,33 @@ def test_levels_are_kept_unless_what_was_measured_changes(change, is_kept):
     before = names(render({"pools": [MOSES]}), "ConfigMap")
     after = names(render({"pools": [MOSES | change], "image": {"tag": "next"}}), "ConfigMap")
     assert (len(before), len(before & after)) == (2, 2 if is_kept else 0)
+
+
+def test_a_pools_resources_and_volume_replace_the_defaults_whole():
+    defaults = {"model": {"source": "volume", "volume": {"nfs": {"server": "a", "path": "/"}}}}
+    hub = {"name": "hub", "pair": "en-de", "model": {"source": "hub"}, "resources": {"requests": {"cpu": 8}}}
+    objects = render({"poolDefaults": defaults, "pools": [MOSES, hub]})
+    moses, built_in = (
+        objects["Deployment", f"jethro-engine-{name}"]["spec"]["template"]["spec"] for name in ("es-en", "hub")
+    )
+    assert moses["volumes"][-1] == {"name": "model", **MOSES["model"]["volume"]}
+    assert moses["containers"][0]["resources"] == MOSES["resources"]
+    assert [each["name"] for each in built_in["volumes"]] == ["tmp"]
+    assert "--threads=8" in built_in["containers"][0]["args"]
+
+
+def test_awkward_names_give_valid_and_distinct_objects():
+    values, deployments = {"pools": [MOSES | {"name": "a" * 16}], "access": {"tokensSecret": "123"}}, []
+    for release in ("machine-translation-service-prod", "machine-translation-service-test", "mt.prod", "mt-prod", "7"):
+        objects = parse(helm(values, "--namespace=2026", release=release).stdout)
+        assert all(
+            re.fullmatch(r"[a-z][a-z0-9-]{0,62}", name) for name in names(objects, "Service") | names(objects, "Job")
+        )
+        assert {each["metadata"].get("namespace", "2026") for each in objects.values()} == {"2026"}
+        assert "'secretName': '123'" in str(objects)
+        deployments += names(objects, "Deployment")
+    assert len(set(deployments)) == 15
+    assert max(map(len, deployments)) <= 46
 
 
 def test_a_cluster_wide_right_is_granted_only_where_it_is_needed_and_allowed():

@@ -46,6 +46,7 @@ poolDefaults:
   nodeTypes: []
   tolerations: []
   # The engine's threads follow the CPU limit. Keep requests equal to limits, or tuning measures borrowed time.
+  # A pool's own `resources` replace these whole.
   resources:
     requests: {cpu: 1, memory: 1Gi}
     limits: {cpu: 1, memory: 1Gi}

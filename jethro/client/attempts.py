@@ -38,6 +38,7 @@ class Attempts:
     def receive(self, response: parser_pb2.TranslateResponse) -> list[Piece]:
         """The pieces that can now be handed over."""
         self._patience.has_connected = True
+        self._retry_until = None
         self.request.job_id = response.job_id
         piece = Piece.from_response(response)
         if not (self._held or piece.content or piece.warnings or piece.sentences):
@@ -46,7 +47,7 @@ class Attempts:
         if not response.HasField("checkpoint"):
             return []
         self.request.resume_from = response.checkpoint
-        self._breaks, self._retry_until = 0, None
+        self._breaks = 0
         return self.finish()
 
     def finish(self) -> list[Piece]:

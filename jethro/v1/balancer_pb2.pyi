@@ -667,8 +667,11 @@ class PairClaim(_message.Message):
 
     DEMAND_FIELD_NUMBER: _builtins.int
     HELD_SLOTS_FIELD_NUMBER: _builtins.int
+    TURN_FIELD_NUMBER: _builtins.int
     demand: _builtins.int
     """How many slots it could keep busy, on all the engines together."""
+    turn: _builtins.int
+    """Slots that do not divide evenly go first to the lowest turn. A balancer raises its own to let another in."""
     @_builtins.property
     def held_slots(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
         """By engine URL: the most slots that it will use until it says otherwise."""
@@ -678,10 +681,11 @@ class PairClaim(_message.Message):
         *,
         demand: _builtins.int = ...,
         held_slots: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        turn: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["demand", b"demand", "held_slots", b"held_slots"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["demand", b"demand", "held_slots", b"held_slots", "turn", b"turn"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -14,14 +14,18 @@ class Simulated:
         self.busy = dict.fromkeys(slots, 0)
         self.unanswered = 0
         self.usable = {}
+        self.now = self.started = 0
 
     def review(self):
+        self.now += 0.02
         load = Load(self.unanswered, {url: Usage(self.slots[url], self.busy[url]) for url in self.slots})
-        self.usable = self.shares.update({"es-en": load}, min(self.heard.values()))["es-en"]
+        self.usable = self.shares.update({"es-en": load}, min(self.heard.values()), self.now)["es-en"]
 
     def fill(self):
         for url, share in self.usable.items():
-            self.busy[url] += max(min(share - self.busy[url], self.unanswered - sum(self.busy.values())), 0)
+            calls = max(min(share - self.busy[url], self.unanswered - sum(self.busy.values())), 0)
+            self.busy[url] += calls
+            self.started += calls
 
     def hear(self, claim):
         self.shares.hear(claim)
@@ -32,7 +36,7 @@ def step(rng, balancers, network):
     name = rng.choice(list(balancers))
     balancer = balancers[name]
     match rng.choice(["send", "deliver", "deliver", "finish", "review"]):
-        case "send":
+        case "send" if len(network) < 20:
             network.append((name, rng.choice(list(balancer.heard)), balancer.shares.claim, None))
         case "deliver" if network:
             sender, receiver, claim, answered_version = network.pop(rng.randrange(len(network)))
@@ -51,7 +55,7 @@ def step(rng, balancers, network):
 
 
 @pytest.mark.parametrize("seed", range(30))
-def test_slots_are_never_exceeded_and_in_the_end_all_are_used(seed):
+def test_slots_are_never_exceeded_nobody_starves_and_a_lone_balancer_gets_all(seed):
     rng = random.Random(seed)
     slots = {f"http://{number}": rng.choice([1, 2, 7]) for number in range(rng.randint(1, 3))}
     names = set("abcd"[: rng.randint(2, 4)])
@@ -67,6 +71,12 @@ def test_slots_are_never_exceeded_and_in_the_end_all_are_used(seed):
                 assert sum(each.busy[url] for each in balancers.values()) <= count
 
     run(1500, fickleness=0.05)
+    for balancer in balancers.values():
+        balancer.unanswered = 500
+    for steps in (300, 2000):  # the first lets the old shares go
+        before = {name: each.started for name, each in balancers.items()}
+        run(steps, fickleness=0)
+    assert all(each.started > before[name] for name, each in balancers.items())
     for name, balancer in balancers.items():
         balancer.unanswered = 500 if name == "a" else 0
     run(1200, fickleness=0)

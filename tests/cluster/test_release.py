@@ -45,7 +45,7 @@ def values(cluster, node_types):
         "moses": {"command": ["python", "/tests/moses.py"]},
         "model": {"source": "volume", "volume": {"configMap": {"name": "model"}}},
         "nodeTypes": sorted(set(node_types.values()) - {None})[:2],
-        "resources": {"limits": {"cpu": "1500m"}},
+        "resources": SMALL | {"limits": {"cpu": "1500m"}},
         "scaling": {},
         "tuning": {"budgetSeconds": 120, "args": ["--size-class=any=0", "--max-slots=3"]},
     }
@@ -127,6 +127,8 @@ def test_pods_that_are_added_in_mid_job_speed_it_up(cluster, node_types):
     ready = {name: moment for moment, name, containers in reversed(changes) if containers == "1/1"}
     delays = [round(float(cluster.kubectl(f"logs {name}")) - moment, 2) for name, moment in ready.items()]
     print(f"\nStand-ins: {before:.1f} sentences a second on 1 pod, {after:.1f} on 4. Ready to first answer: {delays} s")
+    assert len(delays) == 3
+    assert min(delays) < 2  # the least, since a busy machine can hold up any one pod
     assert after > 1.5 * before  # stand-ins sleep, so this holds on a busy machine too
 
 

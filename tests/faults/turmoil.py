@@ -94,6 +94,7 @@ def run(seconds, seed):
             finally:
                 stopped.set()
             report.tally = sum(tallies, Counter())
+        _check_tally(report)
         wait_until(rig.is_at_rest, 90)  # no job or slot is left over
         report.recovered_speed = round(rig.speed() / speed, 2)
         for survivor, first in zip(rig.survivors, before, strict=True):
@@ -126,6 +127,15 @@ def _do_harm(rig, rng, deadline, faults):
                 victim.wait_until_ready()
             faults[f"{name} {kind}"] += 1
             time.sleep(rng.uniform(0.2, 1.5))
+
+
+def _check_tally(report):
+    """A clear failure keeps the promise, but with a replica to spare it should be rare."""
+    failed = sum(count for outcome, count in report.tally.items() if outcome.startswith("jobs failed"))
+    if failed > 1 + report.faults.total() // 20:
+        report.problems.append(f"{failed} jobs failed")
+    if (kept := report.tally["sentences that kept their source"]) > SLOTS + report.faults.total() // 10:
+        report.problems.append(f"{kept} sentences kept their source")
 
 
 def _check_leaks(survivor, before, report):

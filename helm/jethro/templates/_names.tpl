@@ -1,6 +1,10 @@
-{{/* Short enough to leave room for a pool's name and a hash. */}}
+{{/* Short enough that an engine's pod name keeps its template's hash, by which balancers tell old models from new. */}}
 {{- define "jethro.fullname" -}}
-{{- ternary .Release.Name (printf "%s-jethro" .Release.Name) (contains "jethro" .Release.Name) | trunc 28 | trimSuffix "-" -}}
+{{- $name := ternary .Release.Name (print "jethro-" .Release.Name) (hasPrefix "jethro" .Release.Name) -}}
+{{- if or (gt (len $name) 22) (contains "." $name) -}}
+{{- $name = printf "%s-%s" ($name | replace "." "-" | trunc 16 | trimSuffix "-") (sha256sum $name | trunc 5) -}}
+{{- end -}}
+{{- $name -}}
 {{- end }}
 
 {{/* These take a dict of root, component and optionally pool. */}}
@@ -25,7 +29,7 @@ app.kubernetes.io/managed-by: {{ .root.Release.Service }}
 
 {{- define "jethro.metadata" -}}
 name: {{ .name | default (include "jethro.name" .) }}
-namespace: {{ .root.Release.Namespace }}
+namespace: {{ quote .root.Release.Namespace }}
 labels:
   {{- include "jethro.labels" . | nindent 2 }}
   {{- with .labels }}

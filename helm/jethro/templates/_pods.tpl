@@ -10,7 +10,7 @@ securityContext:
 {{- with .Values.image.pullSecrets }}
 imagePullSecrets:
   {{- range . }}
-  - name: {{ . }}
+  - name: {{ quote . }}
   {{- end }}
 {{- end }}
 {{- end }}
@@ -83,7 +83,7 @@ env:
   {{- with include "jethro.serviceTokenSecret" . }}
   - name: JETHRO_SERVICE_TOKEN
     valueFrom:
-      secretKeyRef: {name: {{ . }}, key: token}
+      secretKeyRef: {name: {{ quote . }}, key: token}
   {{- end }}
   {{- with .Values.tracing.endpoint }}
   - {name: OTEL_EXPORTER_OTLP_ENDPOINT, value: {{ quote . }}}
@@ -114,7 +114,7 @@ env:
 - {name: tmp, emptyDir: {}}
 {{- range $folder, $secret := . }}
 {{- if $secret }}
-- {name: {{ $folder }}, secret: {secretName: {{ $secret }}}}
+- {name: {{ $folder }}, secret: {secretName: {{ quote $secret }}}}
 {{- end }}
 {{- end }}
 {{- end }}

@@ -5,9 +5,17 @@
 {{- $list := list }}
 {{- range .Values.pools }}
   {{- $pool := mustMergeOverwrite (deepCopy $.Values.poolDefaults) (deepCopy .) }}
+  {{- /* Merged, these would give requests above their limits, or a volume with two sources. */}}
+  {{- $ownVolume := dig "model" "volume" dict . }}
+  {{- $_ := set $pool "resources" (.resources | default $pool.resources) }}
+  {{- $_ = set $pool.model "volume" ($ownVolume | default (ternary $pool.model.volume dict (eq $pool.model.source "volume"))) }}
+  {{- $cpu := dig "limits" "cpu" (dig "requests" "cpu" "" $pool.resources) $pool.resources | toString }}
+
   {{- $problem := "" }}
   {{- if hasKey $pools .name }}
     {{- $problem = "another pool has this name" }}
+  {{- else if not $cpu }}
+    {{- $problem = "`resources` needs a CPU limit or request, which sets the engine's threads" }}
   {{- else if ne (get $kinds .pair | default $pool.kind) $pool.kind }}
     {{- $problem = "Moses and built-in engines cannot share a pair" }}
   {{- else if and (eq $pool.kind "moses") (or (not $pool.image) (eq $pool.model.source "hub")) }}
@@ -24,10 +32,9 @@
   {{- if $problem }}
     {{- fail (printf "pool %s: %s" .name $problem) }}
   {{- end }}
-  {{- $_ := set $pools .name true }}
+  {{- $_ = set $pools .name true }}
   {{- $_ = set $kinds .pair $pool.kind }}
 
-  {{- $cpu := toString $pool.resources.limits.cpu }}
   {{- $cores := ternary (divf (trimSuffix "m" $cpu) 1000) (float64 $cpu) (hasSuffix "m" $cpu) }}
   {{- $_ = set $pool "threads" (max 1 (ceil $cores)) }}
   {{- $_ = set $pool "source" (first (splitList "-" .pair)) }}
@@ -59,7 +66,7 @@ name: engine
 image: {{ $pool.image | default (include "jethro.image" .root) }}
 {{ include "jethro.container" .root }}
 {{- if eq $pool.kind "moses" }}
-workingDir: {{ $folder }}
+workingDir: {{ quote $folder }}
 command: {{ toJson $pool.moses.command }}
 args:
   - -f
@@ -91,7 +98,7 @@ args:
   - --threads={{ int $pool.threads }}
   - --log-level={{ .root.Values.logLevel }}
   {{- with ternary $pool.model.name $folder (eq $pool.model.source "hub") }}
-  - --model={{ . }}
+  - {{ print "--model=" . | quote }}
   {{- end }}
   {{- with $pool.model.revision }}
   - --revision={{ . }}

@@ -15,6 +15,9 @@ apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
 metadata:
   {{- include "jethro.metadata" $self | nindent 2 }}
+  annotations:
+    # Or KEDA refuses an upgrade from another mode, whose HPA is still there.
+    scaledobject.keda.sh/transfer-hpa-ownership: "true"
 spec:
   scaleTargetRef: {name: {{ $name }}}
   minReplicaCount: {{ .scaling.minReplicas }}

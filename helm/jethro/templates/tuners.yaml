@@ -53,7 +53,7 @@ template:
           {{- end }}
     {{- include "jethro.enginePod" (dict "root" .root "pool" .pool "nodeTypes" (compact (list .nodeType))) | nindent 4 }}
       {{- with $tuning.testbedConfigMap }}
-      - {name: testbed, configMap: {name: {{ . }}}}
+      - {name: testbed, configMap: {name: {{ quote . }}}}
       {{- end }}
 {{- end }}
 
@@ -62,7 +62,7 @@ template:
 {{- range $nodeType := ternary (.nodeTypes | default (list "")) list .isTuned }}
 {{- $self := dict "root" $ "component" "tuner" "pool" $pool "labels" (dict "jethro/node-type" ($nodeType | default "default")) }}
 {{- /* The name holds all that the levels depend on, so an upgrade that changes none of it keeps them. */}}
-{{- $measured := list (pick $pool "pair" "kind" "image" "model" "moses" "args" "resources") $nodeType $pool.tuning.run }}
+{{- $measured := list (pick $pool "pair" "kind" "image" "model" "moses" "args" "env" "resources") $nodeType (pick $pool.tuning "run" "args" "testbedConfigMap") }}
 {{- $configMap := printf "%s-levels-%s-%s" (include "jethro.fullname" $) $pool.name (toJson $measured | sha256sum | trunc 8) }}
 {{- $configMaps = append $configMaps $configMap }}
 {{- $job := include "jethro.tunerJob" (dict "root" $ "pool" $pool "nodeType" $nodeType "configMap" $configMap) }}
@@ -106,5 +106,5 @@ metadata:
   {{- include "jethro.metadata" $self | nindent 2 }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }}}
 subjects:
-  - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ .Release.Namespace }}}
+  - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ quote .Release.Namespace }}}
 {{- end }}

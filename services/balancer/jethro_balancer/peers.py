@@ -73,7 +73,8 @@ class Peers:
         links = [link for link, _ in self._links.values()]
         heard_version = min((link.heard_version for link in links), default=math.inf)
         version = self._shares.claim.version
-        shares = self._shares.update({str(pair): fleet.load() for pair, fleet in self._fleets.items()}, heard_version)
+        loads = {str(pair): fleet.load() for pair, fleet in self._fleets.items()}
+        shares = self._shares.update(loads, heard_version, time.monotonic())
         is_alone = not links and not self._last_heard
         for pair, fleet in self._fleets.items():
             fleet.set_shares(None if is_alone else shares[str(pair)])

@@ -6,13 +6,16 @@ only after every peer has heard that it holds it, and only if their holdings lea
 balancers that reach for one slot at the same moment cannot both use it.
 """
 
-import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from jethro.v1.balancer_pb2 import Claim
+from jethro.v1.balancer_pb2 import Claim, PairClaim
+
+TURN_SECONDS = 0.25
+
+_Targets = dict[str, dict[str, int]]  # by balancer, and by URL
 
 
 class Usage(NamedTuple):
@@ -34,6 +37,7 @@ class _Holding:
     target: int = 0
     held: int = 0
     heard: int = 0  # the part of `held` that every peer knows of
+    usable: int = 0
     raised_in: int = 0  # the version of the claim in which `held` last rose
 
 
@@ -43,6 +47,7 @@ class Shares:
         self.peers: dict[str, Claim] = {}
         self.is_short = False  # some share is under its target, so fresh claims are worth asking for
         self._holdings: dict[str, dict[str, _Holding]] = {}
+        self._turn_ends: dict[str, float] = {}
 
     def hear(self, claim: Claim) -> None:
         """Claims can overtake each other, since both ends of a pair of balancers send and answer."""
@@ -50,7 +55,7 @@ class Shares:
         if claim.balancer != self.claim.balancer and (known is None or known.version < claim.version):
             self.peers[claim.balancer] = claim
 
-    def update(self, loads: Mapping[str, Load], heard_version: float) -> dict[str, dict[str, int]]:
+    def update(self, loads: Mapping[str, Load], heard_version: float, now: float) -> dict[str, dict[str, int]]:
         """Renew `claim`, and return this balancer's share of each pair's engines.
 
         `heard_version` is the latest version of the claim that all peers have answered.
@@ -61,7 +66,7 @@ class Shares:
             for pair, load in loads.items()
         }
         for pair, load in loads.items():
-            self._hold(claim, pair, load, heard_version)
+            self._hold(claim, pair, load, heard_version, now)
         if claim != self.claim:
             claim.version += 1
             self.claim = claim
@@ -69,33 +74,53 @@ class Shares:
         self.is_short = False
         return {pair: self._usable(pair, load) for pair, load in loads.items()}
 
-    def _hold(self, claim: Claim, pair: str, load: Load, heard_version: float) -> None:
-        capacity = sum(usage.slots for usage in load.engines.values())
+    def _hold(self, claim: Claim, pair: str, load: Load, heard_version: float, now: float) -> None:
+        ours, capacity = claim.pairs[pair], sum(usage.slots for usage in load.engines.values())
         # Rounded up to a power of two, so that claims change seldom.
-        claim.pairs[pair].demand = min(load.unanswered and 1 << (load.unanswered - 1).bit_length(), capacity)
-        claims = {**self.peers, claim.balancer: claim}
-        names = sorted(claims)
-        demands = [claims[name].pairs[pair].demand if pair in claims[name].pairs else 0 for name in names]
+        ours.demand = min(load.unanswered and 1 << (load.unanswered - 1).bit_length(), capacity)
+        ours.turn = self.claim.pairs.get(pair, PairClaim()).turn
+        claims = {name: each.pairs.get(pair, PairClaim()) for name, each in self.peers.items()} | {claim.balancer: ours}
+        targets = _targets(claims, load, capacity)
+        if self._has_had_its_turn(pair, claims, targets, now):
+            ours.turn = max(each.turn for each in claims.values()) + 1
+            targets = _targets(claims, load, capacity)
         for url, usage in load.engines.items():
-            wants = tuple(-(-demand * usage.slots // capacity) for demand in demands)
             holding = self._holdings[pair][url]
-            holding.target = divide(usage.slots, wants, zlib.crc32(url.encode()) % len(names))[
-                names.index(claim.balancer)
-            ]
+            holding.target = targets[claim.balancer][url]
             held = max(holding.target, usage.busy)
             if held > holding.held:
                 holding.raised_in = claim.version + 1
-            holding.held = claim.pairs[pair].held_slots[url] = held
+            holding.held = ours.held_slots[url] = held
             holding.heard = held if holding.raised_in <= heard_version else min(holding.heard, held)
+
+    def _has_had_its_turn(self, pair: str, claims: Mapping[str, PairClaim], targets: _Targets, now: float) -> bool:
+        """Where there are fewer slots than busy balancers, they take turns."""
+        keeps_one_out = any(each.demand and not any(targets[name].values()) for name, each in claims.items())
+        if not keeps_one_out or not any(holding.usable for holding in self._holdings[pair].values()):
+            self._turn_ends.pop(pair, None)
+            return False
+        return now >= self._turn_ends.setdefault(pair, now + TURN_SECONDS) and any(
+            targets[self.claim.balancer].values()
+        )
 
     def _usable(self, pair: str, load: Load) -> dict[str, int]:
         others = [claim.pairs[pair].held_slots for claim in self.peers.values() if pair in claim.pairs]
         shares = {}
         for url, holding in self._holdings[pair].items():
             free = load.engines[url].slots - sum(held.get(url, 0) for held in others)
-            shares[url] = max(min(holding.target, holding.heard, free), 0)
+            shares[url] = holding.usable = max(min(holding.target, holding.heard, free), 0)
             self.is_short |= shares[url] < holding.target
         return shares
+
+
+def _targets(claims: Mapping[str, PairClaim], load: Load, capacity: int) -> _Targets:
+    names = sorted(claims, key=lambda name: (claims[name].turn, name))
+    targets: _Targets = {name: {} for name in names}
+    for place, (url, usage) in enumerate(sorted(load.engines.items())):
+        wants = tuple(-(-claims[name].demand * usage.slots // capacity) for name in names)
+        for name, share in zip(names, divide(usage.slots, wants, place % len(names)), strict=True):
+            targets[name][url] = share
+    return targets
 
 
 @lru_cache(maxsize=4096)

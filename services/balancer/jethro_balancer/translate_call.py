@@ -27,7 +27,8 @@ MAX_CHARACTERS = 20_000
 MAX_MOSES_TOKENS = 300  # about 0.6 GB; memory grows with the cube
 MAX_CANDIDATES = 1000
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_FATAL_TO_MOSES = re.compile(r"[|<]|(?<![^ \t])\[[^ \t]*\](?![^ \t])")
+_FATAL_TO_MOSES = re.compile(r"[|<]|\[[^ \t\[]*\]")  # brackets are harmless only as tokens of their own
+_BEYOND_MOSES = re.compile("[\U00010000-\U0010ffff]")
 # With markup on, tags divide tokens too, so no bracket is safe.
 _FATAL_IN_MARKUP = re.compile(r'[|<>\[\]"]')
 
@@ -43,6 +44,8 @@ def objection(kind: Kind, text: str, extras: Extras) -> str:
         return "it holds a control character, which XML-RPC cannot carry"
     if kind == MOSES and (_FATAL_IN_MARKUP if extras.forced else _FATAL_TO_MOSES).search(text + forced):
         return "it holds an unescaped |, <, [ or ], which can kill Moses"
+    if kind == MOSES and _BEYOND_MOSES.search(text + forced):
+        return "it holds an emoji or another character above U+FFFF, which Moses refuses"
     position = 0
     for start, end, translation in extras.forced:
         if not (position <= start < end <= len(text) and text[start:end].strip() and translation.strip()):

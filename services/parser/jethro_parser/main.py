@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from contextlib import AsyncExitStack
-from functools import partial
 
 import click
 import uvloop
@@ -26,10 +25,9 @@ from jethro.settings import (
     public_options,
     service_options,
 )
-from jethro.v1 import parser_pb2_grpc
 from jethro_parser.balancer_link import BalancerLink
 from jethro_parser.gateway import Gateway
-from jethro_parser.service import ParserService
+from jethro_parser.service import CONTRACT, ParserService
 
 _BYTES_FOR_A_TERM = 128
 _BYTES_FOR_OPTIONS = 1 << 16
@@ -68,9 +66,7 @@ def command(
     configure_traces("parser")
     access = Access.for_callers(public.tls, public.tokens)
     link = BalancerLink(balancer, credentials, balancer_wait, public.is_guarded)
-    add_service = partial(
-        parser_pb2_grpc.add_ParserServiceServicer_to_server, ParserService(link, cased, limits, access)
-    )
+    service = ParserService(link, cased, limits, access)
     max_message_bytes = limits.max_document_size + _BYTES_FOR_A_TERM * limits.max_glossary_terms + _BYTES_FOR_OPTIONS
 
     async def serve() -> None:
@@ -79,7 +75,7 @@ def command(
             if public.xmlrpc:
                 gateway = Gateway(link, access, limits, public.xmlrpc_pair)
                 await stack.enter_async_context(serving_xmlrpc(public.xmlrpc, gateway.route, public.tls, "--xmlrpc"))
-            await serve_grpc(listen, "jethro.v1.ParserService", add_service, access, health, max_message_bytes)
+            await serve_grpc(listen, CONTRACT.full_name, service.add_to, access, health, max_message_bytes)
 
     uvloop.run(serve())
 

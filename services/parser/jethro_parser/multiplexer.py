@@ -1,6 +1,7 @@
 """Many jobs on one TranslateStream call."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass, field
 
@@ -9,7 +10,6 @@ import grpc
 from jethro.errors import JethroError, invalid
 from jethro.limits import past_limit
 from jethro.v1 import parser_pb2
-from jethro_parser.held import HeldBytes
 from jethro_parser.pipeline import Send
 
 Step = parser_pb2.TranslateStreamRequest
@@ -17,6 +17,7 @@ Event = parser_pb2.TranslateStreamResponse
 RunJob = Callable[[parser_pb2.TranslateRequest, Send], Awaitable[None]]
 
 MAX_OPEN_JOBS = 2000
+UPLOAD_IDLE_SECONDS = 60.0
 _USUAL_OPTIONS_BYTES = 8 << 10
 
 
@@ -25,14 +26,15 @@ class _Upload:
     request: parser_pb2.TranslateRequest | None  # None once it has failed: its remaining chunks are dropped
     chunks: bytearray = field(default_factory=bytearray)
     size: int = 0  # with its glossary and other options
+    last_step: float = field(default_factory=time.monotonic)
 
 
 class Multiplexer:
     """Invariant: a job id is in `_uploads` or `_running` until its one final event is queued."""
 
-    def __init__(self, run_job: RunJob, max_document_size: int, held: HeldBytes) -> None:
+    def __init__(self, run_job: RunJob, max_document_size: int, resize_held: Callable[[int, int], None]) -> None:
         self._max_document_size = max_document_size
-        self._held = held
+        self._resize_held = resize_held
         self._run_job = run_job
         self._uploads: dict[str, _Upload] = {}
         self._uploaded_bytes = 0
@@ -44,8 +46,10 @@ class Multiplexer:
         try:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(self._read(steps))
+                expiring = tasks.create_task(self._expire_uploads())
                 while event := await self._events.get():
                     await write(event)
+                expiring.cancel()
         finally:
             self._resize_uploads(0)
 
@@ -57,9 +61,19 @@ class Multiplexer:
                         self._running[step.job_id] = jobs.create_task(self._run(request))
                 except JethroError as error:
                     await self._fail(step.job_id, error, expect_more=step.more)
-            for job_id in [job_id for job_id, upload in self._uploads.items() if upload.request]:
+            while job_id := next((job_id for job_id, upload in self._uploads.items() if upload.request), None):
                 await self._fail(job_id, invalid("the stream ended before the document's last chunk"))
         await self._events.put(None)
+
+    async def _expire_uploads(self) -> None:
+        """An abandoned upload would keep its room in the parser for as long as the stream lives."""
+        error = JethroError(grpc.StatusCode.DEADLINE_EXCEEDED, f"no chunk came for {UPLOAD_IDLE_SECONDS:g} s")
+        while True:
+            await asyncio.sleep(UPLOAD_IDLE_SECONDS / 4)
+            for job_id in list(self._uploads):
+                upload = self._uploads.get(job_id)  # the stream moves on while a failure is queued
+                if upload and upload.request and time.monotonic() - upload.last_step > UPLOAD_IDLE_SECONDS:
+                    await self._fail(job_id, error, expect_more=True)
 
     def _advance(self, step: Step) -> parser_pb2.TranslateRequest | None:
         """Return the job's request once its document is complete."""
@@ -114,9 +128,10 @@ class Multiplexer:
         self._resize_uploads(size)
         upload.size += len(chunk) + options_size
         upload.chunks += chunk
+        upload.last_step = time.monotonic()
 
     def _resize_uploads(self, size: int) -> None:
-        self._held.resize(self._uploaded_bytes, size)
+        self._resize_held(self._uploaded_bytes, size)
         self._uploaded_bytes = size
 
     def _discard_upload(self, job_id: str) -> None:

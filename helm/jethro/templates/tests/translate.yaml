@@ -31,7 +31,7 @@ spec:
         {{- if $access.tokensSecret }}
         - name: JETHRO_TOKEN
           valueFrom:
-            secretKeyRef: {name: {{ $access.testSecret }}, key: token}
+            secretKeyRef: {name: {{ quote $access.testSecret }}, key: token}
         {{- end }}
         {{- if $access.tlsSecret }}
         - {name: JETHRO_SERVER_CA, value: /secrets/test/ca.crt}
