@@ -4,7 +4,7 @@ from collections import Counter
 
 import pyromark
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from jethro_parser.formats.markdown.events import OPTIONS
@@ -145,6 +145,7 @@ DOCUMENTS = st.lists(
 
 
 @given(DOCUMENTS, st.sampled_from([reverse, shuffle, lambda text: shuffle(text)[0]]))
+@example("- x *a x [the link](u) b* a b c  \n  d x a b c  \n  d x Tea", shuffle)
 def test_any_document_keeps_its_structure(source, engine):
     assert markdown(source, copy).text == source
     run = markdown(source, engine)
@@ -162,7 +163,7 @@ SOUP = st.lists(SCRAPS | st.sampled_from("*_`[]()<>!#|\\&~:-$ \n\n\t\ré"), max_
 @settings(max_examples=4 * settings().max_examples)
 def test_soup_keeps_its_elements_and_words(source):
     def elements(text):
-        return Counter(re.findall(r"<(\w+)", pyromark.html(text.replace("\r", "\n"), options=OPTIONS)))
+        return Counter(re.findall(r"<(\w+)", pyromark.html(re.sub("\r\n?", "\n", text), options=OPTIONS)))
 
     assert markdown(source, copy).text == source
     output = markdown(source, shuffle).text

@@ -18,6 +18,7 @@ class Kind(Enum):
     OPEN = auto()
     CLOSE = auto()
     POINT = auto()  # takes no room, and follows the word beside it: a comment, a footnote's number
+    LINE = auto()  # a point where a reader sees a line end, inside a sentence
     FIXED = auto()  # a point that no other mark may pass: a tag whose partner is elsewhere
     ATOM = auto()  # stands for one character: something that is copied whole
     GAP = auto()  # stands for one space: a line end in the source that a reader does not see

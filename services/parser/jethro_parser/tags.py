@@ -16,6 +16,7 @@ from jethro_parser.offsets import Link, Range
 _MAX_MARKS = 200  # in one sentence, which bounds the work and the depth of recursion
 _UNALIGNED = 0.1  # what a word with no votes counts, for or against a tag
 _AGAINST = 0.5  # of a vote against: taking in a stray word is better than leaving out one of its own
+_LINE_ENDS = Kind.LINE, Kind.SLACK
 _PAIRS = '""', "„“", "“”", "«»", "()"
 _LINE_START = re.compile(r"(?<=\S) (?=[^\W\d_])")  # in no format does a letter start markup
 
@@ -49,7 +50,7 @@ def place_marks(
             placed = _Placer(source, tags, vote(source, target, attempt, spans, cuts), spans).place()
         except _NoRoomError:
             continue
-        if _keeps_fixed_marks(tags, [index for index, _ in placed]):
+        if _keeps_fixed_marks(tags, [index for index, _ in placed]) and _empties_no_line(source, tags, target, placed):
             return lay_gaps(source, marks, target, [tags[index].at(offset) for index, offset in placed])
     return None
 
@@ -65,7 +66,7 @@ def without_spacing(source: str, marks: Sequence[Mark]) -> list[Mark]:
         for mark in group:
             if mark.kind is not Kind.GAP and (mark.kind is not Kind.SLACK or is_at_edge or follows_empty):
                 kept.append(mark)
-            follows_empty = mark.kind in (Kind.POINT, Kind.FIXED) or (mark.kind is Kind.CLOSE and has_opened)
+            follows_empty = mark.kind in (Kind.POINT, Kind.LINE, Kind.FIXED) or (mark.kind is Kind.CLOSE and has_opened)
             has_opened |= mark.kind is Kind.OPEN
     return kept
 
@@ -75,7 +76,7 @@ def lay_gaps(source: str, marks: Sequence[Mark], target: str, placed: list[Mark]
     gaps = [mark for mark in marks if mark.kind is Kind.GAP]
     if not gaps:
         return placed
-    taken = {mark.offset for mark in placed}
+    taken = {mark.offset + step for mark in placed for step in (0, mark.kind in _LINE_ENDS)}
     spaces = [match.start() for match in _LINE_START.finditer(target) if match.end() not in taken]
     laid = []
     for number, gap in enumerate(gaps[: len(spaces)]):
@@ -89,6 +90,13 @@ def lay_gaps(source: str, marks: Sequence[Mark], target: str, placed: list[Mark]
 def _keeps_fixed_marks(marks: Sequence[Mark], order: list[int]) -> bool:
     highest = list(accumulate(order, max))
     return all(order[index] == highest[index] == index for index, mark in enumerate(marks) if mark.kind is Kind.FIXED)
+
+
+def _empties_no_line(source: str, marks: Sequence[Mark], target: str, placed: list[tuple[int, int]]) -> bool:
+    """In Markdown, two line ends that met would end the paragraph."""
+    moves = {(marks[index].offset, offset) for index, offset in placed if marks[index].kind in _LINE_ENDS}
+    offsets = sorted(offset for _, offset in moves | {(0, 0), (len(source), len(target))})
+    return all(target[start:end].strip() for start, end in pairwise(offsets))
 
 
 def _tree(marks: Sequence[Mark], length: int) -> _Node:

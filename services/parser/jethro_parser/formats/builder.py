@@ -98,7 +98,7 @@ class PassageBuilder:
         for index in self._doubtful_breaks:
             mark = self.marks[index]
             if text[mark.offset + 1 : mark.offset + 2].islower():
-                self.marks[index] = mark._replace(kind=Kind.POINT, offset=mark.offset + 1)
+                self.marks[index] = mark._replace(kind=Kind.LINE, offset=mark.offset + 1)
                 spaces.append((mark.offset, mark.offset + 1, " "))
         return [Passage(self.start, self.end, Substitution(text, spaces).text, render, self.marks, self.inner)]
 
