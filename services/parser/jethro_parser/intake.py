@@ -1,6 +1,8 @@
 """Reads a request, and refuses it before any engine works on it if it is unsound or past a limit."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -13,6 +15,7 @@ from jethro_parser.formats import read_document
 from jethro_parser.job import NOT_A_CHECKPOINT
 from jethro_parser.terms import Glossary
 
+_KEPT_CHARACTERS = 1 << 19  # the passages of a larger document would take too much memory
 _SURVEYED_PASSAGES = 500  # at a time, so that a cancelled job soon stops
 
 
@@ -27,14 +30,15 @@ def take_in(request: parser_pb2.TranslateRequest, pair: Pair, limits: Limits) ->
     document = read_document(request, pair, limits)
     if request.resume_from > (0 if document.pack else len(document.source)):
         raise invalid(NOT_A_CHECKPOINT)
+    if document.has_markup and len(document.source) <= _KEPT_CHARACTERS:
+        document = replace(document, scan=partial(iter, list(document.scan())))
     return Intake(document, glossary)
 
 
 def survey(document: Document) -> Iterator[int]:
     """Count the words, a part at a time.
 
-    Markup is scanned to its end here and again as it is translated. Keeping the passages instead
-    would take many times the document's size, and a fault near the end must not waste engines' time.
+    Markup is scanned to its end before it is translated, so that a fault near the end wastes no engine's time.
     """
     if not document.has_markup:
         yield document.source.count(" ") + document.source.count("\n") + 1

@@ -9,7 +9,7 @@ There is no I/O here: `translate` yields what to ask the engine, and is sent the
 
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import regex
@@ -98,19 +98,16 @@ class Translator:
 
         versions = {piece: each.read(answer) for piece, each, answer in zip(pieces, attempts, answers, strict=True)}
         terms = [(*span[:2], span.spelt_for(text, span.start == 0)) for span in spans if span.is_term]
-        joined = Substitution(
-            text, sorted([*terms, *((*piece, each.text) for piece, each in versions.items() if each)])
-        )
+        translated = [(*piece, version.text) for piece, version in versions.items() if version]
+        joined = Substitution(text, sorted(terms + translated))
         links = []
         for piece, (start, _) in joined.links:
             if version := versions.get(piece):
                 links += [Link(_shift(source, piece[0]), _shift(target, start)) for source, target in version.links]
         moved = [Link(span[:2], follow(joined.links, *span[:2])) for span in spans]
-        placed = [mark.at(follow(joined.links, mark.offset, mark.offset)[mark.kind is Kind.CLOSE]) for mark in tags]
-        version = Version(joined.text, sorted(links + moved), moved)
-        return Translation(
-            version, marks if joined.text == text else lay_gaps(text, marks, joined.text, _rising(placed))
-        )
+        if joined.text != text:
+            marks = lay_gaps(text, marks, joined.text, _follow_marks(joined.links, tags))
+        return Translation(Version(joined.text, sorted(links + moved), moved), marks)
 
 
 class _Attempt:
@@ -130,11 +127,9 @@ class _Attempt:
         """An engine that knows a term's translation fits the words around it better than to a placeholder."""
         for match in dialect.protector.placeholder.finditer(self._prepared.text):
             span = self._masked.spans.get(match[1])
-            if (
-                span
-                and span.is_term
-                and (forced := dialect.force(self._prepared.text, *match.span(), span.translation))
-            ):
+            if not (span and span.is_term):
+                continue
+            if forced := dialect.force(self._prepared.text, *match.span(), span.translation):
                 self.request.forced.add(start=match.start(), end=match.end(), translation=forced)
                 self._forced.append(match[1])
 
@@ -193,9 +188,8 @@ def _add_ranges(spans: list[Span], ranges: Sequence[Range], text: str) -> list[S
 
 
 def _blank(text: str, ranges: Sequence[Span | Range]) -> str:
-    return (
-        Substitution(text, ((each[0], each[1], "\0" * (each[1] - each[0])) for each in ranges)).text if ranges else text
-    )
+    zeros = [(each[0], each[1], "\0" * (each[1] - each[0])) for each in ranges]
+    return Substitution(text, zeros).text if zeros else text
 
 
 def _with_spans(links: list[Link], spans: list[Link]) -> list[Link]:
@@ -217,8 +211,7 @@ def _shift(extent: Range, distance: int) -> Range:
     return extent[0] + distance, extent[1] + distance
 
 
-def _rising(marks: list[Mark]) -> list[Mark]:
+def _follow_marks(links: list[Link], marks: list[Mark]) -> list[Mark]:
     """A tag inside a term moves to the term's edge, and must not pass another on the way."""
-    for index in range(1, len(marks)):
-        marks[index] = marks[index].at(max(marks[index].offset, marks[index - 1].offset))
-    return marks
+    offsets = (follow(links, mark.offset, mark.offset)[mark.kind is Kind.CLOSE] for mark in marks)
+    return list(map(Mark.at, marks, accumulate(offsets, max)))

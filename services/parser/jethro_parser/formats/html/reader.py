@@ -18,7 +18,8 @@ from jethro_parser.marks import BREAK, OBJECT, WORD
 _NOTE_NUMBER = re.compile(r"(?:<[^<>]{1,500}>|[\d\s,*†‡+−–\[\]()-]){1,40}</su[bp]>(?![^\W\d])", re.IGNORECASE)
 # Links or labels side by side, as in a menu, are not one sentence.
 _NEXT_ITEM = regex.compile(
-    r"""(?<= </a> (?:</\w{1,10}>){0,3} [\s|·•/»›–-]{0,200} ) <a\b | (?<= [^\p{Lu}\s] </span> ) <span\b""", regex.VERBOSE
+    r"(?<= </[aA]> (?:</\w{1,10}>){0,3} [\s|·•/»›–-]{0,200} ) <[aA]\b | (?<= [^\p{Lu}\s] </span> ) <span\b",
+    regex.VERBOSE,
 )
 _CAPITALISED = regex.compile(r"(?:<[^<>]{1,2000}+>|\s){1,200}+\p{Lu}")
 _PLAIN_COMMENT = re.compile(r"<!--(?!\[|#| ?/?ko\b)")  # the others are conditions, or commands to a server
@@ -166,7 +167,7 @@ class HtmlReader:
         elif tag.name in OBJECTS and tag.name != "math":
             self._builder.atom(tag.start, end, OBJECT)
         else:
-            label = unescape(_TAG.sub("", self._source[tag.start : min(end, tag.end + 20 * _MAX_LABEL)]))
+            label = unescape(_TAG.sub("", self._source[tag.end : min(end, tag.end + 20 * _MAX_LABEL)]))
             self._builder.atom(tag.start, end, WORD, " ".join(label.split())[:_MAX_LABEL] or OBJECT)
 
     def _break_off_hidden(self, end: int) -> None:

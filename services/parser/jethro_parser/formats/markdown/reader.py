@@ -15,7 +15,7 @@ from jethro_parser.formats.html.reader import HtmlReader
 from jethro_parser.formats.html.text import read_reference
 from jethro_parser.formats.markdown import events
 from jethro_parser.formats.markdown.events import Event
-from jethro_parser.formats.markdown.writer import EMPHASES, Emphasis, Label, MarkdownWriter, fold_label
+from jethro_parser.formats.markdown.writer import EMPHASES, Emphasis, Label, MarkdownWriter
 from jethro_parser.formats.nesting import check_nesting
 from jethro_parser.marks import BREAK, OBJECT, WORD, Kind
 
@@ -195,15 +195,19 @@ class MarkdownReader(HtmlReader):
             builder.spellings["|"] = "&#124;" if self._in_table else "|"
             return super()._writer(builder, quote)
         original = self._source[builder.start : builder.end]
-        return MarkdownWriter(
-            original, builder.spellings, self._in_table, lambda label: fold_label(label) in self._labels
-        )
+        return MarkdownWriter(original, builder.spellings, self._in_table, self._is_label)
+
+    def _is_label(self, text: str) -> bool:
+        return _fold(text) in self._labels
 
     @cached_property
     def _labels(self) -> set[str]:
-        return set(
-            map(fold_label, pyromark.reference_definitions(self._shadow[self._origin :], options=events.OPTIONS))
-        )
+        definitions = pyromark.reference_definitions(self._shadow[self._origin :], options=events.OPTIONS)
+        return set(map(_fold, definitions))
+
+
+def _fold(label: str) -> str:
+    return " ".join(label.casefold().split())
 
 
 def _is_autolink(event: Event) -> bool:

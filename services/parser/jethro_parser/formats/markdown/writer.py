@@ -47,10 +47,6 @@ class _Style(Enum):
     HTML = auto()
 
 
-def fold_label(label: str) -> str:
-    return " ".join(label.casefold().split())
-
-
 class MarkdownWriter:
     def __init__(self, original: str, spellings: Mapping[str, str], in_table: bool, is_label: Callable[[str], bool]):
         self._original = original
