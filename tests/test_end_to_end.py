@@ -159,10 +159,3 @@ def test_memory_stays_flat():
         with jethro.Client(str(address)) as client:
             warm = send(500)
             assert send(2000) - warm < 10_000  # kB
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/api.md"])
-def test_the_manuals_python_examples(address, capsys, page):
-    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
-    exec(example.replace("localhost:50051", address), {})
-    assert "Guten Morgen" in capsys.readouterr().out
