@@ -34,7 +34,7 @@ class Bench:
         text = self._testbed.job(words, number)
         trial = common_pb2.Level(parallelism=level.parallelism, unit_size=level.unit_size)
         request = parser_pb2.TranslateRequest(
-            source=self._pair.source, target=self._pair.target, text=text, trial=trial
+            source=self._pair.source, target=self._pair.target, text=text, format=parser_pb2.FORMAT_TEXT, trial=trial
         )
         started, untranslated = time.perf_counter(), 0
         try:
