@@ -3,6 +3,7 @@
 import json
 import re
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -149,7 +150,10 @@ def test_french_elision():
 def test_memory_stays_flat():
     def send(count):
         with ThreadPoolExecutor(32) as threads:
-            assert set(threads.map(lambda text: client.translate(text, **EN_DE).text, [kettle] * count)) != {kettle}
+            results = threads.map(
+                partial(client.translate, **EN_DE, effort="fast"), [f"{kettle}\n" * 10] * (count // 10)
+            )
+            assert all(len(re.findall(r"(?m)^D(er|ie|as) ", result.text)) == 10 for result in results)
         statuses = [Path(f"/proc/{child.process.pid}/status").read_text() for child in services.children]
         return sum(int(re.search(r"VmRSS:\s*(\d+)", status)[1]) for status in statuses)
 
