@@ -1,5 +1,6 @@
 """Converted models on disk. An entry is whole, current and undamaged, or it is made again."""
 
+import ctypes
 import fcntl
 import os
 import zlib
@@ -40,7 +41,9 @@ def load_or_convert(path: Path, fingerprint: str, convert: Callable[[], Tensors]
             _write(path, fingerprint, tensors)
         except OSError as error:
             _warn_of_unwritable(path, error)
-    return _read(path, fingerprint) or tensors
+    tensors = _read(path, fingerprint) or tensors
+    _trim_heap()
+    return tensors
 
 
 def _read(path: Path, fingerprint: str) -> Tensors | None:
@@ -70,6 +73,12 @@ def _seal(fingerprint: str, tensors: Mapping[str, Packed]) -> bytes:
         checksum = zlib.crc32(f"{name} {tensor.dtype.str} {tensor.shape}".encode(), checksum)
         checksum = zlib.crc32(np.ascontiguousarray(tensor).data, checksum)
     return f"{checksum:08x} {fingerprint}".encode()
+
+
+def _trim_heap() -> None:
+    """Or glibc would keep the 40 MB that conversion has freed, for as long as the engine runs."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def _warn_of_unwritable(path: Path, error: OSError) -> None:

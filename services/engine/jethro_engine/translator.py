@@ -161,13 +161,11 @@ def _distinct(translations: Iterable[Translation]) -> Iterator[Translation]:
 
 def _join(head: Translation, space: str, tail: Translation, head_source: str) -> Translation:
     text = head.text
-    if text.endswith(".") and not set(head_source[-3:]) & set(
-        ".?!…。？！"
-    ):  # the model rounds a clause off as a sentence
+    # The model rounds a clause off as a sentence.
+    if text.endswith(".") and set(".?!…。？！").isdisjoint(head_source[-3:]):
         text = text[:-1].rstrip() + ("," if head_source.endswith(",") else "")
     source_words, target_words = len(head_source.split()) - (not space), len(text.split())
     links = {(source, target) for source, target in head.links if target < target_words}
     links |= {(source_words + source, target_words + target) for source, target in tail.links}
-    return Translation(
-        text + (space or " ") + tail.text, frozenset(links), head.score + tail.score, head.length + tail.length
-    )
+    text += (space or " ") + tail.text
+    return Translation(text, frozenset(links), head.score + tail.score, head.length + tail.length)
