@@ -5,9 +5,20 @@ with jethro.Client("localhost:50051") as client:
 """
 
 from jethro.client.asynchronous import AsyncClient
-from jethro.client.results import JobWarning, Piece, Result, Sentence
+from jethro.client.results import Alternative, JobWarning, Piece, Result, Sentence, WordLink
 from jethro.client.synchronous import Client
 from jethro.errors import JethroError
 from jethro.tls import TLS
 
-__all__ = ["TLS", "AsyncClient", "Client", "JethroError", "JobWarning", "Piece", "Result", "Sentence"]
+__all__ = [
+    "TLS",
+    "Alternative",
+    "AsyncClient",
+    "Client",
+    "JethroError",
+    "JobWarning",
+    "Piece",
+    "Result",
+    "Sentence",
+    "WordLink",
+]

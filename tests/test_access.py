@@ -1,5 +1,6 @@
 """TLS and tokens, through `jethro serve` and through services that are started one by one."""
 
+import os
 import ssl
 import subprocess
 import time
@@ -86,6 +87,15 @@ def test_every_way_of_sending_one(server):
     assert try_translate(server.address, token=lambda: BOB + "\n") is grpc.StatusCode.OK
     proxy = xmlrpc.client.ServerProxy(f"http://any:{BOB}@127.0.0.1:{server.xmlrpc_port}")
     assert proxy.translate({"text": "a"}) == {"text": "ao "}
+    done = run_jethro(
+        "translate",
+        "--from=es",
+        "--to=en",
+        f"--server={server.address}",
+        stdin=b"Uno.",
+        env=os.environ | {"JETHRO_TOKEN": BOB},
+    )
+    assert done.stdout == b"Unoo."
     assert run_jethro("status", f"--server={server.address}", f"--token={ALICE}").returncode == 0
 
 
@@ -160,6 +170,11 @@ def test_mutual_tls_and_its_rotation(moses, tmp_path):
             with pytest.raises(OSError):  # noqa: PT011, since TLS 1.3 refuses in several ways
                 over_xmlrpc(tls)
         assert over_xmlrpc(good) == "ao "
+        flags = f"--server-ca={good.ca}", f"--client-cert={good.cert}", f"--client-key={good.key}"
+        assert (
+            run_jethro("translate", "--from=es", "--to=en", f"--server={address}", *flags, stdin=b"Uno.").stdout
+            == b"Unoo."
+        )
         with grpc.insecure_channel(f"127.0.0.1:{health}") as channel:
             assert health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest()).status == 1
         assert try_translate(f"127.0.0.1:{health}") is grpc.StatusCode.UNIMPLEMENTED

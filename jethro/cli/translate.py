@@ -9,6 +9,7 @@ import click
 
 from jethro.cli import options
 from jethro.cli.batch import Batch
+from jethro.cli.connection import Connection, connection_options
 from jethro.cli.run import interrupt_on_termination
 from jethro.cli.tasks import STANDARD_STREAM, plan_tasks
 from jethro.client.job import CHOICES, JobOptions
@@ -58,6 +59,7 @@ from jethro.settings import BalancerSettings, EngineSpec, cased_option, engines_
 @options.option("--effort", type=click.Choice(CHOICES["effort"]), help="Unset: as the engine is configured.")
 @options.option("--priority", type=click.Choice(CHOICES["priority"]), default="normal", help="On a busy server.")
 @options.option("--server", metavar="HOST:PORT", help="A running Jethro. Unset: the services are started here.")
+@connection_options
 @engines_option
 @cased_option
 @options.option("--slots", type=click.IntRange(min=1), metavar="N", help="Sentences that one engine works on at once.")
@@ -68,6 +70,7 @@ def translate(
     output: str | None,
     glossary_file: Path | None,
     server: str | None,
+    connection: Connection,
     engines: Sequence[EngineSpec],
     cased: Collection[Pair],
     slots: int | None,
@@ -83,13 +86,18 @@ def translate(
     if glossary_file:
         job_options["glossary"] = read_glossary(glossary_file, source=source, target=target)
     interrupt_on_termination()
-    with _connect(pair, server, engines, cased, slots) as client:
+    with _connect(pair, server, connection, engines, cased, slots) as client:
         return Batch(client, tasks, pair, job_options).run()
 
 
 @contextmanager
 def _connect(
-    pair: Pair, server: str | None, engines: Sequence[EngineSpec], cased: Collection[Pair], slots: int | None
+    pair: Pair,
+    server: str | None,
+    connection: Connection,
+    engines: Sequence[EngineSpec],
+    cased: Collection[Pair],
+    slots: int | None,
 ) -> Iterator[Client]:
     if server and (engines or cased or slots):
         raise click.UsageError("--engine, --cased and --slots set up a local service, so they cannot go with --server")
@@ -97,6 +105,8 @@ def _connect(
     if engines and not ours:
         raise click.UsageError(f"no --engine is for {pair}; add one, or change --from and --to")
     with LocalServices(log_level="error") as services:
-        server = server or str(services.start(ours or [EngineSpec(pair, "")], BalancerSettings(slots=slots), cased))
-        with Client(server) as client:
+        if not server:
+            address = services.start(ours or [EngineSpec(pair, "")], BalancerSettings(slots=slots), cased)
+            server, connection = str(address), Connection()
+        with connection.open(server) as client:
             yield client
