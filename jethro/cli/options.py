@@ -21,17 +21,17 @@ def option(flag: str, *names: str, **settings: Any) -> Callable[[Command], Comma
     return click.option(flag, *names, envvar=variable, show_envvar=True, show_default=True, **settings)
 
 
-def gathered(name: str, settings_class: Any, table: Table) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def gathered(name: str, settings_class: Any, table: Table) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """An option for each field of a dataclass. The command gets one instance of it, as the argument `name`."""
 
-    def add_options(command: Callable[..., None]) -> Callable[..., None]:
+    def add_options(command: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(command)
-        def gather(**arguments: Any) -> None:
+        def gather(**arguments: Any) -> Any:
             try:
                 settings = settings_class(**{field: arguments.pop(field) for field in table})
             except ValueError as error:
                 raise click.UsageError(str(error)) from None
-            command(**{name: settings}, **arguments)
+            return command(**{name: settings}, **arguments)
 
         for field in reversed(fields(settings_class)):
             kind, metavar, meaning = table[field.name]
