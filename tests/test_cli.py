@@ -213,3 +213,14 @@ def test_serve_opens_its_port_once_it_can_translate_and_drains_when_stopped(mose
 def test_status_can_be_followed(moses, serve):
     with running("status", "--server", serve(moses()).address, "--follow", "--json", stdout=subprocess.PIPE) as process:
         assert [json.loads(process.stdout.readline())["policy"] for _ in range(2)] == ["adaptive"] * 2
+
+
+@pytest.mark.parametrize("output", ["e/sub", "link"])
+def test_an_original_in_the_output_folder_is_not_overwritten(moses, tmp_path, output):
+    (tmp_path / "e/sub").mkdir(parents=True)
+    (tmp_path / "link").symlink_to("e/sub")
+    (tmp_path / "e/a.txt").write_text("Uno.")
+    (tmp_path / "e/sub/a.txt").write_text("Dos.")
+    done = run_jethro(*local(moses(shift)), "e", "-o", output, cwd=tmp_path)
+    assert (done.returncode, (tmp_path / "e/sub/a.txt").read_text()) == (2, "Dos.")
+    assert b"a.txt exists inside the input folder e, and may be an original; give -o a new folder" in done.stderr

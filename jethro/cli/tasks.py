@@ -43,10 +43,23 @@ def plan_tasks(paths: Sequence[Path], option: str, suffix: str, glossary: Path |
         if STANDARD_STREAM in paths or len({task.destination for task in tasks}) < len(tasks):
             raise click.UsageError("to write into a folder, every input needs a file name of its own")
     inputs = {os.path.realpath(path) for path in (glossary, *(task.file for task in tasks)) if path}
+    folders = [path for path in paths if _is_folder(path)]
     for task in tasks:
         if os.path.realpath(task.destination) in inputs:
             raise click.UsageError(f"{task.destination} is an input; give -o another path")
+    for task in tasks:
+        # The output folder is not read, but nothing tells an original in it from an earlier translation.
+        if folder := next((each for each in folders if _exists_in(task.destination, each)), None):
+            raise click.UsageError(
+                f"{task.destination} exists inside the input folder {folder}, and may be an original; "
+                "give -o a new folder or one outside it, or delete the earlier translations"
+            )
     return tasks
+
+
+def _exists_in(file: Path, folder: Path) -> bool:
+    places = Path(os.path.realpath(file)), Path(os.path.realpath(file.parent), file.name)  # they differ for a link
+    return os.path.lexists(file) and any(place.is_relative_to(os.path.realpath(folder)) for place in places)
 
 
 def _is_folder(path: Path) -> bool:
