@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
+from enum import IntEnum, auto
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +20,7 @@ _NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\ufdd0-\ufdef\ufffc\ufffe\uffff]")
 _SEPARATORS = "\t;,|"
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[\t;,]*(?=[\r\n])', re.IGNORECASE)  # Excel's way of naming it
 _HEAD_ROWS = 20
+_MAX_TITLE_WORDS = 4
 
 _WESTERN = frozenset("af ca da de en es eu fi fr ga gl id is it ms nb nl nn no pt sv sw".split())
 # Bytes that are letters in the other code pages that spreadsheets use, and hardly ever text in Windows-1252.
@@ -41,6 +43,20 @@ _LANGUAGE_TITLES = {
     for name in names.split()
 }
 _TITLE = re.compile(r"(\w+?)(?:[-_][a-z]{2}|[ _](?:term|text|language)s?|s)?(?: ?\((\w+).*\))?:?")
+_REMARK = re.compile("note|comment|context|definition|description|example|anmerkung|kommentar|beispiel")
+
+
+class _Clue(IntEnum):
+    """How a title gives its language, the surest way first: "Source" may also say where a term was found."""
+
+    LANGUAGE = auto()
+    MENTION = auto()
+    PURPOSE = auto()
+
+
+class _Role(NamedTuple):
+    language: str
+    clue: _Clue
 
 
 class _Row(NamedTuple):
@@ -130,20 +146,51 @@ def _find_columns(rows: list[_Row], source: str, target: str) -> tuple[int, tupl
     """The index of the first row of terms, the two columns to read, and how many columns there are."""
     for index, (line, cells) in enumerate(rows[:_HEAD_ROWS]):
         roles = [_role(cell, source, target) for cell in cells]
-        if source in roles and target in roles:
-            return index + 1, (roles.index(source), roles.index(target)), len(cells)
-        if index == 0 and len(set(roles) - {""}) > 1:
-            raise ValueError(f"the titles on line {line} name no column for {target if source in roles else source}")
+        languages = {role.language for role in roles} - {""}
+        if {source, target} <= languages:
+            if sum(bool(cell) for row in rows[:index] for cell in row.cells) > 1:  # more than a caption
+                raise ValueError(
+                    f"line {line} looks like titles, but there may be terms above it; make the titles the first line"
+                )
+            return index + 1, (_column(roles, source, line), _column(roles, target, line)), len(cells)
+        if index == 0 and len(languages) > 1:
+            missing = target if source in languages else source
+            raise ValueError(f"the titles on line {line} name no column for {missing}")
     margin = min((next(place for place, cell in enumerate(cells) if cell) for _, cells in rows), default=0)
     return 0, (margin, margin + 1), margin + 2
 
 
-def _role(cell: str, source: str, target: str) -> str:
-    """The language of the column that the cell would be the title of."""
+def _column(roles: list[_Role], language: str, line: int) -> int:
+    best = min(role for role in roles if role.language == language)
+    if best.clue is _Clue.PURPOSE and roles.count(best) > 1:
+        raise ValueError(f"two titles on line {line} could mean {language}; title the columns with their languages")
+    return roles.index(best)
+
+
+def _role(cell: str, source: str, target: str) -> _Role:
+    """What the cell would say as the title of a column."""
     title = _TITLE.fullmatch(cell.lower())
-    for word in (title[2], cell.lower(), title[1]) if title else ():
+    readings = (title[2], cell.lower(), title[1]) if title else ()
+    for word in readings:
         if word in (source, target) or word in _LANGUAGE_TITLES:
-            return _LANGUAGE_TITLES.get(word, word)
+            return _Role(_LANGUAGE_TITLES.get(word, word), _Clue.LANGUAGE)
+    if language := _language_within(cell, source, target):
+        return _Role(language, _Clue.MENTION)
+    for word in readings:
         if word in _SOURCE_TITLES or word in _TARGET_TITLES:
-            return source if word in _SOURCE_TITLES else target
-    return ""
+            return _Role(source if word in _SOURCE_TITLES else target, _Clue.PURPOSE)
+    return _Role("", _Clue.PURPOSE)
+
+
+def _language_within(cell: str, source: str, target: str) -> str:
+    """The one language that a title such as "German translation" names."""
+    words = re.findall(r"[^\W_]+", cell.lower())
+    if len(words) > _MAX_TITLE_WORDS or any(map(_REMARK.match, words)):
+        return ""
+    stems = {stem for word in words for stem in (word, re.sub(r"(?<=sch)e[nrs]?$", "", word))}  # "deutsche"
+    languages = {_LANGUAGE_TITLES[stem] for stem in stems if len(stem) > 2 and stem in _LANGUAGE_TITLES}
+    # Codes such as "it" and "de" are words too, so they count only beside the words of a title.
+    others = set(words) - _SOURCE_TITLES - _TARGET_TITLES
+    if len(others) == 1 and "to" not in words and "from" not in words:
+        languages |= others & {source, target}
+    return languages.pop() if len(languages) == 1 else ""

@@ -62,6 +62,10 @@ def test_a_typed_file_with_quotation_marks(read):
         ("a,b\n,c\n", "line 2 has no letter"),
         ('a,b\n"c,d\ne,f\n', "line 2 has a quotation mark that is stray or not closed"),
         ("en,fr\na,b\n", "line 1 name no column for de"),
+        ("house,Haus\ncar,Auto\nEnglish,Deutsch\ndog,Hund", "line 3 looks like titles, but there may be terms above"),
+        ("Acme\nBigCo\nsource,target\ndog,Hund", "line 3 looks like titles"),
+        ("Source,Term,Translation\nwiki,dog,Hund", "two titles on line 1 could mean en"),
+        ("French translation,English original\nchien,dog", "name no column for de"),
         (b"PK\x03\x04", "workbook"),
         ("library,Bücherei".encode("mac-roman"), "save it as CSV UTF-8"),
         ("a,b".encode("utf-16-le"), "save it as CSV UTF-8"),
@@ -82,3 +86,23 @@ def test_a_code_page_is_not_guessed_for_other_languages(read):
 def test_any_file_gives_sound_terms_or_a_refusal(read, content):
     with suppress(JethroError):
         assert not any(find_problem(*term) for term in read(content).items())
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Source,English,German\nwiki,dog,Hund",
+        "Source,Target,English wording,German wording\nwiki,web,dog,Hund",
+        "German translation,English original\nHund,dog",
+        "Deutsche Übersetzung,Englisches Original\nHund,dog",
+        "Translation DE,EN_original\nHund,dog",
+        "English definition,Term,German\nan animal,dog,Hund",
+    ],
+)
+def test_titles_that_name_a_language_decide(read, content):
+    assert read(content) == {"dog": "Hund"}
+
+
+def test_terms_that_name_a_language_are_kept(read):
+    assert read("German course,Deutsch lernen\ndog,Hund") == {"German course": "Deutsch lernen", "dog": "Hund"}
+    assert read("source,target\ncar,Auto\nEnglish,Deutsch") == {"car": "Auto", "English": "Deutsch"}
