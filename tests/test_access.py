@@ -17,7 +17,7 @@ from jethro.reloading import CHECK_SECONDS
 from jethro.serving.tokens import digest, read_tokens
 from jethro.v1 import balancer_pb2, parser_pb2, parser_pb2_grpc, tuner_pb2
 from tests.certificates import Authority
-from tests.replicas import Replicas
+from tests.replicas import Replica, Replicas
 from tests.services import ES_EN, JETHRO, free_port, is_listening, run_jethro, wait_until
 from tests.standin import StandIn, shift
 
@@ -261,3 +261,17 @@ def test_a_bad_line_is_named_and_not_quoted(tmp_path, line, cause):
     with pytest.raises(ValueError, match=f"line 2: .*{cause}") as error:
         read_tokens(tmp_path / "t")
     assert "0123456789" not in str(error.value).replace(str(tmp_path), "")
+
+
+def test_the_built_in_engine_answers_only_services(tmp_path):
+    Authority().issue(tmp_path, "jethro-service")
+    with Replicas() as replicas:
+        tls, port = f"--service-tls={tmp_path}", free_port()
+        engine = Replica("engine", port, "serve", f"--listen=:{port}", "--from=en", "--to=de", "--threads=1", tls)
+        replicas.callback(engine.kill)
+        url = f"https://{engine.wait_until_ready().address}/RPC2"
+        balancer = replicas.start("balancer", f"--engine=en-de={url}", tls).wait_until_ready()
+        client = replicas.client(replicas.parsers(1, [balancer], tls))
+        assert client.translate("Good morning.", source="en", target="de").text == "Guten Morgen."
+        with pytest.raises(OSError):  # noqa: PT011
+            xmlrpc.client.ServerProxy(url, context=ssl.create_default_context(cafile=tmp_path / "ca.crt")).translate({})

@@ -17,9 +17,11 @@ from jethro.cli import options
 from jethro.cli.options import Command, option
 from jethro.cli.run import UNTRANSLATED_STATUS, run
 from jethro.pair import Pair
-from jethro.serving.lifecycle import GRACE_SECONDS, follow_supervisor, serve_until_stopped
+from jethro.serving.lifecycle import follow_supervisor, serve_until_stopped
 from jethro.serving.logs import configure_logs
-from jethro.wire.server import Server
+from jethro.serving.xmlrpc_server import serving_xmlrpc
+from jethro.settings import service_tls_option
+from jethro.tls import TLS
 from jethro_engine.backend import BACKENDS
 from jethro_engine.batch import Batch, Query
 from jethro_engine.cpus import usable_cpus
@@ -88,14 +90,15 @@ def cli() -> None:
 
 @cli.command()
 @options.listen(default_port=8080)
+@service_tls_option
 @_threads
 @_batch_size
 @_model_options
-def serve(listen: Address, **settings: Any) -> None:
+def serve(listen: Address, service_tls: Path | None, **settings: Any) -> None:
     """Answer the XML-RPC calls of Moses. The port opens once the model is loaded."""
     follow_supervisor()
     with _start(**settings) as engine:
-        asyncio.run(_serve(engine, listen))
+        asyncio.run(_serve(engine, listen, TLS.between_services(service_tls) if service_tls else None))
 
 
 @cli.command()
@@ -165,15 +168,9 @@ def _load(source: str, target: str, log_level: str, **settings: Any) -> tuple[Mo
         raise click.ClickException(str(error)) from None
 
 
-async def _serve(engine: Engine, address: Address) -> None:
-    server = Server(methods(engine))
-    try:
-        bound = await server.start(address)
-    except OSError as error:
-        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
-        raise click.ClickException(f"cannot listen on {address} ({reason}); give --listen another address") from None
-    await serve_until_stopped(bound)
-    await server.stop(GRACE_SECONDS)
+async def _serve(engine: Engine, address: Address, tls: TLS | None) -> None:
+    async with serving_xmlrpc(address, methods(engine), tls) as bound:
+        await serve_until_stopped(bound)
 
 
 def main() -> NoReturn:
