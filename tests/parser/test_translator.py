@@ -13,6 +13,16 @@ from tests.parser.engine import MOSES, NEURAL, reverse, translate
         ("It has 12,000 seats.", "Es hat 12000 Plätze."),
         ("Two hundred came in the 1990s.", "200 kamen in den 1990ern."),
         ("On the 3rd at 5 pm.", "Am dritten um 17 Uhr."),
+        ("We open at 8 pm and close at 11 pm.", "Wir öffnen um 20.00 Uhr und schließen um 23.00 Uhr."),
+        ("Come at 7.30 pm or 9:30 p.m. today.", "Komm heute um 19.30 Uhr oder 21:30 Uhr."),
+        ("From 9am to 5.30PM.", "De 9 h à 17 h 30."),
+        ("At 12 am or 12 pm.", "Um 0 Uhr oder 12 Uhr."),
+        ("At 8 pm, 20 came.", "Um 20.00 Uhr kamen 20."),
+        ("At 8 pm, 8 came.", "Um 8 Uhr abends kamen 8."),
+        ("Open 8-10 pm.", "Offen 20-22 Uhr."),
+        ("Add .25 of it.", "Gib 0,25 davon zu."),
+        ("It is 1.125 percent of 1,250.", "Es sind 1,125 Prozent von 1.250."),
+        ("It is 1.125 percent of 1,250.", "Es sind 1.125 Prozent von 1,250."),
         ("On May 21st, CO2 rose.", "Am 21. Mai stieg der CO2-Wert."),
     ],
 )
@@ -28,6 +38,19 @@ def test_a_number_may_be_written_another_way(source, translation):
         ("3.5", "35"),
         ("0.125", "125"),
         ("-5", "5"),
+        (".5", "5"),
+        ("-.5", "0,5"),
+        ("1.125", "1125"),
+        ("1,125", "1,12"),
+        ("3rd", "4."),
+        ("8 pm", "8 Uhr"),
+        ("8 pm", "8 am"),
+        ("8 pm", "20 Uhr 20 Uhr"),
+        ("8 am", "20 Uhr"),
+        ("12 am", "12 Uhr"),
+        ("7.30 p.m.", "19 Uhr"),
+        ("9:30 pm", "9:30 Uhr"),
+        ("9:30 pm", "21:00 Uhr"),
         ("14", ""),
         ("14", "14 14"),
         ("getValue", "holeWert"),
@@ -88,3 +111,10 @@ def test_the_alignment_points_into_the_listed_texts(kind):
         ("https://a.org/b", "https://a.org/b"),
         ("today", "todayo"),
     ]
+
+
+def test_numbers_are_read_as_the_source_language_writes_them():
+    assert translate("Es sind 1.125 am Tag.", lambda _: "It is 1125 a day.", pair="de-en").text == "It is 1125 a day."
+    run = translate("Es sind 1,125 am Tag.", lambda text: text.replace("1,125", "1125"), pair="de-en")
+    assert run.sent[1:] == ["Es sind X1 am Tag."]
+    assert translate("Um 12 am Tor.", lambda _: "At 12 at the gate.", pair="de-en").text == "At 12 at the gate."

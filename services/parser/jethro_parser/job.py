@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from itertools import count, islice
 
 from jethro.errors import invalid
+from jethro.pair import Pair
 from jethro.v1 import balancer_pb2, parser_pb2
 from jethro_parser.dialects import Dialect
 from jethro_parser.document import Document, Edit, Sentence
@@ -52,7 +53,8 @@ class Job:
         self._document = document
         self._alternatives = request.alternatives
         self._lists_sentences = request.include_sentences or request.alternatives > 0
-        self._translator = Translator(dialect, glossary, always_align=self._lists_sentences)
+        pair = Pair.of(request.source, request.target)
+        self._translator = Translator(dialect, glossary, pair, always_align=self._lists_sentences)
         self._rebuilder = Rebuilder(document.source, request.resume_from)
         self._uncut = self._cut(Splitter(language, dialect.protector, glossary), request.resume_from)
         self._all_cut = False

@@ -19,6 +19,8 @@ SYMBOLS = repeated(r"""
 """)
 
 UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
+# A last stop that also ends the sentence is left to the sentence.
+MERIDIEM = r"\s? (?i: [ap]m\b | [ap]\.[ ]?m\b (?: \.(?!\s*$) )? )"
 
 _W = rf"[^\W{UNSPACED_SCRIPTS}]"  # in those scripts an address touches the words around it
 _URL_TAIL = rf"""(?:
@@ -44,8 +46,9 @@ _FOR_EVERY_ENGINE = (
     r"(?<![\w.]) \d{1,3} (?:\.\d{1,3}){3} (?::\d{1,5})? \b",
     r"(?<!\w) @ [A-Za-z_][A-Za-z0-9_]{1,40}",
     r"(?<![\w/.]) (?: (?:~|\.{1,2})? (?:/[\w.-]+){2,200} | [A-Za-z]: (?:\\[\w.$-]+){1,200} ) (?<!\.)",
-    # A subtitle's timing line, and a time.
-    r"(?<![\d:]) [\d:]{5,9} [.,]\d{3} [ ]-->[ ] .* | (?<![\d:]) \d{1,2} (?::\d\d){1,2} (?!\d)",
+    # A subtitle's timing line, and a time. An engine must see the hour to translate "pm", so such a time is a literal.
+    r"(?<![\d:]) [\d:]{5,9} [.,]\d{3} [ ]-->[ ] .*",
+    rf"(?<![\d:]) \d{{1,2}} (?::\d\d){{1,2}}+ (?! \d | {MERIDIEM} )",
     # Variables.
     r"\{\{ [^{}]{0,200} \}\} | \{% [^{}]{0,200} %\} | [$%\#]? \{ [^\s{}]{0,80} \} | \[\[ [\w.]{1,80} \]\]",
     r"\$ [A-Za-z_][A-Za-z0-9_]+ | %[A-Z_]{2,40}% | % (?: \d+\$ | \(\w+\) ) [-+\#]? \d{0,3} (?:\.\d{1,3})? [a-z@]",

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import regex
 
+from jethro.pair import Pair
 from jethro.v1 import balancer_pb2
 from jethro_parser.alignment import locate
 from jethro_parser.dialects import Dialect
@@ -51,7 +52,8 @@ Exchange = Generator[list[balancer_pb2.SourceSentence], list[balancer_pb2.Answer
 
 
 class Translator:
-    def __init__(self, dialect: Dialect, glossary: Glossary, always_align: bool) -> None:
+    def __init__(self, dialect: Dialect, glossary: Glossary, pair: Pair, always_align: bool) -> None:
+        self._pair = pair
         self._dialect = dialect
         self._glossary = glossary
         self._always_align = always_align
@@ -71,7 +73,7 @@ class Translator:
                 return _untranslated(text, marks, error)
             if version is None:
                 break
-            if damaged := attempt.damaged(version):
+            if damaged := attempt.damaged(version, self._pair):
                 spans = _add_ranges(spans, damaged, text)
                 continue
             placed: Sequence[Mark] | None = marks
@@ -79,7 +81,7 @@ class Translator:
                 placed = place_marks(text, marks, *version)
             if placed is None:
                 break
-            return Translation(version, placed, list(attempt.alternatives(answer)))
+            return Translation(version, placed, list(attempt.alternatives(answer, self._pair)))
         return (yield from self._translate_in_pieces(text, marks, spans))
 
     def _find_spans(self, text: str) -> list[Span]:
@@ -88,7 +90,7 @@ class Translator:
         return _add_ranges(terms, protected, text)
 
     def _translate_in_pieces(self, text: str, marks: Sequence[Mark], spans: list[Span]) -> Exchange:
-        spans = _add_ranges(spans, find_literals(_blank(text, spans)), text)
+        spans = _add_ranges(spans, find_literals(_blank(text, spans), self._pair.source), text)
         tags = without_spacing(text, marks)
         pieces = list(_pieces(text, spans, tags))
         attempts = [_Attempt(text[start:end], [], self._dialect, self._always_align) for start, end in pieces]
@@ -156,14 +158,14 @@ class _Attempt:
             links = _with_spans(links, unmasked.spans)
         return Version(unmasked.text, links, unmasked.spans)
 
-    def damaged(self, version: Version) -> list[Range]:
+    def damaged(self, version: Version, pair: Pair) -> list[Range]:
         translation = _blank(version.text, [span.target for span in version.spans])
-        return find_damaged(_blank(self._text, self._spans), translation)
+        return find_damaged(_blank(self._text, self._spans), translation, pair)
 
-    def alternatives(self, answer: balancer_pb2.Answer) -> Iterator[tuple[Version, float]]:
+    def alternatives(self, answer: balancer_pb2.Answer, pair: Pair) -> Iterator[tuple[Version, float]]:
         for candidate in answer.candidates:
             version = self.read(candidate)
-            if version and version.text and not self.damaged(version):
+            if version and version.text and not self.damaged(version, pair):
                 yield version, candidate.score
 
 
