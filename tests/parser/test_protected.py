@@ -1,10 +1,12 @@
 import re
+import time
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jethro_parser.dialects.moses import MosesDialect
+from jethro_parser.protected import _blank_icu_arguments
 from tests.parser.engine import MOSES, NEURAL, translate
 
 SPANS = [
@@ -24,6 +26,10 @@ SPANS = [
     "{0}",
     "{name:>8}",
     "${HOME}",
+    "{count, plural, one {# new message} other {# new messages}}",
+    "{who, select, her {She is in. Go!} other {{n,plural,offset:1 =0 {a '{' b} other {{name} too}}}}",
+    "{price, number, ::currency/EUR}",
+    "{day, date}",
     "%s",
     "%(count)d",
     "%1$.2f",
@@ -109,7 +115,7 @@ def test_tags_and_positional_variables_keep_their_order(text):
 @settings(max_examples=1000)
 def test_the_quick_look_for_spans_misses_none(parts):
     text, protector = "".join(parts), MosesDialect.protector
-    assert bool(protector.find(text)) == bool(protector._pattern.search(text))
+    assert bool(protector.find(text)) == bool(protector._pattern.search(_blank_icu_arguments(text)))
 
 
 def test_spans_may_change_places():
@@ -125,3 +131,12 @@ def test_text_that_looks_like_a_placeholder_is_not_mistaken_for_one(kind, lookal
 def test_where_an_engine_damages_a_placeholder_the_text_around_it_is_translated_apart(damage):
     run = translate("Write to a@example.org, or call.", lambda text: text.upper().replace("X1", damage))
     assert (run.text, run.warnings) == ("WRITE TO a@example.org, OR CALL.", [])
+
+
+@pytest.mark.parametrize("closed", [0, 1, 30_000])
+def test_nested_icu_arguments_are_read_once(closed):
+    opening = "{n, plural, other {a "
+    text, started = opening * 30_000 + "}}" * closed, time.process_time()
+    spans = MosesDialect.protector.find(text)
+    assert spans == ([(len(opening) * (30_000 - closed), len(text))] if closed else [])
+    assert time.process_time() - started < 20  # reading on from each would take many minutes

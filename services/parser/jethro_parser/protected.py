@@ -8,7 +8,7 @@ import re
 import regex
 
 from jethro_parser.marks import WORD
-from jethro_parser.offsets import Range
+from jethro_parser.offsets import Range, Substitution
 from jethro_parser.patterns import repeated
 
 # Emoji with their modifiers, joiners and tags; embedded objects; and characters that XML cannot carry.
@@ -73,6 +73,12 @@ _HINT = re.compile(
 _HINTED_LENGTH = 1 << 16  # `re` holds the interpreter's lock throughout a search, which `regex` does not
 # These mean something else in another order.
 ORDERED = regex.compile(f"{_TAG} | {_PRINTF} | {_TERMINAL_CODE} | " + r"\{\}", regex.VERBOSE)
+_ICU_ARGUMENT = regex.compile(
+    r"\{ \s*+ [\w.-]++ \s*+ , \s*+ (?: plural | select | selectordinal | choice | number | date | time | duration"
+    r" | ordinal | spellout ) \s*+ [,}]",
+    regex.VERBOSE,
+)
+_BRACE = regex.compile(r"'[{}]++'|[{}]")  # ICU quotes a brace that is text
 BLANKED = re.compile("\0+")
 
 
@@ -93,11 +99,28 @@ class Protector:
         """The text, with zeros in place of the characters of its spans."""
         if len(text) < _HINTED_LENGTH and not _HINT.search(text):
             return text
-        return self._pattern.sub(lambda span: "\0" * len(span[0]), text)
+        return self._pattern.sub(lambda span: "\0" * len(span[0]), _blank_icu_arguments(text))
 
     def find(self, text: str) -> list[Range]:
         """Where the spans are. Those that touch are one."""
         return [span.span() for span in BLANKED.finditer(self.blank(text))]
+
+
+def _blank_icu_arguments(text: str) -> str:
+    """They nest, and a pattern would read to the end of the text again for each one that is never closed."""
+    first = _ICU_ARGUMENT.search(text)
+    if not first:
+        return text
+    opened: list[int] = []
+    arguments: list[Range] = []
+    for brace in _BRACE.finditer(text, first.start()):
+        if brace[0] == "{":
+            opened.append(brace.start())
+        elif brace[0] == "}" and opened and _ICU_ARGUMENT.match(text, start := opened.pop()):
+            while arguments and arguments[-1][0] > start:
+                arguments.pop()
+            arguments.append((start, brace.end()))
+    return Substitution(text, [(start, end, "\0" * (end - start)) for start, end in arguments]).text
 
 
 def has_word(text: str) -> bool:
