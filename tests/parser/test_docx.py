@@ -237,3 +237,10 @@ def test_any_document_keeps_its_structure(paragraphs, engine):
     )
     assert after == before
     assert nesting(output) == nesting(source)
+
+
+@pytest.mark.parametrize(("point", "raised"), [(".", run(".", 'vertAlign w:val="superscript"')), ("", "")])
+def test_a_raised_suffix_takes_no_digit(point, raised):
+    source = document(run("the 19") + run("th", 'vertAlign w:val="superscript"') + run(" century"))
+    output = body(source, lambda _: (f"das 19{point} Jahrhundert", [(0, 0), (1, 1), (2, 2)]))
+    assert run("das 19") + raised + run(" Jahrhundert") in output

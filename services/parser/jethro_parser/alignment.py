@@ -18,6 +18,8 @@ from jethro_parser.protected import UNSPACED_SCRIPTS
 _LETTERS = rf"[^\W{UNSPACED_SCRIPTS}]+"
 _TOKEN = regex.compile(rf"{_LETTERS} (?: (?: ['’] | (?<=\d)[.,:](?=\d) ) {_LETTERS} )* | (?!\s)\X", regex.VERBOSE)
 _ENDING = regex.compile(r"['’]?e?s")  # a plural or a possessive left outside a tag, which no other language shares
+_NUMBER = regex.compile(r"\d++(?:[.,:]\d++)*+")
+_ORDINAL = regex.compile(r"st|nd|rd|th|è?re|er|(?:è?m)?e|[oaºª]", regex.IGNORECASE)
 _SPACE = regex.compile(r"\s*")
 
 CERTAIN = 100.0  # more than all the other tokens of a sentence
@@ -86,7 +88,7 @@ def divide_compound(first: Range, second: Range, targets: list[Token]) -> None:
     if len(shared) == 1 and voters(*second) == shared and len((token := targets[shared[0]]).text) > 1:
         lengths = first[1] - first[0], second[1] - second[0]
         cut = min(max(len(token.text) * lengths[0] // sum(lengths), 1), len(token.text) - 1)
-        if sum(token.votes.values()) < CERTAIN / 2:
+        if sum(token.votes.values()) < CERTAIN / 2 and _past_number(token.text, cut) == cut:
             targets[shared[0] : shared[0] + 1] = token.part(0, cut, first), token.part(cut, len(token.text), second)
 
 
@@ -147,19 +149,59 @@ def _interpolate(sources: list[Token], targets: list[Token]) -> None:
 def _divide_like(word: Token, cuts: list[int], targets: list[Token]) -> None:
     """Where marks cut a word, as a large initial does, cut its translation as far from the nearer end."""
     whole, length = (word.start, word.end), len(word.text)
+    stem, ending = word.text[: cuts[0]], word.text[cuts[0] :]
+    if len(cuts) == 1 and _NUMBER.fullmatch(stem) and ending.isalpha() and _divide_suffix(word, stem, targets):
+        return
     index = max(range(len(targets)), key=lambda i: (targets[i].votes.get(whole, 0), len(targets[i].text)))
     token = targets[index]
     if whole not in token.votes or len(token.text) <= len(cuts):
         return
-    stem, ending = word.text[: cuts[0]], word.text[cuts[0] :]
     if len(cuts) == 1 and len(stem) > 2 and _ENDING.fullmatch(ending) and token.text != word.text:
         targets[index] = token.part(0, len(token.text), (word.start, word.start + len(stem)))
         return
     edges = [0]
     for number, cut in enumerate(cuts):
         ideal = cut if 2 * cut <= length else len(token.text) - (length - cut)
-        edges.append(min(max(ideal, edges[-1] + 1), len(token.text) - len(cuts) + number))
+        edge = min(max(ideal, edges[-1] + 1), len(token.text) - len(cuts) + number)
+        if _past_number(word.text, cut) == cut:  # only a number that the source cuts may be cut
+            edge = _past_number(token.text, edge)
+        edges.append(max(edge, edges[-1]))
     parts = zip(pairwise([0, *cuts, length]), pairwise([*edges, len(token.text)]), strict=True)
     targets[index : index + 1] = [
         token.part(start, end, (word.start + first, word.start + last)) for (first, last), (start, end) in parts
     ]
+
+
+def _divide_suffix(word: Token, digits: str, targets: list[Token]) -> bool:
+    """Of "19th", the tag of "th" gets what follows the number in "19e" or "19.", or else an empty token."""
+    whole, cut = (word.start, word.end), word.start + len(digits)
+    is_ordinal = bool(_ORDINAL.fullmatch(word.text, len(digits)))
+
+    def fitness(index: int) -> tuple[bool, float, bool]:
+        token = targets[index]
+        number, votes = _NUMBER.match(token.text), token.votes.get(whole, 0)
+        return bool(number and (number[0] == digits or votes)), votes, token.is_word
+
+    index = max(range(len(targets)), key=fitness)
+    is_number, votes, _ = fitness(index)
+    if not (is_number or (is_ordinal and votes)):
+        return False
+    token, weight = targets[index], max(votes, _COPIED)
+    following = targets[index + 1] if index + 1 < len(targets) else None
+    is_unit = bool(following and following.is_word and whole in following.votes) and not is_ordinal
+    for each in targets:
+        if whole in each.votes:
+            each.votes[word.start, cut] = each.votes.pop(whole)
+    token.votes = {whole: weight}
+    length = number.end() if (number := _NUMBER.match(token.text)) else len(token.text)
+    parts = [token.part(0, length, (word.start, cut)), token.part(length, len(token.text), (cut, word.end))]
+    has_point = is_ordinal and is_number and index + 2 < len(targets)  # a last stop is the sentence's
+    if following and not parts[1].text and (is_unit or (has_point and following.text == ".")):
+        following.votes = parts.pop().votes
+    targets[index : index + 1] = parts
+    return True
+
+
+def _past_number(text: str, cut: int) -> int:
+    """The cut, or the end of the number that it is inside."""
+    return next((number.end() for number in _NUMBER.finditer(text) if number.start() < cut < number.end()), cut)

@@ -212,7 +212,7 @@ class _Placer:
     def _score(self, token: Token, tag: _Node, has_all_words: bool) -> float:
         score = token.score(tag.start, tag.end) if token.votes else 0 if has_all_words else -_UNALIGNED
         score *= _AGAINST if score < 0 else 1
-        return max(score, _UNALIGNED) if has_all_words and token.text[0].isalnum() else score
+        return max(score, _UNALIGNED) if has_all_words and token.text[:1].isalnum() else score
 
     def _run_of_atom(self, atom: _Node, free: list[int]) -> range:
         (start, _), (target, _) = next(span for span in self._spans if span.source[0] <= atom.start < span.source[1])
