@@ -194,7 +194,9 @@ def test_a_damaged_file_is_refused_or_translated_whole(data, compression):
 TEXTS = st.lists(
     st.sampled_from(["Tea", "cake ", " the ", "Big. ", "12 ", " ", "&amp;", "é😀", "a.org/b "]), max_size=4
 )
-RUNS = st.builds(lambda text, look: run("".join(text), *look), TEXTS, st.lists(st.sampled_from("biu"), max_size=1))
+RUNS = st.builds(
+    lambda text, look: run("".join(text), *look), TEXTS, st.lists(st.sampled_from([*"biu", "vanish"]), max_size=1)
+)
 OTHERS = st.sampled_from(
     [
         *(f"<w:r><w:{name}/></w:r>" for name in ("tab", "br", "drawing", 'footnoteReference w:id="2"')),
@@ -244,3 +246,12 @@ def test_a_raised_suffix_takes_no_digit(point, raised):
     source = document(run("the 19") + run("th", 'vertAlign w:val="superscript"') + run(" century"))
     output = body(source, lambda _: (f"das 19{point} Jahrhundert", [(0, 0), (1, 1), (2, 2)]))
     assert run("das 19") + raised + run(" Jahrhundert") in output
+
+
+def test_hidden_text_is_translated_apart():
+    hidden = run("price ", "vanish") + "<w:proofErr/>" + run("low", "vanish", "b") + run(" ", "vanish")
+    source = document(run("the car ") + hidden + run("is ", 'vanish w:val="0"') + run("fast"))
+    assert docx(source).sent == ["price low", "the car is fast"]
+    (runs,) = docx_runs(body(source, reverse))
+    assert "".join(text for text, _ in runs).replace("lowo priceo ", "") == "fasto iso caro theo"
+    assert [each for each in runs if "vanish" in each[1].split()] == [("lowo", "b vanish"), (" priceo ", "vanish")]

@@ -77,11 +77,24 @@ def test_what_is_translated(template):
         ("We build the best<br>\nboats here.", ["We build the best boats here."]),
         ("<a>Home</a> | <a>About us</a><a><b>News</b></a>", ["Home", "About us", "News"]),
         ("<img src=a> Press <img src=b> to run <code>x</code>.", ["Press X1 to run X2."]),
+        ("<label>Your name</label><label>Your address</label>", ["Your name", "Your address"]),
+        ("<x-tab>FAQ</x-tab><x-tab><b>help</b></x-tab>", ["FAQ", "help"]),
+        ("<strong>Opening hours</strong><small>Closed on Sundays</small>", ["Opening hours", "Closed on Sundays"]),
+        ("<strong>Price</strong><small>Monthly</small>", ["Price", "Monthly"]),
+        ("<b>Opening Hours</b>Closed today", ["Opening Hours", "Closed today"]),
+        ("Opening hours<b>Closed</b>", ["Opening hours", "Closed"]),
+        ("<label>Name</label>Required", ["Name", "Required"]),
+        ("Use <b>Java</b>Script on an i<b>Phone</b> now", ["Use JavaScript on an iPhone now"]),
+        ("See <b>You</b><i>Tube</i> or Git<wbr>Hub", ["See YouTube or GitHub"]),
+        ('Read more<span class="sr-only">about our prices</span>', ["about our prices", "Read more"]),
+        ("The car <i hidden>is <b>cheap</b> </i>is fast.", ["is cheap", "The car is fast."]),
+        ('We <i style="display: none">do <b><u>not</u></b></i> sell it', ["We", "do not", "sell it"]),
+        ('Add <span class="hidden md:inline">to cart</span>', ["Add to cart"]),
         ("One <b>two. Three</b> four.", ["One two.", "Three four."]),
     ],
 )
 def test_what_an_engine_is_given(source, sent):
-    assert html(source).sent == sent
+    assert html(source, copy).sent == sent
 
 
 def test_line_ends_in_the_source_stay():
@@ -157,14 +170,14 @@ def element(names, content):
 
 INLINE = st.recursive(
     row(WORDS | WORDS | EMPTY),
-    lambda inside: row(WORDS | element(["b", "i", 'span title="Hot tea"', "span translate=no"], inside)),
+    lambda inside: row(WORDS | element(["b", "i", 'span title="Hot tea"', "span translate=no", "u hidden"], inside)),
     max_leaves=8,
 )
 PAGES = st.lists(element(["p", "div", "h1", "li"], INLINE), max_size=3).map("\n".join)
 SCRAPS = st.sampled_from(
     "<b>|</b>|<i>|</i>|<a>|</a>|<p>|</p>|<td>|<table>|<code>|</code>|<pre>|<script>|</script>|<title>|<svg/>|<sup>"
     "|</sup>|<|>|</|<!|<!--|-->|<?|&|&#|;|=|{{|}}|{%|%}|\ufffc|\ufdd0|\ufdd1"
-    '|<a title="| translate=no>|<b translate=yes>|<u translate=no>|<hr translate=yes>'.split("|")
+    '|<a title="| translate=no>|<b translate=yes>|<u translate=no>|<hr translate=yes>|<i hidden>'.split("|")
 )
 SOUP = st.lists(WORDS | EMPTY | SPACES | SCRAPS | SCRAPS.map(str.upper), max_size=40).map("".join)
 
@@ -186,3 +199,10 @@ def test_tag_soup_keeps_its_elements_and_text(source):
     assert html(source, copy, pair="en-en").text == source
     assert tags(html(source, shift).text) == tags(source)
     assert html(source, shuffle).text.count("Tea") == source.count("Tea")
+
+
+def test_no_word_moves_into_or_out_of_hidden_text():
+    source = '<p>one <span hidden title="a b">two <i lang=en>three</i></span>four five</p>'
+    hidden = '<span hidden title="bo ao"><i lang=de>threeo</i> twoo</span>'
+    output = html(source, reverse).text
+    assert (output.count(hidden), output.replace(hidden, "")) == (1, "<p>fiveo fouro oneo</p>")

@@ -171,3 +171,9 @@ def test_soup_keeps_its_elements_and_words(source):
     assert "\ufdd1" not in output or "\ufdd1" in source
     if not re.search(r"\{\{|\$|\[\[|\]\[|:::|!!!", source):  # extensions that the comparison lacks
         assert elements(output).total() == elements(source).total()
+
+
+def test_hidden_html_is_no_part_of_the_visible_sentence():
+    run = markdown('Read more<span class="sr-only">about *our* prices</span>')
+    assert run.sent == ["Read more", "about our prices"]
+    assert run.text == 'Reado moreo<span class="sr-only">abouto *ouro* priceso</span>'

@@ -8,6 +8,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import NamedTuple
 
 from jethro_parser.document import Passage
@@ -31,6 +32,7 @@ _RANGE = re.compile(r"(\w+)(Start|End)")  # of a bookmark, a comment and the lik
 _FILLED_BY_WORD = frozenset("citation comboBox dataBinding date dropDownList :checkbox".split())
 _PROSE_FIELD = re.compile(r"\s*(?:HYPERLINK|FORMTEXT|TOC|INDEX)\b", re.IGNORECASE)  # Word recomputes the others
 _CODE_STYLE = re.compile(r"sourcecode|verbatim|htmlcode|preformatted|^code(?:char|block)?$", re.IGNORECASE)
+_ASIDE = "hidden runs"  # no element of Word's has such a name
 _NOTE_NUMBER = re.compile(r"[\d,*†‡+−–\[\]()-]+")
 
 
@@ -64,7 +66,7 @@ class ParagraphReader:
     def _read_children(self, children: Sequence[Element]) -> None:
         items = [
             _Item(element, child if child.name == "r" else None)
-            for child in children
+            for child in (children if self._paragraph.name == _ASIDE else self._group_hidden(children))
             for element in (child.children if child.name == "r" else [child])
             if element.name not in _PROPERTIES and element.name not in _STALE
         ]
@@ -91,6 +93,21 @@ class ParagraphReader:
             else:
                 self._add_element(item)
             index = last + 1
+
+    def _group_hidden(self, children: Sequence[Element]) -> Iterator[Element]:
+        """Hidden text is read as a paragraph of its own, so that no word moves into it or out of it."""
+        for is_hidden, group in groupby((each for each in children if each.name not in _STALE), self._is_hidden):
+            runs = list(group)
+            if is_hidden:
+                start, end = runs[0].start, runs[-1].end
+                yield Element(_ASIDE, self._paragraph.prefix, start, start, end, end, runs)
+            else:
+                yield from runs
+
+    def _is_hidden(self, run: Element) -> bool:
+        properties = run.child("rPr") if run.name == "r" and run.child("t") and not run.child("fldChar") else None
+        vanish = properties and properties.child("vanish")
+        return bool(vanish and vanish.attribute(self._source, "val") not in ("0", "false", "off"))
 
     def _match_fields(self, items: list[_Item]) -> dict[int, tuple[int | None, int]]:
         """For each field that begins and ends among these: where its result starts, and where it ends."""
@@ -130,7 +147,10 @@ class ParagraphReader:
 
     def _add_element(self, item: _Item) -> None:
         element, builder = item.element, self._builder
-        if element.name in _ATOMS and not self._floats(element):
+        if element.name == _ASIDE:
+            builder.inner += self._read_inner(element)
+            builder.point(*self._extent(item))
+        elif element.name in _ATOMS and not self._floats(element):
             self._add_atom(_ATOMS[element.name], [item])
         elif element.name == "br" and not element.attribute(self._source, "type").startswith(("page", "column")):
             builder.line_break(*self._extent(item))
@@ -171,7 +191,10 @@ class ParagraphReader:
     def _read_text_boxes(self, element: Element) -> None:
         if element.name not in _DELETIONS:
             for paragraph in element.outermost("p"):
-                self._builder.inner += ParagraphReader(self._source, paragraph, self._revision_ids).read()
+                self._builder.inner += self._read_inner(paragraph)
+
+    def _read_inner(self, paragraph: Element) -> Sequence[Passage]:
+        return ParagraphReader(self._source, paragraph, self._revision_ids).read()
 
     def _extent(self, first: _Item, last: _Item | None = None) -> tuple[int, int, Wrapping]:
         """The source of a mark. Style tags hold only text, so that each is one run: this closes any that is open."""

@@ -1,5 +1,6 @@
 """What HTML's elements mean to a translator, and which of them are open, end tags being optional."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -54,12 +55,16 @@ _IMPLIED_ENDS = {
 _PARAGRAPH_END = _names("p"), _SCOPES
 _READ_ATTRIBUTES = _names("alt aria-description aria-label placeholder title")
 _DESCRIPTIONS = _names("description og:description og:image:alt og:title twitter:description twitter:title")
+_FOR_SCREEN_READERS = re.compile(r"sr-only|visually-?hidden|screen-reader-(?:text|only)|show-for-sr")
+_NOT_DISPLAYED = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)")
+_DISPLAYED_AT_TIMES = re.compile(r"[:-](?:inline|block|flex)")  # as in "hidden md:inline"
 
 
 class Element(NamedTuple):
     name: str
     is_marked: bool  # as not to be translated, itself or by inheritance
     is_hidden: bool  # its content is not translated, for that or any reason
+    is_aside: bool = False  # it is translated, but not shown with the text around it
 
 
 class OpenElements:
@@ -83,8 +88,8 @@ class OpenElements:
         if wish == "no" or ("class" in attributes and "notranslate" in attributes["class"].value.lower().split()):
             return Element(name, is_marked=True, is_hidden=True)
         if wish in ("yes", "") and name not in UNSEEN | OBJECTS:
-            return Element(name, is_marked=False, is_hidden=False)
-        return Element(name, parent.is_marked, parent.is_hidden or name in _NOT_PROSE)
+            return Element(name, is_marked=False, is_hidden=False, is_aside=_is_aside(attributes))
+        return Element(name, parent.is_marked, parent.is_hidden or name in _NOT_PROSE, _is_aside(attributes))
 
     def open(self, element: Element) -> None:
         check_nesting(self.depth, self._max_nesting)
@@ -123,6 +128,18 @@ class OpenElements:
                     self.close_to(depth)
                 elif self._stack[depth].name in bounds:
                     return
+
+
+def _is_aside(attributes: Mapping[str, Attribute]) -> bool:
+    if not attributes:
+        return False
+    classes, style = (attributes[key].value.lower() if key in attributes else "" for key in ("class", "style"))
+    return (
+        "hidden" in attributes
+        or bool(_NOT_DISPLAYED.search(style))
+        or any(map(_FOR_SCREEN_READERS.fullmatch, classes.split()))
+        or (not {"d-none", "hidden"}.isdisjoint(classes.split()) and not _DISPLAYED_AT_TIMES.search(classes))
+    )
 
 
 def prose_attributes(name: str, attributes: Mapping[str, Attribute]) -> list[Attribute]:

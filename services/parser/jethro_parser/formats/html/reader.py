@@ -11,6 +11,7 @@ from jethro.pair import Pair
 from jethro_parser.document import Edit, Found, Passage, Render
 from jethro_parser.formats.builder import CHUNK, PassageBuilder
 from jethro_parser.formats.html.elements import BLOCKS, OBJECTS, UNSEEN, VOID, OpenElements, prose_attributes
+from jethro_parser.formats.html.seams import separates_texts
 from jethro_parser.formats.html.text import Writer, read_text
 from jethro_parser.formats.html.tokens import Attribute, Token, read_attributes, tokenise
 from jethro_parser.marks import BREAK, OBJECT, WORD
@@ -26,6 +27,15 @@ _PLAIN_COMMENT = re.compile(r"<!--(?!\[|#| ?/?ko\b)")  # the others are conditio
 _ECHO = re.compile(r"<\?(?:=|php\s+echo\b)")
 _TAG = re.compile(r"<[^<>]*>")
 _MAX_LABEL = 200
+# Content that is safe to move with its element: text and closed tags, with no template tag.
+_PLAIN_CONTENT = regex.compile(
+    r"""(?: [^<{]++ | <br[ ]?/?>
+          | <(a|abbr|b|code|em|i|small|span|strong|u) (?: \s (?: [^<>"'{] | "[^"<>{]*+" | '[^'<>{]*+' )*+ )? >
+            [^<{]*+ </\1> )*+
+        (?P<closing> </(?P<name>[\w:-]++)\s*+> )""",
+    regex.VERBOSE | regex.IGNORECASE,
+)
+_MAX_ASIDE = 2000
 
 
 @dataclass
@@ -43,18 +53,24 @@ class HtmlReader:
         self._shadow = shadow
         self._pair = pair
         self._charset = charset
+        self._max_nesting = max_nesting
         self._elements = OpenElements(max_nesting)
         self._builder = PassageBuilder()
         self._hidden: _Hidden | None = None
         self._found: list[Passage | Edit] = []
+        self._unread = range(0)  # what is left of the HTML that `read` was given
 
     def read(self, start: int, end: int) -> Found:
+        self._unread = range(start, end)
         for token in self._tokens(start, end):
+            if token.start < self._unread.start:
+                continue
             self._take(token)
             if self._builder.should_end and not self._hidden:
                 self._end_passage()
             if self._found:
                 yield from self._drain()
+        self._unread = range(0)
         self._break_off_hidden(end)
         self._end_passage()
         yield from self._drain()
@@ -110,7 +126,10 @@ class HtmlReader:
             self._hide(tag, inner)
         else:
             self._builder.inner += inner
-            self._add_inline(tag, is_empty)
+            if element.is_aside and not is_empty:
+                self._add_aside(tag)
+            else:
+                self._add_inline(tag, is_empty)
         if is_empty:
             self._hidden = _Hidden(tag._replace(start=tag.end)) if parent.is_hidden else None
 
@@ -128,6 +147,29 @@ class HtmlReader:
         self._elements.open(element)
         self._hidden = _Hidden(tag, depth, inner)
 
+    def _add_aside(self, tag: Token) -> None:
+        """The visible sentence is translated without it. Failing that, no sentence crosses its edges."""
+        content = _PLAIN_CONTENT.match(self._shadow, tag.end, min(self._unread.stop, tag.end + _MAX_ASIDE))
+        if not (self._unread and content and content["name"].lower() == tag.name):
+            self._builder.atom(tag.start, tag.start, BREAK)
+            self._builder.open(tag.name, tag.start, tag.end)
+            return
+        reader = HtmlReader(self._source, self._shadow, self._pair, self._max_nesting, self._charset)
+        for found in reader.read(tag.end, content.start("closing")):
+            if isinstance(found, Passage):
+                self._builder.inner.append(found)
+            else:
+                self._found.append(found)
+        self._builder.point(tag.start, content.end())
+        if self._builder.tail[-1:].isalnum() and self._shadow[content.end() : content.end() + 1].isupper():
+            self._builder.atom(content.end(), content.end(), BREAK)
+        self._elements.close(tag.name)
+        self._unread = range(content.end(), self._unread.stop)
+
+    def _break_at_seam(self, position: int) -> None:
+        if not self._builder.tail[-1:].isspace() and self._builder.tail and separates_texts(self._shadow, position):
+            self._builder.atom(position, position, BREAK)
+
     def _add_inline(self, tag: Token, is_empty: bool) -> None:
         builder = self._builder
         if tag.name == "br":
@@ -139,6 +181,7 @@ class HtmlReader:
         else:
             if _NEXT_ITEM.match(self._shadow, tag.start) and _CAPITALISED.match(self._shadow, tag.start):
                 builder.atom(tag.start, tag.start, BREAK)
+            self._break_at_seam(tag.start)
             builder.open(tag.name, tag.start, tag.end)
 
     def _end_tag(self, tag: Token) -> None:
@@ -158,6 +201,10 @@ class HtmlReader:
             self._builder.atom(tag.start, tag.end, BREAK)
         else:
             self._builder.close(tag.name, tag.start, tag.end)
+            if element and element.is_aside:
+                self._builder.atom(tag.end, tag.end, BREAK)
+            elif not self._shadow.startswith("<", tag.end):
+                self._break_at_seam(tag.end)
 
     def _add_hidden(self, hidden: _Hidden, end: int) -> None:
         self._hidden, tag = None, hidden.tag

@@ -27,7 +27,6 @@ _MARGIN = regex.compile(r"(?<=\n)[ \t>]++")
 class MarkdownReader(HtmlReader):
     def __init__(self, source: str, shadow: str, pair: Pair, max_nesting: int) -> None:
         super().__init__(source, shadow, pair, max_nesting, "utf-8")
-        self._max_nesting = max_nesting
         self._starts: list[Event] = []
         self._images: list[PassageBuilder] = []  # the passage around each one that is open
         self._in_table = False
