@@ -177,3 +177,20 @@ def test_hidden_html_is_no_part_of_the_visible_sentence():
     run = markdown('Read more<span class="sr-only">about *our* prices</span>')
     assert run.sent == ["Read more", "about our prices"]
     assert run.text == 'Reado moreo<span class="sr-only">abouto *ouro* priceso</span>'
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ('!!! note "a b"\n    c d\n    e f', '!!! note "bo ao"\n    fo eo\n    do co'),
+        ('???+ tip inline end "a *b*"\n    c d', '???+ tip inline end "*bo* ao"\n    do co'),
+        ('=== "a b"\n    c d', '=== "bo ao"\n    do co'),
+        ("!!! note\n    c d", "!!! note\n    do co"),
+        (":::tip a b\nc d e\n:::", ":::tip bo ao\neo do co\n:::"),
+        ("a b\n: c d e\n:   *f* g", "bo ao\n: eo do co\n:   go *fo*"),
+        ("> a b\n>\n> : c d", "> bo ao\n>\n> : do co"),
+    ],
+)
+def test_admonitions_and_definitions_keep_their_lines(source, expected, newline):
+    assert markdown(source.replace("\n", newline), reverse).text == expected.replace("\n", newline)

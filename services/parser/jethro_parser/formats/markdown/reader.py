@@ -21,6 +21,9 @@ from jethro_parser.marks import BREAK, OBJECT, WORD, Kind
 
 _INLINE = frozenset([*EMPHASES, "Image", "Link"])
 _HIDDEN = regex.compile(templates.HIDDEN)
+_ADMONITIONS = ":::", "!!!", "???", "==="
+_DEFINITION_MARK = regex.compile(r"(?<=(?:\A|\n)[ \t>]{0,40}):[ \t]++")
+_END_OF_TITLE = regex.compile(r'"[ \t]*+(?:[\r\n]|\Z)')
 _MARGIN = regex.compile(r"(?<=\n)[ \t>]++")
 
 
@@ -32,6 +35,7 @@ class MarkdownReader(HtmlReader):
         self._in_table = False
         self._position: int | None = None  # how far the current run of inline events has been read
         self._line_end = ""  # the kind of one that has not yet been added: it reaches to the next event
+        self._admonition = ""  # the mark of one that opens on the current line
         self._outer_depth = 0  # of HTML elements, where the run began
         self._origin = templates.end_of_front_matter(source)
 
@@ -84,12 +88,16 @@ class MarkdownReader(HtmlReader):
         if self._position is None:
             self._position, self._outer_depth = start, self._elements.depth
         is_shown = not self._elements.current.is_hidden
-        if is_shown and self._line_end == "SoftBreak":
+        if is_shown and self._line_end and self._admonition:  # the rest of its first line is a title
+            self._builder.atom(self._position, start, BREAK)
+        elif is_shown and self._line_end == "SoftBreak":
             self._builder.gap(self._position, start)
         elif is_shown and self._line_end:
             self._builder.line_break(self._position, start)
         elif is_shown and start > self._position:
             self._builder.point(self._position, start, kind=Kind.FIXED)
+        if self._line_end:
+            self._admonition = ""
         self._position, self._line_end = start if end is None else end, ""
         return is_shown
 
@@ -109,11 +117,21 @@ class MarkdownReader(HtmlReader):
         if is_escaped:
             self._builder.text(start - 1, start, "")
             self._builder.spellings[event.value[0]] = "\\" + event.value[0]
+        if mark := _DEFINITION_MARK.match(self._shadow, start, event.end):
+            self._builder.atom(*mark.span(), BREAK)
+            start = mark.end()
         for hidden in _HIDDEN.finditer(self._shadow, start, event.end):
             self._add_plain(start, hidden.start())
             tag, start = self._source[hidden.start() : hidden.end()], hidden.end()
             self._builder.atom(*hidden.span(), _atom_for(tag), tag)
-        self._add_plain(start, event.end)
+            if tag.startswith(_ADMONITIONS):
+                self._admonition = tag
+        last = event.end - 1
+        if self._admonition.endswith('"') and last >= start and _END_OF_TITLE.match(self._shadow, last):
+            self._add_plain(start, last)
+            self._builder.atom(last, event.end, BREAK)  # an engine would make it a quotation mark of its language
+        else:
+            self._add_plain(start, event.end)
 
     def _add_plain(self, start: int, end: int) -> None:
         for chunk in CHUNK.finditer(self._source, start, end):
@@ -180,7 +198,7 @@ class MarkdownReader(HtmlReader):
         self._break_off_hidden(self._position)
         self._end_passage()
         self._elements.close_to(self._outer_depth)  # a stray <code> hides no more than its paragraph
-        self._position, self._line_end = None, ""
+        self._position, self._line_end, self._admonition = None, "", ""
 
     def _separate(self, start: int, end: int, inner: Sequence[Passage] = ()) -> None:
         if self._position is None:
@@ -218,5 +236,5 @@ def _emphasis(event: Event) -> Emphasis | Label | None:
 
 
 def _atom_for(hidden: str) -> str:
-    is_apart = hidden.startswith(("$$", ":", "!", "[TOC", "{:", "{.", "{ "))
+    is_apart = hidden.startswith((*_ADMONITIONS, "$$", "[TOC", "{:", "{.", "{ "))
     return BREAK if is_apart else templates.atom_for(hidden)
