@@ -255,3 +255,24 @@ def test_hidden_text_is_translated_apart():
     (runs,) = docx_runs(body(source, reverse))
     assert "".join(text for text, _ in runs).replace("lowo priceo ", "") == "fasto iso caro theo"
     assert [each for each in runs if "vanish" in each[1].split()] == [("lowo", "b vanish"), (" priceo ", "vanish")]
+
+
+def test_a_computed_field_is_kept_across_paragraphs():
+    head, tail = field(" BIBLIOGRAPHY ", "\0").split("\0")
+    cited = field("HYPERLINK a", run("Second book"))
+    paragraphs = [run("See~ ") + head + run("First book"), cited, run("Third book") + tail + run(" and~ more~")]
+    source, expected = (document(*(each.replace("~", end) for each in paragraphs)) for end in ("", "o"))
+    assert docx_runs(body(source)) == docx_runs(docx_parts(expected)[MAIN])
+    assert docx(document(head + run("Never"), run("ended"))).sent == ["Never", "ended"]
+
+
+@pytest.mark.parametrize(
+    ("setting", "sent"), [("dropDownList", ["After"]), ("dataBinding", ["After"]), ("text", ["Red", "Blue", "After"])]
+)
+def test_a_control_that_word_fills_is_kept_around_paragraphs_too(setting, sent):
+    def control(setting, content):
+        return f"<w:sdt><w:sdtPr><w:{setting}/></w:sdtPr><w:sdtContent>{content}</w:sdtContent></w:sdt>"
+
+    red, blue, after = (f"<w:p>{run(text)}</w:p>" for text in ("Red", "Blue", "After"))
+    content = control(setting, control("text", red) + blue) + after
+    assert docx(archive({MAIN: part("document", f"<w:body>{content}</w:body>")})).sent == sent

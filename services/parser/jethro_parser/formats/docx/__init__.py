@@ -10,6 +10,7 @@ from jethro.limits import Limits
 from jethro.pair import Pair
 from jethro.v1 import parser_pb2
 from jethro_parser.document import Document, Found
+from jethro_parser.formats.docx.computed import Computed
 from jethro_parser.formats.docx.package import Package
 from jethro_parser.formats.docx.paragraph import ParagraphReader
 from jethro_parser.formats.docx.tree import read_paragraphs
@@ -25,12 +26,13 @@ def read(request: parser_pb2.TranslateRequest, _pair: Pair, limits: Limits) -> D
     package = Package(request.content, limits.max_unpacked_size)
     source = _SEPARATOR.join(part.xml for part in package.text_parts)
     first_free_id = 1 + max((int(match[1]) for match in _ID.finditer(source)), default=0)
+    computed = Computed(source)
 
     def scan() -> Found:
         start, revision_ids = 0, count(first_free_id)
         for part in package.text_parts:
             for paragraph in read_paragraphs(source, start, start + len(part.xml), limits.max_nesting):
-                yield from ParagraphReader(source, paragraph, revision_ids).read()
+                yield from ParagraphReader(source, paragraph, revision_ids, computed).read()
             start += len(part.xml) + len(_SEPARATOR)
 
     def pack(output: str) -> bytes:

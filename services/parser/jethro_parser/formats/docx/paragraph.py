@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from jethro_parser.document import Passage
 from jethro_parser.formats.builder import PassageBuilder
+from jethro_parser.formats.docx.computed import FILLED_BY_WORD, PROSE_FIELD, Computed
 from jethro_parser.formats.docx.runs import NO_BREAK_HYPHEN, RunWriter, Style, Wrapping, read_style
 from jethro_parser.formats.docx.tree import Element
 from jethro_parser.marks import BREAK, OBJECT, WORD, Kind
@@ -29,8 +30,6 @@ _ATOMS = {
     **dict.fromkeys([":oMath", ":oMathPara", "fldSimple", "pgNum", "ruby", "sdt"], WORD),
 }
 _RANGE = re.compile(r"(\w+)(Start|End)")  # of a bookmark, a comment and the like
-_FILLED_BY_WORD = frozenset("citation comboBox dataBinding date dropDownList :checkbox".split())
-_PROSE_FIELD = re.compile(r"\s*(?:HYPERLINK|FORMTEXT|TOC|INDEX)\b", re.IGNORECASE)  # Word recomputes the others
 _CODE_STYLE = re.compile(r"sourcecode|verbatim|htmlcode|preformatted|^code(?:char|block)?$", re.IGNORECASE)
 _ASIDE = "hidden runs"  # no element of Word's has such a name
 _NOTE_NUMBER = re.compile(r"[\d,*†‡+−–\[\]()-]+")
@@ -44,7 +43,8 @@ class _Item(NamedTuple):
 
 
 class ParagraphReader:
-    def __init__(self, source: str, paragraph: Element, revision_ids: Iterator[int]) -> None:
+    def __init__(self, source: str, paragraph: Element, revision_ids: Iterator[int], computed: Computed) -> None:
+        self._computed = computed
         self._source = source
         self._paragraph = paragraph
         self._revision_ids = revision_ids
@@ -126,7 +126,7 @@ class ParagraphReader:
 
     def _is_prose_field(self, head: list[_Item]) -> bool:
         parts = (item.element.text(self._source) for item in head if item.element.name == "instrText")
-        return bool(_PROSE_FIELD.match("".join(parts)))
+        return bool(PROSE_FIELD.match("".join(parts)))
 
     def _add_text(self, item: _Item, run: Element, following: list[_Item]) -> None:
         element, properties = item.element, run.child("rPr")
@@ -134,7 +134,9 @@ class ParagraphReader:
         if not text:
             return
         style = read_style(self._source, properties)
-        if self._is_code(properties, "rStyle"):
+        if element.start in self._computed:
+            self._add_atom(BREAK, [item])
+        elif self._is_code(properties, "rStyle"):
             self._add_atom(WORD, [item])
         elif style.is_raised and _NOTE_NUMBER.fullmatch(text) and not self._starts_with_letter(following):
             self._builder.point(*self._extent(item))
@@ -167,11 +169,11 @@ class ParagraphReader:
     def _prose_inside(self, element: Element) -> list[Element]:
         """The runs to translate, if it holds any."""
         inside = element if element.name in _CONTAINERS else None
-        if element.name == "fldSimple" and _PROSE_FIELD.match(element.attribute(self._source, "instr")):
+        if element.name == "fldSimple" and PROSE_FIELD.match(element.attribute(self._source, "instr")):
             inside = element
         elif element.name == "sdt":
             settings = element.child("sdtPr")
-            if not (settings and any(child.name in _FILLED_BY_WORD for child in settings.children)):
+            if not (settings and any(child.name in FILLED_BY_WORD for child in settings.children)):
                 inside = element.child("sdtContent")
         return [child for child in inside.children if child.name not in _PROPERTIES] if inside else []
 
@@ -194,7 +196,7 @@ class ParagraphReader:
                 self._builder.inner += self._read_inner(paragraph)
 
     def _read_inner(self, paragraph: Element) -> Sequence[Passage]:
-        return ParagraphReader(self._source, paragraph, self._revision_ids).read()
+        return ParagraphReader(self._source, paragraph, self._revision_ids, self._computed).read()
 
     def _extent(self, first: _Item, last: _Item | None = None) -> tuple[int, int, Wrapping]:
         """The source of a mark. Style tags hold only text, so that each is one run: this closes any that is open."""
