@@ -194,3 +194,8 @@ def test_hidden_html_is_no_part_of_the_visible_sentence():
 )
 def test_admonitions_and_definitions_keep_their_lines(source, expected, newline):
     assert markdown(source.replace("\n", newline), reverse).text == expected.replace("\n", newline)
+
+
+def test_an_icu_argument_gains_no_backslash():
+    plural = "{count, plural, one {# new message} other {# new messages}}"
+    assert markdown(f"You have {plural} here.").text == f"Youo haveo {plural} hereo."

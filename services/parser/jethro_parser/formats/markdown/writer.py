@@ -86,6 +86,8 @@ class MarkdownWriter:
                 return found
             if match["brackets"] and "[" not in self._spellings and not self._is_label(found[1:-1]):
                 return found
+            if found == "#" and text.endswith("{# ", 0, match.end() + 1) and self._has_icu_count(text):
+                return found
             if len(found) > 1:
                 return re.sub(r"[\\\[\]*_~&]", r"\\\g<0>", found)
             if not found.isascii() or (found == "|" and not self._in_table) or (found == "~" and keeps_tildes):
@@ -93,6 +95,10 @@ class MarkdownWriter:
             return self._spellings.get(found, "\\" + found)
 
         return _SIGNIFICANT.sub(escape, text)
+
+    def _has_icu_count(self, text: str) -> bool:
+        """The `{# ` of a plural opens no template comment, as long as nothing could close one."""
+        return "{# " in self._original and "#}" not in self._original and "#}" not in text
 
 
 def _ends_line(written: str) -> bool:
