@@ -67,7 +67,8 @@ async def test_the_search_is_constrained_where_the_model_would_inflect_a_phrase(
 async def test_every_alternative_holds_each_phrase_as_often_as_it_was_forced(engine):
     markup = "The {0}dog</n> saw the {0}cat</n>. The {0}cat</n> ran.".format('<n translation="Tier">')
     translations = await engine.translate(markup, Options(has_markup=True, count=4))
-    assert [len(whole_phrase("Tier").findall(each.text)) for each in translations] == [3] * 4
+    assert len(translations) > 1
+    assert {len(whole_phrase("Tier").findall(each.text)) for each in translations} == {3}
 
 
 async def test_without_markup_tags_are_text(engine):

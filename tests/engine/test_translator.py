@@ -11,6 +11,7 @@ import pytest
 
 from jethro.pair import Pair
 from jethro_engine.batch import Found
+from jethro_engine.casing import is_in_capitals, to_capitals
 from jethro_engine.engine import start_engine
 from jethro_engine.errors import UntranslatableError
 from jethro_engine.search import SearchSettings
@@ -76,6 +77,8 @@ async def test_a_model_that_copies_loses_no_character(scripted):
         ("Ask Piñera's son about λόγος.", "Ask X1's son about X2."),
         ("Keep X1 and {name} apart", "Keep X1 and X2 apart"),
         ("It is (10² m) long", "It is (X1 m) long"),
+        ("Click File › Save", "Click File X1 Save"),
+        ("Yes，it is（good）！", "Yes,it is(good)!"),
         ("a naïve view", "a naive view"),
         ("“Well…” he said—twice", "“Well...” he said—twice"),
         ("a ﬁne co\xadop\u2011day\xa0here", "a fine coop-day here"),
@@ -135,6 +138,16 @@ async def test_a_long_number_keeps_its_digits_in_any_format(scripted):
     assert await stubborn("366120 sheep") == "366120 Schafe"
 
 
+async def test_a_round_number_keeps_its_zeros_or_is_spelt_out(scripted):
+    for good in ("8.000.000.000 Leute", "8 Milliarden Leute"):
+        assert await scripted(lambda _, good=good: ["8.000.000 Leute", good])("8,000,000,000 people") == good
+
+
+def test_capitals_in_other_scripts():
+    assert not is_in_capitals("他说NATO将在明天开会。")
+    assert to_capitals("bilgi için", "FOR INFORMATION", "tr") == "BİLGİ İÇİN"
+
+
 async def test_a_fragment_is_not_rounded_off(scripted):
     assert await scripted(lambda _: ["Reise nach England", "Reise nach"], score=-9)("journey to") == "Reise nach"
     assert await scripted(lambda _: ["Danke für Ihre freundliche Hilfe", "Danke"])("Thanks") == "Danke"
@@ -146,6 +159,7 @@ async def test_a_fragment_is_not_rounded_off(scripted):
         ("DON'T ASK NATO IN BERLIN, I SAID", "Don't ask NATO in Berlin, I said"),
         ("WALK X1 FOR 5 km TO THE B52", "Walk X1 for 5 km to the B52"),
         ("ASK PIÑERA", "Ask X1"),
+        ("THE US TOLD US", "The US told us"),
         ("EU", "EU"),
     ],
 )
@@ -181,10 +195,12 @@ async def test_a_long_text_is_translated_whole_in_parts_that_fit(scripted, t5_sm
         await scripted(model)("a " * MAX_CHARACTERS)
 
 
-def test_only_evident_sentence_ends_split():
-    assert split_sentences("Is it? “Yes, it works.” So") == ["Is it?", " ", "“Yes, it works.”", " ", "So"]
-    whole = "Mr. Smith, i.e. Prof. J. Smith of the U.S. Navy, vs. Jones. ‘Oh!’ said he."
-    assert split_sentences(whole) == [whole]
+def test_sentence_ends_split_and_abbreviations_do_not():
+    assert split_sentences("Is it? “Yes, it works.” So", "en") == ["Is it?", " ", "“Yes, it works.”", " ", "So"]
+    whole = "Mr. Smith, i.e. Prof. J. Smith of the U.S. Navy, vs. Jones; ‘Oh!’ said he."
+    assert split_sentences(whole, "en") == [whole]
+    assert split_sentences("IT IS SHUT. I AM 30. GO.", "en")[::2] == ["IT IS SHUT.", "I AM 30.", "GO."]
+    assert split_sentences("今天下雨。我在家。", "zh") == ["今天下雨。", "", "我在家。"]
 
 
 def test_halving_prefers_a_clause_near_the_middle():

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 from typing import Any, Literal
 
 import numpy as np
+import structlog
 
 from jethro.pair import Pair
 from jethro_engine.backend import Backend
@@ -30,6 +31,8 @@ _LONG_CODES = dict(
     ru:rus sk:slk sl:slv sq:sqi sr:srp_Cyrl sv:swe sw:swh ta:tam th:tha tr:tur uk:ukr ur:urd vi:vie
     zh:cmn_Hans""".split()
 )
+
+log = structlog.get_logger()
 
 
 class Marian:
@@ -125,6 +128,8 @@ class Marian:
         size = self.shape.vocabulary_size
         is_tied = self._config.get("tie_word_embeddings", True)
         table = self._target_table(weights) if is_tied else weights.take("lm_head.weight", size, self.shape.width)
+        if "lm_head.weight" in weights and not np.array_equal(table, weights.take("lm_head.weight", *table.shape)):
+            log.warning("the model's lm_head differs from its embeddings; it is ignored, as tie_word_embeddings says")
         bias = weights.take("final_logits_bias", 1, size)[0].copy()
         bias[self.forbidden_tokens] = _FORBIDDEN
         return OutputLayer(table, bias, gain=None)

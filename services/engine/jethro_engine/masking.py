@@ -9,7 +9,7 @@ from itertools import count, groupby
 
 from jethro_engine.translation import Links
 from jethro_engine.vocabulary import Vocabulary
-from jethro_engine.words import LONG_NUMBER, UNSPACED, whole_phrase, word_at
+from jethro_engine.words import LONG_NUMBER, ROUND_NUMBER, UNSPACED, whole_phrase, word_at
 
 _LONGEST_WORD = 60  # anything longer is data, which the model would garble
 
@@ -17,6 +17,8 @@ _TYPOGRAPHY = str.maketrans(
     dict.fromkeys("‘’‚‛‹›′´ʼ", "'")
     | dict.fromkeys("“”„‟«»″", '"')
     | dict.fromkeys("‐‑‒–—―−", "-")
+    | {chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}  # full-width forms, which no vocabulary has
+    | {"。": ".", "、": ",", "\u0e33": "\u0e4d\u0e32", "\u0eb3": "\u0ecd\u0eb2"}  # and the vowel "am" of Thai and Lao
     | {"…": "...", "ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "\N{ZERO WIDTH SPACE}": " "}
     | dict.fromkeys("\N{SOFT HYPHEN}\N{WORD JOINER}\N{ZERO WIDTH NO-BREAK SPACE}", "")
 )
@@ -108,11 +110,13 @@ def mask(text: str, vocabulary: Vocabulary, forced: Mapping[str, str], is_wary: 
         return "".join(c if can_spell(c) else c.translate(_TYPOGRAPHY) for c in composed)
 
     def is_readable(part: str) -> bool:
-        if is_wary and LONG_NUMBER.search(part):
+        if is_wary and (LONG_NUMBER.search(part) or ROUND_NUMBER.search(part)):
             return False
         return can_spell(part.replace(" ", "")) and (len(part) <= _LONGEST_WORD or bool(_UNSPACED.search(part)))
 
     def stand_in(word: str) -> str:
+        if word in ("‹", "›") and not can_spell(word):  # alone it is an arrow, not a quotation mark
+            return hide(word)
         if is_readable(plain := plainly(word)):
             return plain
         if not is_wary and (phrase := forced.get(word)) and _is_wording(phrase, vocabulary) and is_readable(phrase):
@@ -138,8 +142,9 @@ def mask(text: str, vocabulary: Vocabulary, forced: Mapping[str, str], is_wary: 
         opening, word, closing = _peel(match[0])
         if not is_readable(plainly(opening + closing)):
             return stand_in(match[0])
-        parts = word.split("-") if forced.keys() & word else [word]  # the rest of a compound still needs translating
-        return plainly(opening) + "-".join(map(stand_in, parts)) + plainly(closing)
+        # What is joined to a forced span still needs translating.
+        parts = re.split("([-/,])", word) if forced.keys() & word else [word]
+        return plainly(opening) + "".join(map(stand_in, parts)) + plainly(closing)
 
     for origin, word in enumerate(text.split()):
         words = [word] if is_readable(word) else _CHUNK.sub(replace, word).split()

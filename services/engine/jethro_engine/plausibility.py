@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from operator import eq
 from typing import NamedTuple
 
-from jethro_engine.words import LONG_NUMBER
+from jethro_engine.words import LONG_NUMBER, ROUND_NUMBER
 
 SHORT_TOKENS = 14  # a shorter source shows other signs than a longer one
 
@@ -34,6 +34,8 @@ def is_plausible(source: Spelt, target: Spelt, score: float, limits: Limits) -> 
     digits = re.sub(r"\D", "", target.text)
     if any(number not in digits for number in LONG_NUMBER.findall(source.text)):
         return False
+    if _miscounts_zeros(source.text, target.text):
+        return False
     mean_score = score / len(target.tokens)
     if len(source.tokens) < SHORT_TOKENS:  # the model tends to round a fragment off with words of its own
         has_grown = target.text.count(" ") > source.text.count(" ")
@@ -44,6 +46,11 @@ def is_plausible(source: Spelt, target: Spelt, score: float, limits: Limits) -> 
         and (copied <= _MOST_COPIED or " " not in source.text)  # one long word is a name, best copied
         and len(target.tokens) >= limits.least_length * (len(source.tokens) - _SLACK_TOKENS)
     )
+
+
+def _miscounts_zeros(source: str, target: str) -> bool:
+    given, written = ({re.sub(r"\D", "", each) for each in ROUND_NUMBER.findall(text)} for text in (source, target))
+    return bool({each.rstrip("0") for each in given - written} & {each.rstrip("0") for each in written - given})
 
 
 def _most_repeats(text: str) -> int:

@@ -55,7 +55,8 @@ class Translator:
             raise UntranslatableError(f"the text has over {MAX_CHARACTERS} characters; send it sentence by sentence")
         marked = parse_markup(text) if self._options.has_markup else Marked(text, {}, {})
         self._forced = marked.targets
-        return [marked.restore(each) for each in await self._translate_parts(split_sentences(marked.text.strip()))]
+        sentences = split_sentences(marked.text.strip(), self._model.pair.source)
+        return [marked.restore(each) for each in await self._translate_parts(sentences)]
 
     async def _translate_parts(self, parts: list[str]) -> list[Translation]:
         """`parts` are texts and the white space between them, alternately."""
@@ -83,7 +84,8 @@ class Translator:
                 return [Translation(text, frozenset((word, word) for word in words))]
             if translations := await self._translate_whole(masked):
                 if ordinary != text:
-                    translations = [each._replace(text=to_capitals(each.text, text)) for each in translations]
+                    language = self._model.pair.target
+                    translations = [each._replace(text=to_capitals(each.text, text, language)) for each in translations]
                 return self._first(translations)
         if not (halves := split_in_two(text)):
             raise UntranslatableError("the model gave no whole translation of the text, nor of its parts")

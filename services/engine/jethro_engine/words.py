@@ -5,6 +5,8 @@ import re
 UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3000-\u9fff"  # Thai, Lao, Burmese, Khmer, Japanese, Chinese
 # Digits that a translation keeps however it writes the number. It may spell out "2,500", or shorten "1990s".
 LONG_NUMBER = re.compile(r"[1-9][0-9]+[1-9](?![0-9]*['’]?s)")
+# One that a translation may spell out, but in which the model can also miscount the zeros.
+ROUND_NUMBER = re.compile(r"(?<![0-9])[1-9][0-9]{0,20}(?:[., \xa0][0-9]{3}){0,8}(?<=000)(?![0-9])")
 
 _LETTER = rf"[^\W{UNSPACED}]"  # one that joins its neighbours into a word
 _START = re.compile(rf"(?<!{_LETTER})")
