@@ -12,7 +12,7 @@ run: $(VENV)/.run  ## Translate an example
 	$(BIN)/jethro translate examples/letter.txt --from en --to de
 
 test: $(VENV)/.dev
-	$(BIN)/pytest $(TESTS)
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile $(TESTS)
 
 test-cluster: $(VENV)/.dev  ## Needs TESTCLUSTER or CONTEXT
 	PYTHON=$(abspath $(BIN))/python tests/cluster/run -x -s $(TESTS)
