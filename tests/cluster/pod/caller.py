@@ -19,6 +19,7 @@ LIMIT_SECONDS = 900
 SERVER = "jethro:50051"
 stopped = threading.Event()
 numbers = itertools.count(time.time_ns())  # no sentence comes twice, so none comes from a cache
+windows = itertools.count(2)
 
 
 def report(**fields):
@@ -63,7 +64,7 @@ def steady_load():
                 result = client.translate(source, source="es", target="en", line_breaks="keep", timeout=LIMIT_SECONDS)
                 is_right = result.text == expected
             else:
-                result = client.translate(f"The house has {next(numbers) % 9973} windows.", source="en", target="de")
+                result = client.translate(f"The house has {next(windows)} windows.", source="en", target="de")
                 is_right = "Fenster" in result.text
                 time.sleep(0.5)
             report(sentences=sentences or 1, is_right=is_right and not result.warnings)
