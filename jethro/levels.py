@@ -94,7 +94,9 @@ def parse_levels(content: bytes | str) -> tuple[Levels, ...]:
         tree = msgspec.yaml.decode(content)
         # Before all else, since another version may have other fields.
         if isinstance(tree, dict) and tree.get("version", VERSION) != VERSION:
-            raise LevelsError(f"`version` is {tree['version']!r}, but this release of Jethro reads version {VERSION}")
+            raise LevelsError(
+                f"`version` is {tree['version']!r}, but this release of Jethro needs the number {VERSION}"
+            )
         return msgspec.convert(tree, _File).pairs
     except msgspec.MsgspecError as error:
         raise LevelsError(" ".join(str(error).replace("`$.", "`").split())) from None
