@@ -69,7 +69,7 @@ class Access(grpc.aio.ServerInterceptor):
     def caller_of(self, context: "grpc.aio.ServicerContext[Any, Any]") -> str:
         names = context.auth_context().get("x509_common_name") if self._tls and self._tls.ca else None
         name = next(iter(names or ()), b"").decode(errors="replace")
-        return self.identify(_bearer_token(headers_of(context)), name)
+        return self.identify(bearer_token(headers_of(context)), name)
 
     async def intercept_service(
         self,
@@ -78,7 +78,7 @@ class Access(grpc.aio.ServerInterceptor):
     ) -> "grpc.RpcMethodHandler[Any, Any] | None":
         if not handler_call_details.method.startswith(f"/{health.SERVICE_NAME}/"):
             try:
-                self.identify(_bearer_token(handler_call_details.invocation_metadata))
+                self.identify(bearer_token(handler_call_details.invocation_metadata))
             except JethroError as error:
                 # This shape of handler fits every method, and reads none of the request.
                 return grpc.stream_stream_rpc_method_handler(partial(_refuse, error))
@@ -109,7 +109,7 @@ async def _refuse(error: JethroError, _requests: object, context: "grpc.aio.Serv
     await error.abort(context)
 
 
-def _bearer_token(metadata: Headers) -> str:
+def bearer_token(metadata: Headers) -> str:
     value = next((value for name, value in metadata if name == "authorization"), "")
     scheme, _, token = str(value).partition(" ")
     return token.strip() if scheme.lower() == "bearer" else ""

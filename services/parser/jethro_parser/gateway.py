@@ -13,7 +13,7 @@ from jethro import tracing
 from jethro.errors import JethroError
 from jethro.limits import Limits
 from jethro.pair import Pair
-from jethro.serving.access import Access
+from jethro.serving.access import Access, bearer_token
 from jethro.v1 import balancer_pb2, common_pb2
 from jethro.wire.codec import BAD_ARGUMENT, INTERNAL_ERROR, Fault
 from jethro.wire.server import PATH, Head, Method, RefusalError
@@ -90,7 +90,7 @@ def _token(head: Head) -> str:
     """A URL can carry one as its password, so a caller needs no new code."""
     scheme, _, value = head.headers.get("authorization", "").partition(" ")
     if scheme.lower() != "basic":
-        return value.strip() if scheme.lower() == "bearer" else ""
+        return bearer_token(head.headers.items())
     try:
         return base64.b64decode(value).decode().partition(":")[2]
     except ValueError:
