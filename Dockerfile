@@ -19,7 +19,7 @@ RUN pip --python /opt/jethro install --quiet --no-deps .
 # Pods cannot write bytecode, so what they load is compiled here. This also fails the build if the kernels are missing.
 RUN cd / && /opt/jethro/bin/python -c 'import jethro.cli.main, jethro_engine._kernels, jethro_engine.main, \
 jethro_balancer.main, jethro_balancer.discovery.watcher, jethro_parser.main, jethro_parser.dialects.moses, \
-jethro_tuner.main, jethro_tuner.job, opentelemetry.exporter.otlp.proto.grpc.trace_exporter; \
+jethro_tuner.main, jethro_tuner.kubernetes_job, opentelemetry.exporter.otlp.proto.grpc.trace_exporter; \
 from kubernetes.client import CoreV1Api, DiscoveryV1Api; from huggingface_hub import hf_hub_download'
 
 FROM ${BASE_IMAGE}

@@ -18,10 +18,11 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 import jethro
 from benchmarks import report, rig
-from jethro.local import LocalServices
-from jethro.settings import DEFAULT_ENGINE, BalancerSettings
-from tests.parser import docx, engine
-from tests.shared import SHARED
+from jethro.serving.supervisor import LocalServices
+from jethro.settings.balancer import DEFAULT_ENGINE, BalancerSettings
+from tests.parser import engine
+from tests.parser.formats import docx
+from tests.support.shared import SHARED
 
 SAMPLES = SHARED / "data/documents"
 EN_DE = {"source": "en", "target": "de"}

@@ -12,9 +12,9 @@ import click
 import numpy as np
 
 from benchmarks.engine_rig import MODEL, echo_table, load, sentence_pairs
-from jethro_engine.alignment import link_words
-from jethro_engine.model import Model
-from jethro_engine.operations import Floats
+from jethro_engine.loading.model import Model
+from jethro_engine.network.operations import Floats
+from jethro_engine.text.alignment import link_words
 
 Words = list[str]
 Lexicon = dict[tuple[str, str], float]

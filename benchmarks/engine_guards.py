@@ -7,7 +7,7 @@ import click
 from benchmarks.engine_alignment import SureLinks
 from benchmarks.engine_rig import bleu_samples, echo_table, interval, load, sentence_pairs, translate_all
 from jethro_engine.engine import start_engine
-from jethro_engine.search import SearchSettings
+from jethro_engine.search.beam import SearchSettings
 from jethro_engine.translation import Options
 from jethro_engine.words import whole_phrase
 

@@ -18,10 +18,10 @@ import click
 
 import jethro
 from benchmarks.engine_rig import PAIR, SHARED, echo_table, load, sentence_pairs, translate_all
-from jethro.local import Child
+from jethro.serving.supervisor import Child
 from jethro_engine.engine import start_engine
-from jethro_engine.search import SearchSettings
-from tests.services import free_port, is_listening
+from jethro_engine.search.beam import SearchSettings
+from tests.support.services import free_port, is_listening
 
 BOOK = SHARED / "data/books/en-alice.txt"
 CALLERS, CALL_SIZE = 16, 8  # twice the slots of two threads

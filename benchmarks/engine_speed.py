@@ -20,11 +20,11 @@ import sentencepiece
 from tqdm import tqdm
 
 from benchmarks.engine_rig import MODEL, bleu_samples, echo_table, interval, load, sentence_pairs, translate_all
-from jethro_engine.backend import BACKENDS
-from jethro_engine.batch import Query
-from jethro_engine.checkpoint import find_checkpoint
 from jethro_engine.engine import Engine, start_engine
-from jethro_engine.search import SearchSettings
+from jethro_engine.loading.checkpoint import find_checkpoint
+from jethro_engine.network.backend import BACKENDS
+from jethro_engine.search.batch import Query
+from jethro_engine.search.beam import SearchSettings
 from jethro_engine.translation import Options
 
 PREFIX = "translate English to German: "

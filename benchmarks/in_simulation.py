@@ -8,12 +8,12 @@ from functools import partial
 from benchmarks import report, workload
 from benchmarks.workload import SECONDS_PER_WORD, SLOTS, Job
 from jethro.levels import PARALLELISMS, SIZE_CLASSES, Level, SizeClass
-from jethro_balancer.clock import Clock
-from jethro_balancer.policies.adaptive import Adaptive
-from jethro_balancer.policies.base import Policy
-from jethro_balancer.policies.levels import PaperLevels
+from jethro_balancer.scheduling.clock import Clock
+from jethro_balancer.scheduling.policies.adaptive import Adaptive
+from jethro_balancer.scheduling.policies.base import Policy
+from jethro_balancer.scheduling.policies.levels import PaperLevels
 from jethro_tuner.search import Search
-from tests.simulation import Simulation
+from tests.support.simulation import Simulation
 
 PODS = 1000
 TUNING_SEED = 101  # not the seed of any reported workload

@@ -12,8 +12,8 @@ from sacremoses import MosesDetokenizer, MosesTokenizer
 import jethro
 from benchmarks import report, rig, workload
 from benchmarks.workload import Job
-from tests.real_moses import MODEL, moses_servers
-from tests.shared import SHARED
+from tests.support.real_moses import MODEL, moses_servers
+from tests.support.shared import SHARED
 
 CORES = len(os.sched_getaffinity(0))
 FAST_SEARCH = {"search-algorithm": "cube", "cube-pruning-pop-limit": 100}

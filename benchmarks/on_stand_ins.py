@@ -13,7 +13,7 @@ import jethro
 from benchmarks import report, rig, workload
 from benchmarks.workload import SECONDS_PER_WORD, SHAPES, SLOTS, STRESS_GAP_SECONDS, Job
 from jethro.levels import read_levels
-from tests.services import JETHRO
+from tests.support.services import JETHRO
 
 CASE_A_SCALE, CASE_B_SCALE = 50, 20  # how much faster than the paper's the stand-ins and the arrivals are
 ENGINES = 2

@@ -5,7 +5,7 @@ from itertools import cycle, islice
 
 import jethro
 from benchmarks import on_moses, report, rig
-from tests import real_moses
+from tests.support import real_moses
 
 STUDY_CPU_SECONDS = 0.023  # cube pruning with a pop limit of 100, on the same verses
 JOB_SENTENCES, MIN_SENTENCES, SLOTS = 25, 10_000, 6

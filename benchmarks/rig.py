@@ -14,13 +14,13 @@ from urllib.parse import urlsplit
 
 import jethro
 from benchmarks.workload import Job
-from jethro.local import LocalServices
+from jethro.moses_protocol import codec
 from jethro.pair import Pair
-from jethro.settings import BalancerSettings, EngineSpec
-from jethro.wire import codec
-from jethro_balancer.pool import Pool
-from tests import standin
-from tests.services import free_port, is_listening, wait_until
+from jethro.serving.supervisor import LocalServices
+from jethro.settings.balancer import BalancerSettings, EngineSpec
+from jethro_balancer.engines.connections import Pool
+from tests.support import standin
+from tests.support.services import free_port, is_listening, wait_until
 
 # Translates the sentences of one job.
 Translate = Callable[[list[str]], Awaitable[list[str]]]

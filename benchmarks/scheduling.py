@@ -7,7 +7,7 @@ import sys
 import click
 
 from benchmarks import in_simulation, on_moses, on_stand_ins, overhead
-from tests import real_moses
+from tests.support import real_moses
 
 PARTS = {
     "case-a": on_stand_ins.case_a,

@@ -17,9 +17,9 @@ import sacrebleu
 
 import jethro
 from benchmarks import report
-from jethro.local import LocalServices
-from jethro.settings import DEFAULT_ENGINE, BalancerSettings
-from tests.shared import SHARED
+from jethro.serving.supervisor import LocalServices
+from jethro.settings.balancer import DEFAULT_ENGINE, BalancerSettings
+from tests.support.shared import SHARED
 
 DEVELOPMENT_SEGMENTS = 120
 RESAMPLINGS = 1000

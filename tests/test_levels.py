@@ -3,7 +3,7 @@ import re
 import pytest
 
 from jethro.levels import Capacity, Level, LevelsError, parse_levels, read_levels, write_levels
-from tests.shared import ROOT
+from tests.support.shared import ROOT
 
 # A file of format version 1. Every later release must read it as it stands.
 VERSION_1 = """\

@@ -1,1 +1,1 @@
-"""The `jethro` command, and the options and error handling that every command shares."""
+"""The `jethro` command."""

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from jethro.cli.options import gathered
 from jethro.client.synchronous import Client
+from jethro.settings.options import gathered
 from jethro.tls import TLS
 
 

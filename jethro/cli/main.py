@@ -2,11 +2,11 @@
 
 import click
 
-from jethro.cli.run import run
 from jethro.cli.serve import serve
 from jethro.cli.status import status
 from jethro.cli.translate import translate
 from jethro.cli.tune import tune
+from jethro.serving.program import run
 
 
 @click.group(commands=[translate, serve, tune, status])

@@ -4,15 +4,13 @@ from collections.abc import Collection, Sequence
 
 import click
 
-from jethro.address import Address
-from jethro.cli import options
-from jethro.cli.run import interrupt_on_termination
-from jethro.limits import Limits
-from jethro.local import LocalServices
 from jethro.pair import Pair
 from jethro.serving.access import Access
 from jethro.serving.lifecycle import check_free
-from jethro.settings import (
+from jethro.serving.program import interrupt_on_termination
+from jethro.serving.supervisor import LocalServices
+from jethro.settings import options
+from jethro.settings.balancer import (
     DEFAULT_ENGINE,
     BalancerSettings,
     EngineSpec,
@@ -23,6 +21,8 @@ from jethro.settings import (
     limit_options,
     public_options,
 )
+from jethro.settings.parser import Limits
+from jethro.transport.address import Address
 
 
 @click.command()

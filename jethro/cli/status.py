@@ -7,9 +7,9 @@ from collections.abc import Iterator
 import click
 from google.protobuf import json_format
 
-from jethro.channel import DEFAULT_SERVER
 from jethro.cli.connection import Connection, connection_options
-from jethro.cli.options import option
+from jethro.settings.options import option
+from jethro.transport.channel import DEFAULT_SERVER
 from jethro.v1 import balancer_pb2, common_pb2
 
 _KINDS = {common_pb2.ENGINE_KIND_MOSES: "Moses", common_pb2.ENGINE_KIND_NEURAL: "built-in engine"}

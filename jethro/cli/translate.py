@@ -7,17 +7,17 @@ from typing import Unpack
 
 import click
 
-from jethro.cli import options
-from jethro.cli.batch import Batch
 from jethro.cli.connection import Connection, connection_options
-from jethro.cli.run import interrupt_on_termination
-from jethro.cli.tasks import STANDARD_STREAM, plan_tasks
-from jethro.client.job import CHOICES, JobOptions
+from jethro.cli.file_plan import STANDARD_STREAM, plan_tasks
+from jethro.cli.file_runner import Batch
+from jethro.client.request import CHOICES, JobOptions
 from jethro.client.synchronous import Client
 from jethro.glossary import read_glossary
-from jethro.local import LocalServices
 from jethro.pair import Pair
-from jethro.settings import BalancerSettings, EngineSpec, cased_option, engines_option
+from jethro.serving.program import interrupt_on_termination
+from jethro.serving.supervisor import LocalServices
+from jethro.settings import options
+from jethro.settings.balancer import BalancerSettings, EngineSpec, cased_option, engines_option
 
 
 @click.command()

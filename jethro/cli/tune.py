@@ -11,15 +11,15 @@ from pathlib import Path
 import click
 from tqdm import tqdm
 
-from jethro.cli.run import interrupt_on_termination
-from jethro.cli.tune_options import TuneSettings, tune_options
 from jethro.cli.tune_report import HEADER, Curves, draw, row
-from jethro.dialer import Dialer
 from jethro.errors import jethro_errors
 from jethro.levels import Levels, parse_levels, write_levels
-from jethro.local import LocalServices
 from jethro.pair import Pair
-from jethro.settings import DEFAULT_ENGINE, EngineSpec, cased_option, engines_option
+from jethro.serving.program import interrupt_on_termination
+from jethro.serving.supervisor import LocalServices
+from jethro.settings.balancer import DEFAULT_ENGINE, EngineSpec, cased_option, engines_option
+from jethro.settings.tuner import TuneSettings, tune_options
+from jethro.transport.dialer import Dialer
 from jethro.v1 import tuner_pb2, tuner_pb2_grpc
 
 _Tuner = Dialer[tuner_pb2_grpc.TunerServiceStub]

@@ -6,14 +6,14 @@ from typing import Self, Unpack
 
 import grpc
 
-from jethro.channel import DEFAULT_SERVER
-from jethro.client.attempts import Attempts, Patience
-from jethro.client.job import JobOptions, make_request
+from jethro.client.request import JobOptions, make_request
 from jethro.client.results import Piece, Result
-from jethro.dialer import Dialer, Token
+from jethro.client.retries import Attempts, Patience
 from jethro.errors import JethroError, jethro_errors
 from jethro.pair import Pair
 from jethro.tls import TLS
+from jethro.transport.channel import DEFAULT_SERVER
+from jethro.transport.dialer import Dialer, Token
 from jethro.v1 import balancer_pb2, parser_pb2, parser_pb2_grpc
 
 

@@ -13,11 +13,11 @@ import structlog
 from grpc_health.v1 import health
 
 from jethro.errors import JethroError
-from jethro.reloading import Reloading, Value
 from jethro.serving.tokens import Grant, Grants, digest, read_tokens
-from jethro.settings import ServiceCredentials
+from jethro.settings.balancer import ServiceCredentials
 from jethro.tls import TLS
-from jethro.tracing import Headers
+from jethro.transport.reloading import Reloading, Value
+from jethro.transport.tracing import Headers
 
 log = structlog.get_logger()
 

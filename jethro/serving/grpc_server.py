@@ -8,10 +8,10 @@ import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from jethro.address import Address
-from jethro.channel import SERVER_OPTIONS
 from jethro.serving.access import Access
 from jethro.serving.lifecycle import GRACE_SECONDS, check_free, serve_until_stopped
+from jethro.transport.address import Address
+from jethro.transport.channel import SERVER_OPTIONS
 
 Context = grpc.aio.ServicerContext[Any, Any]
 

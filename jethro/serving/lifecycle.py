@@ -14,7 +14,7 @@ import threading
 import click
 import structlog
 
-from jethro.address import Address
+from jethro.transport.address import Address
 
 SUPERVISED_VARIABLE = "JETHRO_SUPERVISED"
 GRACE_SECONDS = 20.0  # for work in progress after SIGTERM; under the 30 s that Kubernetes allows by default

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from jethro.dialer import TOKEN_PATTERN
+from jethro.transport.dialer import TOKEN_PATTERN
 
 MIN_TOKEN_CHARACTERS = 16
 

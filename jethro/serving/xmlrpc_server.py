@@ -4,11 +4,11 @@ import ssl
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 
-from jethro.address import Address
+from jethro.moses_protocol.server import Method, Route, Server
 from jethro.serving.access import ssl_contexts
 from jethro.serving.lifecycle import GRACE_SECONDS, check_free
 from jethro.tls import TLS
-from jethro.wire.server import Method, Route, Server
+from jethro.transport.address import Address
 
 
 @asynccontextmanager

@@ -11,11 +11,11 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 import jethro
-from jethro.address import Address
 from jethro.levels import Capacity, Level, Levels, SizeClass, write_levels
+from jethro.transport.address import Address
 from jethro.v1 import balancer_pb2, balancer_pb2_grpc, common_pb2
-from tests.services import ES_EN, balancer_address, free_port, numbered, shifted, wait_until
-from tests.standin import DeathError, shift
+from tests.support.services import ES_EN, balancer_address, free_port, numbered, shifted, wait_until
+from tests.support.standin import DeathError, shift
 
 
 def engines_of(client):

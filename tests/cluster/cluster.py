@@ -6,7 +6,7 @@ import threading
 import time
 from contextlib import contextmanager
 
-from tests.shared import ROOT
+from tests.support.shared import ROOT
 
 RESTRICTED = {
     "runAsNonRoot": True,

@@ -7,8 +7,8 @@ import time
 import pytest
 
 from jethro.levels import parse_levels
-from tests.certificates import Authority
 from tests.cluster.cluster import eventually
+from tests.support.certificates import Authority
 
 pytestmark = pytest.mark.timeout(600)
 

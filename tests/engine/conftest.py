@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from jethro_engine.engine import start_engine
-from jethro_engine.search import SearchSettings
+from jethro_engine.search.beam import SearchSettings
 from tests.engine.models import T5_SMALL, load, write_tiny_model
 
 

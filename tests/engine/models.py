@@ -7,8 +7,8 @@ import numpy as np
 import sentencepiece
 
 from jethro.pair import Pair
-from jethro_engine.model import ModelSettings, load_model
-from jethro_engine.tensors import write_tensors
+from jethro_engine.loading.model import ModelSettings, load_model
+from jethro_engine.loading.safetensors_file import write_tensors
 
 T5_SMALL = "google-t5/t5-small"
 EN_DE = Pair("en", "de")

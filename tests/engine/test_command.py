@@ -12,8 +12,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from jethro.wire import codec
-from jethro.wire.description import Description
+from jethro.moses_protocol import codec
+from jethro.moses_protocol.description import Description
 from tests.engine.models import T5_SMALL
 
 HOUSE, HAUS = "The house is wonderful.", "Das Haus ist wunderbar."

@@ -8,7 +8,7 @@ import grpc
 
 import jethro
 from tests.faults.cable import Cable
-from tests.services import ES_EN
+from tests.support.services import ES_EN
 
 LINE_BY_FORMAT = {"text": "{}\n", "html": "<p>{}</p>\n", "markdown": "- {}\n"}
 CLEAR_FAILURES = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.RESOURCE_EXHAUSTED)

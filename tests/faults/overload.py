@@ -9,7 +9,7 @@ import grpc
 
 import jethro
 from tests.faults.callers import Document
-from tests.replicas import Replicas
+from tests.support.replicas import Replicas
 
 OVERLOAD = 5
 SLOTS, MAX_JOBS, JOB_SENTENCES = 8, 20, 10

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 
 from tests.faults.cable import Cable
 from tests.faults.callers import BrokenPromiseError, Document, call, vanish
-from tests.replicas import Replicas
-from tests.services import wait_until
+from tests.support.replicas import Replicas
+from tests.support.services import wait_until
 
 ENGINES, SLOTS, CALLERS = 3, 4, 6
 SECONDS_PER_WORD = 0.01

@@ -4,15 +4,15 @@ import random
 import re
 from typing import NamedTuple
 
-from jethro.client.job import make_request
+from jethro.client.request import make_request
 from jethro.client.results import Piece, Result
-from jethro.limits import Limits
 from jethro.pair import Pair
+from jethro.settings.parser import Limits
 from jethro.v1 import balancer_pb2, common_pb2
 from jethro_parser.dialects import choose_dialect
-from jethro_parser.intake import survey, take_in
-from jethro_parser.job import Job
-from jethro_parser.responses import Responder
+from jethro_parser.jobs.intake import survey, take_in
+from jethro_parser.jobs.job import Job
+from jethro_parser.jobs.responses import Responder
 
 MOSES, NEURAL = common_pb2.ENGINE_KIND_MOSES, common_pb2.ENGINE_KIND_NEURAL
 

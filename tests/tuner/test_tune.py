@@ -9,12 +9,12 @@ import grpc
 import pytest
 
 from jethro.levels import parse_levels, read_levels
-from jethro.local import LocalServices
 from jethro.pair import Pair
-from jethro.settings import EngineSpec
+from jethro.serving.supervisor import LocalServices
+from jethro.settings.balancer import EngineSpec
 from jethro.v1 import common_pb2, tuner_pb2, tuner_pb2_grpc
-from tests.balancer.api_server import ApiServer, kubeconfig
-from tests.services import ES_EN, free_port, run_jethro
+from tests.balancer.discovery.api_server import ApiServer, kubeconfig
+from tests.support.services import ES_EN, free_port, run_jethro
 
 
 def test_it_finds_each_engines_slots_and_the_balancer_uses_them(moses, serve, tmp_path):

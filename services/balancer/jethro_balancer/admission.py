@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import grpc
 
 from jethro.errors import JethroError
-from jethro.limits import past_limit
-from jethro.settings import BalancerSettings
+from jethro.settings.balancer import BalancerSettings
+from jethro.settings.parser import past_limit
 from jethro.v1 import balancer_pb2
 
 RETRY_DELAY_SECONDS = 1.0

@@ -10,16 +10,16 @@ import grpc
 from jethro.errors import JethroError, invalid
 from jethro.pair import Pair
 from jethro.serving.access import ssl_contexts
-from jethro.settings import BalancerSettings, ServiceCredentials
+from jethro.settings.balancer import BalancerSettings, ServiceCredentials
 from jethro.v1 import balancer_pb2
 from jethro_balancer.admission import Admission
-from jethro_balancer.cache import Cache
-from jethro_balancer.fleet import Fleet
-from jethro_balancer.job import Job
-from jethro_balancer.members import Member, PoolLevels
-from jethro_balancer.peers import Peers
-from jethro_balancer.policies import make_policy
-from jethro_balancer.scheduler import Scheduler
+from jethro_balancer.engines.fleet import Fleet
+from jethro_balancer.engines.members import Member, PoolLevels
+from jethro_balancer.replicas.peers import Peers
+from jethro_balancer.scheduling.cache import Cache
+from jethro_balancer.scheduling.job import Job
+from jethro_balancer.scheduling.policies import make_policy
+from jethro_balancer.scheduling.scheduler import Scheduler
 
 
 class Balancer:

@@ -9,17 +9,16 @@ from pathlib import Path
 import click
 import uvloop
 
-from jethro.address import Address
-from jethro.cli import options
-from jethro.cli.run import run
 from jethro.levels import Levels, read_levels
 from jethro.pair import Pair
 from jethro.serving.access import Access, follow_files
 from jethro.serving.grpc_server import serve_grpc
 from jethro.serving.lifecycle import follow_supervisor
 from jethro.serving.logs import configure_logs
+from jethro.serving.program import run
 from jethro.serving.traces import configure_traces
-from jethro.settings import (
+from jethro.settings import options
+from jethro.settings.balancer import (
     BalancerSettings,
     EngineSpec,
     ServiceCredentials,
@@ -27,10 +26,11 @@ from jethro.settings import (
     engine_urls_option,
     service_options,
 )
+from jethro.transport.address import Address
 from jethro.v1 import balancer_pb2_grpc
 from jethro_balancer.balancer import Balancer
-from jethro_balancer.levels_watch import watch_levels
-from jethro_balancer.members import Member, PoolLevels
+from jethro_balancer.discovery.levels_file import watch_levels
+from jethro_balancer.engines.members import Member, PoolLevels
 from jethro_balancer.metrics import serve_metrics
 from jethro_balancer.service import BalancerService
 
@@ -111,7 +111,7 @@ def _follow_levels(path: Path, balancer: Balancer) -> Coroutine[None, None, None
 
 async def _discover(stack: ExitStack, selector: str, node_type_label: str, balancer: Balancer) -> None:
     # Imported late: the Kubernetes client takes a second to load.
-    from jethro.cluster import connect
+    from jethro.serving.kubernetes import connect
     from jethro_balancer.discovery.watcher import Watcher
 
     watcher = Watcher(connect(), selector, node_type_label, balancer)

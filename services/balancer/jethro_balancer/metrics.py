@@ -8,9 +8,9 @@ from prometheus_client import Counter, Histogram
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from jethro.address import Address
 from jethro.pair import Pair
 from jethro.serving.lifecycle import check_free
+from jethro.transport.address import Address
 from jethro.v1 import balancer_pb2
 
 _SECONDS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 180, 600)

@@ -7,15 +7,16 @@ from collections.abc import AsyncIterator
 import grpc
 import structlog
 
-from jethro import tracing
 from jethro.errors import JethroError, invalid
 from jethro.serving.access import headers_of
 from jethro.serving.grpc_server import Context
+from jethro.transport import tracing
 from jethro.v1 import balancer_pb2, balancer_pb2_grpc
-from jethro_balancer import metrics, translate_call
+from jethro_balancer import metrics
 from jethro_balancer.balancer import Balancer
-from jethro_balancer.fleet import Fleet
-from jethro_balancer.job import Extras, Job, Outcome
+from jethro_balancer.engines import translate_call
+from jethro_balancer.engines.fleet import Fleet
+from jethro_balancer.scheduling.job import Extras, Job, Outcome
 
 Requests = AsyncIterator[balancer_pb2.TranslateSentencesRequest]
 

@@ -1,6 +1,6 @@
 """The compiled kernels."""
 
-from jethro_engine.operations import Operation
+from jethro_engine.network.operations import Operation
 
 VERSION: int
 

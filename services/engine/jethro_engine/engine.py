@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
-from jethro.wire.description import Description
-from jethro_engine.model import Model
-from jethro_engine.search import SearchSettings
+from jethro.moses_protocol.description import Description
+from jethro_engine.loading.model import Model
+from jethro_engine.search.beam import SearchSettings
+from jethro_engine.search.workers import Workers
+from jethro_engine.text.translator import Search, Translator
 from jethro_engine.translation import Options, Translation
-from jethro_engine.translator import Search, Translator
-from jethro_engine.workers import Workers
 
 DEFAULT_BATCH_SIZE = 32
 _DEFAULTS = Options()

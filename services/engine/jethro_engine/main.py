@@ -12,29 +12,29 @@ from typing import Any, NoReturn, TextIO
 import click
 import structlog
 
-from jethro.address import Address
-from jethro.cli import options
-from jethro.cli.options import Command, option
-from jethro.cli.run import UNTRANSLATED_STATUS, run
 from jethro.pair import Pair
 from jethro.serving.lifecycle import follow_supervisor, serve_until_stopped
 from jethro.serving.logs import configure_logs
+from jethro.serving.program import UNTRANSLATED_STATUS, run
 from jethro.serving.xmlrpc_server import serving_xmlrpc
-from jethro.settings import service_tls_option
+from jethro.settings import options
+from jethro.settings.balancer import service_tls_option
+from jethro.settings.options import Command, option
 from jethro.tls import TLS
-from jethro_engine.backend import BACKENDS
-from jethro_engine.batch import Batch, Query
+from jethro.transport.address import Address
+from jethro_engine.api.lattice_svg import draw
+from jethro_engine.api.line_filter import translate_lines
+from jethro_engine.api.xmlrpc import methods
 from jethro_engine.cpus import usable_cpus
-from jethro_engine.drawing import draw
 from jethro_engine.engine import DEFAULT_BATCH_SIZE, Engine, start_engine
 from jethro_engine.errors import ModelError
-from jethro_engine.lattice import Lattice
-from jethro_engine.lines import translate_lines
-from jethro_engine.masking import mask
-from jethro_engine.model import Model, ModelSettings, load_model
-from jethro_engine.search import SearchSettings
-from jethro_engine.service import methods
-from jethro_engine.translator import MAX_TOKENS
+from jethro_engine.loading.model import Model, ModelSettings, load_model
+from jethro_engine.network.backend import BACKENDS
+from jethro_engine.search.batch import Batch, Query
+from jethro_engine.search.beam import SearchSettings
+from jethro_engine.search.lattice import Lattice
+from jethro_engine.text.masking import mask
+from jethro_engine.text.translator import MAX_TOKENS
 
 log = structlog.get_logger()
 

@@ -6,18 +6,16 @@ from contextlib import AsyncExitStack
 import click
 import uvloop
 
-from jethro.address import Address
-from jethro.cli import options
-from jethro.cli.run import run
-from jethro.limits import Limits
 from jethro.pair import Pair
 from jethro.serving.access import Access
 from jethro.serving.grpc_server import serve_grpc
 from jethro.serving.lifecycle import follow_supervisor
 from jethro.serving.logs import configure_logs
+from jethro.serving.program import run
 from jethro.serving.traces import configure_traces
 from jethro.serving.xmlrpc_server import serving_xmlrpc
-from jethro.settings import (
+from jethro.settings import options
+from jethro.settings.balancer import (
     PublicSettings,
     ServiceCredentials,
     cased_option,
@@ -25,9 +23,11 @@ from jethro.settings import (
     public_options,
     service_options,
 )
-from jethro_parser.balancer_link import BalancerLink
-from jethro_parser.gateway import Gateway
-from jethro_parser.service import CONTRACT, ParserService
+from jethro.settings.parser import Limits
+from jethro.transport.address import Address
+from jethro_parser.api.grpc_service import CONTRACT, ParserService
+from jethro_parser.api.xmlrpc_gateway import Gateway
+from jethro_parser.jobs.balancer_link import BalancerLink
 
 _BYTES_FOR_A_TERM = 128
 _BYTES_FOR_OPTIONS = 1 << 16

@@ -7,12 +7,12 @@ from contextlib import contextmanager
 import click
 import grpc
 
-from jethro.channel import CHANNEL_OPTIONS
 from jethro.errors import JethroError, jethro_errors
 from jethro.levels import Level
-from jethro.local import LocalServices
 from jethro.pair import Pair
-from jethro.settings import BalancerSettings, EngineSpec
+from jethro.serving.supervisor import LocalServices
+from jethro.settings.balancer import BalancerSettings, EngineSpec
+from jethro.transport.channel import CHANNEL_OPTIONS
 from jethro.v1 import balancer_pb2, common_pb2, parser_pb2, parser_pb2_grpc
 from jethro_tuner.budget import Budget, OutOfTimeError
 from jethro_tuner.testbed import Testbed

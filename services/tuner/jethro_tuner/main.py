@@ -6,16 +6,16 @@ from functools import partial
 
 import click
 
-from jethro.address import Address
-from jethro.cli import options
-from jethro.cli.run import interrupt_on_termination, run
-from jethro.cli.tune_options import TuneSettings, tune_options
 from jethro.pair import Pair
 from jethro.serving.access import Access
 from jethro.serving.grpc_server import serve_grpc
 from jethro.serving.lifecycle import follow_supervisor
 from jethro.serving.logs import configure_logs
-from jethro.settings import EngineSpec, ServiceCredentials, cased_option, engine_urls_option, service_options
+from jethro.serving.program import interrupt_on_termination, run
+from jethro.settings import options
+from jethro.settings.balancer import EngineSpec, ServiceCredentials, cased_option, engine_urls_option, service_options
+from jethro.settings.tuner import TuneSettings, tune_options
+from jethro.transport.address import Address
 from jethro.v1 import tuner_pb2_grpc
 from jethro_tuner.service import TunerService
 
@@ -46,7 +46,7 @@ def command(
     follow_supervisor()
     configure_logs("tuner", log_level)
     if config_map:
-        from jethro_tuner.job import tune_once  # the Kubernetes client takes a second to load
+        from jethro_tuner.kubernetes_job import tune_once  # the Kubernetes client takes a second to load
 
         interrupt_on_termination()
         tune_once(config_map, settings.request(pairs.pop(), settings.budget), engines, cased)

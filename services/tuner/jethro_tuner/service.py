@@ -10,7 +10,7 @@ from jethro.errors import JethroError
 from jethro.levels import format_levels
 from jethro.pair import Pair
 from jethro.serving.grpc_server import Context
-from jethro.settings import EngineSpec
+from jethro.settings.balancer import EngineSpec
 from jethro.v1 import tuner_pb2, tuner_pb2_grpc
 from jethro_tuner.tuning import Tuning
 

@@ -21,7 +21,7 @@ from jethro.levels import (
     write_levels,
 )
 from jethro.pair import Pair
-from jethro.settings import BalancerSettings, EngineSpec
+from jethro.settings.balancer import BalancerSettings, EngineSpec
 from jethro.v1 import common_pb2, tuner_pb2
 from jethro_tuner.bench import Bench, open_bench
 from jethro_tuner.budget import Budget, OutOfTimeError

@@ -9,7 +9,7 @@ from typing import Any
 import structlog
 from kubernetes import watch
 
-from jethro.cluster import describe_failure, raise_for_status
+from jethro.serving.kubernetes import describe_failure, raise_for_status
 from jethro_balancer.discovery.objects import Object
 
 # The server ends a watch after this long. One that outlasts it by the margin has hung, and is dropped.

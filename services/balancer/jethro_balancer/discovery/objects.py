@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import structlog
 
-from jethro.address import Address
 from jethro.levels import CONFIG_MAP_KEY, DEFAULT_NODE_TYPE, LevelsError, parse_levels
 from jethro.pair import Pair
-from jethro_balancer.members import Member, PoolLevels
+from jethro.transport.address import Address
+from jethro_balancer.engines.members import Member, PoolLevels
 
 Object = Mapping[str, Any]  # as the API server's JSON has it
 

@@ -9,11 +9,11 @@ from functools import partial
 import structlog
 from kubernetes import client
 
-from jethro.cluster import Cluster, describe_failure, raise_for_status
+from jethro.serving.kubernetes import Cluster, describe_failure, raise_for_status
 from jethro_balancer.balancer import Balancer
 from jethro_balancer.discovery.mirror import Mirror
 from jethro_balancer.discovery.objects import POOL, Object, nodes_to_look_up, read_config_maps, read_slices
-from jethro_balancer.members import PoolLevels
+from jethro_balancer.engines.members import PoolLevels
 
 NODE_SECONDS = 10.0
 NODE_RETRY_SECONDS = 30.0

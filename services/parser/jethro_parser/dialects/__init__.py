@@ -5,7 +5,7 @@ from typing import Protocol
 
 from jethro.pair import Pair
 from jethro.v1 import common_pb2
-from jethro_parser.protected import Protector
+from jethro_parser.document.protected import Protector
 
 
 class Prepared(Protocol):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from jethro_parser.protected import Protector
+from jethro_parser.document.protected import Protector
 
 _LONG_WORD = re.compile(r"[^\W\d_]{4}")  # shorter words in capitals, by themselves, are abbreviations
 _PLACEHOLDER = re.compile(r"\bx(?=\d)")

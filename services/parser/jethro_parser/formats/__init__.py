@@ -3,10 +3,10 @@
 import grpc
 
 from jethro.errors import JethroError
-from jethro.limits import Limits
 from jethro.pair import Pair
+from jethro.settings.parser import Limits
 from jethro.v1 import parser_pb2
-from jethro_parser.document import Document
+from jethro_parser.document.model import Document
 from jethro_parser.formats import docx, html, markdown, text
 from jethro_parser.formats.detection import detect_format
 

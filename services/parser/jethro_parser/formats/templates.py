@@ -5,7 +5,7 @@ Readers are given a shadow of the source, of the same length, in which each tag 
 
 import regex
 
-from jethro_parser.marks import BREAK, WORD
+from jethro_parser.document.marks import BREAK, WORD
 
 _FILLER = "\ufdd1"
 HIDDEN = rf"\{{{_FILLER}++\}}"

@@ -6,14 +6,14 @@ from itertools import count
 import regex
 
 from jethro.errors import invalid
-from jethro.limits import Limits
 from jethro.pair import Pair
+from jethro.settings.parser import Limits
 from jethro.v1 import parser_pb2
-from jethro_parser.document import Document, Found
+from jethro_parser.document.model import Document, Found
 from jethro_parser.formats.docx.computed import Computed
 from jethro_parser.formats.docx.package import Package
 from jethro_parser.formats.docx.paragraph import ParagraphReader
-from jethro_parser.formats.docx.tree import read_paragraphs
+from jethro_parser.formats.xml_tree import read_paragraphs
 
 _SEPARATOR = "\0"
 _PARAGRAPH_END = re.compile(r"</(?:[\w.-]+:)?p>")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import regex
 
-from jethro_parser.offsets import Range
+from jethro_parser.document.offsets import Range
 
 FILLED_BY_WORD = frozenset("citation comboBox dataBinding date dropDownList :checkbox".split())
 PROSE_FIELD = re.compile(r"\s*(?:HYPERLINK|FORMTEXT|TOC|INDEX)\b", re.IGNORECASE)  # Word recomputes the others

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from xml.parsers import expat
 
 from jethro.errors import invalid
-from jethro.limits import past_limit
+from jethro.settings.parser import past_limit
 
 ZIP_SIGNATURE = b"PK\x03\x04"
 OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"

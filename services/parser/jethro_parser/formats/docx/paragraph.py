@@ -11,12 +11,12 @@ from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
-from jethro_parser.document import Passage
-from jethro_parser.formats.builder import PassageBuilder
+from jethro_parser.document.builder import PassageBuilder
+from jethro_parser.document.marks import BREAK, OBJECT, WORD, Kind
+from jethro_parser.document.model import Passage
 from jethro_parser.formats.docx.computed import FILLED_BY_WORD, PROSE_FIELD, Computed
 from jethro_parser.formats.docx.runs import NO_BREAK_HYPHEN, RunWriter, Style, Wrapping, read_style
-from jethro_parser.formats.docx.tree import Element
-from jethro_parser.marks import BREAK, OBJECT, WORD, Kind
+from jethro_parser.formats.xml_tree import Element
 
 _CONTAINERS = frozenset("bdo customXml dir hyperlink ins moveTo sdtContent smartTag".split())
 _DELETIONS = frozenset(["del", "moveFrom"])

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from xml.sax.saxutils import escape
 
-from jethro_parser.document import Copy
-from jethro_parser.formats.docx.tree import Element
-from jethro_parser.marks import Kind, Mark, interleave
+from jethro_parser.document.marks import Kind, Mark, interleave
+from jethro_parser.document.model import Copy
+from jethro_parser.formats.xml_tree import Element
 
 NO_BREAK_HYPHEN = "\u2011"  # fonts lack it, so Word has an element for it
 

@@ -4,10 +4,10 @@ from itertools import chain
 
 import regex
 
-from jethro.limits import Limits
 from jethro.pair import Pair
+from jethro.settings.parser import Limits
 from jethro.v1 import parser_pb2
-from jethro_parser.document import Document, Found
+from jethro_parser.document.model import Document, Found
 from jethro_parser.formats import templates
 from jethro_parser.formats.html.charset import decode_page
 from jethro_parser.formats.html.reader import HtmlReader

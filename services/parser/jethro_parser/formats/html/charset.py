@@ -8,7 +8,7 @@ from typing import NamedTuple
 import webencodings
 
 from jethro.v1 import parser_pb2
-from jethro_parser.document import Edit
+from jethro_parser.document.model import Edit
 from jethro_parser.encoding import Decoded, decode, is_marked, read_source
 from jethro_parser.formats.html.tokens import read_attributes, tokenise
 

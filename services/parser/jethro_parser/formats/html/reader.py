@@ -8,13 +8,13 @@ from html import unescape
 import regex
 
 from jethro.pair import Pair
-from jethro_parser.document import Edit, Found, Passage, Render
-from jethro_parser.formats.builder import CHUNK, PassageBuilder
+from jethro_parser.document.builder import CHUNK, PassageBuilder
+from jethro_parser.document.marks import BREAK, OBJECT, WORD
+from jethro_parser.document.model import Edit, Found, Passage, Render
+from jethro_parser.formats.html.adjacent_text import separates_texts
 from jethro_parser.formats.html.elements import BLOCKS, OBJECTS, UNSEEN, VOID, OpenElements, prose_attributes
-from jethro_parser.formats.html.seams import separates_texts
 from jethro_parser.formats.html.text import Writer, read_text
 from jethro_parser.formats.html.tokens import Attribute, Token, read_attributes, tokenise
-from jethro_parser.marks import BREAK, OBJECT, WORD
 
 _NOTE_NUMBER = re.compile(r"(?:<[^<>]{1,500}>|[\d\s,*†‡+−–\[\]()-]){1,40}</su[bp]>(?![^\W\d])", re.IGNORECASE)
 # Links or labels side by side, as in a menu, are not one sentence.

@@ -7,11 +7,11 @@ from html.entities import html5
 
 import regex
 
-from jethro_parser.document import Copy
+from jethro_parser.document.builder import PassageBuilder
+from jethro_parser.document.marks import BREAK, Mark, interleave
+from jethro_parser.document.model import Copy
 from jethro_parser.formats import templates
-from jethro_parser.formats.builder import PassageBuilder
 from jethro_parser.formats.html.tokens import SPACE
-from jethro_parser.marks import BREAK, Mark, interleave
 
 _SPECIAL = regex.compile(
     rf"""(?P<space> [{SPACE}]{{2,}}+ | [\t\n\f\r] )

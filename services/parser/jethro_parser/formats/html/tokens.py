@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import regex
 
-from jethro_parser.patterns import repeated
+from jethro_parser.document.patterns import repeated
 
 SPACE = r"\t\n\f\r "
 _VALUE = rf"""(?: "(?P<value>[^"]*+)"? | '(?P<value>[^']*+)'? | (?P<value>[^{SPACE}>]*+) )"""

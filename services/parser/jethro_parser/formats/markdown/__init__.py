@@ -2,10 +2,10 @@
 
 import regex
 
-from jethro.limits import Limits
 from jethro.pair import Pair
+from jethro.settings.parser import Limits
 from jethro.v1 import parser_pb2
-from jethro_parser.document import Document, Found
+from jethro_parser.document.model import Document, Found
 from jethro_parser.encoding import read_source
 from jethro_parser.formats import templates
 from jethro_parser.formats.markdown.reader import MarkdownReader

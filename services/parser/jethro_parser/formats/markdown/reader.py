@@ -8,16 +8,16 @@ import pyromark
 import regex
 
 from jethro.pair import Pair
-from jethro_parser.document import Found, Passage, Render
+from jethro_parser.document.builder import CHUNK, PassageBuilder
+from jethro_parser.document.marks import BREAK, OBJECT, WORD, Kind
+from jethro_parser.document.model import Found, Passage, Render
 from jethro_parser.formats import templates
-from jethro_parser.formats.builder import CHUNK, PassageBuilder
 from jethro_parser.formats.html.reader import HtmlReader
 from jethro_parser.formats.html.text import read_reference
 from jethro_parser.formats.markdown import events
 from jethro_parser.formats.markdown.events import Event
 from jethro_parser.formats.markdown.writer import EMPHASES, Emphasis, Label, MarkdownWriter
 from jethro_parser.formats.nesting import check_nesting
-from jethro_parser.marks import BREAK, OBJECT, WORD, Kind
 
 _INLINE = frozenset([*EMPHASES, "Image", "Link"])
 _HIDDEN = regex.compile(templates.HIDDEN)

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from jethro_parser.document import Copy
+from jethro_parser.document.marks import Kind, Mark, interleave
+from jethro_parser.document.model import Copy
 from jethro_parser.formats.markdown import events
-from jethro_parser.marks import Kind, Mark, interleave
 
 
 class Emphasis(NamedTuple):

@@ -1,0 +1,187 @@
+"""Runs the tasks of `jethro translate` at once, under one progress display.
+
+Threads only wait for the server. All reading and writing is done by the main thread, which is the one that
+signals interrupt, and a file is written only once its translation is whole. So no draft is left behind.
+"""
+
+import errno
+import json
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from queue import Queue
+from threading import Thread
+
+import click
+import grpc
+from tqdm import tqdm
+
+from jethro.cli.file_plan import FORMATS_BY_SUFFIX, STANDARD_STREAM, Task
+from jethro.client.request import JobOptions
+from jethro.client.results import Piece
+from jethro.client.synchronous import Client
+from jethro.errors import JethroError
+from jethro.files import write_atomically
+from jethro.pair import Pair
+from jethro.serving.program import UNTRANSLATED_STATUS
+
+_FILES_AT_ONCE = 16  # enough to keep engines busy when each has a sentence or two
+# With these, no other file would fare better.
+_FATAL = (
+    grpc.StatusCode.NOT_FOUND,
+    grpc.StatusCode.PERMISSION_DENIED,
+    grpc.StatusCode.UNAUTHENTICATED,
+    grpc.StatusCode.UNAVAILABLE,
+)
+
+
+@dataclass
+class _Running:
+    pieces: list[bytes] = field(default_factory=list)
+    progress: float = 0.0
+
+
+class Batch:
+    def __init__(self, client: Client, tasks: Sequence[Task], pair: Pair, options: JobOptions) -> None:
+        self._client = client
+        self._tasks = tasks
+        self._pair = pair
+        self._options = options
+        self._running: dict[Task, _Running] = {}
+        self._news: Queue[tuple[Task, Piece | Exception | None]] = Queue(_FILES_AT_ONCE)  # None: it is complete
+        self._written = self._failed = 0
+        self._is_whole = True
+        self._sizes = {task: _size(task.file) for task in tasks}
+        self._bar = tqdm(
+            desc=self._describe(),
+            total=sum(self._sizes.values()),
+            bar_format="{l_bar}{bar}| {elapsed}<{remaining}",
+            # Text that scrolls by is its own progress.
+            disable=_is_terminal(tasks[0].destination) or not sys.stderr.isatty(),
+            leave=False,
+            smoothing=0,
+        )
+
+    def run(self) -> int:
+        """Return the command's exit status."""
+        with self._bar:
+            for task in self._tasks:
+                self._wait_until_fewer_than(_FILES_AT_ONCE)
+                with self._reporting_failure(task):
+                    self._start(task)
+            self._wait_until_fewer_than(1)
+        if self._failed and len(self._tasks) > 1:
+            raise click.ClickException(f"{self._failed} of {len(self._tasks)} files failed")
+        return 1 if self._failed else 0 if self._is_whole else UNTRANSLATED_STATUS
+
+    def _start(self, task: Task) -> None:
+        document = _read(task.file)
+        if task.destination != STANDARD_STREAM:
+            _check_writable(task.destination)
+        elif document.startswith(b"PK\x03\x04") and sys.stdout.isatty() and not self._options["include_sentences"]:
+            raise click.UsageError("a DOCX file cannot be shown in a terminal; name a file with -o")
+        self._running[task] = _Running()
+        Thread(target=self._translate, args=(task, document), daemon=True).start()
+
+    def _translate(self, task: Task, document: bytes) -> None:
+        options = self._options.copy()
+        options["format"] = options.get("format") or FORMATS_BY_SUFFIX.get(task.file.suffix.lower())
+        try:
+            for piece in self._client.stream(document, source=self._pair.source, target=self._pair.target, **options):
+                self._news.put((task, piece))
+            self._news.put((task, None))
+        except Exception as error:
+            self._news.put((task, error))
+
+    def _wait_until_fewer_than(self, count: int) -> None:
+        while len(self._running) >= count:
+            task, news = self._news.get()
+            if task in self._running:
+                with self._reporting_failure(task):
+                    if isinstance(news, Exception):
+                        raise news
+                    if news:
+                        self._receive(task, news)
+                    else:
+                        self._write(task)
+
+    def _receive(self, task: Task, piece: Piece) -> None:
+        running = self._running[task]
+        content = _json_lines(piece) if self._options["include_sentences"] else piece.content
+        if task.destination == STANDARD_STREAM:
+            sys.stdout.buffer.write(content)
+            sys.stdout.buffer.flush()
+        else:
+            running.pieces.append(content)
+        self._bar.update((piece.progress - running.progress) * self._sizes[task])
+        running.progress = piece.progress
+        for warning in piece.warnings:
+            self._bar.write(f"jethro: warning: {task.name}: {warning}", file=sys.stderr)
+            self._is_whole &= warning.kind != "untranslated"
+
+    def _write(self, task: Task) -> None:
+        pieces = self._running.pop(task).pieces
+        if task.destination != STANDARD_STREAM:
+            task.destination.parent.mkdir(parents=True, exist_ok=True)
+            with write_atomically(task.destination) as file:
+                file.writelines(pieces)
+        self._written += 1
+        self._bar.set_description_str(self._describe(), refresh=False)
+
+    @contextmanager
+    def _reporting_failure(self, task: Task) -> Iterator[None]:
+        try:
+            yield
+        except JethroError as error:
+            if error.code in _FATAL:
+                raise click.ClickException(f"{task.name}: {error.message}") from None
+            self._fail(task, f"{task.name}: {error.message}")
+        except BrokenPipeError:
+            raise  # click ends quietly, as `| head` expects
+        except OSError as error:
+            action = f"read {task.name}" if error.filename == str(task.file) else f"write {task.destination}"
+            self._fail(task, f"cannot {action}: {error.strerror}")
+
+    def _fail(self, task: Task, message: str) -> None:
+        self._running.pop(task, None)
+        self._failed += 1
+        self._bar.write(f"jethro: error: {message}", file=sys.stderr)
+
+    def _describe(self) -> str:
+        return self._tasks[0].name if len(self._tasks) == 1 else f"{self._written}/{len(self._tasks)} files"
+
+
+def _size(file: Path) -> int:
+    with suppress(OSError):
+        return file.stat().st_size or 1
+    return 1
+
+
+def _is_terminal(destination: Path) -> bool:
+    return destination == STANDARD_STREAM and sys.stdout.isatty()
+
+
+def _read(file: Path) -> bytes:
+    if file != STANDARD_STREAM:
+        return file.read_bytes()
+    if sys.stdin is None:
+        raise click.UsageError("standard input is closed; name a FILE")
+    return sys.stdin.buffer.read()
+
+
+def _json_lines(piece: Piece) -> bytes:
+    return "".join(json.dumps(asdict(each), ensure_ascii=False) + "\n" for each in piece.sentences).encode()
+
+
+def _check_writable(destination: Path) -> None:
+    """Fail before the translation rather than after it."""
+    if destination.exists() and not destination.is_file():
+        problem = errno.EISDIR if destination.is_dir() else 0
+    else:
+        folder = next(parent for parent in destination.absolute().parents if parent.exists())
+        problem = errno.ENOTDIR if not folder.is_dir() else 0 if os.access(folder, os.W_OK) else errno.EACCES
+    if problem:
+        raise OSError(problem, os.strerror(problem))

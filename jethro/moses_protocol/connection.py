@@ -1,0 +1,110 @@
+"""One kept HTTP connection to an XML-RPC server.
+
+It carries one call at a time, and is closed after anything irregular: a cancelled call, a malformed
+reply, or bytes that nobody asked for. That is why a reply can never reach the wrong call.
+"""
+
+import asyncio
+import ssl
+from typing import Self, cast
+from urllib.parse import SplitResult
+
+import httptools
+
+from jethro.moses_protocol.codec import WireError
+from jethro.tls import SERVICE_NAME
+
+MAX_REPLY_BYTES = 8 << 20
+
+
+class NoReplyError(ConnectionError):
+    """The server closed without a byte of reply. An idle close and a crash look the same."""
+
+
+class Connection(asyncio.Protocol):
+    """The `on_` methods are called by httptools."""
+
+    _transport: asyncio.Transport
+
+    def __init__(self, url: SplitResult) -> None:
+        target = (url.path or "/RPC2") + (f"?{url.query}" if url.query else "")
+        self._head = f"POST {target} HTTP/1.1\r\nHost: {url.netloc}\r\nContent-Type: text/xml\r\n".encode()
+        self._parser = httptools.HttpResponseParser(self)
+        self._reply: asyncio.Future[bytes] | None = None
+        self._body = bytearray()
+        self._received_bytes = 0
+
+    @classmethod
+    async def open(cls, url: SplitResult, service_context: ssl.SSLContext | None = None) -> Self:
+        secure = url.scheme == "https"
+        _, connection = await asyncio.get_running_loop().create_connection(
+            lambda: cls(url),
+            url.hostname or "",
+            url.port or (443 if secure else 80),
+            ssl=(service_context or True) if secure else None,
+            server_hostname=SERVICE_NAME if secure and service_context else None,
+        )
+        return connection
+
+    @property
+    def is_open(self) -> bool:
+        return not self._transport.is_closing()
+
+    def close(self) -> None:
+        self._transport.abort()
+
+    async def call(self, body: bytes) -> bytes:
+        if not self.is_open:
+            raise NoReplyError("the connection was closed")
+        self._reply = asyncio.get_running_loop().create_future()
+        self._body, self._received_bytes = bytearray(), 0
+        # One write: Moses stalls for 40 ms on a body that follows its headers.
+        self._transport.write(b"%bContent-Length: %d\r\n\r\n%b" % (self._head, len(body), body))
+        try:
+            return await self._reply
+        except BaseException:
+            self.close()
+            raise
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.Transport, transport)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._fail(
+            ConnectionError("the reply was cut short")
+            if self._received_bytes
+            else NoReplyError("closed the connection")
+        )
+
+    def data_received(self, data: bytes) -> None:
+        self._received_bytes += len(data)
+        if self._received_bytes > MAX_REPLY_BYTES:
+            self._fail(WireError("the reply is too large"))
+            return
+        try:
+            self._parser.feed_data(data)
+        except (httptools.HttpParserError, httptools.HttpParserUpgrade):
+            self._fail(ConnectionError("the reply is not HTTP"))
+
+    def on_message_begin(self) -> None:
+        if self._reply is None or self._reply.done():
+            self.close()
+
+    def on_headers_complete(self) -> None:
+        if (status := self._parser.get_status_code()) != 200:
+            hint = "; Moses serves the path /RPC2" if status == 404 else ""
+            self._fail(ConnectionError(f"the reply has HTTP status {status}{hint}"))
+
+    def on_body(self, body: bytes) -> None:
+        self._body += body
+
+    def on_message_complete(self) -> None:
+        if self._reply and not self._reply.done():
+            self._reply.set_result(bytes(self._body))
+            if not self._parser.should_keep_alive():
+                self.close()
+
+    def _fail(self, error: Exception) -> None:
+        if self._reply and not self._reply.done():
+            self._reply.set_exception(error)
+        self.close()

@@ -1,0 +1,1 @@
+"""What both ends of a gRPC connection share: addresses, channel options, credentials and traces."""

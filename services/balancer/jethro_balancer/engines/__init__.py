@@ -1,0 +1,1 @@
+"""The engines behind the scheduler: their connections, their probes and their protocol."""

@@ -1,0 +1,82 @@
+"""Reads an engine's reply to `translate`. Whatever it holds, an outcome is fit to be sent to a parser."""
+
+import math
+from typing import Any
+
+from jethro.moses_protocol import codec
+from jethro_balancer.engines.translate_call import MAX_CHARACTERS
+from jethro_balancer.scheduling.job import Candidate, Outcome
+
+MAX_TRANSLATION_CHARACTERS = 5 * MAX_CHARACTERS
+_LINKS_START, _LINKS_END = b"<name>word-align</name>", b"</array></value>"
+_KEEP_DIGITS = bytes(byte if byte in b"0123456789" else ord(" ") for byte in range(256))
+
+
+def decode(body: bytes, count: int) -> list[Outcome]:
+    try:
+        reply = codec.decode_reply(_flatten_alignments(body))
+    except codec.Fault as fault:
+        return [_outcome(fault)] * count
+    return [_outcome(result) for result in ([reply] if count == 1 else codec.unpack_results(reply, count))]
+
+
+def _outcome(result: Any) -> Outcome:
+    if isinstance(result, codec.Fault):  # its message may quote the text
+        code = result.faultCode if isinstance(result.faultCode, int) else "?"
+        return Outcome(error=f"the engine refused it (XML-RPC fault {code})")
+    if not isinstance(result, dict) or not isinstance(result.get("text"), str):
+        return Outcome(error="the engine's reply has no text")
+    if not result["text"].strip():
+        return Outcome(error="the engine gave an empty translation")
+    if len(result["text"]) > MAX_TRANSLATION_CHARACTERS:
+        return Outcome(error="the engine gave a translation far longer than any sentence")
+    return Outcome(result["text"], _alignment(result), "", _candidates(result), _phrases(result))
+
+
+def _candidates(result: dict[str, Any]) -> tuple[Candidate, ...]:
+    return tuple(
+        Candidate(entry["hyp"], entry["totalScore"], _alignment(entry), _phrases(entry))
+        for entry in _structs(result.get("nbest"))
+        if isinstance(entry.get("hyp"), str)
+        and len(entry["hyp"]) <= MAX_TRANSLATION_CHARACTERS
+        and isinstance(entry.get("totalScore"), float)
+        and math.isfinite(entry["totalScore"])
+    )
+
+
+def _alignment(result: dict[str, Any]) -> tuple[int, ...]:
+    links = result.get("word-align")
+    try:
+        numbers = tuple(map(int, links.split())) if isinstance(links, str) else ()
+    except ValueError:
+        return ()
+    return numbers if numbers and len(numbers) % 2 == 0 and 0 <= min(numbers) <= max(numbers) < MAX_CHARACTERS else ()
+
+
+def _phrases(result: dict[str, Any]) -> tuple[int, ...]:
+    numbers = tuple(phrase.get(name) for phrase in _structs(result.get("align")) for name in codec.PHRASE_MEMBERS)
+    sound = tuple(number for number in numbers if isinstance(number, int) and -1 <= number < MAX_CHARACTERS)
+    return sound if len(sound) == len(numbers) else ()
+
+
+def _structs(value: Any) -> list[dict[str, Any]]:
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+
+
+def _flatten_alignments(body: bytes) -> bytes:
+    """As XML, an alignment takes ten times longer to parse than the rest of a reply. Make it a string of numbers."""
+    parts = body.split(_LINKS_START)
+    for index, part in enumerate(parts[1:], 1):
+        links, end, rest = part.partition(_LINKS_END)
+        if end and _is_list_of_links(links):
+            numbers = b" ".join(links.replace(b"i4>", b"").translate(_KEEP_DIGITS).split())
+            parts[index] = b"<value>%b</value>%b" % (numbers, rest)
+    return _LINKS_START.join(parts)
+
+
+def _is_list_of_links(xml: bytes) -> bool:
+    return (
+        xml.lstrip().startswith(b"<value><array>")
+        and xml.count(b"<array>") == 1
+        and xml.find(b"source-word") <= xml.find(b"target-word")
+    )

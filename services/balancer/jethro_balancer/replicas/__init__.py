@@ -1,0 +1,1 @@
+"""How several balancers divide the slots of the same engines."""

@@ -1,0 +1,1 @@
+"""Which sentence runs next, and on which engine. Nothing here does I/O."""

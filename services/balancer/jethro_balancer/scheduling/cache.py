@@ -1,0 +1,47 @@
+"""Remembers translations in memory, and forgets the least recently used."""
+
+import sys
+from collections import OrderedDict
+from typing import NamedTuple
+
+from jethro.pair import Pair
+from jethro.v1 import common_pb2
+from jethro_balancer.scheduling.job import Extras, Outcome
+
+_ENTRY_BYTES = 320  # what Python spends on an entry besides its contents
+
+
+class Key(NamedTuple):
+    """All that a translation depends on, and who may see it."""
+
+    pair: Pair
+    model: str
+    effort: common_pb2.Effort.ValueType
+    text: str
+    extras: Extras
+    owner: str  # or the speed of an answer would tell one caller what another has sent
+
+
+class Cache:
+    def __init__(self, max_bytes: int) -> None:
+        self.max_bytes = max_bytes
+        self.bytes = 0
+        self._entries: OrderedDict[Key, tuple[Outcome, int]] = OrderedDict()
+
+    def get(self, key: Key) -> Outcome | None:
+        if key not in self._entries:
+            return None
+        self._entries.move_to_end(key)
+        return self._entries[key][0]
+
+    def put(self, key: Key, outcome: Outcome) -> None:
+        contents = key.text, outcome.text, outcome.alignment, outcome.phrases
+        parts = (part for each in (*key.extras.forced, *outcome.candidates) for part in each)
+        size = _ENTRY_BYTES + sum(map(sys.getsizeof, (*contents, *parts)))
+        if size > self.max_bytes or key in self._entries:
+            return
+        self._entries[key] = outcome, size
+        self.bytes += size
+        while self.bytes > self.max_bytes:
+            _, (_, freed) = self._entries.popitem(last=False)
+            self.bytes -= freed

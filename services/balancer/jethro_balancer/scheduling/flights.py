@@ -1,0 +1,112 @@
+"""Sentences between the queue and their answer. Equal sentences share one flight, and one cache entry."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from jethro.pair import Pair
+from jethro_balancer import metrics
+from jethro_balancer.scheduling.cache import Cache, Key
+from jethro_balancer.scheduling.clock import Clock
+from jethro_balancer.scheduling.job import Job, Outcome, Sentence
+
+if TYPE_CHECKING:
+    from jethro_balancer.scheduling.slots import Call, Engine
+
+MAX_FAILURES = 2
+BLAME_SECONDS = 600.0
+BLAMED_SENTENCES = 10_000
+QUARANTINED = Outcome(error="engines died or froze on it twice, so it is in quarantine")
+
+
+@dataclass(eq=False, slots=True)
+class Flight:
+    key: Key
+    words: int
+    sentences: list[Sentence]  # all that wait for it; empty once it is settled
+    calls: list["Call"] = field(default_factory=list)  # running now
+    failures: int = 0  # times that an engine failed while it ran
+    refusals: list[tuple["Engine", Outcome]] = field(default_factory=list)
+    is_translated: bool = False
+
+    @property
+    def is_wanted(self) -> bool:
+        return any(not sentence.job.is_closed for sentence in self.sentences)
+
+
+class Flights:
+    def __init__(self, pair: Pair, cache: Cache, clock: Clock, on_answer: Callable[[Job], None]) -> None:
+        self.model = ""
+        self._pair = pair
+        self._cache = cache
+        self._clock = clock
+        self._on_answer = on_answer
+        self._shared: dict[Key, Flight] = {}
+        # Failures outlive a job, which its caller may well send again. By hash, so that no text is kept.
+        self._blame: dict[int, tuple[int, float]] = {}
+        self._answered = metrics.by_label(metrics.SENTENCES, pair, metrics.SENTENCE_OUTCOMES)
+
+    def recall(self, sentence: Sentence) -> bool:
+        """Answer a sentence that needs no engine, and say whether it was one."""
+        if outcome := self._cache.get(self._key(sentence)):
+            self._answered["cached"].inc()
+        elif self.failures_of(sentence.text) >= MAX_FAILURES:
+            outcome = QUARANTINED
+            self._answered["untranslated"].inc()
+        else:
+            return False
+        sentence.job.answer(sentence, outcome)
+        return True
+
+    def board(self, sentence: Sentence) -> Flight | None:
+        """Return a new flight for a sentence that has left the queue, unless it needs none of its own."""
+        if self.recall(sentence):
+            self._stop_running(sentence.job)
+            sentence.job.notify()  # that may have been its last
+            return None
+        key = self._key(sentence)
+        if key in self._shared:
+            self._shared[key].sentences.append(sentence)
+            return None
+        flight = Flight(key, sentence.words, [sentence], failures=self.failures_of(sentence.text))
+        if self._cache.max_bytes:
+            self._shared[key] = flight
+        return flight
+
+    def settle(self, flight: Flight, outcome: Outcome) -> None:
+        """Answer the flight's sentences. Only the first outcome counts."""
+        if not outcome.error:
+            self._cache.put(flight.key, outcome)
+            self._blame.pop(hash(flight.key.text), None)
+            flight.is_translated = True
+        for index, sentence in enumerate(flight.sentences):
+            if not sentence.job.is_closed:
+                self._answered["untranslated" if outcome.error else "shared" if index else "translated"].inc()
+                self._stop_running(sentence.job)
+                sentence.job.answer(sentence, outcome)
+        self.drop(flight)
+
+    def drop(self, flight: Flight) -> None:
+        flight.sentences = []
+        if self._shared.get(flight.key) is flight:
+            del self._shared[flight.key]
+
+    def blame(self, flight: Flight) -> None:
+        flight.failures += 1
+        if not flight.is_translated and flight.failures > self.failures_of(flight.key.text):
+            self._blame[hash(flight.key.text)] = flight.failures, self._clock.time() + BLAME_SECONDS
+        if len(self._blame) > BLAMED_SENTENCES:
+            del self._blame[next(iter(self._blame))]
+
+    def failures_of(self, text: str) -> int:
+        failures, expiry = self._blame.get(hash(text), (0, 0.0))
+        return failures if failures and expiry > self._clock.time() else 0
+
+    def _key(self, sentence: Sentence) -> Key:
+        spec = sentence.job.spec
+        owner = spec.caller if spec.verified else ""
+        return Key(self._pair, self.model, spec.effort, sentence.text, sentence.extras, owner)
+
+    def _stop_running(self, job: Job) -> None:
+        job.running -= 1
+        self._on_answer(job)

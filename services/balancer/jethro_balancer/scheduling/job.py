@@ -1,0 +1,119 @@
+"""A job as the balancer sees it: sentences that wait, sentences that run, and answers to send."""
+
+from collections import OrderedDict
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from jethro.errors import JethroError
+from jethro.transport.tracing import Headers
+from jethro.v1 import balancer_pb2
+from jethro_balancer.scheduling.ranking import Ranking
+
+
+class Extras(NamedTuple):
+    """What is asked of an engine besides a plain translation. The fields are those of the protos."""
+
+    align: bool = False
+    forced: tuple[tuple[int, int, str], ...] = ()  # start, end and translation
+    candidates: int = 0
+    keep_duplicates: bool = False
+    align_phrases: bool = False
+
+
+NO_EXTRAS = Extras()
+
+
+class Candidate(NamedTuple):
+    text: str
+    score: float
+    alignment: tuple[int, ...]
+    phrases: tuple[int, ...]
+
+
+class Outcome(NamedTuple):
+    """A translation, or why there is none."""
+
+    text: str = ""
+    alignment: tuple[int, ...] = ()  # as in `Answer`
+    error: str = ""
+    candidates: tuple[Candidate, ...] = ()
+    phrases: tuple[int, ...] = ()
+
+
+@dataclass(eq=False, slots=True)
+class Sentence:
+    job: "Job"
+    id: int
+    text: str
+    words: int
+    extras: Extras
+
+
+class Job:
+    def __init__(self, spec: balancer_pb2.Job, notify: Callable[[], None]) -> None:
+        self.spec = spec
+        self.notify = notify  # called when there is news for the parser
+        self.waiting: OrderedDict[Sentence, None] = OrderedDict()
+        self.running = 0  # sentences taken and not yet answered
+        self.answers: list[tuple[int, Outcome]] = []
+        self.failure: JethroError | None = None
+        self.is_closed = False
+        self.trace: Headers = ()
+        self._longest_first: Ranking[Sentence] = Ranking()
+        self._waiting_words = 0
+        self._unanswered_words = 0
+        self._unseen_words = spec.words
+
+    @property
+    def unanswered(self) -> int:
+        return len(self.waiting) + self.running
+
+    @property
+    def remaining_words(self) -> int:
+        """The work not yet started, with what the parser has still to send."""
+        return self._waiting_words + max(self._unseen_words, 0)
+
+    @property
+    def backlog_words(self) -> int:
+        """The work that more engines would shorten. A job whose caller has stopped reading has none."""
+        return self._unanswered_words + max(self._unseen_words, 0) if self.unanswered else 0
+
+    def receive(self, sentence_id: int, text: str, extras: Extras = NO_EXTRAS) -> Sentence:
+        sentence = Sentence(self, sentence_id, text, text.count(" ") + 1, extras)
+        self._unseen_words -= sentence.words
+        self._unanswered_words += sentence.words
+        return sentence
+
+    def queue(self, sentence: Sentence) -> None:
+        self.waiting[sentence] = None
+        self._longest_first.set(sentence, -sentence.words)
+        self._waiting_words += sentence.words
+
+    def earliest(self) -> Sentence:
+        return next(iter(self.waiting))
+
+    def longest(self) -> Sentence:
+        return self._longest_first.first() or self.earliest()
+
+    def take(self, sentence: Sentence) -> Sentence:
+        del self.waiting[sentence]
+        self._longest_first.discard(sentence)
+        self._waiting_words -= sentence.words
+        self.running += 1
+        return sentence
+
+    def answer(self, sentence: Sentence, outcome: Outcome) -> None:
+        self._unanswered_words -= sentence.words
+        self.answers.append((sentence.id, outcome))
+        self.notify()
+
+    def fail(self, error: JethroError) -> None:
+        self.failure = error
+        self.notify()
+
+    def close(self) -> None:
+        self.is_closed = True
+        # Sentences and their job refer to each other. Parting them frees the text at once.
+        self.waiting.clear()
+        self._longest_first = Ranking()

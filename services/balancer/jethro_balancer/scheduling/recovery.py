@@ -1,0 +1,128 @@
+"""Gives a flight another call when its first was slow, refused or lost.
+
+A flight that was running when an engine failed is a suspect. It gets one more call, on an engine that
+is isolated for it, so that a second failure convicts it and harms no other sentence.
+"""
+
+import heapq
+from collections.abc import Callable
+
+from jethro.pair import Pair
+from jethro_balancer import metrics
+from jethro_balancer.scheduling.flights import MAX_FAILURES, QUARANTINED, Flight, Flights
+from jethro_balancer.scheduling.slots import Call, Delay, Engine, Engines
+
+MAX_REFUSALS = 3
+
+Queue = dict[Flight, None]
+
+
+class Recovery:
+    def __init__(self, pair: Pair, engines: Engines, flights: Flights, start: Callable[[Engine, list[Flight]], Call]):
+        self._engines = engines
+        self._flights = flights
+        self._start = start
+        self._suspects: Queue = {}
+        self._returned: Queue = {}  # refused, or never sent
+        self._stragglers: Queue = {}
+        self._isolated: dict[Engine, Call | None] = {}  # with its suspect's call, once it has emptied
+        self._repeating: dict[Engine, Call] = {}  # with its straggler's call
+        self._retries = metrics.by_label(metrics.RETRIES, pair, metrics.RETRY_REASONS)
+
+    def review(self, flight: Flight) -> None:
+        """Something has happened to the flight: queue it, leave it running, or give it up."""
+        wanted = self._decide(flight)
+        for queue in (self._suspects, self._returned, self._stragglers):
+            if queue is wanted:
+                queue[flight] = None
+            else:
+                queue.pop(flight, None)
+
+    def _decide(self, flight: Flight) -> Queue | None:
+        refusers = {engine for engine, _ in flight.refusals}
+        ready = self._engines.ready.keys()
+        if not flight.is_wanted:
+            self._flights.drop(flight)
+        elif flight.calls:
+            if not refusers and flight.failures + len(flight.calls) < MAX_FAILURES:
+                return {Delay.STRAGGLING: self._stragglers, Delay.OVERDUE: self._suspects}.get(flight.calls[0].delay)
+        elif max(flight.failures, self._flights.failures_of(flight.key.text)) >= MAX_FAILURES:
+            self._flights.settle(flight, QUARANTINED)
+        elif len(flight.refusals) >= MAX_REFUSALS or (ready and ready <= refusers):
+            self._flights.settle(flight, flight.refusals[0][1])
+        else:
+            return self._suspects if flight.failures else self._returned
+        return None
+
+    def call_ended(self, call: Call) -> None:
+        if self._repeating.get(call.engine) is call:
+            del self._repeating[call.engine]
+        if self._isolated.get(call.engine) is call:
+            self._isolated[call.engine] = None
+            if len(self._engines.ready) == 1:  # a lone engine takes turns between suspects and other work
+                self._release(call.engine)
+
+    def before_new_sentences(self) -> None:
+        self._try_suspects()
+        for flight in self._due(self._returned):
+            if engine := self._engines.best_free(avoid={engine for engine, _ in flight.refusals}):
+                self._call_again(engine, flight, "returned")
+
+    def after_new_sentences(self) -> None:
+        if self._suspects:
+            self._isolate_engines()
+            self._try_suspects()
+        for flight in self._due(self._stragglers):
+            # One straggler to an engine: if it is what stalled the first, the others must not share its fate.
+            avoid = {flight.calls[0].engine, *self._repeating}
+            while (engine := self._engines.best_free(avoid)) and engine.is_silent:
+                avoid.add(engine)
+            if engine:
+                self._repeating[engine] = self._call_again(engine, flight, "straggler")
+
+    def _due(self, queue: Queue) -> list[Flight]:
+        """The flights that still belong in the queue, if any slot is free for them."""
+        if not queue or not self._engines.best_free():
+            return []
+        for flight in list(queue):
+            self.review(flight)
+        return list(queue)
+
+    def _isolate_engines(self) -> None:
+        """Up to half of them. An engine that has just failed must first prove itself, or it would convict anyone."""
+        ready = self._engines.ready
+        if (lacking := min(len(self._suspects), max(len(ready) // 2, 1)) - len(self._isolated)) > 0:
+            trusted = [engine for engine in ready if not engine.is_on_probation] or ready
+            eligible = (engine for engine in trusted if not engine.is_isolated and not engine.has_overdue_call)
+            for engine in heapq.nsmallest(lacking, eligible, key=lambda engine: len(engine.calls)):
+                self._isolated[engine], engine.is_isolated = None, True
+                self._engines.refresh(engine)
+
+    def _try_suspects(self) -> None:
+        for engine in [engine for engine, call in self._isolated.items() if call is None]:
+            if engine.problem or not self._suspects or engine.has_overdue_call:
+                self._release(engine)
+            elif not engine.calls:
+                if suspect := self._next_suspect():
+                    self._isolated[engine] = self._call_again(engine, suspect, "suspect")
+                else:
+                    self._release(engine)
+
+    def _next_suspect(self) -> Flight | None:
+        on_trial = {call.flights[0].key.text for call in self._isolated.values() if call}
+        for flight in list(self._suspects):
+            self.review(flight)
+            if flight in self._suspects and flight.key.text not in on_trial:
+                return flight
+        return None
+
+    def _release(self, engine: Engine) -> None:
+        del self._isolated[engine]
+        engine.is_isolated = False
+        self._engines.refresh(engine)
+
+    def _call_again(self, engine: Engine, flight: Flight, reason: str) -> Call:
+        self._retries[reason].inc()
+        call = self._start(engine, [flight])
+        self.review(flight)
+        return call

@@ -1,0 +1,221 @@
+"""Runs one pair's sentences on its engines, without I/O.
+
+Invariants:
+- After every event, no slot is free while the policy has a sentence for it, except on an engine that
+  is isolated for a suspect (see `recovery`).
+- A sentence is answered exactly once, by the first of its calls to succeed.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+
+import grpc
+
+from jethro.errors import JethroError
+from jethro.levels import SizeClass
+from jethro.pair import Pair
+from jethro_balancer import metrics
+from jethro_balancer.scheduling.cache import Cache
+from jethro_balancer.scheduling.clock import Clock, Timer
+from jethro_balancer.scheduling.flights import Flight, Flights
+from jethro_balancer.scheduling.job import Job, Outcome, Sentence
+from jethro_balancer.scheduling.policies.base import Policy
+from jethro_balancer.scheduling.recovery import Recovery
+from jethro_balancer.scheduling.slots import Call, Delay, Engine, Engines
+
+MAX_REFUSALS_IN_A_ROW = 5
+# When a call leaves each state, counted from its start: a multiple of its expected time, and the least seconds.
+PATIENCE = {Delay.NONE: (3, 0.25), Delay.STRAGGLING: (10, 5.0), Delay.OVERDUE: (50, 120.0)}
+_NO_ENGINE = "none is running"
+
+
+class Scheduler:
+    def __init__(self, pair: Pair, policy: Policy, cache: Cache, clock: Clock, engine_wait_seconds: float) -> None:
+        self.pair = pair
+        self.policy = policy
+        self.jobs: dict[Job, Timer | None] = {}  # with its time limit, while no engine is ready
+        self.size_classes: Sequence[SizeClass] = ()
+        self._clock = clock
+        self._engine_wait_seconds = engine_wait_seconds
+        self._engines = Engines()
+        self._flights = Flights(pair, cache, clock, on_answer=policy.update)
+        self._last_problem = _NO_ENGINE
+        self._recovery = Recovery(pair, self._engines, self._flights, self._start)
+        self._ejections = metrics.EJECTIONS.labels(str(pair))
+        self._call_seconds = metrics.CALL_SECONDS.labels(str(pair))
+
+    # Jobs
+
+    def open(self, job: Job) -> None:
+        self.jobs[job] = None if self._engines.ready else self._limit_wait(job)
+        self.policy.open(job)
+
+    def submit(self, job: Job, sentences: Iterable[Sentence]) -> None:
+        if job.is_closed:
+            return
+        for sentence in sentences:
+            if not self._flights.recall(sentence):
+                job.queue(sentence)
+        self.policy.update(job)
+        self._dispatch()
+
+    def close(self, job: Job) -> None:
+        """Its running calls keep their slots, because Moses cannot cancel."""
+        if timer := self.jobs.pop(job):
+            timer.cancel()
+        if not job.is_closed:
+            self.withdraw(job)
+
+    def withdraw(self, job: Job) -> None:
+        """No more of its sentences start."""
+        job.close()
+        self.policy.close(job)
+
+    def _limit_wait(self, job: Job) -> Timer:
+        def give_up() -> None:
+            message = f"no {self.pair} engine has been ready for {self._engine_wait_seconds:g} s ({self._last_problem})"
+            job.fail(JethroError(grpc.StatusCode.UNAVAILABLE, f"{message}; check the engines, then try again"))
+
+        return self._clock.call_later(self._engine_wait_seconds, give_up)
+
+    # Engines
+
+    def admit(self, engine: Engine) -> None:
+        """The engine is ready, or its slots have changed."""
+        engine.problem, engine.refusals_in_a_row = "", 0
+        self._reconfigure(engine)
+        self._dispatch()
+
+    def eject(self, engine: Engine, problem: str) -> None:
+        was_ready = not engine.problem
+        engine.problem, self._last_problem = problem, f"{engine.url}: {problem}"
+        if was_ready:
+            self._ejections.inc()
+            engine.is_on_probation = True
+            engine.driver.recover()
+            self._reconfigure(engine)
+        self._dispatch()
+
+    def retire(self, engine: Engine) -> None:
+        engine.is_retired, engine.problem = True, "is leaving"
+        self._last_problem = _NO_ENGINE
+        self._reconfigure(engine)
+        self._dispatch()
+
+    def set_shares(self, shares: Mapping[Engine, int | None]) -> None:
+        if changed := [engine for engine, share in shares.items() if engine.share != share]:
+            for engine in changed:
+                engine.share = shares[engine]
+            self._reconfigure(*changed)
+            self._dispatch()
+
+    def _reconfigure(self, *engines: Engine) -> None:
+        had_engines = bool(self._engines.ready)
+        for engine in engines:
+            self._engines.refresh(engine)
+        ready = self._engines.ready
+        self.policy.configure(sum(each.usable_slots for each in ready), self.size_classes)
+        if ready:
+            self._flights.model = " ".join(sorted({each.model + each.generation for each in ready}))
+        if had_engines != bool(ready):
+            for job, timer in self.jobs.items():
+                if timer:
+                    timer.cancel()
+                self.jobs[job] = None if ready else self._limit_wait(job)
+                job.notify()
+
+    # Calls
+
+    def answered(self, call: Call, outcomes: Sequence[Outcome]) -> None:
+        """The engine replied, with a translation or a refusal for each flight."""
+        engine, now = call.engine, self._clock.time()
+        engine.last_answer = now
+        self._call_seconds.observe(now - call.started)
+        if not any(outcome.error for outcome in outcomes):
+            engine.measure(call, now - call.started)
+        self._end(call)
+        for flight, outcome in zip(call.flights, outcomes, strict=True):
+            if outcome.error:
+                # One sentence can spoil a whole unit's reply, so only a refusal of a sentence alone counts.
+                if len(outcomes) == 1:
+                    engine.refusals_in_a_row += 1
+                    flight.refusals.append((engine, outcome))
+            else:
+                engine.refusals_in_a_row, engine.is_on_probation = 0, False
+                engine.translated_sentences += 1
+                self._flights.settle(flight, outcome)
+            self._recovery.review(flight)
+        if engine.refusals_in_a_row >= MAX_REFUSALS_IN_A_ROW and len(self._engines.ready) > 1:
+            self.eject(engine, f"refused {engine.refusals_in_a_row} sentences in a row")
+        else:
+            self._dispatch()
+
+    def lost(self, call: Call, problem: str, *, was_sent: bool) -> None:
+        """No reply will come. A call cannot be the cause if it was never sent, or if its engine was being stopped."""
+        self._end(call)
+        for flight in call.flights:
+            if was_sent and not call.engine.is_retired:
+                self._flights.blame(flight)
+            self._recovery.review(flight)
+        self.eject(call.engine, problem)
+
+    def _dispatch(self) -> None:
+        self._recovery.before_new_sentences()
+        while (engine := self._engines.best_free()) and (unit := self.policy.take()):
+            flights = list(filter(None, map(self._flights.board, unit)))
+            for suspect in [flight for flight in flights if flight.failures]:
+                flights.remove(suspect)
+                self._recovery.review(suspect)
+            if flights:
+                self._start(engine, flights)
+        self._recovery.after_new_sentences()
+
+    def _start(self, engine: Engine, flights: list[Flight]) -> Call:
+        call = Call(engine, flights, self._clock.time())
+        for flight in flights:
+            flight.calls.append(call)
+        engine.calls[call] = None
+        self._engines.refresh(engine)
+        self._watch(call)
+        engine.driver.start(call)
+        return call
+
+    def _end(self, call: Call) -> None:
+        if call.timer:
+            call.timer.cancel()
+            call.timer = None
+        for flight in call.flights:
+            flight.calls.remove(call)
+        del call.engine.calls[call]
+        self._engines.refresh(call.engine)
+        self._recovery.call_ended(call)
+
+    # Slow calls
+
+    def _watch(self, call: Call) -> None:
+        call.timer = self._clock.call_later(max(self._patience_left(call), 0), partial(self._check, call))
+
+    def _patience_left(self, call: Call) -> float:
+        multiple, least = PATIENCE[call.delay]
+        return call.started + max(multiple * call.engine.expected_seconds(call), least) - self._clock.time()
+
+    def _check(self, call: Call) -> None:
+        engine = call.engine
+        if self._patience_left(call) > 0.01:  # the whole engine has slowed since the timer was set
+            self._watch(call)
+            return
+        if call.delay is Delay.OVERDUE:
+            engine.driver.abandon(call)
+            self.lost(call, "left a call unanswered", was_sent=True)
+            return
+        delay = Delay(call.delay + 1)
+        is_frozen = delay is Delay.OVERDUE and engine.last_answer < (call.started + self._clock.time()) / 2
+        for late in engine.calls if is_frozen else [call]:
+            late.delay = delay
+            for flight in late.flights:
+                self._recovery.review(flight)
+        self._watch(call)
+        if is_frozen:
+            self.eject(engine, "stopped answering")
+        else:
+            self._dispatch()

@@ -1,0 +1,79 @@
+"""What a family of models must provide: how to read its small files, and how to convert its weights."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from jethro_engine.errors import ModelError
+from jethro_engine.families.vocabulary import Vocabulary
+from jethro_engine.network.backend import Backend
+from jethro_engine.network.operations import Floats, Packed
+from jethro_engine.network.transformer import Shape
+from jethro_engine.text.plausibility import Limits
+
+Named = Iterator[tuple[str, Packed]]
+
+
+class Files:
+    """A model's small files. `read` holds those that were used, which is all that a later start needs."""
+
+    def __init__(self, find: Callable[[str], bytes | None]) -> None:
+        self._find = find
+        self.read: dict[str, bytes] = {}
+
+    def bytes_of(self, name: str) -> bytes:
+        if (content := self._optional(name)) is None:
+            raise ModelError(f"it has no {name}; name a whole T5 or Marian model")
+        return content
+
+    def json_of(self, name: str, is_optional: bool = False) -> dict[str, Any]:
+        content = json.loads((self._optional(name) or b"{}") if is_optional else self.bytes_of(name))
+        if not isinstance(content, dict):
+            raise ValueError(f"{name} holds no JSON object")
+        return content
+
+    def _optional(self, name: str) -> bytes | None:
+        if name not in self.read and (content := self._find(name)) is not None:
+            self.read[name] = content
+        return self.read.get(name)
+
+
+class Weights:
+    """A checkpoint's tensors, each checked as it is taken."""
+
+    def __init__(self, tensors: Mapping[str, Packed]) -> None:
+        self._tensors = tensors
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._tensors
+
+    def take(self, name: str, *shape: int) -> Floats:
+        if name not in self._tensors:
+            raise ModelError(f"its weights lack {name}; name a whole encoder-decoder model")
+        weights = np.asarray(self._tensors[name], np.float32)
+        if weights.shape != shape:
+            raise ModelError(f"{name} has shape {weights.shape}, not the configured {shape}; get its files again")
+        if not np.isfinite(weights).all():
+            raise ModelError(f"{name} holds numbers that are not finite; get its files again")
+        return weights
+
+
+class OutputLayer(NamedTuple):
+    table: Floats
+    bias: Floats
+    gain: Floats | None  # of the RMS norm that comes first
+
+
+class Family(Protocol):
+    """One model of a family, set up for one language pair."""
+
+    shape: Shape
+    vocabulary: Vocabulary
+    limits: Limits
+
+    def convert(self, weights: Weights, backend: Backend) -> Named:
+        """Name and pack for `Network` all but the output layer."""
+
+    def output_layer(self, weights: Weights) -> OutputLayer: ...

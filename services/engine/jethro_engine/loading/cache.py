@@ -1,0 +1,89 @@
+"""Converted models on disk. An entry is whole, current and undamaged, or it is made again."""
+
+import ctypes
+import fcntl
+import os
+import zlib
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+import structlog
+
+from jethro_engine.loading.safetensors_file import read_tensors, write_tensors
+from jethro_engine.network.operations import Packed
+
+Tensors = dict[str, Packed]
+
+log = structlog.get_logger()
+
+
+def default_cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "jethro")  # noqa: PTH111 (never raises)
+
+
+def load_or_convert(path: Path, fingerprint: str, convert: Callable[[], Tensors]) -> Tensors:
+    """`fingerprint` changes whenever `convert` would give something else."""
+    if tensors := _read(path, fingerprint):
+        return tensors
+    with ExitStack() as stack:
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            fcntl.flock(stack.enter_context(path.with_suffix(".lock").open("w")), fcntl.LOCK_EX)
+        except OSError as error:
+            _warn_of_unwritable(path, error)
+            return convert()
+        if tensors := _read(path, fingerprint):  # made by the process that held the lock
+            return tensors
+        tensors = convert()
+        try:
+            _write(path, fingerprint, tensors)
+        except OSError as error:
+            _warn_of_unwritable(path, error)
+    tensors = _read(path, fingerprint) or tensors
+    _trim_heap()
+    return tensors
+
+
+def _read(path: Path, fingerprint: str) -> Tensors | None:
+    try:
+        tensors = read_tensors(path)
+        seal = tensors.pop("seal")
+    except (OSError, ValueError, KeyError):
+        return None
+    return tensors if seal.tobytes() == _seal(fingerprint, tensors) else None
+
+
+def _write(path: Path, fingerprint: str, tensors: Tensors) -> None:
+    """Needs no fsync, since the seal exposes a file that a power cut left incomplete."""
+    partial = path.with_suffix(".partial")
+    try:
+        with partial.open("wb") as file:
+            write_tensors(file, {**tensors, "seal": np.frombuffer(_seal(fingerprint, tensors), np.uint8)})
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _seal(fingerprint: str, tensors: Mapping[str, Packed]) -> bytes:
+    """Damaged weights would still give fluent text, so every byte is checked."""
+    checksum = 0
+    for name, tensor in sorted(tensors.items()):
+        checksum = zlib.crc32(f"{name} {tensor.dtype.str} {tensor.shape}".encode(), checksum)
+        checksum = zlib.crc32(np.ascontiguousarray(tensor).data, checksum)
+    return f"{checksum:08x} {fingerprint}".encode()
+
+
+def _trim_heap() -> None:
+    """Or glibc would keep the 40 MB that conversion has freed, for as long as the engine runs."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
+
+
+def _warn_of_unwritable(path: Path, error: OSError) -> None:
+    log.warning(
+        "cannot cache the converted model, so every start will be slow; set JETHRO_CACHE_DIR to a writable folder",
+        folder=str(path.parent),
+        reason=error.strerror,
+    )

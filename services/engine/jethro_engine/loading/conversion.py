@@ -1,0 +1,55 @@
+"""From a checkpoint's weights to a backend's, with a check of each shortcut that the backend takes."""
+
+import numpy as np
+import structlog
+
+from jethro_engine.errors import ModelError
+from jethro_engine.families.base import Family, OutputLayer, Weights
+from jethro_engine.loading.cache import Tensors
+from jethro_engine.loading.calibration import disagreement, draw_samples
+from jethro_engine.loading.screening import fit_screen
+from jethro_engine.network.backend import Backend
+from jethro_engine.network.reference import ReferenceBackend
+from jethro_engine.network.transformer import Network, sketch_width
+
+INT8_ERROR = "int8 error"  # names the tensor that holds the disagreement with float32
+MOST_INT8_ERROR = 0.1
+
+_MOST_SCREEN_ERROR = 0.02
+_LEAST_SCREENED_VOCABULARY = 4096
+_FITTED_SAMPLES = 96
+_CHECKED_SAMPLES = 4
+
+log = structlog.get_logger()
+
+
+def convert(family: Family, weights: Weights, backend: Backend) -> Tensors:
+    shape, output = family.shape, family.output_layer(weights)
+    widths = shape.width, shape.head_size, shape.encoder_hidden_width, shape.decoder_hidden_width
+    if any(width % backend.alignment for width in widths):
+        raise ModelError(f"its sizes are not multiples of {backend.alignment}; use --backend reference")
+    tensors = _pack(family, weights, output, backend)
+    if backend.layout == ReferenceBackend.layout:
+        return tensors
+    network, reference = Network(shape, tensors, backend), ReferenceBackend()
+    checks = draw_samples(network, family.vocabulary, _CHECKED_SAMPLES, seed=0)
+    error = disagreement(Network(shape, _pack(family, weights, output, reference), reference), network, checks)
+    tensors[INT8_ERROR] = np.array([error], np.float32)
+    log.debug("compared int8 with float32", error=error)
+    if shape.vocabulary_size < _LEAST_SCREENED_VOCABULARY or error > MOST_INT8_ERROR:
+        return tensors
+    states = np.vstack([each.states for each in draw_samples(network, family.vocabulary, _FITTED_SAMPLES, seed=1)])
+    screened = tensors | dict(fit_screen(output, states, sketch_width(shape), backend))
+    error = disagreement(network, Network(shape, screened, backend), checks)
+    log.debug("compared the screen with the whole output layer", error=error)
+    if error > _MOST_SCREEN_ERROR:
+        log.info("a screen would miss likely tokens of this model, so it runs without one")
+        return tensors
+    return screened
+
+
+def _pack(family: Family, weights: Weights, output: OutputLayer, backend: Backend) -> Tensors:
+    # A tensor that is mapped from the checkpoint may be out of line for the kernels.
+    tensors = {name: np.require(tensor, requirements=("C", "A")) for name, tensor in family.convert(weights, backend)}
+    tensors["output.in"] = backend.pack_dense(output.table, output.bias)
+    return tensors if output.gain is None else tensors | {"output.gain": output.gain}

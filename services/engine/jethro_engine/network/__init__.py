@@ -1,0 +1,1 @@
+"""The Transformer's forward pass, and the backends that do its arithmetic."""

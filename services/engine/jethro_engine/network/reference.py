@@ -1,0 +1,108 @@
+"""The operations in float32 NumPy: the definition that the kernels are tested against, and their fallback."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from jethro_engine.network.operations import (
+    Activate,
+    AddRectified,
+    Attend,
+    Floats,
+    Linear,
+    Norm,
+    Normalise,
+    Operation,
+    Packed,
+    Predict,
+    Remember,
+)
+
+_GROUP = 8  # rows
+
+
+class ReferenceBackend:
+    name = "reference"
+    layout = "float32"
+    alignment = 1
+
+    def pack_embeddings(self, table: Floats) -> Packed:
+        return table
+
+    def pack_dense(self, weights: Floats, bias: Floats | None = None) -> Packed:
+        """A bias is one more column."""
+        return weights if bias is None else np.column_stack([weights, bias])
+
+    pack_outputs = pack_dense
+
+    def pack_sparse(self, weights: Floats) -> Packed:
+        return weights
+
+    def new_memory(self, nodes: int, width: int) -> Packed:
+        return np.empty((nodes, 2 * width), np.float32)
+
+    def run(self, operations: Iterable[Operation]) -> None:
+        for operation in operations:
+            match operation:
+                case Linear(x, norm, dense, out, adds):
+                    out[:] = _linear(x, norm, dense) + (out if adds else 0)
+                case AddRectified(x, sparse, bias, out):
+                    out += _product(np.maximum(x, 0), sparse) + (0 if bias is None else bias)
+                case Activate(x, linear, cubic, factors):
+                    x *= (1 + np.tanh(x * (linear + cubic * x * x) / 2)) / 2 * (1 if factors is None else factors)
+                case Normalise(x, norm, shift):
+                    x[:] = _normalised(x - x.mean(axis=1, keepdims=True), norm) + shift
+                case Remember(x, memory, nodes):
+                    memory[nodes] = x
+                case Attend():
+                    _attend(operation)
+                case Predict():
+                    _predict(operation)
+
+
+def _normalised(x: Floats, norm: Norm) -> Floats:
+    normalised: Floats = x / np.sqrt(np.mean(x * x, axis=1, keepdims=True) + norm.epsilon) * norm.gain
+    return normalised
+
+
+def _product(x: Floats, weights: Floats) -> Floats:
+    """BLAS rounds differently for each shape of matrix, so it always gets the same number of rows."""
+    groups = np.pad(x, ((0, -len(x) % _GROUP), (0, 0))).reshape(-1, _GROUP, x.shape[1])
+    return np.vstack([(weights @ group.T).T for group in groups])[: len(x)]
+
+
+def _linear(x: Floats, norm: Norm | None, dense: Packed) -> Floats:
+    out = _product(_normalised(x, norm) if norm else x, dense[:, : x.shape[1]])
+    if dense.shape[1] > x.shape[1]:
+        out += dense[:, -1]
+    return out
+
+
+def _attend(operation: Attend) -> None:
+    queries, memory, spans, heads, bias, out, all_weights = operation
+    for row, (start, length, position) in enumerate(zip(spans.starts, spans.lengths, spans.positions, strict=True)):
+        keys, values = memory[spans.items[start : start + length]].reshape(length, 2, heads, -1).transpose(1, 2, 0, 3)
+        scores = np.matmul(keys, queries[row].reshape(heads, -1, 1))[..., 0]
+        if bias is not None:
+            reach = bias.shape[1] // 2
+            scores += bias[:, reach + np.clip(np.arange(length) - position, -reach, reach)]
+        weights = np.exp(_log_softmax(scores))
+        out[row] = np.matmul(weights[:, None], values).ravel()
+        if all_weights is not None:
+            all_weights[row].reshape(heads, -1)[:, :length] = weights
+
+
+def _predict(operation: Predict) -> None:
+    """A screen only allows tokens to be passed over, and this passes over none."""
+    x, norm, dense, vocabulary_size, best, wanted, _ = operation
+    scores, count = _log_softmax(_linear(x, norm, dense[:vocabulary_size])), best.tokens.shape[1]
+    tokens = np.argpartition(-scores, count - 1, axis=1)[:, :count]
+    best.tokens[:] = np.take_along_axis(tokens, np.argsort(-np.take_along_axis(scores, tokens, 1), axis=1), 1)
+    for scored in (best, wanted) if wanted else (best,):
+        scored.scores[:] = np.take_along_axis(scores, scored.tokens, 1)
+
+
+def _log_softmax(x: Floats) -> Floats:
+    shifted: Floats = x - x.max(axis=1, keepdims=True)
+    shifted -= np.log(np.exp(shifted).sum(axis=1, keepdims=True))
+    return shifted

@@ -1,0 +1,1 @@
+"""Beam search with recombination, and the threads that run it in batches."""

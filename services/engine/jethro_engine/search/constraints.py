@@ -1,0 +1,87 @@
+"""A search whose every result holds some required phrases, as whole words.
+
+The beam's places are dealt out by how much is still missing, after Post and Vilar's dynamic beam allocation, so that
+a hypothesis which has paid for a phrase does not lose to those that have put it off. Progress is counted in
+characters, so the model may spell a phrase with any tokens.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import accumulate, chain, islice, zip_longest
+from typing import NamedTuple
+
+from jethro_engine.families.vocabulary import Vocabulary
+from jethro_engine.search.beam import Beam, Hypothesis, Prediction, SearchSettings, Tokens
+from jethro_engine.words import starts_word, whole_phrase
+
+
+class Progress(NamedTuple):
+    missing: int  # characters
+    wanted: list[int]  # the tokens that would make it fewer
+    is_open: bool  # a phrase is last, so the next token could still make another word of it
+
+
+class Constraint:
+    def __init__(self, phrases: Iterable[str], vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+        self._phrases = [(phrase, whole_phrase(phrase)) for phrase in sorted(phrases, key=len, reverse=True)]
+        self._next_tokens = {phrase: _next_tokens(phrase, vocabulary) for phrase, _ in self._phrases}
+
+    def progress(self, tokens: Tokens) -> Progress:
+        text, unmet = "".join(map(self._vocabulary.spell, tokens)), []
+        for phrase, pattern in self._phrases:
+            text, is_met = pattern.subn("_", text, 1)  # so that no other phrase counts the same words
+            if not is_met:
+                unmet.append(phrase)
+        written = [_written(text, phrase) for phrase in unmet]
+        wanted = {self._next_tokens[phrase][count] for phrase, count in zip(unmet, written, strict=True)}
+        missing = sum(len(phrase) + 1 for phrase in unmet) - max(written, default=0)
+        return Progress(missing, sorted(wanted), is_open=text.endswith("_"))
+
+
+def _written(text: str, phrase: str) -> int:
+    """How much of a space and then the phrase the text ends with. Any start of a word does for the space."""
+    for count in range(len(phrase) - 1, 0, -1):
+        if text.endswith(phrase[:count]) and starts_word(text, len(text) - count):
+            return 1 + count
+    return int(text.endswith(" "))
+
+
+def _next_tokens(phrase: str, vocabulary: Vocabulary) -> list[int]:
+    """For each count of `_written`: the usual token where one starts there, or else that of a single character."""
+    tokens = [token for word in phrase.split() for token in vocabulary.target.encode(word)]
+    usual = dict(zip(accumulate((len(vocabulary.spell(token)) for token in tokens), initial=0), tokens, strict=False))
+    return [usual.get(i, vocabulary.target.token_of(letter)) for i, letter in enumerate(f" {phrase}")]
+
+
+class ConstrainedBeam(Beam):
+    def __init__(self, settings: SearchSettings, end_token: int, length_limit: int, constraint: Constraint) -> None:
+        # Equal last tokens do not mean equal futures when different phrases are missing, so nothing merges.
+        super().__init__(replace(settings, suffix_length=0), end_token, length_limit)
+        self._constraint = constraint
+        self._progress = {Tokens(): constraint.progress(())}
+
+    def wanted(self) -> Sequence[Sequence[int]]:
+        """A hypothesis that lacks nothing may always end, or one that a phrase has derailed would ramble on."""
+        return [self._progress[hypothesis.tokens].wanted or [self._end_token] for hypothesis in self.live]
+
+    def _candidates(self, predictions: Iterable[Prediction]) -> list[Hypothesis]:
+        """The best of each bank, fullest bank first, and then the second best of each, and so on."""
+        candidates = []
+        for parent, wanted, prediction in zip(self.live, self.wanted(), predictions, strict=True):
+            missing = self._progress[parent.tokens].missing
+            likeliest = islice(zip(prediction.tokens, prediction.scores, strict=True), self.settings.beam_size)
+            scores = dict(chain(zip(wanted, prediction.wanted_scores, strict=False), likeliest))
+            candidates += [
+                Hypothesis((*parent.tokens, token), parent.score + score, parent)
+                for token, score in scores.items()
+                if score > -math.inf and not (missing and token == self._end_token)
+            ]
+        self._progress = {candidate.tokens: self._constraint.progress(candidate.tokens) for candidate in candidates}
+        banks = defaultdict(list)
+        for candidate in sorted(candidates, key=lambda candidate: -candidate.score):
+            missing, _, is_open = self._progress[candidate.tokens]
+            banks[missing, is_open and candidate.tokens[-1] != self._end_token].append(candidate)
+        return list(filter(None, chain(*zip_longest(*(banks[key] for key in sorted(banks))))))

@@ -1,0 +1,173 @@
+"""Text in, text out, with none lost on the way.
+
+A hypothesis is trusted only if it ended by itself, is plausible, has no gap, and holds every placeholder and
+forced phrase. Where none is, the search may run again: constrained to hold those, or else without the pruners.
+Next, forced phrases and long numbers become placeholders too. Then the text is cut in two and each part is tried in
+the same way; a single word that fails is an error.
+"""
+
+import asyncio
+import math
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from dataclasses import replace
+from itertools import islice, product
+
+from jethro_engine.errors import UntranslatableError
+from jethro_engine.families.t5_letters import fill_gaps
+from jethro_engine.loading.model import Model
+from jethro_engine.search.batch import Found, Query
+from jethro_engine.search.beam import SearchSettings
+from jethro_engine.search.constraints import Constraint
+from jethro_engine.text.alignment import link_words
+from jethro_engine.text.casing import is_in_capitals, to_capitals, to_ordinary_case
+from jethro_engine.text.markup import Marked, parse_markup
+from jethro_engine.text.masking import Masked, mask
+from jethro_engine.text.plausibility import SHORT_TOKENS, Spelt, is_plausible
+from jethro_engine.text.splitting import split_in_two, split_sentences
+from jethro_engine.translation import Links, Options, Translation
+
+Search = Callable[[Query], Awaitable[list[Found]]]  # gives those that ended, best first
+
+MAX_CHARACTERS = 50_000
+MAX_TOKENS = 100  # the models read 512, but leave more and more out well before that
+
+# Nats that a constraint may cost. A model that resists harder wrecks the sentence to obey.
+_DEAREST_PHRASES = 3
+_DEAREST_PLACEHOLDERS = 8  # more, since the only thing left to try is halves
+_WIDEST_FOR_ALTERNATIVES = 16  # the lattice holds far more paths than the beam has places
+_PATHS_AN_ALTERNATIVE = 3  # some are implausible, or spell the same text
+
+
+class Translator:
+    """Serves one call."""
+
+    def __init__(self, model: Model, search: Search, settings: SearchSettings, options: Options) -> None:
+        self._model = model
+        self._vocabulary = model.vocabulary
+        self._search = search
+        self._settings = _settings_for(options, settings)
+        self._options = options
+        self._forced: dict[str, str] = {}
+
+    async def translate(self, text: str) -> list[Translation]:
+        """Raise `UntranslatableError` rather than lose any of the text."""
+        if len(text) > MAX_CHARACTERS:
+            raise UntranslatableError(f"the text has over {MAX_CHARACTERS} characters; send it sentence by sentence")
+        marked = parse_markup(text) if self._options.has_markup else Marked(text, {}, {})
+        self._forced = marked.targets
+        sentences = split_sentences(marked.text.strip(), self._model.pair.source)
+        return [marked.restore(each) for each in await self._translate_parts(sentences)]
+
+    async def _translate_parts(self, parts: list[str]) -> list[Translation]:
+        """`parts` are texts and the white space between them, alternately."""
+        if len(parts) == 1:
+            return await self._translate_part(parts[0])
+        middle = len(parts) // 2 | 1
+        try:
+            async with asyncio.TaskGroup() as group:
+                heads = group.create_task(self._translate_parts(parts[:middle]))
+                tails = group.create_task(self._translate_parts(parts[middle + 1 :]))
+        except* UntranslatableError as errors:
+            raise errors.exceptions[0] from None
+        pairs = sorted(
+            product(heads.result(), tails.result()),
+            key=lambda pair: -self._settings.rank(pair[0].score + pair[1].score, pair[0].length + pair[1].length),
+        )
+        source = "".join(parts[:middle])
+        return self._first(_join(head, parts[middle], tail, source) for head, tail in pairs)
+
+    async def _translate_part(self, text: str) -> list[Translation]:
+        ordinary = to_ordinary_case(text, self._vocabulary.source.likelihood) if is_in_capitals(text) else text
+        for masked in self._maskings(ordinary):
+            if not masked.has_words:
+                words = range(len(text.split()) if self._options.aligned else 0)
+                return [Translation(text, frozenset((word, word) for word in words))]
+            if translations := await self._translate_whole(masked):
+                if ordinary != text:
+                    language = self._model.pair.target
+                    translations = [each._replace(text=to_capitals(each.text, text, language)) for each in translations]
+                return self._first(translations)
+        if not (halves := split_in_two(text)):
+            raise UntranslatableError("the model gave no whole translation of the text, nor of its parts")
+        return await self._translate_parts(halves)
+
+    def _maskings(self, text: str) -> Iterator[Masked]:
+        yield (first := mask(text, self._vocabulary, self._forced))
+        if (wary := mask(text, self._vocabulary, self._forced, is_wary=True)).words != first.words:
+            yield wary
+
+    async def _translate_whole(self, masked: Masked) -> list[Translation]:
+        tokens, words = self._vocabulary.encode_words(masked.words)
+        if len(tokens) > MAX_TOKENS:
+            return []
+        source, origins = Spelt(masked.text, tokens), [masked.origins[word] for word in words]
+        floor = -math.inf
+        for query in self._attempts(tokens, masked):
+            found = [each for each in await self._search(query) if each.score >= floor]
+            if found and masked.required:
+                floor = found[0].score - (_DEAREST_PHRASES if masked.phrases else _DEAREST_PLACEHOLDERS)
+            plausible = [each for each in found if self._is_plausible(each, source)]
+            if found and not plausible and len(tokens) >= SHORT_TOKENS:
+                break  # a wider search would only find more fluent inventions
+            if translations := list(filter(None, (self._spell(each, masked, origins) for each in plausible))):
+                return translations
+        return []
+
+    def _attempts(self, source: list[int], masked: Masked) -> Iterator[Query]:
+        paths = _PATHS_AN_ALTERNATIVE * self._options.count if self._options.count > 1 else 0
+        query = Query(self._vocabulary.frame(source), self._settings, paths, self._options.aligned)
+        yield query
+        if (required := masked.required) and self._vocabulary.target.can_spell("".join(required).replace(" ", "")):
+            # Most of a constrained beam's places go to hypotheses that are not the likeliest.
+            doubled = replace(self._settings, beam_size=2 * self._settings.beam_size)
+            yield query._replace(settings=doubled, constraint=Constraint(required, self._vocabulary))
+        elif (unpruned := self._settings.unpruned()) != self._settings:
+            yield query._replace(settings=unpruned)
+
+    def _is_plausible(self, found: Found, source: Spelt) -> bool:
+        target = Spelt(self._vocabulary.decode(found.tokens), found.tokens)
+        return is_plausible(source, target, found.score, self._model.limits)
+
+    def _spell(self, found: Found, masked: Masked, origins: list[int]) -> Translation | None:
+        text = fill_gaps(self._vocabulary.decode(found.tokens), self._model.pair.target)
+        if not text or not any(map(str.isalnum, text)):
+            return None
+        links: Links = frozenset()
+        if found.attention is not None:
+            pieces = [self._vocabulary.spell(token) for token in found.tokens]
+            links = link_words(found.attention[:, self._vocabulary.text_span], origins, pieces)
+        unmasked = masked.unmask(text, links)
+        return Translation(*unmasked, found.score, len(found.tokens)) if unmasked else None
+
+    def _first(self, translations: Iterable[Translation]) -> list[Translation]:
+        return list(islice(_distinct(translations) if self._options.distinct else translations, self._options.count))
+
+
+def _settings_for(options: Options, settings: SearchSettings) -> SearchSettings:
+    if options.beam_size:  # the gap grows with the beam, or it would prune the new places empty
+        gap = settings.gap * options.beam_size / settings.beam_size
+        settings = replace(settings, beam_size=options.beam_size, gap=gap)
+    if options.count > 1:  # the pruners exist to drop what cannot come first
+        beam_size = options.beam_size or max(settings.beam_size, min(options.count, _WIDEST_FOR_ALTERNATIVES))
+        settings = replace(settings.unpruned(), beam_size=beam_size)
+    return settings
+
+
+def _distinct(translations: Iterable[Translation]) -> Iterator[Translation]:
+    seen = set()
+    for translation in translations:
+        if translation.text not in seen:
+            seen.add(translation.text)
+            yield translation
+
+
+def _join(head: Translation, space: str, tail: Translation, head_source: str) -> Translation:
+    text = head.text
+    # The model rounds a clause off as a sentence.
+    if text.endswith(".") and set(".?!…。？！").isdisjoint(head_source[-3:]):
+        text = text[:-1].rstrip() + ("," if head_source.endswith(",") else "")
+    source_words, target_words = len(head_source.split()) - (not space), len(text.split())
+    links = {(source, target) for source, target in head.links if target < target_words}
+    links |= {(source_words + source, target_words + target) for source, target in tail.links}
+    text += (space or " ") + tail.text
+    return Translation(text, frozenset(links), head.score + tail.score, head.length + tail.length)

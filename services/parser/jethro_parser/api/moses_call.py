@@ -1,0 +1,88 @@
+"""A call that was written for a Moses server, and the reply that Moses would give, without I/O.
+
+Only the options named here have any effect. No member of a caller's struct is passed on as it came.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from jethro.moses_protocol.codec import BAD_ARGUMENT, PHRASE_MEMBERS, Fault
+from jethro.v1 import balancer_pb2
+
+_NO_PHRASE = (0, -2, -1, -1)  # as Moses aligns blank text
+BLANK_ANSWER = balancer_pb2.Answer(phrases=_NO_PHRASE, candidates=[balancer_pb2.Candidate(phrases=_NO_PHRASE)])
+
+_REFUSED = {
+    "weights": "it would change the model for every caller",
+    "time-out": "it kills a Moses server",
+    "sg": "Jethro does not carry search graphs",
+    "topt": "Jethro does not carry translation options",
+    "add-score-breakdown": "Jethro carries only total scores",
+    "session-id": "a session belongs to one server",
+    "xml-input": "markup can kill Moses or change its weights; use a glossary over gRPC",
+}
+
+
+@dataclass(frozen=True)
+class MosesCall:
+    text: str
+    align: bool
+    mark_phrases: bool
+    word_align: bool
+    nbest: int
+    distinct: bool
+
+    @classmethod
+    def parse(cls, arguments: tuple[Any, ...], max_nbest: int) -> Self:
+        match arguments:
+            case [{"text": str(text), **options}]:
+                pass
+            case _:
+                raise Fault(BAD_ARGUMENT, "translate takes one struct, with a string named text")
+        for name in options.keys() & _REFUSED:
+            if options[name] not in ("false", "pass-through"):
+                raise Fault(BAD_ARGUMENT, f"{name} is refused: {_REFUSED[str(name)]}")
+        nbest = options.get("nbest", 0)
+        if type(nbest) is not int or not 0 <= nbest <= max_nbest:
+            raise Fault(
+                BAD_ARGUMENT, f"nbest is an integer from 0 to {max_nbest} (the server's --max-alternatives, plus 1)"
+            )
+
+        def flag(name: str) -> bool:
+            value = options.get(name, "false")
+            if not isinstance(value, str) or not value:
+                raise Fault(BAD_ARGUMENT, f'{name} is the string "true" or "false"')
+            return value != "false"
+
+        align, plain = flag("align"), flag("no-ReportSegmentation")
+        return cls(text, align, align and not plain, flag("word-align"), nbest, flag("nbest-distinct"))
+
+    def reply(self, answer: balancer_pb2.Answer) -> dict[str, Any]:
+        reply = self._describe("text", answer)
+        if self.nbest:
+            reply["nbest"] = [self._describe("hyp", each) | {"totalScore": each.score} for each in answer.candidates]
+        return reply
+
+    def _describe(self, name: str, translation: balancer_pb2.Answer | balancer_pb2.Candidate) -> dict[str, Any]:
+        phrases = _groups(translation.phrases, 4)
+        is_marked = self.mark_phrases and phrases
+        struct: dict[str, Any] = {name: _marked(translation.text, phrases) if is_marked else translation.text}
+        if self.align:
+            struct["align"] = [dict(zip(PHRASE_MEMBERS, phrase, strict=True)) for phrase in phrases]
+        if self.word_align:
+            struct["word-align"] = [{"source-word": a, "target-word": b} for a, b in _groups(translation.alignment, 2)]
+        return struct
+
+
+def _groups(numbers: Sequence[int], size: int) -> list[tuple[int, ...]]:
+    return list(zip(*[iter(numbers)] * size, strict=True))
+
+
+def _marked(text: str, phrases: Sequence[tuple[int, ...]]) -> str:
+    """Each phrase is followed by the source words that it came from: `the earth |8-9| `."""
+    words = [word + " " for word in text.split(" ") if word]
+    for source_start, source_end, _, target_end in phrases:
+        if source_start >= 0 and 0 <= target_end < len(words):
+            words[target_end] += f"|{source_start}-{source_end}| "
+    return "".join(words)

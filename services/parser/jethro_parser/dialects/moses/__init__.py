@@ -1,0 +1,75 @@
+"""Moses takes tokens: escaped, separated by spaces, and usually in lower case.
+
+Escaping is what keeps the server alive. It dies on `[1]` and on `<dlt x/>`, and drops what follows a `|`.
+"""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sacremoses import MosesDetokenizer, MosesTokenizer
+
+from jethro.pair import Pair
+from jethro_parser.dialects.moses.casing import capitalise_start, restore_case
+from jethro_parser.dialects.moses.spacing import copy_spacing, gaps_between
+from jethro_parser.document.protected import Protector
+
+_PROTECTED = (
+    r"[\U00010000-\U0010FFFF]+",  # the server faults on anything beyond the Basic Multilingual Plane
+    r"(?<!\d) \d{1,3} (?:[\u00A0\u202F]\d{3}){1,99}",  # the tokeniser would cut a number at its no-break spaces
+    r"(?:DOT){1,99}MULTI",  # its own marker for an ellipsis
+)
+_CURLY_APOSTROPHE = re.compile(r"(?<=\w)’(?=\w)")
+_STRAIGHT_APOSTROPHE = re.compile(r"(?<=\w)'(?=\w)")
+_UNUSUAL_SPACING = re.compile(r"[^\w ,;:.!?¿¡]|_|[,;:.!?][^ ]| [,;:.!?]")  # the detokeniser gets the rest right
+_BETWEEN_WORDS = re.compile(r"(?<=[a-z]) (?=[a-z])")
+_TYPED_DASH = re.compile("-{2,}")
+
+
+class MosesDialect:
+    # Moses copies a word that it does not know, and no model knows these.
+    protector = Protector(stem="zqx", extra=_PROTECTED)
+
+    def __init__(self, pair: Pair, cased: bool) -> None:
+        self.pair = pair
+        self.cased = cased
+        self.tokenizer = MosesTokenizer(pair.source)
+        self.detokenizer = MosesDetokenizer(pair.target)
+
+    def prepare(self, sentence: str) -> "TokenisedSentence":
+        source, curly = _CURLY_APOSTROPHE.subn("'", unicodedata.normalize("NFC", sentence))
+        tokens = self.tokenizer.tokenize(_TYPED_DASH.sub(r" \g<0> ", source), escape=False)
+        text = self.tokenizer.escape_xml(" ".join(tokens))
+        return TokenisedSentence(self, text if self.cased else text.lower(), source, tokens, bool(curly))
+
+    def force(self, text: str, start: int, end: int, translation: str) -> str | None:
+        is_token = not (text[start - 1 : start] + text[end : end + 1]).strip()
+        return self.prepare(translation).text if is_token and not self.protector.find(translation) else None
+
+
+@dataclass(frozen=True, slots=True)
+class TokenisedSentence:
+    dialect: MosesDialect
+    text: str
+    source: str
+    words: list[str]
+    had_curly_apostrophe: bool
+
+    def restore(self, translation: str, alignment: Sequence[int]) -> tuple[str, list[str]]:
+        pair, detokenizer = self.dialect.pair, self.dialect.detokenizer
+        unescaped = detokenizer.unescape_xml(translation) if "&" in translation else translation
+        target = unescaped.split()
+        # The detokeniser is slow for each token, and has nothing to decide between two words. Give it whole runs.
+        plain = detokenizer.detokenize(_BETWEEN_WORDS.sub("\0", unescaped).split(), unescape=False)
+        target = ["-" if token == "@-@" else token for token in target]  # as the detokeniser writes it
+        gaps = gaps_between(target, plain)
+        if _UNUSUAL_SPACING.search(self.source):
+            gaps = copy_spacing(self.words, gaps_between(self.words, self.source), target, gaps, pair)
+
+        if self.dialect.cased:
+            target = capitalise_start(self.words, target)
+        else:
+            target = restore_case(self.words, target, zip(alignment[::2], alignment[1::2], strict=False), pair)
+        text = "".join(map(str.__add__, ["", *gaps], target))
+        return _STRAIGHT_APOSTROPHE.sub("’", text) if self.had_curly_apostrophe else text, target

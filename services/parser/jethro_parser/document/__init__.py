@@ -1,0 +1,1 @@
+"""What every format is read into: passages of prose, their inline marks, and protected spans."""

@@ -1,0 +1,76 @@
+"""A document is its source, with translations spliced in.
+
+A format only says where the prose is. All that lies outside its passages is copied from the source,
+and so is a passage whose translation equals its text.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from jethro_parser.document.marks import Mark
+
+LINE_BREAK = re.compile("\r\n|[\n\r\v\f\x85\u2028\u2029]")
+
+Copy = Callable[[int, int], str]  # a range of the source, with the edits inside it made
+Render = Callable[[str, Sequence[Mark], Copy], str]
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """A run of prose that no sentence crosses."""
+
+    start: int
+    end: int
+    text: str
+    # Writes a translation of `text` in the source's syntax. Without it, `text` is `source[start:end]`,
+    # and each sentence is released without waiting for the rest of the passage.
+    render: Render | None = None
+    marks: Sequence[Mark] = ()
+    # The passages inside its marks, such as an image's description.
+    inner: Sequence["Passage"] = ()
+
+    def inside_out(self) -> Iterator["Passage"]:
+        for passage in self.inner:
+            yield from passage.inside_out()
+        yield self
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+# Passages come in order and without overlap. An edit comes before any passage that holds or follows it.
+Found = Iterator[Passage | Edit]
+
+
+@dataclass(frozen=True)
+class Document:
+    source: str
+    scan: Callable[[], Found]  # starts afresh at each call
+    encoding: str = "utf-8"  # of the output
+    encoding_warning: str = ""
+    has_markup: bool = False  # then a scan can refuse it, and not all of the source is words
+    line_break: re.Pattern[str] = LINE_BREAK  # what warnings count
+    pack: Callable[[str], bytes] | None = None  # makes the file from the whole output, if it cannot go in pieces
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    passage: Passage
+    start: int  # in the passage's text
+    end: int
+    mark_range: slice  # of the passage's marks
+    ends_passage: bool
+    released_at: int | None  # where in the source the output that it completes ends
+
+    @property
+    def text(self) -> str:
+        return self.passage.text[self.start : self.end]
+
+    @property
+    def marks(self) -> list[Mark]:
+        return [mark.at(mark.offset - self.start) for mark in self.passage.marks[self.mark_range]]

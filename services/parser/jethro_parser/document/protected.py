@@ -1,0 +1,127 @@
+"""Protected spans: text that must come back unchanged, so that engines see a placeholder instead.
+
+Every pattern is bounded or anchored at a token's start, which keeps matching linear.
+"""
+
+import re
+
+import regex
+
+from jethro_parser.document.marks import WORD
+from jethro_parser.document.offsets import Range, Substitution
+from jethro_parser.document.patterns import repeated
+
+# Emoji with their modifiers, joiners and tags; embedded objects; and characters that XML cannot carry.
+SYMBOLS = repeated(r"""
+    (?: [0-9\#*]\uFE0F?\u20E3 | [\p{Extended_Pictographic}\p{Regional_Indicator}\p{Emoji_Modifier}] )
+    [\u200D\uFE0E\uFE0F\U000E0020-\U000E007F]*
+  | [\x00-\x08\x0E-\x1F\x7F-\x9F\uFEFF\uFFFC\uFFFE\uFFFF]
+""")
+
+UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
+# A last stop that also ends the sentence is left to the sentence.
+MERIDIEM = r"\s? (?i: [ap]m\b | [ap]\.[ ]?m\b (?: \.(?!\s*$) )? )"
+
+_W = rf"[^\W{UNSPACED_SCRIPTS}]"  # in those scripts an address touches the words around it
+_URL_TAIL = rf"""(?:
+    / [{UNSPACED_SCRIPTS}]+ | \( [^\s()]{{0,200}} \) | \[ [^\s\[\]]{{0,200}} \]
+  | (?!\.\.\.\p{{L}}) [^\s<>"“”‘’«»()\[\]—…{WORD}\u3000-\u303F\uFF00-\uFFEF{UNSPACED_SCRIPTS}]
+){{1,100000}} (?<![.,;:!?'*])"""
+_HOST = rf"(?<!{_W}|[.-]) (?: (?:{_W}|-){{1,63}} \. ){{1,8}}"
+_TAG = r"""</? [A-Za-z][\w:-]{0,40} (?: \s+ [\w:-]{1,40} = (?: "[^"<>]*" | '[^'<>]*' | [^\s<>]+ ) ){0,20} \s* /?>"""
+_PRINTF = r"% [-+\#]? \d{0,3} (?:\.\d{1,3})? l{0,2} [sdifuxXgcpqv@] (?![A-Za-z])"
+_TERMINAL_CODE = r"\x1B \[ [\d;]{0,40} [A-Za-z]"
+_EXTENSIONS = (
+    "cfg|conf|cpp|css|csv|docx?|exe|gz|html?|ini|java|jpe?g|js|json|md|pdf|php|png|py|sh|toml|txt|xml|ya?ml|zip"
+)
+_SUFFIX = rf"(?: \(\) | \. (?:{_EXTENSIONS}) (?!{_W}) )"
+
+_FOR_EVERY_ENGINE = (
+    r"(?<!\S) (?: [A-Z]?[a-zà-ÿ]{1,40}+ ,?[ ] ){1,100}+ (*SKIP)(*FAIL)",  # plain words start no span
+    # Addresses: URLs, mail, hosts, handles and paths.
+    rf"(?<!{_W}) (?i: [a-z][a-z0-9+]{{1,15}}:// | www\. | mailto: ) {_URL_TAIL}",
+    rf"(?<!{_W}|[.+%-]) {_W} (?:{_W}|[.+%'-]){{0,63}} @ (?:{_W}|-){{1,255}} (?: \. (?:{_W}|-){{1,255}} ){{1,20}}",
+    rf"{_HOST} [a-z]{{2,12}} /{_URL_TAIL}",
+    rf"{_HOST} (?:com|org|net|edu|gov|info|io|dev|eu|uk|de|fr|es) (?:\.[a-z]{{2}})? (?!{_W})",
+    r"(?<![\w.]) \d{1,3} (?:\.\d{1,3}){3} (?::\d{1,5})? \b",
+    r"(?<!\w) @ [A-Za-z_][A-Za-z0-9_]{1,40}",
+    r"(?<![\w/.]) (?: (?:~|\.{1,2})? (?:/[\w.-]+){2,200} | [A-Za-z]: (?:\\[\w.$-]+){1,200} ) (?<!\.)",
+    # A subtitle's timing line, and a time. An engine must see the hour to translate "pm", so such a time is a literal.
+    r"(?<![\d:]) [\d:]{5,9} [.,]\d{3} [ ]-->[ ] .*",
+    rf"(?<![\d:]) \d{{1,2}} (?::\d\d){{1,2}}+ (?! \d | {MERIDIEM} )",
+    # Variables.
+    r"\{\{ [^{}]{0,200} \}\} | \{% [^{}]{0,200} %\} | [$%\#]? \{ [^\s{}]{0,80} \} | \[\[ [\w.]{1,80} \]\]",
+    r"\$ [A-Za-z_][A-Za-z0-9_]+ | %[A-Z_]{2,40}% | % (?: \d+\$ | \(\w+\) ) [-+\#]? \d{0,3} (?:\.\d{1,3})? [a-z@]",
+    rf"(?<!\d) {_PRINTF}",
+    # Identifiers: snake_case, a::b, call(), file.py and --flag.
+    rf"(?<!{_W}) __[A-Za-z]\w{{0,60}}__ {_SUFFIX}?",
+    rf"(?<!{_W}) [A-Za-z][A-Za-z0-9]*+ (?: (?:_++|::) [A-Za-z0-9]++ ){{1,99}}+ {_SUFFIX}?",
+    rf"(?<!{_W}|[.-]) [A-Za-z][A-Za-z0-9-]*+ (?: \.[A-Za-z0-9]++ ){{0,8}} {_SUFFIX}",
+    r"(?<=\w[ ]|[(]) --[a-z]{2,20} (?: -[a-z0-9]{1,20} ){0,8} (?: =[\w/:-]+ | (?<=\w-\w+) (?![\w-]) )",
+    # Markup.
+    rf"{_TAG} | {_TERMINAL_CODE} | & (?: [A-Za-z]{{2,30}} | \#\d{{1,7}} | \#[xX][0-9A-Fa-f]{{1,6}} ) ;",
+    r"[-=*_~.]{8,} | (?<![A-Za-z0-9+/=_]) [A-Za-z0-9+/=_]{64,}",  # a rule, a hash or encoded data
+    SYMBOLS,
+    WORD,
+)
+# Every span has one of these. Plain prose has none, and this is twenty times faster to look for.
+_HINT = re.compile(
+    r"""[^\w ,;:!?¿¡'"“”‘’«»()—–.-] | [\d_\u2100-\u214F\U00010000-\U0010FFFF]"""
+    r"| [.:][^ ] | -[-.] | \(\) | \b\w{64} | MULTI",
+    re.VERBOSE,
+)
+_HINTED_LENGTH = 1 << 16  # `re` holds the interpreter's lock throughout a search, which `regex` does not
+# These mean something else in another order.
+ORDERED = regex.compile(f"{_TAG} | {_PRINTF} | {_TERMINAL_CODE} | " + r"\{\}", regex.VERBOSE)
+_ICU_ARGUMENT = regex.compile(
+    r"\{ \s*+ [\w.-]++ \s*+ , \s*+ (?: plural | select | selectordinal | choice | number | date | time | duration"
+    r" | ordinal | spellout ) \s*+ [,}]",
+    regex.VERBOSE,
+)
+_BRACE = regex.compile(r"'[{}]++'|[{}]")  # ICU quotes a brace that is text
+BLANKED = re.compile("\0+")
+
+
+class Protector:
+    """Finds spans for an engine whose placeholders are `stem` and a number.
+
+    `extra` patterns cover what that kind of engine cannot take.
+    """
+
+    def __init__(self, stem: str, extra: tuple[str, ...] = ()) -> None:
+        self.stem = stem
+        placeholder = rf"(?<![\p{{L}}\p{{N}}]) (?i:{stem}) (\d+)"
+        self.placeholder = regex.compile(placeholder, regex.VERBOSE)
+        # Text that looks like a placeholder is protected too, so that it is never mistaken for one.
+        self._pattern = regex.compile(" | ".join((*_FOR_EVERY_ENGINE, *extra, rf"{placeholder}\w*")), regex.VERBOSE)
+
+    def blank(self, text: str) -> str:
+        """The text, with zeros in place of the characters of its spans."""
+        if len(text) < _HINTED_LENGTH and not _HINT.search(text):
+            return text
+        return self._pattern.sub(lambda span: "\0" * len(span[0]), _blank_icu_arguments(text))
+
+    def find(self, text: str) -> list[Range]:
+        """Where the spans are. Those that touch are one."""
+        return [span.span() for span in BLANKED.finditer(self.blank(text))]
+
+
+def _blank_icu_arguments(text: str) -> str:
+    """They nest, and a pattern would read to the end of the text again for each one that is never closed."""
+    first = _ICU_ARGUMENT.search(text)
+    if not first:
+        return text
+    opened: list[int] = []
+    arguments: list[Range] = []
+    for brace in _BRACE.finditer(text, first.start()):
+        if brace[0] == "{":
+            opened.append(brace.start())
+        elif brace[0] == "}" and opened and _ICU_ARGUMENT.match(text, start := opened.pop()):
+            while arguments and arguments[-1][0] > start:
+                arguments.pop()
+            arguments.append((start, brace.end()))
+    return Substitution(text, [(start, end, "\0" * (end - start)) for start, end in arguments]).text
+
+
+def has_word(text: str) -> bool:
+    return any(map(str.isalpha, text))

@@ -1,0 +1,84 @@
+"""Splices translated sentences into the source."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+
+from jethro_parser.document.marks import Mark
+from jethro_parser.document.model import Edit, Passage, Sentence
+
+
+class Rebuilder:
+    """Takes the translations in order, and returns the output that each one completes."""
+
+    def __init__(self, source: str, position: int = 0) -> None:
+        self._source = source
+        self.position = position  # the output so far stands for the source up to here
+        self._edits: list[Edit] = []  # past `position`, in order
+        self._draft: _Draft | None = None
+
+    def edit(self, edit: Edit) -> None:
+        """It replaces the edits inside it, which its text already holds."""
+        if edit.start >= self.position:
+            self._edits[self._edits_within(edit.start, edit.end)] = [edit]
+
+    def add(self, sentence: Sentence, translation: str, marks: Sequence[Mark]) -> str:
+        passage = sentence.passage
+        if passage.render is None:
+            self.edit(Edit(passage.start + sentence.start, passage.start + sentence.end, translation))
+        else:
+            draft = self._draft = self._draft or _Draft(passage)
+            draft.add(sentence, translation, marks)
+            if sentence.ends_passage:
+                self._draft = None
+                text = draft.finish()
+                if text != passage.text:
+                    self.edit(Edit(passage.start, passage.end, passage.render(text, draft.marks, self._copy)))
+        return "" if sentence.released_at is None else self._release(sentence.released_at)
+
+    def finish(self) -> str:
+        return self._release(len(self._source))
+
+    def _release(self, end: int) -> str:
+        output = self._copy(self.position, end)
+        del self._edits[self._edits_within(self.position, end)]
+        self.position = end
+        return output
+
+    def _copy(self, start: int, end: int) -> str:
+        pieces: list[str] = []
+        for edit in self._edits[self._edits_within(start, end)]:
+            pieces += self._source[start : edit.start], edit.text
+            start = edit.end
+        return "".join(pieces) + self._source[start:end]
+
+    def _edits_within(self, start: int, end: int) -> slice:
+        return slice(bisect_left(self._edits, (start,)), bisect_left(self._edits, (end,)))
+
+
+class _Draft:
+    """The translation of a passage so far."""
+
+    def __init__(self, passage: Passage) -> None:
+        self._passage = passage
+        self._pieces: list[str] = []
+        self._length = 0
+        self.marks: list[Mark] = []
+        self._used_text = self._used_marks = 0
+
+    def add(self, sentence: Sentence, translation: str, marks: Sequence[Mark]) -> None:
+        self._copy_to(sentence.start, sentence.mark_range.start)
+        self._append(translation, marks, 0)
+        self._used_text, self._used_marks = sentence.end, sentence.mark_range.stop
+
+    def finish(self) -> str:
+        self._copy_to(len(self._passage.text), len(self._passage.marks))
+        return "".join(self._pieces)
+
+    def _copy_to(self, text_end: int, marks_end: int) -> None:
+        text, marks = self._passage.text, self._passage.marks
+        self._append(text[self._used_text : text_end], marks[self._used_marks : marks_end], self._used_text)
+
+    def _append(self, text: str, marks: Sequence[Mark], origin: int) -> None:
+        self.marks += [mark.at(mark.offset - origin + self._length) for mark in marks]
+        self._pieces.append(text)
+        self._length += len(text)

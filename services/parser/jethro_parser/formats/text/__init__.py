@@ -1,0 +1,126 @@
+"""Plain text: one passage to a line, or to a hard-wrapped paragraph."""
+
+import re
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import pairwise
+
+import regex
+
+from jethro.pair import Pair
+from jethro.settings.parser import Limits
+from jethro.v1 import parser_pb2
+from jethro_parser.document.marks import Mark
+from jethro_parser.document.model import Copy, Document, Passage
+from jethro_parser.document.patterns import repeated
+from jethro_parser.encoding import read_source
+from jethro_parser.formats.text.lines import Line, detect_width, measure_width, read_lines
+
+# A tab or a wide gap separates columns, which are translated apart so that the gap survives.
+_CELL = regex.compile(r"\S++" + repeated(r"[^\S\t]{1,2}\S++") + "?")
+_NEWLINES = ("\n", "\r\n", "\r")
+_NOT_PROSE = re.compile(r"\||\d --> \d|^(?:\$ |\./)| --[a-z-]+=")  # a table's row, a subtitle's times, a command
+_FIELD = re.compile(r"[A-Z][\w-]{1,20}: ")  # as in the head of a mail
+_BROKEN_COMPOUND = re.compile(r"\w-$")
+# A paragraph is released whole, so a very long one is ended at the next line that ends a sentence,
+# and one with no such line is ended anyway.
+_LONG_PARAGRAPH_LINES, _MAX_PARAGRAPH_LINES = 100, 1000
+
+
+def read(request: parser_pb2.TranslateRequest, pair: Pair, _limits: Limits) -> Document:
+    source = read_source(request, pair.source)
+    scan = partial(_find_passages, source.text, *_layout(source.text, request.line_breaks))
+    return Document(source.text, scan, source.output_encoding, source.warning)
+
+
+def _layout(source: str, line_breaks: parser_pb2.LineBreaks.ValueType) -> tuple[int | None, bool]:
+    """The width that the text is wrapped at, if it is, and whether the caller said that it is."""
+    forced = line_breaks == parser_pb2.LINE_BREAKS_REFLOW
+    width = None
+    if line_breaks != parser_pb2.LINE_BREAKS_KEEP:
+        width = detect_width(read_lines(source)) or (measure_width(read_lines(source)) if forced else None)
+    return width, forced
+
+
+def _find_passages(source: str, width: int | None, forced: bool) -> Iterator[Passage]:
+    if width is None:
+        return (cell for line in read_lines(source) for cell in _cells(line))
+    return _wrapped_passages(source, width, forced)
+
+
+def _cells(line: Line) -> Iterator[Passage]:
+    for cell in _CELL.finditer(line.text):
+        yield Passage(line.start + cell.start(), line.start + cell.end(), cell[0])
+
+
+def _wrapped_passages(source: str, width: int, forced: bool) -> Iterator[Passage]:
+    newline = "\n"
+    for paragraph in _paragraphs(read_lines(source), width, forced):
+        first = paragraph[0]
+        if first.ending in _NEWLINES:
+            newline = first.ending
+        # A lone line is wrapped only if it is a sentence that fitted. A heading stays on its line.
+        if len(paragraph) == 1 and not (first.has_stop and first.width <= width and _is_prose(first)):
+            yield from _cells(first)
+        else:
+            yield Passage(first.start, paragraph[-1].end, _join(paragraph), partial(_wrap, paragraph, width, newline))
+
+
+def _paragraphs(lines: Iterable[Line], width: int, forced: bool) -> Iterator[list[Line]]:
+    paragraph: list[Line] = []
+    for line in lines:
+        if paragraph and not _continues(paragraph, line, width, forced):
+            yield paragraph
+            paragraph = []
+        paragraph.append(line)
+    if paragraph:
+        yield paragraph
+
+
+def _continues(paragraph: list[Line], line: Line, width: int, forced: bool) -> bool:
+    previous = paragraph[-1]
+    if line.bullet or previous.ending not in _NEWLINES or not (_is_prose(previous) and _is_prose(line)):
+        return False
+    if len(paragraph) >= _MAX_PARAGRAPH_LINES:
+        return False
+    if line.indent != previous.indent:
+        # Only a paragraph's first line may be indented differently from the rest.
+        opens_block = previous.has_stop and len(line.indent) > len(previous.indent) + len(previous.bullet)
+        if len(paragraph) > 1 or opens_block or line.indent.count(">") != previous.indent.count(">"):
+            return False
+    is_sign_off = line.text.endswith(",") and line.width < width / 2
+    if previous.has_stop and (is_sign_off or len(paragraph) >= _LONG_PARAGRAPH_LINES):
+        return False
+    if _FIELD.match(line.text) and _FIELD.match(paragraph[0].text):
+        return False
+    # A line that stops short on purpose, as in verse or an address, keeps its break.
+    return forced or previous.is_full(line, width) or (previous.runs_into(line) and previous.width > 0.6 * width)
+
+
+def _is_prose(line: Line) -> bool:
+    return any(map(str.isalnum, line.text)) and not _NOT_PROSE.search(line.text) and bool(_CELL.fullmatch(line.text))
+
+
+def _join(paragraph: list[Line]) -> str:
+    parts = [paragraph[0].text]
+    for previous, line in pairwise(paragraph):
+        parts += "" if _BROKEN_COMPOUND.search(previous.text[-2:]) else " ", line.text
+    return "".join(parts)
+
+
+def _wrap(
+    paragraph: list[Line], width: int, newline: str, translation: str, _marks: Sequence[Mark], _copy: Copy
+) -> str:
+    first = paragraph[0]
+    margin = len(first.indent) + len(first.bullet)
+    indent = paragraph[1].indent if len(paragraph) > 1 else first.indent + " " * len(first.bullet)
+    lines = textwrap.wrap(
+        translation,
+        width,
+        initial_indent=" " * margin,
+        subsequent_indent=indent,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+    return newline.join(lines)[margin:]

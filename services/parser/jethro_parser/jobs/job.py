@@ -1,0 +1,159 @@
+"""One document on its way through the parser, without I/O.
+
+Sentences are cut only as the window has room, and stay in it until they are released in order.
+So a job holds its source and one window of sentences, however slowly its caller reads.
+"""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import count, islice
+
+from jethro.errors import invalid
+from jethro.pair import Pair
+from jethro.v1 import balancer_pb2, parser_pb2
+from jethro_parser.dialects import Dialect
+from jethro_parser.document.model import Document, Edit, Sentence
+from jethro_parser.document.rebuilder import Rebuilder
+from jethro_parser.jobs.sentence_report import list_sentence
+from jethro_parser.sentence.splitting import Splitter
+from jethro_parser.sentence.terms import Glossary
+from jethro_parser.sentence.translator import Exchange, Translation, Translator
+
+BATCH_SENTENCES = 32  # enough to share a message's cost, and few enough that engines start at once
+
+NOT_A_CHECKPOINT = "`resume_from` is not a checkpoint of this document; send the same request, or start again from 0"
+
+
+@dataclass(slots=True)
+class _OpenSentence:
+    sentence: Sentence
+    exchange: Exchange
+    answers: dict[int, balancer_pb2.Answer] = field(default_factory=dict)
+    asked: int = 0
+    translation: Translation | None = None
+
+
+@dataclass(slots=True)
+class Output:
+    text: str = ""
+    warnings: list[parser_pb2.Warning] = field(default_factory=list)
+    sentences: list[parser_pb2.Sentence] = field(default_factory=list)
+
+
+class Job:
+    def __init__(
+        self,
+        request: parser_pb2.TranslateRequest,
+        document: Document,
+        glossary: Glossary,
+        language: str,
+        dialect: Dialect,
+    ) -> None:
+        self._document = document
+        self._alternatives = request.alternatives
+        self._lists_sentences = request.include_sentences or request.alternatives > 0
+        pair = Pair.of(request.source, request.target)
+        self._translator = Translator(dialect, glossary, pair, always_align=self._lists_sentences)
+        self._rebuilder = Rebuilder(document.source, request.resume_from)
+        self._uncut = self._cut(Splitter(language, dialect.protector, glossary), request.resume_from)
+        self._all_cut = False
+        self._open: deque[_OpenSentence] = deque()
+        self._unsent: deque[tuple[_OpenSentence, balancer_pb2.SourceSentence]] = deque()
+        self._sent: dict[int, _OpenSentence] = {}
+        self._ids = count()
+        self._held = Output()  # it comes out with its passage, or a resumed job would repeat it
+        self._line, self._line_position = 1, 0
+
+    @property
+    def is_done(self) -> bool:
+        return self._all_cut and not self._open
+
+    @property
+    def awaits_answers(self) -> bool:
+        return bool(self._sent)
+
+    @property
+    def done_characters(self) -> int:
+        return self._rebuilder.position
+
+    def has_room(self, window: int) -> bool:
+        return bool(self._unsent) or (not self._all_cut and len(self._open) < window)
+
+    def take(self, window: int) -> list[balancer_pb2.SourceSentence]:
+        """The next batch for the balancer. It is empty when the window is full or the document is used up."""
+        wanted = max(0, min(window - len(self._open), BATCH_SENTENCES))
+        sentences = list(islice(self._uncut, wanted))
+        self._all_cut |= len(sentences) < wanted
+        for sentence in sentences:
+            self._open.append(_OpenSentence(sentence, self._translator.translate(sentence.text, sentence.marks)))
+            self._advance(self._open[-1])
+
+        batch = []
+        while self._unsent and len(self._sent) < window:
+            owner, request = self._unsent.popleft()
+            self._sent[request.id] = owner
+            batch.append(request)
+        return batch
+
+    def accept(self, answer: balancer_pb2.Answer) -> None:
+        owner = self._sent.pop(answer.id)
+        owner.answers[answer.id] = answer
+        if len(owner.answers) == owner.asked:
+            self._advance(owner)
+
+    def release(self) -> Output:
+        """Remove the finished sentences at the front, and return the output that they complete."""
+        output, pieces = Output(), []
+        while self._open and (translation := self._open[0].translation):
+            sentence = self._open.popleft().sentence
+            if translation.error:
+                self._held.warnings.append(self._untranslated(sentence, translation.error))
+            if self._lists_sentences:
+                self._held.sentences.append(list_sentence(sentence, translation, self._alternatives))
+            pieces.append(self._rebuilder.add(sentence, translation.best.text, translation.marks))
+            if sentence.released_at is not None:
+                output.warnings += self._held.warnings
+                output.sentences += self._held.sentences
+                self._held = Output()
+        if self.is_done:
+            pieces.append(self._rebuilder.finish())
+        output.text = "".join(pieces)
+        return output
+
+    def _cut(self, splitter: Splitter, resume_from: int) -> Iterator[Sentence]:
+        is_resumed = resume_from in (0, len(self._document.source))
+        for found in self._document.scan():
+            if isinstance(found, Edit):
+                self._rebuilder.edit(found)
+            elif found.end >= resume_from:
+                for sentence in splitter.split(found):
+                    if (sentence.released_at or found.end) <= resume_from:
+                        is_resumed |= sentence.released_at == resume_from
+                    elif is_resumed:
+                        yield sentence
+                    else:
+                        raise invalid(NOT_A_CHECKPOINT)
+        if not is_resumed:
+            raise invalid(NOT_A_CHECKPOINT)
+
+    def _advance(self, owner: _OpenSentence) -> None:
+        answers = [answer for _, answer in sorted(owner.answers.items())]
+        try:
+            requests = owner.exchange.send(answers) if answers else next(owner.exchange)
+        except StopIteration as stop:
+            owner.translation = stop.value
+            return
+        owner.answers, owner.asked = {}, len(requests)
+        for request in requests:
+            request.id = next(self._ids)
+            self._unsent.append((owner, request))
+
+    def _untranslated(self, sentence: Sentence, reason: str) -> parser_pb2.Warning:
+        # An inner passage comes before the one that holds it, so the count may go back.
+        start, previous = sentence.passage.start, self._line_position
+        breaks = self._document.line_break.finditer(self._document.source, min(start, previous), max(start, previous))
+        self._line += sum(1 for _ in breaks) * (1 if start > previous else -1)
+        self._line_position = start
+        message = f"a sentence was left untranslated: {reason}"
+        return parser_pb2.Warning(kind=parser_pb2.WARNING_KIND_UNTRANSLATED, message=message, line=self._line)

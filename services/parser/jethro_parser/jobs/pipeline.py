@@ -1,0 +1,105 @@
+"""Runs one job: reads its document, streams sentences to the balancer, and sends back the pieces."""
+
+import asyncio
+import re
+import secrets
+import time
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from functools import partial
+from typing import TypeVar
+
+import grpc
+import structlog
+
+from jethro.errors import JethroError, invalid
+from jethro.pair import Pair
+from jethro.settings.parser import Limits
+from jethro.v1 import balancer_pb2, parser_pb2
+from jethro_parser.dialects import choose_dialect
+from jethro_parser.formats.docx.package import ZIP_SIGNATURE
+from jethro_parser.jobs.balancer_link import BalancerLink
+from jethro_parser.jobs.intake import survey, take_in
+from jethro_parser.jobs.job import Job
+from jethro_parser.jobs.responses import Responder
+
+Send = Callable[[parser_pb2.TranslateResponse], Awaitable[None]]
+_Result = TypeVar("_Result")
+
+_SMALL_REQUEST_BYTES = 1 << 13
+_JOB_ID = re.compile(r"[\w.:-]{1,64}", re.ASCII)
+
+log = structlog.get_logger()
+
+
+class Pipeline:
+    def __init__(self, balancer: BalancerLink, cased: Collection[Pair], limits: Limits) -> None:
+        self._balancer = balancer
+        self._cased = cased
+        self._limits = limits
+
+    async def run(self, request: parser_pb2.TranslateRequest, send: Send, timeout: float | None) -> None:
+        """Raises only `JethroError`. While `send` blocks, no more sentences are sent to engines."""
+        if request.job_id and not _JOB_ID.fullmatch(request.job_id):
+            raise invalid("a job id has up to 64 letters, digits and '._:-'")
+        request.job_id = request.job_id or secrets.token_hex(8)
+        started, code = time.monotonic(), grpc.StatusCode.CANCELLED
+        try:
+            await self._translate(request, send, timeout)
+            code = grpc.StatusCode.OK
+        except JethroError as error:
+            code = error.code
+            raise
+        except RecursionError:  # hundreds of text boxes in each other, or a --max-nesting far above its default
+            code = grpc.StatusCode.RESOURCE_EXHAUSTED
+            raise JethroError(code, "the markup is nested too deeply to be read; flatten it") from None
+        except grpc.aio.BaseError:
+            raise asyncio.CancelledError from None  # `send` found the caller gone
+        except Exception:
+            # gRPC would log the exception's message, which may quote the document.
+            code = grpc.StatusCode.INTERNAL
+            log.exception("job crashed", job_id=request.job_id)
+            raise JethroError(code, f"the parser failed; its log has the cause under job {request.job_id}") from None
+        finally:
+            log.info("job ended", job_id=request.job_id, code=code.name, seconds=round(time.monotonic() - started, 3))
+
+    async def _translate(self, request: parser_pb2.TranslateRequest, send: Send, timeout: float | None) -> None:
+        try:
+            pair = Pair.of(request.source, request.target)
+        except ValueError as error:
+            raise invalid(f"`source` and `target` must both be set: {error}") from None
+        compute = _compute_here if _is_small(request) else _compute_in_thread
+        document, glossary = await compute(partial(take_in, request, pair, self._limits))
+        counts, words = survey(document), 0
+        while (count := await compute(partial(next, counts, None))) is not None:
+            words += count
+
+        async with self._balancer.open_job(request, pair, words, timeout) as stream:
+            dialect = choose_dialect(stream.engine_kind, pair, pair in self._cased)
+            job, responder = Job(request, document, glossary, pair.source, dialect), Responder(request, document)
+            while not job.is_done:
+                while job.has_room(stream.window) and (batch := await compute(partial(job.take, stream.window))):
+                    await stream.write(batch)
+                answers = await stream.read() if job.awaits_answers else ()
+                for response in await compute(partial(_advance, job, answers, responder)):
+                    await send(response)
+
+
+def _is_small(request: parser_pb2.TranslateRequest) -> bool:
+    """Whether its work may run on the event loop. Any other can take seconds, which other jobs must not wait for."""
+    return request.ByteSize() < _SMALL_REQUEST_BYTES and not request.content.startswith(ZIP_SIGNATURE)
+
+
+def _advance(
+    job: Job, answers: Sequence[balancer_pb2.Answer], responder: Responder
+) -> list[parser_pb2.TranslateResponse]:
+    for answer in answers:
+        job.accept(answer)
+    return responder.respond(job.release(), job.done_characters, job.is_done)
+
+
+async def _compute_here(work: Callable[[], _Result]) -> _Result:
+    return work()
+
+
+async def _compute_in_thread(work: Callable[[], _Result]) -> _Result:
+    return await asyncio.to_thread(work)

@@ -1,0 +1,77 @@
+"""Puts a job's output into responses, each well under the 4 MiB that gRPC clients accept by default."""
+
+from collections.abc import Iterator
+
+from jethro.v1 import parser_pb2
+from jethro_parser.document.model import Document
+from jethro_parser.jobs.job import Output
+
+MAX_PIECE_CHARACTERS = 1 << 18
+_MAX_LISTED_BYTES = 1 << 20
+
+
+class Responder:
+    def __init__(self, request: parser_pb2.TranslateRequest, document: Document) -> None:
+        self._job_id = request.job_id
+        self._is_text = not request.HasField("content")
+        self._document = document
+        self._unpacked: list[str] = []
+        self._warnings: list[parser_pb2.Warning] = []
+        self._sentences: list[parser_pb2.Sentence] = []
+        if document.encoding_warning and not request.resume_from:
+            kind = parser_pb2.WARNING_KIND_ENCODING_GUESSED
+            self._warnings.append(parser_pb2.Warning(kind=kind, message=document.encoding_warning))
+
+    def respond(self, output: Output, done_characters: int, is_done: bool) -> list[parser_pb2.TranslateResponse]:
+        if not (output.text or is_done):
+            return []
+        self._warnings += output.warnings
+        self._sentences += output.sentences
+        pack = self._document.pack
+        if pack is None:
+            responses = self._deliver(output.text)
+            responses[-1].checkpoint = done_characters
+        else:  # with no checkpoints, only progress can go ahead of the file
+            self._unpacked.append(output.text)
+            responses = self._deliver(pack("".join(self._unpacked))) if is_done else [self._response()]
+        for response in responses:
+            response.progress.done_characters = done_characters
+        return responses
+
+    def _deliver(self, output: str | bytes) -> list[parser_pb2.TranslateResponse]:
+        responses = list(self._list())
+        self._warnings, self._sentences = [], []
+        for start in range(0, len(output), MAX_PIECE_CHARACTERS):
+            if start:
+                responses.append(self._response())
+            piece = output[start : start + MAX_PIECE_CHARACTERS]
+            if isinstance(piece, bytes):
+                responses[-1].content = piece
+            elif self._is_text:
+                responses[-1].text = piece
+            else:  # a page's legacy encoding may read a few characters that it cannot write
+                responses[-1].content = piece.encode(self._document.encoding, "xmlcharrefreplace")
+        return responses
+
+    def _list(self) -> Iterator[parser_pb2.TranslateResponse]:
+        response, size = self._response(), 0
+        listed: list[parser_pb2.Warning | parser_pb2.Sentence] = [*self._warnings, *self._sentences]
+        for each in listed:
+            if size > _MAX_LISTED_BYTES:
+                yield response
+                response, size = self._response(), 0
+            size += each.ByteSize()
+            if isinstance(each, parser_pb2.Warning):
+                response.warnings.append(each)
+            else:
+                response.sentences.append(each)
+        yield response
+
+    def _response(self) -> parser_pb2.TranslateResponse:
+        response = parser_pb2.TranslateResponse(job_id=self._job_id)
+        response.progress.total_characters = len(self._document.source)
+        if self._is_text:
+            response.text = ""
+        else:
+            response.content, response.encoding = b"", self._document.encoding
+        return response

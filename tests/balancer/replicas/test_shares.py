@@ -1,0 +1,91 @@
+"""Balancers that exchange claims over a network that delays and reorders them."""
+
+import random
+
+import pytest
+
+from jethro_balancer.replicas.shares import Load, Shares, Usage, divide
+
+
+class Simulated:
+    def __init__(self, name, slots, peers):
+        self.shares, self.slots = Shares(name), slots
+        self.heard = dict.fromkeys(peers, 0)
+        self.busy = dict.fromkeys(slots, 0)
+        self.unanswered = 0
+        self.usable = {}
+        self.now = self.started = 0
+
+    def review(self):
+        self.now += 0.02
+        load = Load(self.unanswered, {url: Usage(self.slots[url], self.busy[url]) for url in self.slots})
+        self.usable = self.shares.update({"es-en": load}, min(self.heard.values()), self.now)["es-en"]
+
+    def fill(self):
+        for url, share in self.usable.items():
+            calls = max(min(share - self.busy[url], self.unanswered - sum(self.busy.values())), 0)
+            self.busy[url] += calls
+            self.started += calls
+
+    def hear(self, claim):
+        self.shares.hear(claim)
+        self.review()
+
+
+def step(rng, balancers, network):
+    name = rng.choice(list(balancers))
+    balancer = balancers[name]
+    match rng.choice(["send", "deliver", "deliver", "finish", "review"]):
+        case "send" if len(network) < 20:
+            network.append((name, rng.choice(list(balancer.heard)), balancer.shares.claim, None))
+        case "deliver" if network:
+            sender, receiver, claim, answered_version = network.pop(rng.randrange(len(network)))
+            if answered_version is not None:
+                heard = balancers[receiver].heard
+                heard[sender] = max(heard[sender], answered_version)
+            balancers[receiver].hear(claim)
+            if answered_version is None:
+                network.append((receiver, sender, balancers[receiver].shares.claim, claim.version))
+        case "finish":
+            url = rng.choice(list(balancer.busy))
+            balancer.busy[url] = max(balancer.busy[url] - rng.randint(1, 3), 0)
+        case _:
+            balancer.review()
+    balancer.fill()
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_slots_are_never_exceeded_nobody_starves_and_a_lone_balancer_gets_all(seed):
+    rng = random.Random(seed)
+    slots = {f"http://{number}": rng.choice([1, 2, 7]) for number in range(rng.randint(1, 3))}
+    names = set("abcd"[: rng.randint(2, 4)])
+    balancers = {name: Simulated(name, slots, sorted(names - {name})) for name in sorted(names)}
+    network = []
+
+    def run(steps, fickleness):
+        for _ in range(steps):
+            if rng.random() < fickleness:
+                rng.choice(list(balancers.values())).unanswered = rng.choice([0, 0, 1, 3, 500])
+            step(rng, balancers, network)
+            for url, count in slots.items():
+                assert sum(each.busy[url] for each in balancers.values()) <= count
+
+    run(1500, fickleness=0.05)
+    for balancer in balancers.values():
+        balancer.unanswered = 500
+    for steps in (300, 2000):  # the first lets the old shares go
+        before = {name: each.started for name, each in balancers.items()}
+        run(steps, fickleness=0)
+    assert all(each.started > before[name] for name, each in balancers.items())
+    for name, balancer in balancers.items():
+        balancer.unanswered = 500 if name == "a" else 0
+    run(1200, fickleness=0)
+    assert balancers["a"].usable == slots
+
+
+@pytest.mark.parametrize(
+    ("wants", "shares"),
+    [((0, 0), (4, 4)), ((8, 0), (8, 0)), ((8, 8), (4, 4)), ((8, 1), (7, 1)), ((5, 0), (5, 3)), ((8, 8, 8), (3, 3, 2))],
+)
+def test_the_division_of_eight_slots(wants, shares):
+    assert divide(8, wants, 0) == shares

@@ -1,0 +1,41 @@
+import grpc
+import pytest
+
+from jethro.client import retries
+from jethro.errors import ConnectionLostError, JethroError
+from jethro.v1.parser_pb2 import TranslateRequest, TranslateResponse
+
+LOST = ConnectionLostError(grpc.StatusCode.UNAVAILABLE, "lost")
+
+
+@pytest.fixture
+def job():
+    return retries.Attempts(TranslateRequest(), None, retries.Patience(retry_seconds=60))
+
+
+def texts(pieces):
+    return [piece.text for piece in pieces]
+
+
+def test_output_after_the_last_checkpoint_is_held_and_dropped_at_a_break(job):
+    assert texts(job.receive(TranslateResponse(text="a"))) == []
+    assert texts(job.receive(TranslateResponse(text="b", checkpoint=7))) == ["a", "b"]
+    assert texts(job.receive(TranslateResponse(text="c"))) == []
+    job.delay_after(LOST)
+    assert (job.request.resume_from, job.finish()) == (7, [])
+
+
+def test_a_job_that_keeps_breaking_its_server_is_given_up(job):
+    for _ in range(retries.MAX_BREAKS):
+        job.receive(TranslateResponse())
+        job.delay_after(LOST)
+    with pytest.raises(JethroError, match="lost"):
+        job.delay_after(LOST)
+
+
+def test_an_early_refusal_does_not_use_up_the_patience_of_a_long_job(job, monkeypatch):
+    job.delay_after(JethroError(grpc.StatusCode.RESOURCE_EXHAUSTED, "busy", retry_delay=1))
+    later = retries.time.monotonic() + 90
+    monkeypatch.setattr(retries.time, "monotonic", lambda: later)
+    job.receive(TranslateResponse())
+    assert job.delay_after(LOST) < 1

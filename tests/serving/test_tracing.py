@@ -1,0 +1,54 @@
+"""Real services, a real OTLP collector, and a caller with a span of its own."""
+
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import grpc
+from opentelemetry.proto.collector.trace.v1 import trace_service_pb2, trace_service_pb2_grpc
+
+from tests.support.services import wait_until
+from tests.support.standin import shift
+
+CALLER = """
+import sys, jethro
+from opentelemetry.sdk.trace import TracerProvider
+
+with TracerProvider().get_tracer("caller").start_as_current_span("work") as span, jethro.Client(sys.argv[1]) as client:
+    client.translate("Primero secreto. Segundo secreto.", source="es", target="en")
+print(f"{span.context.trace_id:032x} {span.context.span_id:016x}")
+"""
+
+
+class Collector(trace_service_pb2_grpc.TraceServiceServicer):
+    def __init__(self):
+        self.spans = []
+
+    def Export(self, request, context):  # noqa: N802
+        for resource in request.resource_spans:
+            self.spans += [span for scope in resource.scope_spans for span in scope.spans]
+        return trace_service_pb2.ExportTraceServiceResponse()
+
+
+def test_one_trace_runs_from_the_caller_to_each_engine_call(moses, serve, monkeypatch):
+    collector, server = Collector(), grpc.server(ThreadPoolExecutor(2))
+    trace_service_pb2_grpc.add_TraceServiceServicer_to_server(collector, server)
+    monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", f"http://127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}")
+    monkeypatch.setenv("OTEL_BSP_SCHEDULE_DELAY", "50")
+    server.start()
+    try:
+        address = serve(moses(shift)).address
+        trace, caller = subprocess.check_output([sys.executable, "-c", CALLER, address], text=True).split()
+        wait_until(lambda: len(collector.spans) >= 4)
+    finally:
+        server.stop(None)
+
+    names = {span.span_id.hex(): span.name for span in collector.spans} | {caller: "caller"}
+    assert sorted((span.name, names[span.parent_span_id.hex()]) for span in collector.spans) == [
+        ("balancer job", "parser job"),
+        ("engine call", "balancer job"),
+        ("engine call", "balancer job"),
+        ("parser job", "caller"),
+    ]
+    assert {span.trace_id.hex() for span in collector.spans} == {trace}
+    assert "secreto" not in str(collector.spans)

@@ -1,0 +1,16 @@
+"""Finds the real data that tests read in place. `JETHRO_SHARED` names the folder."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+SHARED = Path(os.environ.get("JETHRO_SHARED", ROOT.parent / "shared"))
+
+
+def shared(name):
+    """The path of a shared file; skips the test where it is absent."""
+    if not (SHARED / name).exists():
+        pytest.skip(f"{name} is not in the folder that JETHRO_SHARED names")
+    return SHARED / name

@@ -1,0 +1,189 @@
+"""What the chart renders, without a cluster."""
+
+import json
+import re
+import shutil
+import subprocess
+
+import pytest
+import yaml
+
+from jethro.v1.balancer_pb2 import Status
+from jethro_balancer import metrics
+from tests.support.commands import COMMANDS
+from tests.support.shared import ROOT
+
+pytestmark = pytest.mark.skipif(not shutil.which("helm"), reason="helm is not installed")
+
+CHART = ROOT / "helm/jethro"
+MOSES = {
+    "name": "es-en",
+    "pair": "es-en",
+    "kind": "moses",
+    "image": "moses:4",
+    "model": {"source": "volume", "volume": {"persistentVolumeClaim": {"claimName": "models"}}, "path": "es-en"},
+    "nodeTypes": ["small", "large"],
+    "resources": {"limits": {"cpu": "3500m"}},
+}
+EVERYTHING = {
+    "pools": [
+        MOSES | {"moses": {"cased": True}, "scaling": {"mode": "keda"}},
+        {
+            "name": "en-fr",
+            "pair": "en-fr",
+            "model": {"name": "a/b", "revision": "abc"},
+            "scaling": {"mode": "external"},
+        },
+    ],
+    "parser": {"xmlrpc": {"enabled": True}},
+    "access": dict.fromkeys(["tlsSecret", "clientCaSecret", "tokensSecret", "serviceTlsSecret", "testSecret"], "s"),
+    "tracing": {"endpoint": "http://collector:4317"},
+    "monitoring": {"prometheusUrl": "http://p", "serviceMonitor": True, "alerts": True, "dashboard": True},
+}
+
+
+def helm(values, *options, release="jethro"):
+    command = [
+        "helm",
+        *f"template {release} --namespace=jethro --kube-version=1.30.0 --values=-".split(),
+        *options,
+        CHART,
+    ]
+    return subprocess.run(command, input=json.dumps(values), capture_output=True, text=True, check=False)
+
+
+def parse(text):
+    objects = list(filter(None, yaml.safe_load_all(text)))
+    by_name = {(each["kind"], each["metadata"]["name"]): each for each in objects}
+    assert len(by_name) == len(objects)
+    return by_name
+
+
+def render(values, *options):
+    done = helm(values, *options)
+    assert done.returncode == 0, done.stderr
+    return parse(done.stdout)
+
+
+def names(objects, kind):
+    return {name for its_kind, name in objects if its_kind == kind}
+
+
+def containers(objects):
+    pods = [each["spec"]["template"]["spec"] for (kind, _), each in objects.items() if kind in ("Deployment", "Job")]
+    return [container for pod in pods for container in pod["containers"] + pod.get("initContainers", [])]
+
+
+def test_the_plain_manifests_are_current():
+    assert parse((ROOT / "k8s/jethro.yaml").read_text()) == render({}, "--skip-tests"), "run `make manifests`"
+
+
+@pytest.mark.parametrize("values", [{}, EVERYTHING], ids=["defaults", "everything"])
+def test_each_command_takes_the_flags_that_it_is_given(values):
+    commands = COMMANDS | {"jethro-engine": COMMANDS["jethro-engine"].commands["serve"]}
+    ours = [each for each in containers(render(values)) if each["command"][0] in commands]
+    assert {each["command"][0] for each in ours} == commands.keys() - {"jethro"}
+    for container in ours:
+        commands[container["command"][0]].make_context("", container["args"])
+
+
+def test_the_charts_limits_are_the_commands_defaults():
+    for container in containers(render({})):
+        if container["name"] in ("parser", "balancer"):
+            command = COMMANDS[container["command"][0]]
+            given, plain = (command.make_context("", each).params for each in (container["args"], []))
+            assert {k: v for k, v in given.items() if "max" in k} == {k: v for k, v in plain.items() if "max" in k}
+
+
+def test_moses_gets_its_threads_from_the_limit_and_room_for_every_balancer():
+    objects = render({"pools": [MOSES], "balancer": {"replicas": 30}})
+    (container,) = objects["Deployment", "jethro-engine-es-en"]["spec"]["template"]["spec"]["containers"]
+    flags = dict(zip(container["args"], container["args"][1:], strict=False))
+    assert (flags["--threads"], container["workingDir"]) == ("4", "/model/es-en")
+    assert int(flags["--server-maxconn"]) > 2 * 30 * 10
+    assert objects["Service", "jethro-engine-es-en"]["metadata"]["labels"]["jethro/slots"] == "5"
+
+
+@pytest.mark.parametrize(
+    ("change", "is_kept"),
+    [
+        ({"scaling": {"maxReplicas": 9}}, True),
+        ({"tuning": {"budgetSeconds": 60}}, True),
+        ({"resources": {"limits": {"cpu": 8}}}, False),
+        ({"model": MOSES["model"] | {"path": "newer"}}, False),
+        ({"env": [{"name": "A", "value": "b"}]}, False),
+        ({"tuning": {"run": 2}}, False),
+    ],
+)
+def test_levels_are_kept_unless_what_was_measured_changes(change, is_kept):
+    before = names(render({"pools": [MOSES]}), "ConfigMap")
+    after = names(render({"pools": [MOSES | change], "image": {"tag": "next"}}), "ConfigMap")
+    assert (len(before), len(before & after)) == (2, 2 if is_kept else 0)
+
+
+def test_a_pools_resources_and_volume_replace_the_defaults_whole():
+    defaults = {"model": {"source": "volume", "volume": {"nfs": {"server": "a", "path": "/"}}}}
+    hub = {"name": "hub", "pair": "en-de", "model": {"source": "hub"}, "resources": {"requests": {"cpu": 8}}}
+    objects = render({"poolDefaults": defaults, "pools": [MOSES, hub]})
+    moses, built_in = (
+        objects["Deployment", f"jethro-engine-{name}"]["spec"]["template"]["spec"] for name in ("es-en", "hub")
+    )
+    assert moses["volumes"][-1] == {"name": "model", **MOSES["model"]["volume"]}
+    assert moses["containers"][0]["resources"] == MOSES["resources"]
+    assert [each["name"] for each in built_in["volumes"]] == ["tmp"]
+    assert "--threads=8" in built_in["containers"][0]["args"]
+
+
+def test_awkward_names_give_valid_and_distinct_objects():
+    values, deployments = {"pools": [MOSES | {"name": "a" * 16}], "access": {"tokensSecret": "123"}}, []
+    for release in ("machine-translation-service-prod", "machine-translation-service-test", "mt.prod", "mt-prod", "7"):
+        objects = parse(helm(values, "--namespace=2026", release=release).stdout)
+        assert all(
+            re.fullmatch(r"[a-z][a-z0-9-]{0,62}", name) for name in names(objects, "Service") | names(objects, "Job")
+        )
+        assert {each["metadata"].get("namespace", "2026") for each in objects.values()} == {"2026"}
+        assert "'secretName': '123'" in str(objects)
+        deployments += names(objects, "Deployment")
+    assert len(set(deployments)) == 15
+    assert max(map(len, deployments)) <= 46
+
+
+def test_a_cluster_wide_right_is_granted_only_where_it_is_needed_and_allowed():
+    assert names(render({"pools": [MOSES]}), "ClusterRole")
+    for values in ({}, {"pools": [MOSES | {"nodeTypes": ["one"]}]}, {"pools": [MOSES], "rbac": {"readNodes": False}}):
+        assert not names(render(values), "ClusterRole")
+
+
+@pytest.mark.parametrize(
+    ("values", "cause"),
+    [
+        ({"replicas": 3}, "replicas"),
+        ({"pools": [MOSES | {"scaling": {"maxReplica": 3}}]}, "maxReplica"),
+        ({"pools": [{"name": "a"}]}, "pair"),
+        ({"pools": [MOSES, MOSES]}, "another pool has this name"),
+        ({"pools": [MOSES, {"name": "b", "pair": "es-en"}]}, "cannot share a pair"),
+        ({"pools": [MOSES | {"image": ""}]}, "Moses needs `image`"),
+        ({"pools": [MOSES | {"scaling": {"mode": "keda"}}]}, "monitoring.prometheusUrl"),
+        ({"access": {"clientCaSecret": "a"}}, "needs access.tlsSecret"),
+    ],
+)
+def test_bad_values_are_refused_by_name(values, cause):
+    done = helm(values)
+    assert done.returncode
+    assert cause in done.stderr
+
+
+def metric_names():
+    status = Status(pairs=[{}])
+    families = [*metrics.StatusCollector(lambda: status).collect()]
+    families += [
+        family for each in vars(metrics).values() if hasattr(each, "_labelnames") for family in each.describe()
+    ]
+    suffixes = {"gauge": "", "counter": "_total", "histogram": "_bucket"}
+    return {family.name + suffixes[family.type] for family in families}
+
+
+def test_alerts_dashboard_and_autoscalers_use_metrics_that_exist():
+    used = set(re.findall(r"\bjethro_[a-z_]+", str(render(EVERYTHING))))
+    assert "jethro_backlog_words" in used
+    assert used <= metric_names()
