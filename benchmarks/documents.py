@@ -19,7 +19,8 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 import jethro
 from benchmarks import report, rig
 from jethro.serving.supervisor import LocalServices
-from jethro.settings.balancer import DEFAULT_ENGINE, BalancerSettings
+from jethro.settings.balancer import BalancerSettings
+from jethro.settings.engines import DEFAULT_ENGINE
 from tests.parser import engine
 from tests.parser.formats import docx
 from tests.support.shared import SHARED

@@ -17,7 +17,8 @@ from benchmarks.workload import Job
 from jethro.moses_protocol import codec
 from jethro.pair import Pair
 from jethro.serving.supervisor import LocalServices
-from jethro.settings.balancer import BalancerSettings, EngineSpec
+from jethro.settings.balancer import BalancerSettings
+from jethro.settings.engines import EngineSpec
 from jethro_balancer.engines.connections import Pool
 from tests.support import standin
 from tests.support.services import free_port, is_listening, wait_until

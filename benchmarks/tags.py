@@ -18,7 +18,8 @@ import sacrebleu
 import jethro
 from benchmarks import report
 from jethro.serving.supervisor import LocalServices
-from jethro.settings.balancer import DEFAULT_ENGINE, BalancerSettings
+from jethro.settings.balancer import BalancerSettings
+from jethro.settings.engines import DEFAULT_ENGINE
 from tests.support.shared import SHARED
 
 DEVELOPMENT_SEGMENTS = 120

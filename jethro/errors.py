@@ -77,6 +77,11 @@ def invalid(message: str) -> JethroError:
     return JethroError(grpc.StatusCode.INVALID_ARGUMENT, message)
 
 
+def past_limit(problem: str, setting: str) -> JethroError:
+    """The refusal of a request that would never pass, so it has no retry delay. It names the limit's option."""
+    return JethroError(grpc.StatusCode.RESOURCE_EXHAUSTED, f"{problem} (the server's --{setting.replace('_', '-')})")
+
+
 @contextmanager
 def jethro_errors(peer: str) -> Iterator[None]:
     """Turn gRPC's errors into ours."""

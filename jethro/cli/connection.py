@@ -3,22 +3,21 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import click
-
 from jethro.client.synchronous import Client
-from jethro.settings.options import gathered
+from jethro.settings.options import setting
+from jethro.settings.values import PATH
 from jethro.tls import TLS
 
 
 @dataclass(frozen=True)
 class Connection:
-    """Each field is the option of the same name."""
-
-    token: str | None = None
-    tls: bool = False
-    server_ca: Path | None = None
-    client_cert: Path | None = None
-    client_key: Path | None = None
+    token: str | None = setting(
+        None, str, "TOKEN", "For a server that needs one. Prefer the variable: other users can see flags."
+    )
+    tls: bool = setting(False, bool, None, "Connect with TLS, and trust public authorities.")
+    server_ca: Path | None = setting(None, PATH, "FILE", "Connect with TLS, and trust this authority.")
+    client_cert: Path | None = setting(None, PATH, "FILE", "Connect with TLS, and show this certificate.")
+    client_key: Path | None = setting(None, PATH, "FILE", "That certificate's key.")
 
     def __post_init__(self) -> None:
         if bool(self.client_cert) != bool(self.client_key):
@@ -28,17 +27,3 @@ class Connection:
         is_secure = self.tls or self.server_ca or self.client_cert
         tls = TLS(ca=self.server_ca, cert=self.client_cert, key=self.client_key) if is_secure else None
         return Client(server, tls=tls, token=self.token)
-
-
-_FILE = click.Path(path_type=Path)
-connection_options = gathered(
-    "connection",
-    Connection,
-    {
-        "token": (str, "TOKEN", "For a server that needs one. Prefer the variable: other users can see flags."),
-        "tls": (bool, "", "Connect with TLS, and trust public authorities."),
-        "server_ca": (_FILE, "FILE", "Connect with TLS, and trust this authority."),
-        "client_cert": (_FILE, "FILE", "Connect with TLS, and show this certificate."),
-        "client_key": (_FILE, "FILE", "That certificate's key."),
-    },
-)

@@ -1,46 +1,33 @@
 """`jethro serve`."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 import click
 
-from jethro.pair import Pair
 from jethro.serving.access import Access
 from jethro.serving.lifecycle import check_free
 from jethro.serving.program import interrupt_on_termination
 from jethro.serving.supervisor import LocalServices
 from jethro.settings import options
-from jethro.settings.balancer import (
-    DEFAULT_ENGINE,
-    BalancerSettings,
-    EngineSpec,
-    PublicSettings,
-    balancer_options,
-    cased_option,
-    engines_option,
-    limit_options,
-    public_options,
-)
-from jethro.settings.parser import Limits
+from jethro.settings.balancer import BalancerSettings
+from jethro.settings.engines import DEFAULT_ENGINE, EngineSpec, engines_option
+from jethro.settings.options import dataclass_options
+from jethro.settings.parser import ParserSettings
 from jethro.transport.address import Address
 
 
 @click.command()
 @options.listen(default_port=50051)
 @engines_option
-@cased_option
-@balancer_options
-@limit_options
-@public_options
+@dataclass_options("settings", BalancerSettings)
+@dataclass_options("parser", ParserSettings)
 @options.health
 @options.log_level
 def serve(
     listen: Address,
     engines: Sequence[EngineSpec],
-    cased: Collection[Pair],
     settings: BalancerSettings,
-    limits: Limits,
-    public: PublicSettings,
+    parser: ParserSettings,
     health: Address | None,
     log_level: str,
 ) -> None:
@@ -48,21 +35,15 @@ def serve(
 
     Without --engine it translates English to German. Ctrl-C lets running jobs finish; a second one does not.
     """
+    public = parser.public
     # Faults are found now, not after a model has been downloaded.
     for flag, address in {"--listen": listen, "--xmlrpc": public.xmlrpc, "--health": health}.items():
         if address:
             check_free(address, flag)
     Access.for_callers(public.tls, public.tokens)
-    arguments = (
-        *options.to_arguments(limits),
-        *options.to_arguments(public),
-        *([f"--health={health}"] if health else []),
-    )
     interrupt_on_termination()
     with LocalServices(log_level, public.is_guarded) as services:
-        services.start(
-            engines or [DEFAULT_ENGINE], settings, cased, listen, wait_for_engines=True, parser_arguments=arguments
-        )
+        services.start(engines or [DEFAULT_ENGINE], settings, parser, listen, health, wait_for_engines=True)
         try:
             services.watch()
         except KeyboardInterrupt:

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 import click
 from google.protobuf import json_format
 
-from jethro.cli.connection import Connection, connection_options
-from jethro.settings.options import option
+from jethro.cli.connection import Connection
+from jethro.settings.options import dataclass_options, option
 from jethro.transport.channel import DEFAULT_SERVER
 from jethro.v1 import balancer_pb2, common_pb2
 
@@ -19,7 +19,7 @@ _KINDS = {common_pb2.ENGINE_KIND_MOSES: "Moses", common_pb2.ENGINE_KIND_NEURAL: 
 @option("--server", default=DEFAULT_SERVER, metavar="HOST:PORT", help="The Jethro server to ask.")
 @click.option("-f", "--follow", is_flag=True, help="Show it again every second, until Ctrl-C.")
 @click.option("--json", "as_json", is_flag=True, help="Write one line of JSON.")
-@connection_options
+@dataclass_options("connection", Connection)
 def status(server: str, connection: Connection, follow: bool, as_json: bool) -> None:
     """Show a server's engines, slots, queue and levels."""
     with connection.open(server) as client:

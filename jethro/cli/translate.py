@@ -1,13 +1,13 @@
 """`jethro translate`."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Unpack
 
 import click
 
-from jethro.cli.connection import Connection, connection_options
+from jethro.cli.connection import Connection
 from jethro.cli.file_plan import STANDARD_STREAM, plan_tasks
 from jethro.cli.file_runner import Batch
 from jethro.client.request import CHOICES, JobOptions
@@ -17,7 +17,10 @@ from jethro.pair import Pair
 from jethro.serving.program import interrupt_on_termination
 from jethro.serving.supervisor import LocalServices
 from jethro.settings import options
-from jethro.settings.balancer import BalancerSettings, EngineSpec, cased_option, engines_option
+from jethro.settings.balancer import BalancerSettings
+from jethro.settings.engines import EngineSpec, engines_option
+from jethro.settings.options import dataclass_options
+from jethro.settings.parser import DialectSettings, ParserSettings
 
 
 @click.command()
@@ -59,9 +62,9 @@ from jethro.settings.balancer import BalancerSettings, EngineSpec, cased_option,
 @options.option("--effort", type=click.Choice(CHOICES["effort"]), help="Unset: as the engine is configured.")
 @options.option("--priority", type=click.Choice(CHOICES["priority"]), default="normal", help="On a busy server.")
 @options.option("--server", metavar="HOST:PORT", help="A running Jethro. Unset: the services are started here.")
-@connection_options
+@dataclass_options("connection", Connection)
 @engines_option
-@cased_option
+@dataclass_options("dialects", DialectSettings)
 @options.option("--slots", type=click.IntRange(min=1), metavar="N", help="Sentences that one engine works on at once.")
 def translate(
     files: Sequence[Path],
@@ -72,7 +75,7 @@ def translate(
     server: str | None,
     connection: Connection,
     engines: Sequence[EngineSpec],
-    cased: Collection[Pair],
+    dialects: DialectSettings,
     slots: int | None,
     **job_options: Unpack[JobOptions],
 ) -> int:
@@ -86,7 +89,7 @@ def translate(
     if glossary_file:
         job_options["glossary"] = read_glossary(glossary_file, source=source, target=target)
     interrupt_on_termination()
-    with _connect(pair, server, connection, engines, cased, slots) as client:
+    with _connect(pair, server, connection, engines, dialects, slots) as client:
         return Batch(client, tasks, pair, job_options).run()
 
 
@@ -96,17 +99,19 @@ def _connect(
     server: str | None,
     connection: Connection,
     engines: Sequence[EngineSpec],
-    cased: Collection[Pair],
+    dialects: DialectSettings,
     slots: int | None,
 ) -> Iterator[Client]:
-    if server and (engines or cased or slots):
+    if server and (engines or dialects.cased or slots):
         raise click.UsageError("--engine, --cased and --slots set up a local service, so they cannot go with --server")
     ours = [engine for engine in engines if engine.pair == pair]
     if engines and not ours:
         raise click.UsageError(f"no --engine is for {pair}; add one, or change --from and --to")
     with LocalServices(log_level="error") as services:
         if not server:
-            address = services.start(ours or [EngineSpec(pair, "")], BalancerSettings(slots=slots), cased)
+            address = services.start(
+                ours or [EngineSpec(pair, "")], BalancerSettings(slots=slots), ParserSettings(dialects)
+            )
             server, connection = str(address), Connection()
         with connection.open(server) as client:
             yield client

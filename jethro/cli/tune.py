@@ -4,7 +4,7 @@ import importlib.util
 import os
 import sys
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -17,8 +17,10 @@ from jethro.levels import Levels, parse_levels, write_levels
 from jethro.pair import Pair
 from jethro.serving.program import interrupt_on_termination
 from jethro.serving.supervisor import LocalServices
-from jethro.settings.balancer import DEFAULT_ENGINE, EngineSpec, cased_option, engines_option
-from jethro.settings.tuner import TuneSettings, tune_options
+from jethro.settings.engines import DEFAULT_ENGINE, EngineSpec, engines_option
+from jethro.settings.options import dataclass_options
+from jethro.settings.parser import DialectSettings
+from jethro.settings.tuner import TuneSettings
 from jethro.transport.dialer import Dialer
 from jethro.v1 import tuner_pb2, tuner_pb2_grpc
 
@@ -29,13 +31,13 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 
 @click.command()
 @engines_option
-@cased_option
+@dataclass_options("dialects", DialectSettings)
 @click.option("-o", "--output", type=_FILE, required=True, help="The levels file to write.")
-@tune_options
+@dataclass_options("settings", TuneSettings)
 @click.option("--plot", type=_FILE, help="Draw the curves in this .svg, .png or .pdf file.")
 def tune(
     engines: Sequence[EngineSpec],
-    cased: Collection[Pair],
+    dialects: DialectSettings,
     output: Path,
     settings: TuneSettings,
     plot: Path | None,
@@ -53,7 +55,7 @@ def tune(
     interrupt_on_termination()
     with (
         LocalServices(log_level="error", is_guarded=True) as services,
-        closing(_start_tuner(services, engines, cased)) as tuner,
+        closing(_start_tuner(services, engines, dialects)) as tuner,
     ):
         for index, pair in enumerate(pairs):
             request = settings.request(pair, (deadline - time.monotonic()) / (len(pairs) - index))
@@ -64,8 +66,8 @@ def tune(
     click.echo(f"Wrote {output}. Use it with: jethro serve --levels {output}", err=True)
 
 
-def _start_tuner(services: LocalServices, engines: Sequence[EngineSpec], cased: Collection[Pair]) -> _Tuner:
-    address = services.start_tuner(engines, cased)
+def _start_tuner(services: LocalServices, engines: Sequence[EngineSpec], dialects: DialectSettings) -> _Tuner:
+    address = services.start_tuner(engines, dialects)
     return Dialer(str(address), tuner_pb2_grpc.TunerServiceStub, token=services.service_token)
 
 

@@ -14,7 +14,7 @@ RECONNECT_SECONDS = 0.2
 
 
 @dataclass
-class Patience:
+class RetryPolicy:
     """What the jobs of one client share."""
 
     retry_seconds: float
@@ -23,10 +23,10 @@ class Patience:
 
 
 class Attempts:
-    def __init__(self, request: parser_pb2.TranslateRequest, timeout: float | None, patience: Patience) -> None:
+    def __init__(self, request: parser_pb2.TranslateRequest, timeout: float | None, policy: RetryPolicy) -> None:
         self.request = request  # as it should be sent next
         self._deadline = math.inf if timeout is None else time.monotonic() + timeout
-        self._patience = patience
+        self._retry_policy = policy
         self._retry_until: float | None = None
         self._held: list[Piece] = []  # a resumed job would send these again
         self._breaks = 0
@@ -37,7 +37,7 @@ class Attempts:
 
     def receive(self, response: parser_pb2.TranslateResponse) -> list[Piece]:
         """The pieces that can now be handed over."""
-        self._patience.has_connected = True
+        self._retry_policy.has_connected = True
         self._retry_until = None
         self.request.job_id = response.job_id
         piece = Piece.from_response(response)
@@ -63,7 +63,7 @@ class Attempts:
             delay = RECONNECT_SECONDS
         if delay is not None:
             now = time.monotonic()
-            self._retry_until = self._retry_until or now + self._patience.retry_seconds
+            self._retry_until = self._retry_until or now + self._retry_policy.retry_seconds
             delay *= random.uniform(1, 1.5)  # so that refused callers do not return together
             if now + delay < min(self._retry_until, self._deadline):
                 return delay
@@ -71,4 +71,4 @@ class Attempts:
 
     @property
     def _may_reconnect(self) -> bool:
-        return (self._patience.has_connected or self._breaks > 0) and self._breaks <= MAX_BREAKS
+        return (self._retry_policy.has_connected or self._breaks > 0) and self._breaks <= MAX_BREAKS

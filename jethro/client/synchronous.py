@@ -8,7 +8,7 @@ import grpc
 
 from jethro.client.request import JobOptions, make_request
 from jethro.client.results import Piece, Result
-from jethro.client.retries import Attempts, Patience
+from jethro.client.retries import Attempts, RetryPolicy
 from jethro.errors import JethroError, jethro_errors
 from jethro.pair import Pair
 from jethro.tls import TLS
@@ -27,7 +27,7 @@ class Client:
         self, server: str = DEFAULT_SERVER, *, tls: TLS | None = None, token: Token = None, retry_seconds: float = 60.0
     ) -> None:
         self._peer = f"Jethro at {server}"
-        self._patience = Patience(retry_seconds)
+        self._retry_policy = RetryPolicy(retry_seconds)
         self._dialer: Dialer[parser_pb2_grpc.ParserServiceStub] = Dialer(
             server, parser_pb2_grpc.ParserServiceStub, tls, token
         )
@@ -39,7 +39,7 @@ class Client:
         self, document: str | bytes, *, source: str, target: str, **options: Unpack[JobOptions]
     ) -> Generator[Piece, None, None]:
         """Yield the translation in order as it becomes ready. Closing the generator cancels the job."""
-        job = Attempts(make_request(document, source, target, options), options.get("timeout"), self._patience)
+        job = Attempts(make_request(document, source, target, options), options.get("timeout"), self._retry_policy)
         while True:
             call = self._dialer.stub.Translate(job.request, timeout=job.timeout, metadata=self._dialer.metadata)
             try:

@@ -14,7 +14,7 @@ from grpc_health.v1 import health
 
 from jethro.errors import JethroError
 from jethro.serving.tokens import Grant, Grants, digest, read_tokens
-from jethro.settings.balancer import ServiceCredentials
+from jethro.settings.credentials import ServiceCredentials
 from jethro.tls import TLS
 from jethro.transport.reloading import Reloading, Value
 from jethro.transport.tracing import Headers

@@ -6,8 +6,6 @@ import traceback
 import structlog
 from structlog.typing import EventDict, Processor
 
-LEVELS = ("debug", "info", "warning", "error")
-
 
 def configure_logs(service: str, level: str) -> None:
     def name_service(_logger: object, _method: str, event: EventDict) -> EventDict:

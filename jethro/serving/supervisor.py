@@ -6,7 +6,7 @@ import selectors
 import subprocess
 import sys
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 
 import click
@@ -14,8 +14,10 @@ import click
 from jethro.errors import jethro_errors
 from jethro.pair import Pair
 from jethro.serving.lifecycle import GRACE_SECONDS, SUPERVISED_VARIABLE
-from jethro.settings.balancer import BalancerSettings, EngineSpec
+from jethro.settings.balancer import BalancerSettings
+from jethro.settings.engines import EngineSpec
 from jethro.settings.options import to_arguments
+from jethro.settings.parser import DialectSettings, ParserSettings
 from jethro.transport.address import Address
 from jethro.transport.dialer import Dialer
 from jethro.v1 import balancer_pb2, balancer_pb2_grpc
@@ -69,20 +71,20 @@ class LocalServices:
         self,
         engines: Sequence[EngineSpec],
         settings: BalancerSettings,
-        cased: Collection[Pair] = (),
+        parser: ParserSettings = ParserSettings(),
         listen: Address = ANY_PORT,
+        health: Address | None = None,
         wait_for_engines: bool = False,
-        parser_arguments: Sequence[str] = (),
     ) -> Address:
         """Return the parser's address. Its port opens only when every pair has an engine that is ready."""
         balancer = self._start_before("balancer", engines, *to_arguments(settings))
         _await_engines(balancer, self.service_token, wait_for_engines)
-        arguments = f"--listen={listen}", f"--balancer={balancer}", *(f"--cased={pair}" for pair in cased)
-        # No other balancer will take this one's place.
-        return self._start("parser", *arguments, "--balancer-wait=0", *parser_arguments).wait_until_ready()
+        addresses = f"--listen={listen}", f"--balancer={balancer}", *([f"--health={health}"] if health else [])
+        # A job need not wait for a lost balancer, since no other will take its place.
+        return self._start("parser", *addresses, "--balancer-wait=0", *to_arguments(parser)).wait_until_ready()
 
-    def start_tuner(self, engines: Sequence[EngineSpec], cased: Collection[Pair]) -> Address:
-        return self._start_before("tuner", engines, *(f"--cased={pair}" for pair in cased))
+    def start_tuner(self, engines: Sequence[EngineSpec], dialects: DialectSettings) -> Address:
+        return self._start_before("tuner", engines, *to_arguments(dialects))
 
     def watch(self) -> None:
         """Block until a child ends, and raise its death."""

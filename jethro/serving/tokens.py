@@ -7,9 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from jethro.transport.dialer import TOKEN_PATTERN
-
-MIN_TOKEN_CHARACTERS = 16
+from jethro.settings.credentials import parse_token
 
 
 class Grant(NamedTuple):
@@ -23,12 +21,6 @@ Grants = dict[bytes, Grant]
 def digest(token: str) -> bytes:
     """Grants are found by digest, so the time that a search takes says nothing about any token."""
     return hashlib.sha256(token.encode()).digest()
-
-
-def parse_token(text: str) -> str:
-    if len(text) < MIN_TOKEN_CHARACTERS or not TOKEN_PATTERN.fullmatch(text):
-        raise ValueError(f"a token is one word of {MIN_TOKEN_CHARACTERS} or more ASCII characters")
-    return text
 
 
 def read_tokens(path: Path) -> Grants:

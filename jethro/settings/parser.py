@@ -1,24 +1,79 @@
-"""How much requests may ask of a parser."""
+"""The parser's settings. `jethro serve` takes them too, and passes them on."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
-import grpc
+import click
 
-from jethro.errors import JethroError
+from jethro.pair import Pair
+from jethro.settings.options import setting
+from jethro.settings.values import COUNT, PATH, parse_size
+from jethro.tls import TLS
+from jethro.transport.address import Address
+
+
+@dataclass(frozen=True)
+class DialectSettings:
+    """What the parser must be told about engines, because they do not say it themselves."""
+
+    cased: tuple[Pair, ...] = setting(
+        (),
+        Pair.parse,
+        "PAIR",
+        "A pair whose Moses model was trained on cased text, which is then not lowercased. Repeatable.",
+    )
 
 
 @dataclass(frozen=True)
 class Limits:
-    """Each field is the option of the same name."""
+    """How much requests may ask of a parser."""
 
-    max_document_size: int = 64 << 20
-    max_held_size: int = 256 << 20
-    max_unpacked_size: int = 256 << 20
-    max_nesting: int = 512
-    max_glossary_terms: int = 100_000
-    max_alternatives: int = 10
+    max_document_size: int = setting(64 << 20, parse_size, "BYTES", "The largest document.")
+    max_held_size: int = setting(
+        256 << 20, parse_size, "BYTES", "Documents in progress beyond which large ones are refused with a retry delay."
+    )
+    max_unpacked_size: int = setting(256 << 20, parse_size, "BYTES", "The most that a Word document may unpack to.")
+    max_nesting: int = setting(512, COUNT, "N", "The deepest nesting of markup.")
+    max_glossary_terms: int = setting(100_000, COUNT, "N", "The largest glossary.")
+    max_alternatives: int = setting(10, click.IntRange(0, 999), "N", "The most alternatives for a sentence.")
 
 
-def past_limit(problem: str, limit: str) -> JethroError:
-    """The refusal of a request that would never pass, so it has no retry delay. `limit` names a field of `Limits`."""
-    return JethroError(grpc.StatusCode.RESOURCE_EXHAUSTED, f"{problem} (the server's --{limit.replace('_', '-')})")
+@dataclass(frozen=True)
+class PublicSettings:
+    """The parser's ports, which face callers."""
+
+    tls_cert: Path | None = setting(
+        None, PATH, "FILE", "Serve TLS with this PEM certificate. Read again when it changes."
+    )
+    tls_key: Path | None = setting(None, PATH, "FILE", "The certificate's key.")
+    tls_client_ca: Path | None = setting(
+        None, PATH, "FILE", "Admit only callers whose certificate this authority signed."
+    )
+    tokens: Path | None = setting(
+        None, PATH, "FILE", "Admit only these tokens: lines of CALLER TOKEN [EXPIRY]. Read again when it changes."
+    )
+    xmlrpc: Address | None = setting(
+        None, Address.parse, "HOST:PORT", "Also answer programs written for a Moses server, here."
+    )
+    xmlrpc_pair: Pair | None = setting(
+        None, Pair.parse, "PAIR", "The pair that its path /RPC2 translates, if there are several."
+    )
+
+    def __post_init__(self) -> None:
+        if bool(self.tls_cert) != bool(self.tls_key) or (self.tls_client_ca and not self.tls_cert):
+            raise ValueError("TLS needs both --tls-cert and --tls-key")
+
+    @property
+    def tls(self) -> TLS | None:
+        return TLS(ca=self.tls_client_ca, cert=self.tls_cert, key=self.tls_key) if self.tls_cert else None
+
+    @property
+    def is_guarded(self) -> bool:
+        return bool(self.tokens or self.tls_client_ca)
+
+
+@dataclass(frozen=True)
+class ParserSettings:
+    dialects: DialectSettings = DialectSettings()
+    limits: Limits = Limits()
+    public: PublicSettings = PublicSettings()

@@ -7,34 +7,11 @@ import click
 
 from jethro.levels import DEFAULT_BUDGET_SECONDS, DEFAULT_NODE_TYPE, MAX_UNIT_SIZE
 from jethro.pair import Pair
-from jethro.settings.options import gathered
+from jethro.settings.options import setting
+from jethro.settings.values import Number
 from jethro.v1 import common_pb2, tuner_pb2
 
 _MAX_TESTBED_CHARACTERS = 1_000_000
-
-
-@dataclass(frozen=True)
-class TuneSettings:
-    """Each field is the option of the same name."""
-
-    testbed: str | None = None  # the text itself
-    budget: float = DEFAULT_BUDGET_SECONDS
-    size_class: tuple[tuple[str, int], ...] = ()
-    unit_size: tuple[int, ...] = ()
-    max_slots: int | None = None
-    node_type: str = DEFAULT_NODE_TYPE
-
-    def request(self, pair: Pair, seconds: float) -> tuner_pb2.TuneRequest:
-        request = tuner_pb2.TuneRequest(
-            pair=common_pb2.Pair(source=pair.source, target=pair.target),
-            testbed=self.testbed or "",
-            size_classes=dict(self.size_class),
-            unit_sizes=self.unit_size,
-            max_slots=self.max_slots or 0,
-            node_type=self.node_type,
-        )
-        request.budget.FromMilliseconds(max(int(1000 * seconds), 1))
-        return request
 
 
 def _parse_size_class(text: str) -> tuple[str, int]:
@@ -61,19 +38,30 @@ def _read_testbed(name: str) -> str:
     return "\n".join(texts)[:_MAX_TESTBED_CHARACTERS]
 
 
-tune_options = gathered(
-    "settings",
-    TuneSettings,
-    {
-        "testbed": (_read_testbed, "PATH", "A text, or a folder of .txt files, to time."),
-        "budget": (click.FloatRange(1, 1e6), "SECONDS", "The most time to take."),
-        "size_class": (
-            _parse_size_class,
-            "NAME=WORDS",
-            "A class, by its smallest job. Repeatable. Unset: xsmall=0, small=400, medium=1300, large=5000.",
-        ),
-        "unit_size": (click.IntRange(1, MAX_UNIT_SIZE), "N", "Also try this. Repeatable."),
-        "max_slots": (click.IntRange(1, 512), "N", "The most to try. Unset: 12 for Moses, otherwise 128."),
-        "node_type": (str, "NAME", "The name that the levels carry."),
-    },
-)
+@dataclass(frozen=True)
+class TuneSettings:
+    testbed: str | None = setting(None, _read_testbed, "PATH", "A text, or a folder of .txt files, to time.")
+    budget: float = setting(DEFAULT_BUDGET_SECONDS, Number(1, 1e6), "SECONDS", "The most time to take.")
+    size_class: tuple[tuple[str, int], ...] = setting(
+        (),
+        _parse_size_class,
+        "NAME=WORDS",
+        "A class, by its smallest job. Repeatable. Unset: xsmall=0, small=400, medium=1300, large=5000.",
+    )
+    unit_size: tuple[int, ...] = setting((), click.IntRange(1, MAX_UNIT_SIZE), "N", "Also try this. Repeatable.")
+    max_slots: int | None = setting(
+        None, click.IntRange(1, 512), "N", "The most to try. Unset: 12 for Moses, otherwise 128."
+    )
+    node_type: str = setting(DEFAULT_NODE_TYPE, str, "NAME", "The name that the levels carry.")
+
+    def request(self, pair: Pair, seconds: float) -> tuner_pb2.TuneRequest:
+        request = tuner_pb2.TuneRequest(
+            pair=common_pb2.Pair(source=pair.source, target=pair.target),
+            testbed=self.testbed or "",
+            size_classes=dict(self.size_class),
+            unit_sizes=self.unit_size,
+            max_slots=self.max_slots or 0,
+            node_type=self.node_type,
+        )
+        request.budget.FromMilliseconds(max(int(1000 * seconds), 1))
+        return request

@@ -10,7 +10,7 @@ LOST = ConnectionLostError(grpc.StatusCode.UNAVAILABLE, "lost")
 
 @pytest.fixture
 def job():
-    return retries.Attempts(TranslateRequest(), None, retries.Patience(retry_seconds=60))
+    return retries.Attempts(TranslateRequest(), None, retries.RetryPolicy(retry_seconds=60))
 
 
 def texts(pieces):

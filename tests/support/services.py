@@ -9,7 +9,8 @@ from contextlib import ExitStack
 import jethro
 from jethro.pair import Pair
 from jethro.serving.supervisor import LocalServices
-from jethro.settings.balancer import BalancerSettings, EngineSpec
+from jethro.settings.balancer import BalancerSettings
+from jethro.settings.engines import EngineSpec
 
 ES_EN = {"source": "es", "target": "en"}
 JETHRO = [sys.executable, "-m", "jethro"]

@@ -11,7 +11,8 @@ import pytest
 from jethro.levels import parse_levels, read_levels
 from jethro.pair import Pair
 from jethro.serving.supervisor import LocalServices
-from jethro.settings.balancer import EngineSpec
+from jethro.settings.engines import EngineSpec
+from jethro.settings.parser import DialectSettings
 from jethro.v1 import common_pb2, tuner_pb2, tuner_pb2_grpc
 from tests.balancer.discovery.api_server import ApiServer, kubeconfig
 from tests.support.services import ES_EN, free_port, run_jethro
@@ -75,7 +76,10 @@ def test_a_failed_run_says_why_and_keeps_the_old_file(moses, tmp_path, arguments
 
 def test_only_one_run_measures_at_a_time(moses):
     engines = [EngineSpec(Pair("es", "en"), moses(seconds_per_word=0.002).url)]
-    with LocalServices("error") as services, grpc.insecure_channel(str(services.start_tuner(engines, ()))) as channel:
+    with (
+        LocalServices("error") as services,
+        grpc.insecure_channel(str(services.start_tuner(engines, DialectSettings()))) as channel,
+    ):
         tune, request = (
             tuner_pb2_grpc.TunerServiceStub(channel).Tune,
             tuner_pb2.TuneRequest(pair=common_pb2.Pair(**ES_EN)),

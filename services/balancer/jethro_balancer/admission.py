@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 import grpc
 
-from jethro.errors import JethroError
+from jethro.errors import JethroError, past_limit
 from jethro.settings.balancer import BalancerSettings
-from jethro.settings.parser import past_limit
 from jethro.v1 import balancer_pb2
 
 RETRY_DELAY_SECONDS = 1.0

@@ -10,7 +10,8 @@ import grpc
 from jethro.errors import JethroError, invalid
 from jethro.pair import Pair
 from jethro.serving.access import ssl_contexts
-from jethro.settings.balancer import BalancerSettings, ServiceCredentials
+from jethro.settings.balancer import BalancerSettings
+from jethro.settings.credentials import ServiceCredentials
 from jethro.v1 import balancer_pb2
 from jethro_balancer.admission import Admission
 from jethro_balancer.engines.fleet import Fleet

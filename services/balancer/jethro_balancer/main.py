@@ -18,14 +18,10 @@ from jethro.serving.logs import configure_logs
 from jethro.serving.program import run
 from jethro.serving.traces import configure_traces
 from jethro.settings import options
-from jethro.settings.balancer import (
-    BalancerSettings,
-    EngineSpec,
-    ServiceCredentials,
-    balancer_options,
-    engine_urls_option,
-    service_options,
-)
+from jethro.settings.balancer import BalancerSettings
+from jethro.settings.credentials import ServiceCredentials
+from jethro.settings.engines import EngineSpec, engine_urls_option
+from jethro.settings.options import dataclass_options
 from jethro.transport.address import Address
 from jethro.v1 import balancer_pb2_grpc
 from jethro_balancer.balancer import Balancer
@@ -54,8 +50,8 @@ from jethro_balancer.service import BalancerService
 @options.option(
     "--node-type-label", default="", metavar="LABEL", help="With --discover, read this label of each engine's node."
 )
-@balancer_options
-@service_options
+@dataclass_options("settings", BalancerSettings)
+@dataclass_options("credentials", ServiceCredentials)
 @options.health
 @options.log_level
 def command(

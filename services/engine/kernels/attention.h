@@ -7,7 +7,7 @@ INLINE Floats low_halves(const uint32_t *words) { return (Floats)((Words)load(wo
 
 INLINE Floats high_halves(const uint32_t *words) { return (Floats)((Words)load(words) & 0xffff0000); }
 
-KERNEL void remember(Remember op) {
+KERNEL void store_keys_values(StoreKeysValues op) {
     for (ptrdiff_t r = 0; r < op.x.count; r++) {
         const float *row = row_of(op.x, r);
         uint32_t *node = op.memory.words + op.nodes[r] * op.memory.width;

@@ -91,7 +91,7 @@ typedef struct {
     Rows x;
     Memory memory;
     const int32_t *nodes;
-} Remember;
+} StoreKeysValues;
 
 typedef struct {
     Rows queries, out;
@@ -125,13 +125,13 @@ typedef struct {
 } Predict;
 
 typedef struct {
-    enum { LINEAR, ADD_RECTIFIED, ACTIVATE, NORMALISE, REMEMBER, ATTEND, PREDICT } kind;
+    enum { LINEAR, ADD_RECTIFIED, ACTIVATE, NORMALISE, STORE_KEYS_VALUES, ATTEND, PREDICT } kind;
     union {
         Linear linear;
         AddRectified add_rectified;
         Activate activate;
         Normalise normalise;
-        Remember remember;
+        StoreKeysValues store_keys_values;
         Attend attend;
         Predict predict;
     };

@@ -3,7 +3,7 @@
    Taking the GIL back after each would make one thread wait whenever another is in Python. */
 #include "arguments.h"
 
-enum { VERSION = 3 }; /* of the arguments and layouts; int8.py has the same number */
+enum { VERSION = 4 }; /* of the arguments and layouts; int8.py has the same number */
 
 static const Kernels *const FASTEST_FIRST[] = {
 #if defined(__x86_64__)
@@ -65,8 +65,8 @@ static Normalise read_normalise(Call *call, PyObject *fields) {
     return op;
 }
 
-static Remember read_remember(Call *call, PyObject *fields) {
-    Remember op = {0};
+static StoreKeysValues read_store_keys_values(Call *call, PyObject *fields) {
+    StoreKeysValues op = {0};
     PyObject *x, *memory_, *nodes;
     if (!unpack(call, fields, "OOO", &x, &memory_, &nodes)) return op;
     Array memory = read_array(call, memory_, "I", 2, WRITE);
@@ -142,7 +142,8 @@ static Operation read_operation(Call *call, PyObject *fields) {
     if (!name) call->failed = true;
     else if (IS("Linear")) op = (Operation){LINEAR, .linear = read_linear(call, fields)};
     else if (IS("Attend")) op = (Operation){ATTEND, .attend = read_attend(call, fields)};
-    else if (IS("Remember")) op = (Operation){REMEMBER, .remember = read_remember(call, fields)};
+    else if (IS("StoreKeysValues"))
+        op = (Operation){STORE_KEYS_VALUES, .store_keys_values = read_store_keys_values(call, fields)};
     else if (IS("AddRectified")) op = (Operation){ADD_RECTIFIED, .add_rectified = read_add_rectified(call, fields)};
     else if (IS("Activate")) op = (Operation){ACTIVATE, .activate = read_activate(call, fields)};
     else if (IS("Normalise")) op = (Operation){NORMALISE, .normalise = read_normalise(call, fields)};

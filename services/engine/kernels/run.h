@@ -12,7 +12,7 @@ KERNEL bool run(const Operation *operation) {
     case ADD_RECTIFIED: return add_rectified(operation->add_rectified);
     case ACTIVATE: activate(operation->activate); return true;
     case NORMALISE: normalise(operation->normalise); return true;
-    case REMEMBER: remember(operation->remember); return true;
+    case STORE_KEYS_VALUES: store_keys_values(operation->store_keys_values); return true;
     case ATTEND: return attend(operation->attend);
     case PREDICT: return predict(operation->predict);
     }

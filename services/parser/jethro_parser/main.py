@@ -1,12 +1,10 @@
 """The `jethro-parser` command."""
 
-from collections.abc import Collection
 from contextlib import AsyncExitStack
 
 import click
 import uvloop
 
-from jethro.pair import Pair
 from jethro.serving.access import Access
 from jethro.serving.grpc_server import serve_grpc
 from jethro.serving.lifecycle import follow_supervisor
@@ -15,15 +13,9 @@ from jethro.serving.program import run
 from jethro.serving.traces import configure_traces
 from jethro.serving.xmlrpc_server import serving_xmlrpc
 from jethro.settings import options
-from jethro.settings.balancer import (
-    PublicSettings,
-    ServiceCredentials,
-    cased_option,
-    limit_options,
-    public_options,
-    service_options,
-)
-from jethro.settings.parser import Limits
+from jethro.settings.credentials import ServiceCredentials
+from jethro.settings.options import dataclass_options
+from jethro.settings.parser import ParserSettings
 from jethro.transport.address import Address
 from jethro_parser.api.grpc_service import CONTRACT, ParserService
 from jethro_parser.api.xmlrpc_gateway import Gateway
@@ -43,19 +35,15 @@ _BYTES_FOR_OPTIONS = 1 << 16
     metavar="SECONDS",
     help="How long a job waits while no balancer answers.",
 )
-@cased_option
-@limit_options
-@public_options
-@service_options
+@dataclass_options("parser", ParserSettings)
+@dataclass_options("credentials", ServiceCredentials)
 @options.health
 @options.log_level
 def command(
     listen: Address,
     balancer: str,
     balancer_wait: float,
-    cased: Collection[Pair],
-    limits: Limits,
-    public: PublicSettings,
+    parser: ParserSettings,
     credentials: ServiceCredentials,
     health: Address | None,
     log_level: str,
@@ -64,9 +52,10 @@ def command(
     follow_supervisor()
     configure_logs("parser", log_level)
     configure_traces("parser")
+    public, limits = parser.public, parser.limits
     access = Access.for_callers(public.tls, public.tokens)
     link = BalancerLink(balancer, credentials, balancer_wait, public.is_guarded)
-    service = ParserService(link, cased, limits, access)
+    service = ParserService(link, parser.dialects.cased, limits, access)
     max_message_bytes = limits.max_document_size + _BYTES_FOR_A_TERM * limits.max_glossary_terms + _BYTES_FOR_OPTIONS
 
     async def serve() -> None:

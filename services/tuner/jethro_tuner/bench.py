@@ -1,7 +1,7 @@
 """A parser and a balancer of the tuner's own, through which it times jobs."""
 
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import click
@@ -11,7 +11,9 @@ from jethro.errors import JethroError, jethro_errors
 from jethro.levels import Level
 from jethro.pair import Pair
 from jethro.serving.supervisor import LocalServices
-from jethro.settings.balancer import BalancerSettings, EngineSpec
+from jethro.settings.balancer import BalancerSettings
+from jethro.settings.engines import EngineSpec
+from jethro.settings.parser import DialectSettings, ParserSettings
 from jethro.transport.channel import CHANNEL_OPTIONS
 from jethro.v1 import balancer_pb2, common_pb2, parser_pb2, parser_pb2_grpc
 from jethro_tuner.budget import Budget, OutOfTimeError
@@ -61,12 +63,16 @@ class Bench:
 
 @contextmanager
 def open_bench(
-    engines: Sequence[EngineSpec], settings: BalancerSettings, cased: Collection[Pair], testbed: Testbed, budget: Budget
+    engines: Sequence[EngineSpec],
+    settings: BalancerSettings,
+    dialects: DialectSettings,
+    testbed: Testbed,
+    budget: Budget,
 ) -> Iterator[Bench]:
     budget.seconds_left()
     with LocalServices(log_level="error") as services:
         try:
-            address = services.start(engines, settings, cased)
+            address = services.start(engines, settings, ParserSettings(dialects))
         except click.ClickException as error:
             raise JethroError(grpc.StatusCode.UNAVAILABLE, error.message) from None
         with grpc.insecure_channel(str(address), CHANNEL_OPTIONS) as channel:

@@ -3,7 +3,7 @@
 import json
 import socket
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -13,9 +13,9 @@ from google.protobuf.json_format import MessageToDict
 from kubernetes import client
 
 from jethro.levels import CONFIG_MAP_KEY, format_levels
-from jethro.pair import Pair
 from jethro.serving.kubernetes import connect, describe_failure, raise_for_status
-from jethro.settings.balancer import EngineSpec
+from jethro.settings.engines import EngineSpec
+from jethro.settings.parser import DialectSettings
 from jethro.v1 import tuner_pb2
 from jethro_tuner.tuning import Tuning
 
@@ -25,7 +25,7 @@ log = structlog.get_logger()
 
 
 def tune_once(
-    name: str, request: tuner_pb2.TuneRequest, engines: Sequence[EngineSpec], cased: Collection[Pair]
+    name: str, request: tuner_pb2.TuneRequest, engines: Sequence[EngineSpec], dialects: DialectSettings
 ) -> None:
     """The ConfigMap must exist. Its owner removes it, and the Job needs no right to any other."""
     cluster = connect()
@@ -35,7 +35,7 @@ def tune_once(
         return
     for engine in engines:
         _await_port(engine.where)
-    levels = Tuning(request, engines, cased, _log_progress).run()
+    levels = Tuning(request, engines, dialects, _log_progress).run()
     patch = {"data": {CONFIG_MAP_KEY: format_levels([levels]).decode()}}
     _ask(core.patch_namespaced_config_map, name, cluster.namespace, patch)
     log.info("levels written", config_map=name)

@@ -1,7 +1,7 @@
 """TunerService: the gRPC shell around a tuning run."""
 
 import asyncio
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import grpc
@@ -10,15 +10,16 @@ from jethro.errors import JethroError
 from jethro.levels import format_levels
 from jethro.pair import Pair
 from jethro.serving.grpc_server import Context
-from jethro.settings.balancer import EngineSpec
+from jethro.settings.engines import EngineSpec
+from jethro.settings.parser import DialectSettings
 from jethro.v1 import tuner_pb2, tuner_pb2_grpc
 from jethro_tuner.tuning import Tuning
 
 
 class TunerService(tuner_pb2_grpc.TunerServiceServicer):
-    def __init__(self, engines: Sequence[EngineSpec], cased: Collection[Pair]) -> None:
+    def __init__(self, engines: Sequence[EngineSpec], dialects: DialectSettings) -> None:
         self._engines = list(dict.fromkeys(engines))
-        self._cased = cased
+        self._dialects = dialects
         self._running: asyncio.Future[Any] | None = None
 
     async def Tune(self, request: tuner_pb2.TuneRequest, context: Context) -> None:
@@ -40,7 +41,7 @@ class TunerService(tuner_pb2_grpc.TunerServiceServicer):
         def report(response: tuner_pb2.TuneResponse) -> None:
             loop.call_soon_threadsafe(reports.put_nowait, response)
 
-        tuning = Tuning(request, engines, self._cased, report)
+        tuning = Tuning(request, engines, self._dialects, report)
         self._running = running = loop.run_in_executor(None, tuning.run)
         running.add_done_callback(lambda _: reports.put_nowait(None))
         try:

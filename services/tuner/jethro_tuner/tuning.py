@@ -1,7 +1,7 @@
 """One run of the tuner: each engine's slots, and then each size class's levels."""
 
 import tempfile
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
@@ -20,8 +20,9 @@ from jethro.levels import (
     SizeClass,
     write_levels,
 )
-from jethro.pair import Pair
-from jethro.settings.balancer import BalancerSettings, EngineSpec
+from jethro.settings.balancer import BalancerSettings
+from jethro.settings.engines import EngineSpec
+from jethro.settings.parser import DialectSettings
 from jethro.v1 import common_pb2, tuner_pb2
 from jethro_tuner.bench import Bench, open_bench
 from jethro_tuner.budget import Budget, OutOfTimeError
@@ -38,12 +39,12 @@ class Tuning:
         self,
         request: tuner_pb2.TuneRequest,
         engines: Sequence[EngineSpec],
-        cased: Collection[Pair],
+        dialects: DialectSettings,
         report: Callable[[tuner_pb2.TuneResponse], None],
     ) -> None:
         self._request = request
         self._engines = engines
-        self._cased = cased
+        self._dialects = dialects
         self._report = report
         self._testbed = Testbed(request.testbed, request.pair.source)
         self._min_words = dict(sorted((request.size_classes or SIZE_CLASSES).items(), key=lambda item: item[1]))
@@ -121,7 +122,7 @@ class Tuning:
                 yield step
 
     def _bench(self, engines: Sequence[EngineSpec], settings: BalancerSettings) -> AbstractContextManager[Bench]:
-        return open_bench(engines, settings, self._cased, self._testbed, self.budget)
+        return open_bench(engines, settings, self._dialects, self._testbed, self.budget)
 
     def _levels(self, capacities: Sequence[Capacity], size_classes: Sequence[SizeClass]) -> Levels:
         return Levels(

@@ -72,10 +72,11 @@ static Rows run_case(const Kernels *kernels, unsigned seed) {
     case ADD_RECTIFIED: op.add_rectified = (AddRectified){x, out, sparse(width, other_width), NULL}; break;
     case ACTIVATE: op.activate = (Activate){out = x, rows(count, width), 1.6f, 0.07f}; break;
     case NORMALISE: op.normalise = (Normalise){out = x, norm, rows(1, width).values}; break;
-    case REMEMBER: /* its layout is the instruction set's own, so only attention can show what it wrote */
+    case STORE_KEYS_VALUES: /* its layout is the instruction set's own, so only attention can show what it wrote */
     case ATTEND: {
         Memory memory = {allocate(20 * width * sizeof(uint32_t)), width};
-        kernels->run(&(Operation){REMEMBER, .remember = {rows(20, 2 * width), memory, integers(20, 0, 19)}});
+        StoreKeysValues stored = {rows(20, 2 * width), memory, integers(20, 0, 19)};
+        kernels->run(&(Operation){STORE_KEYS_VALUES, .store_keys_values = stored});
         op = (Operation){ATTEND, .attend = {x, out = rows(count, width), memory, spans, heads, 4, rows(heads, 9).values, NULL}};
         break;
     }

@@ -20,10 +20,10 @@ from jethro_engine.network.operations import (
     Norm,
     Normalise,
     Predict,
-    Remember,
     Scored,
     Screen,
     Spans,
+    StoreKeysValues,
 )
 from jethro_engine.network.reference import ReferenceBackend
 
@@ -183,7 +183,9 @@ def test_attend(backend, random, heads, head_size, has_bias):
     def attend(on):
         memory, out = on.new_memory(node_count, heads * head_size), np.empty_like(queries)
         weights = np.zeros((rows, heads * lengths.max()), np.float32)
-        on.run([Remember(keys_and_values, memory, nodes), Attend(queries, memory, spans, heads, bias, out, weights)])
+        on.run(
+            [StoreKeysValues(keys_and_values, memory, nodes), Attend(queries, memory, spans, heads, bias, out, weights)]
+        )
         return out, weights
 
     for actual, expected in zip(attend(backend), attend(reference), strict=True):
@@ -200,7 +202,7 @@ GOOD = {
     "rectified": AddRectified(X, PACK.pack_sparse(WEIGHTS), X[0, :16], X[:, :16].copy()),
     "activate": Activate(X.copy(), 1, 0, X),
     "normalise": Normalise(X.copy(), NORM, X[0]),
-    "remember": Remember(np.tile(X, 2), MEMORY, ints(0, 2)),
+    "remember": StoreKeysValues(np.tile(X, 2), MEMORY, ints(0, 2)),
     "attend": Attend(X, MEMORY, SPANS, 2, np.ones((2, 3), np.float32), X.copy(), np.ones((2, 4), np.float32)),
     "predict": Predict(X, NORM, PACK.pack_dense(WEIGHTS), 16, scored(2, 1), WANTED, SCREEN),
 }

@@ -12,7 +12,7 @@ import grpc
 import structlog
 
 from jethro.pair import Pair
-from jethro.settings.balancer import ServiceCredentials
+from jethro.settings.credentials import ServiceCredentials
 from jethro.transport.dialer import AsyncDialer
 from jethro.v1 import balancer_pb2, balancer_pb2_grpc
 from jethro_balancer.engines.fleet import Fleet

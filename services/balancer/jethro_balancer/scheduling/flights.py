@@ -58,7 +58,7 @@ class Flights:
         sentence.job.answer(sentence, outcome)
         return True
 
-    def board(self, sentence: Sentence) -> Flight | None:
+    def join_or_start(self, sentence: Sentence) -> Flight | None:
         """Return a new flight for a sentence that has left the queue, unless it needs none of its own."""
         if self.recall(sentence):
             self._stop_running(sentence.job)

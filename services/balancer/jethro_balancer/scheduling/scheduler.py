@@ -162,7 +162,7 @@ class Scheduler:
     def _dispatch(self) -> None:
         self._recovery.before_new_sentences()
         while (engine := self._engines.best_free()) and (unit := self.policy.take()):
-            flights = list(filter(None, map(self._flights.board, unit)))
+            flights = list(filter(None, map(self._flights.join_or_start, unit)))
             for suspect in [flight for flight in flights if flight.failures]:
                 flights.remove(suspect)
                 self._recovery.review(suspect)

@@ -11,7 +11,7 @@ from jethro_engine.families.vocabulary import Vocabulary
 from jethro_engine.network.backend import Backend
 from jethro_engine.network.operations import Floats, Packed
 from jethro_engine.network.transformer import Shape
-from jethro_engine.text.plausibility import Limits
+from jethro_engine.text.plausibility import Thresholds
 
 Named = Iterator[tuple[str, Packed]]
 
@@ -71,7 +71,7 @@ class Family(Protocol):
 
     shape: Shape
     vocabulary: Vocabulary
-    limits: Limits
+    limits: Thresholds
 
     def convert(self, weights: Weights, backend: Backend) -> Named:
         """Name and pack for `Network` all but the output layer."""

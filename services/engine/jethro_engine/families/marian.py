@@ -15,7 +15,7 @@ from jethro_engine.families.vocabulary import Pieces, Vocabulary
 from jethro_engine.network.backend import Backend
 from jethro_engine.network.operations import Floats
 from jethro_engine.network.transformer import Shape
-from jethro_engine.text.plausibility import Limits
+from jethro_engine.text.plausibility import Thresholds
 
 _ACTIVATIONS: dict[str, Literal["relu", "swish"]] = {"relu": "relu", "silu": "swish", "swish": "swish"}
 _LEAST_POSITIONS = 256  # room for the longest translation of the longest part that the engine sends
@@ -37,7 +37,7 @@ log = structlog.get_logger()
 
 class Marian:
     # Not set from real output, and so loose enough to refuse only what no model would write for a translation.
-    limits = Limits(least_mean_score=-2.5, least_length=0.3)
+    limits = Thresholds(least_mean_score=-2.5, least_length=0.3)
 
     def __init__(self, files: Files, pair: Pair, prefix: str | None) -> None:
         self._config = config = files.json_of("config.json")

@@ -14,10 +14,10 @@ from jethro_engine.families.vocabulary import Pieces, Vocabulary
 from jethro_engine.network.backend import Backend
 from jethro_engine.network.operations import Floats
 from jethro_engine.network.transformer import Shape
-from jethro_engine.text.plausibility import Limits
+from jethro_engine.text.plausibility import Thresholds
 
 # Set from what t5-small makes of newstest2013. Its vocabulary spends more tokens on these languages than on English.
-_LIMITS = Limits(least_mean_score=-0.8, least_length=0.4)
+_LIMITS = Thresholds(least_mean_score=-0.8, least_length=0.4)
 _LONGER_TARGETS = ("de", "fr", "ro")
 
 

@@ -6,10 +6,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import click
 import numpy as np
 import structlog
 
 from jethro.pair import Pair
+from jethro.settings.options import setting
+from jethro.settings.values import PATH
 from jethro_engine.errors import ModelError
 from jethro_engine.families.base import Family, Files, Weights
 from jethro_engine.families.marian import Marian
@@ -18,9 +21,9 @@ from jethro_engine.families.vocabulary import Vocabulary
 from jethro_engine.loading.cache import Tensors, default_cache_folder, load_or_convert
 from jethro_engine.loading.checkpoint import Checkpoint, find_checkpoint, read_weights
 from jethro_engine.loading.conversion import INT8_ERROR, MOST_INT8_ERROR, convert
-from jethro_engine.network.backend import choose_backend
+from jethro_engine.network.backend import BACKENDS, choose_backend
 from jethro_engine.network.transformer import Network
-from jethro_engine.text.plausibility import Limits
+from jethro_engine.text.plausibility import Thresholds
 
 _FAMILIES: dict[str, Callable[[Files, Pair, str | None], Family]] = {"t5": T5, "marian": Marian}
 _T5_PAIRS = [Pair("en", target) for target in ("de", "fr", "ro")]
@@ -31,14 +34,14 @@ log = structlog.get_logger()
 
 @dataclass(frozen=True)
 class ModelSettings:
-    """Each field is the option of the same name."""
-
-    model: str | None = None
-    revision: str | None = None
-    prefix: str | None = None
-    backend: str = "auto"
-    screening: bool = True
-    cache_dir: Path | None = None
+    model: str | None = setting(None, str, "NAME", "A T5 or Marian model's folder or hub name. Default: the pair's.")
+    revision: str | None = setting(None, str, "COMMIT", "The hub model's commit, tag or branch. Default: main.")
+    prefix: str | None = setting(
+        None, str, None, "The words, or Marian's token, that ask for this pair. Default: the model's own."
+    )
+    backend: str = setting("auto", click.Choice(BACKENDS), None, "What does the arithmetic.")
+    screening: bool = setting(True, click.BOOL, None, "Score only the tokens that a cheap estimate singles out.")
+    cache_dir: Path | None = setting(None, PATH, "FOLDER", "For converted models. Default: ~/.cache/jethro.")
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,7 @@ class Model:
     pair: Pair
     network: Network
     vocabulary: Vocabulary
-    limits: Limits
+    limits: Thresholds
 
 
 def default_model(pair: Pair) -> str:

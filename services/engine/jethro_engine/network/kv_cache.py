@@ -7,7 +7,7 @@ import numpy as np
 from jethro_engine.network.backend import Backend
 
 
-class Memory:
+class KvCache:
     """A node holds one token's keys and values, in every layer.
 
     Hypotheses that share a prefix share its nodes, so nothing is copied when a beam is reordered.

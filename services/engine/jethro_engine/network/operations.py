@@ -82,7 +82,7 @@ class Normalise(NamedTuple):
     shift: Floats
 
 
-class Remember(NamedTuple):
+class StoreKeysValues(NamedTuple):
     """Keep each row, which is keys and then values, in its node."""
 
     x: Floats
@@ -114,4 +114,4 @@ class Predict(NamedTuple):
     screen: Screen | None = None
 
 
-Operation = Linear | AddRectified | Activate | Normalise | Remember | Attend | Predict
+Operation = Linear | AddRectified | Activate | Normalise | StoreKeysValues | Attend | Predict

@@ -15,7 +15,7 @@ from jethro_engine.network.operations import (
     Operation,
     Packed,
     Predict,
-    Remember,
+    StoreKeysValues,
 )
 
 _GROUP = 8  # rows
@@ -52,7 +52,7 @@ class ReferenceBackend:
                     x *= (1 + np.tanh(x * (linear + cubic * x * x) / 2)) / 2 * (1 if factors is None else factors)
                 case Normalise(x, norm, shift):
                     x[:] = _normalised(x - x.mean(axis=1, keepdims=True), norm) + shift
-                case Remember(x, memory, nodes):
+                case StoreKeysValues(x, memory, nodes):
                     memory[nodes] = x
                 case Attend():
                     _attend(operation)

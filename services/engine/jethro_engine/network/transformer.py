@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from jethro_engine.network.backend import Backend
-from jethro_engine.network.kv_cache import Memory
+from jethro_engine.network.kv_cache import KvCache
 from jethro_engine.network.operations import (
     Activate,
     AddRectified,
@@ -26,10 +26,10 @@ from jethro_engine.network.operations import (
     Operation,
     Packed,
     Predict,
-    Remember,
     Scored,
     Screen,
     Spans,
+    StoreKeysValues,
 )
 
 _GELU = 2 * math.sqrt(2 / math.pi)
@@ -80,10 +80,10 @@ class Network:
         self.screens = screens and "screen.sketch" in weights
         self._weights = weights
 
-    def new_memory(self) -> Memory:
-        return Memory(self.backend, self.shape.decoder_layers, self.shape.attention_width)
+    def new_memory(self) -> KvCache:
+        return KvCache(self.backend, self.shape.decoder_layers, self.shape.attention_width)
 
-    def encode(self, sources: Sequence[Sequence[int]], memory: Memory, nodes: Ints) -> None:
+    def encode(self, sources: Sequence[Sequence[int]], memory: KvCache, nodes: Ints) -> None:
         """Read some sentences, and leave in `nodes`, one for each token, what the decoder will attend to."""
         tokens = np.fromiter(chain.from_iterable(sources), np.int32)
         lengths = np.array([len(source) for source in sources], np.int32)
@@ -102,7 +102,7 @@ class Network:
             operations += blocks.offer_to_decoder(layer, layer_memory, nodes)
         self.backend.run(operations)
 
-    def decode(self, step: Step, memory: Memory, count: int) -> Output:
+    def decode(self, step: Step, memory: KvCache, count: int) -> Output:
         """Find each row's `count` likeliest next tokens."""
         blocks = _Blocks(self.shape, self._weights, "decoder", step.tokens, step.target.positions)
         operations: list[Operation] = []
@@ -125,7 +125,7 @@ class Network:
         source = Spans(source_nodes, zeros, np.full_like(zeros, len(source_nodes)), zeros)
         return Step(np.array([self.shape.start_token, *target], np.int32), nodes, own, source)
 
-    def align(self, target: Sequence[int], memory: Memory, source_nodes: Ints, layer: int = 0) -> Floats:
+    def align(self, target: Sequence[int], memory: KvCache, source_nodes: Ints, layer: int = 0) -> Floats:
         """Return a layer's attention, `[1 + target, heads, source]`, as it reads the start token and then `target`."""
         step = self.force(target, np.arange(len(target) + 1, dtype=np.int32), source_nodes)
         blocks = _Blocks(self.shape, self._weights, "decoder", step.tokens, step.target.positions)
@@ -159,13 +159,13 @@ class _Blocks:
     def attend_to_self(self, layer: int, memory: Packed, nodes: Ints, spans: Spans) -> Iterator[Operation]:
         name, bias = f"{self._side}.{layer}.self", self._weights.get(f"{self._side}.bias")
         yield self._enter(name, self._projected)
-        yield Remember(self._keys_and_values, memory, nodes)
+        yield StoreKeysValues(self._keys_and_values, memory, nodes)
         yield Attend(self._queries, memory, spans, self._shape.heads, bias, self._mixed)
         yield from self._leave(name, self._mixed)
 
     def offer_to_decoder(self, layer: int, memory: Packed, nodes: Ints) -> Iterator[Operation]:
         yield self._enter(f"decoder.{layer}.source", self._keys_and_values)
-        yield Remember(self._keys_and_values, memory, nodes)
+        yield StoreKeysValues(self._keys_and_values, memory, nodes)
 
     def attend_to_source(
         self, layer: int, memory: Packed, spans: Spans, weights: Floats | None = None

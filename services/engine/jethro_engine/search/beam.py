@@ -13,18 +13,23 @@ from itertools import islice
 from operator import itemgetter
 from typing import NamedTuple, Self
 
+from click import IntRange
+
+from jethro.settings.options import setting
+from jethro.settings.values import Number
+
 Tokens = tuple[int, ...]
 
 
 @dataclass(frozen=True)
 class SearchSettings:
-    beam_size: int = 4
-    gap: float = 0.5  # drop a candidate this many nats behind the best
-    local_threshold: float = 0.1  # drop a token whose probability is under this share of its best sibling's
-    suffix_length: int = 4  # hypotheses that end in this many equal tokens may merge; 0 turns merging off
-    length_threshold: int = 2  # and only if their lengths differ by less than this
-    length_reward: float = 0.4  # nats a token, when hypotheses of different lengths are compared
-    length_exponent: float = 1.0  # finished hypotheses are ranked by score / length ** this
+    beam_size: int = setting(4, IntRange(1, 256), "N", "Hypotheses a sentence, at most.")
+    gap: float = setting(0.5, Number(0), "NATS", "Drop hypotheses this many nats behind the best; inf keeps them.")
+    local_threshold: float = setting(0.1, Number(0, 1), "SHARE", "Drop tokens under this share of the likeliest.")
+    suffix_length: int = setting(4, IntRange(0), "N", "Merge hypotheses that end in this many equal tokens; 0 never.")
+    length_threshold: int = setting(2, IntRange(1), "N", "Merge only if lengths differ by less than this.")
+    length_reward: float = setting(0.4, Number(-100, 100), "NATS", "Nats a token, when merging across lengths.")
+    length_exponent: float = setting(1.0, Number(0, 4), "POWER", "Rank by log-probability / length ** this.")
 
     def unpruned(self) -> Self:
         return replace(self, gap=math.inf, local_threshold=0)

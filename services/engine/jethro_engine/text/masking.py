@@ -92,7 +92,7 @@ class Masked:
         return frozenset(known | {(source, target) for source, target in links if target not in settled})
 
 
-def mask(text: str, vocabulary: Vocabulary, forced: Mapping[str, str], is_wary: bool = False) -> Masked:
+def mask(text: str, vocabulary: Vocabulary, forced: Mapping[str, str], hide_numbers_and_terms: bool = False) -> Masked:
     """`forced` has the translation of each mark. Where it can, it stands in the source, for the model to copy.
 
     Being wary hides those too, and long numbers. They then come through, but the words around them agree less well.
@@ -110,7 +110,7 @@ def mask(text: str, vocabulary: Vocabulary, forced: Mapping[str, str], is_wary: 
         return "".join(c if can_spell(c) else c.translate(_TYPOGRAPHY) for c in composed)
 
     def is_readable(part: str) -> bool:
-        if is_wary and (LONG_NUMBER.search(part) or ROUND_NUMBER.search(part)):
+        if hide_numbers_and_terms and (LONG_NUMBER.search(part) or ROUND_NUMBER.search(part)):
             return False
         return can_spell(part.replace(" ", "")) and (len(part) <= _LONGEST_WORD or bool(_UNSPACED.search(part)))
 
@@ -119,7 +119,12 @@ def mask(text: str, vocabulary: Vocabulary, forced: Mapping[str, str], is_wary: 
             return hide(word)
         if is_readable(plain := plainly(word)):
             return plain
-        if not is_wary and (phrase := forced.get(word)) and _is_wording(phrase, vocabulary) and is_readable(phrase):
+        if (
+            not hide_numbers_and_terms
+            and (phrase := forced.get(word))
+            and _is_wording(phrase, vocabulary)
+            and is_readable(phrase)
+        ):
             masked.phrases[word], masked.anchors[word] = phrase, origin
             return phrase
         # A word such as "naïve" is still worth translating. A capital suggests a name, which must survive.

@@ -16,7 +16,7 @@ _SHORT_LENIENCE = 1.25  # times the least mean score, since a short text gives t
 _LONGEST_LOOP = 8  # words
 
 
-class Limits(NamedTuple):
+class Thresholds(NamedTuple):
     least_mean_score: float  # under this, the model is inventing
     least_length: float  # of the source's; under this, it has left something out
 
@@ -26,7 +26,7 @@ class Spelt(NamedTuple):
     tokens: Sequence[int]
 
 
-def is_plausible(source: Spelt, target: Spelt, score: float, limits: Limits) -> bool:
+def is_plausible(source: Spelt, target: Spelt, score: float, limits: Thresholds) -> bool:
     if len(target.text) > _MOST_GROWTH * len(source.text.encode()) + _SLACK_CHARACTERS:
         return False
     if _most_repeats(target.text) > max(2, _most_repeats(source.text) + 1):

@@ -32,8 +32,8 @@ MAX_CHARACTERS = 50_000
 MAX_TOKENS = 100  # the models read 512, but leave more and more out well before that
 
 # Nats that a constraint may cost. A model that resists harder wrecks the sentence to obey.
-_DEAREST_PHRASES = 3
-_DEAREST_PLACEHOLDERS = 8  # more, since the only thing left to try is halves
+_MAX_PHRASE_COST_NATS = 3
+_MAX_PLACEHOLDER_COST_NATS = 8  # more, since the only thing left to try is halves
 _WIDEST_FOR_ALTERNATIVES = 16  # the lattice holds far more paths than the beam has places
 _PATHS_AN_ALTERNATIVE = 3  # some are implausible, or spell the same text
 
@@ -93,7 +93,7 @@ class Translator:
 
     def _maskings(self, text: str) -> Iterator[Masked]:
         yield (first := mask(text, self._vocabulary, self._forced))
-        if (wary := mask(text, self._vocabulary, self._forced, is_wary=True)).words != first.words:
+        if (wary := mask(text, self._vocabulary, self._forced, hide_numbers_and_terms=True)).words != first.words:
             yield wary
 
     async def _translate_whole(self, masked: Masked) -> list[Translation]:
@@ -105,7 +105,7 @@ class Translator:
         for query in self._attempts(tokens, masked):
             found = [each for each in await self._search(query) if each.score >= floor]
             if found and masked.required:
-                floor = found[0].score - (_DEAREST_PHRASES if masked.phrases else _DEAREST_PLACEHOLDERS)
+                floor = found[0].score - (_MAX_PHRASE_COST_NATS if masked.phrases else _MAX_PLACEHOLDER_COST_NATS)
             plausible = [each for each in found if self._is_plausible(each, source)]
             if found and not plausible and len(tokens) >= SHORT_TOKENS:
                 break  # a wider search would only find more fluent inventions

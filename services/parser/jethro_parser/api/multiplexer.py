@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 
 import grpc
 
-from jethro.errors import JethroError, invalid
-from jethro.settings.parser import past_limit
+from jethro.errors import JethroError, invalid, past_limit
 from jethro.v1 import parser_pb2
 from jethro_parser.jobs.pipeline import Send
 

@@ -55,7 +55,7 @@ class PassageBuilder:
     def gap(self, start: int, end: int) -> None:
         """White space that reads as one space, however it is written."""
         if self.tail.endswith((" ", BREAK)):
-            self.point(start, end, kind=Kind.SLACK)
+            self.point(start, end, kind=Kind.REDUNDANT_SPACE)
         else:
             self.point(start, end, kind=Kind.GAP)
             self.text(start, end, " ")

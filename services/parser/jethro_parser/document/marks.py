@@ -22,7 +22,7 @@ class Kind(Enum):
     FIXED = auto()  # a point that no other mark may pass: a tag whose partner is elsewhere
     ATOM = auto()  # stands for one character: something that is copied whole
     GAP = auto()  # stands for one space: a line end in the source that a reader does not see
-    SLACK = auto()  # white space that follows other white space, and so means nothing
+    REDUNDANT_SPACE = auto()  # white space that follows other white space, and so means nothing
 
 
 class Mark(NamedTuple):

@@ -1,6 +1,6 @@
 """The limit on how deeply markup nests."""
 
-from jethro.settings.parser import past_limit
+from jethro.errors import past_limit
 
 
 def check_nesting(depth: int, max_nesting: int) -> None:

@@ -17,7 +17,7 @@ import structlog
 
 from jethro.errors import ConnectionLostError, JethroError
 from jethro.pair import Pair
-from jethro.settings.balancer import ServiceCredentials
+from jethro.settings.credentials import ServiceCredentials
 from jethro.transport.dialer import AsyncDialer
 from jethro.v1 import balancer_pb2, balancer_pb2_grpc, common_pb2, parser_pb2
 

@@ -6,9 +6,9 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
-from jethro.errors import invalid
+from jethro.errors import invalid, past_limit
 from jethro.pair import Pair
-from jethro.settings.parser import Limits, past_limit
+from jethro.settings.parser import Limits
 from jethro.v1 import parser_pb2
 from jethro_parser.document.model import Document, Passage
 from jethro_parser.formats import read_document

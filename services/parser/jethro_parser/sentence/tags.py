@@ -16,7 +16,7 @@ from jethro_parser.sentence.alignment import CERTAIN, Token, divide_compound, vo
 _MAX_MARKS = 200  # in one sentence, which bounds the work and the depth of recursion
 _UNALIGNED = 0.1  # what a word with no votes counts, for or against a tag
 _AGAINST = 0.5  # of a vote against: taking in a stray word is better than leaving out one of its own
-_LINE_ENDS = Kind.LINE, Kind.SLACK
+_LINE_ENDS = Kind.LINE, Kind.REDUNDANT_SPACE
 _PAIRS = '""', "„“", "“”", "«»", "()"
 _LINE_START = re.compile(r"(?<=\S) (?=[^\W\d_])")  # in no format does a letter start markup
 
@@ -64,7 +64,7 @@ def without_spacing(source: str, marks: Sequence[Mark]) -> list[Mark]:
     for offset, group in groupby(marks, lambda mark: mark.offset):
         is_at_edge, has_opened, follows_empty = offset in (0, len(source)), False, False
         for mark in group:
-            if mark.kind is not Kind.GAP and (mark.kind is not Kind.SLACK or is_at_edge or follows_empty):
+            if mark.kind is not Kind.GAP and (mark.kind is not Kind.REDUNDANT_SPACE or is_at_edge or follows_empty):
                 kept.append(mark)
             follows_empty = mark.kind in (Kind.POINT, Kind.LINE, Kind.FIXED) or (mark.kind is Kind.CLOSE and has_opened)
             has_opened |= mark.kind is Kind.OPEN

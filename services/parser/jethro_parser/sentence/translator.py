@@ -171,7 +171,9 @@ class _Attempt:
 
 def _needs_alignment(text: str, marks: Sequence[Mark]) -> bool:
     """Atoms follow their placeholders, and what is at an edge stays there."""
-    return any(0 < mark.offset < len(text) and mark.kind not in (Kind.ATOM, Kind.GAP, Kind.SLACK) for mark in marks)
+    return any(
+        0 < mark.offset < len(text) and mark.kind not in (Kind.ATOM, Kind.GAP, Kind.REDUNDANT_SPACE) for mark in marks
+    )
 
 
 def _error(answer: balancer_pb2.Answer) -> str:

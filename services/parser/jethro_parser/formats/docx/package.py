@@ -9,8 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from xml.parsers import expat
 
-from jethro.errors import invalid
-from jethro.settings.parser import past_limit
+from jethro.errors import invalid, past_limit
 
 ZIP_SIGNATURE = b"PK\x03\x04"
 OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"

@@ -137,7 +137,7 @@ def _parses_as_meant(parts: list[tuple[str | Mark, str]]) -> bool:
         elif written in ("[", "![") or written.startswith("]"):
             probe += written if written.endswith("[") else "](a)"
         elif written:
-            probe += " " if part.kind in (Kind.GAP, Kind.SLACK) or not written.strip("\\\r\n\t >") else "."
+            probe += " " if part.kind in (Kind.GAP, Kind.REDUNDANT_SPACE) or not written.strip("\\\r\n\t >") else "."
     if not meant and not any(each in probe for each in "*_~"):
         return True
     found = [
