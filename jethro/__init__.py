@@ -8,6 +8,7 @@ from jethro.client.asynchronous import AsyncClient
 from jethro.client.results import Alternative, JobWarning, Piece, Result, Sentence, WordLink
 from jethro.client.synchronous import Client
 from jethro.errors import JethroError
+from jethro.pair import Pair
 from jethro.tls import TLS
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "Client",
     "JethroError",
     "JobWarning",
+    "Pair",
     "Piece",
     "Result",
     "Sentence",

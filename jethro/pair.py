@@ -1,16 +1,13 @@
-"""Language codes and pairs of them."""
+"""A direction of translation."""
 
-import re
 from typing import NamedTuple, Self
 
-
-def parse_language(text: str) -> str:
-    if not re.fullmatch(r"[A-Za-z]{2,3}", text):
-        raise ValueError(f"{text[:20]!r} is not a language code, such as en or de")
-    return text.lower()
+from jethro.languages.tags import parse_language
 
 
 class Pair(NamedTuple):
+    """Two BCP 47 tags. It is written `en-de`, or with a colon if a tag has subtags: `en:zh-Hant`."""
+
     source: str
     target: str
 
@@ -20,10 +17,10 @@ class Pair(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        source, dash, target = text.partition("-")
-        if not dash:
-            raise ValueError(f"{text!r} is not a language pair, such as es-en")
-        return cls.of(source, target)
+        tags = text.split(":" if ":" in text else "-")
+        if len(tags) != 2:
+            raise ValueError(f"{text[:40]!r} is not a language pair, such as es-en or en:zh-Hant")
+        return cls.of(*tags)
 
     def __str__(self) -> str:
-        return f"{self.source}-{self.target}"
+        return (":" if "-" in self.source + self.target else "-").join(self)

@@ -13,6 +13,7 @@ settings.load_profile("seeded")
 for name in [name for name in os.environ if name.startswith("JETHRO_")]:
     if name not in ("JETHRO_SHARED", "JETHRO_MOSES", "JETHRO_ISOLATED", "JETHRO_CACHE_DIR"):
         del os.environ[name]
+os.environ["JETHRO_CATALOG"] = "off"  # no test may call Mozilla's host
 
 
 def pytest_addoption(parser):

@@ -1,12 +1,12 @@
 """Carries one job across refusals and broken connections, without I/O. The caller sees each piece once."""
 
 import math
-import random
 import time
 from dataclasses import dataclass
 
 from jethro.client.results import Piece
 from jethro.errors import ConnectionLostError, JethroError, NotConnectedError
+from jethro.transport.backoff import with_jitter
 from jethro.v1 import parser_pb2
 
 MAX_BREAKS = 3  # in a row with no output between, so that a document that kills parsers cannot visit them all
@@ -64,7 +64,7 @@ class Attempts:
         if delay is not None:
             now = time.monotonic()
             self._retry_until = self._retry_until or now + self._retry_policy.retry_seconds
-            delay *= random.uniform(1, 1.5)  # so that refused callers do not return together
+            delay = with_jitter(delay)  # so that refused callers do not return together
             if now + delay < min(self._retry_until, self._deadline):
                 return delay
         raise error from None

@@ -22,7 +22,7 @@ DEFAULT_ENGINE = EngineSpec(Pair("en", "de"), "")
 
 def parse_engine(text: str) -> EngineSpec:
     pair, _, where = text.partition("=")
-    if "/" in pair or ":" in pair:
+    if "/" in pair or re.search(r":\d", pair):
         raise ValueError(f"{text!r} lacks its pair; write it like es-en={text}")
     spec = EngineSpec(Pair.parse(pair), where)
     if re.fullmatch(r"[\w.-]+:\d+(/.*)?", where):

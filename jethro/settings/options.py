@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import click
 
-from jethro.pair import parse_language
+from jethro.languages.tags import parse_language_or_name
 from jethro.transport.address import Address
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -93,7 +93,11 @@ def listen(default_port: int) -> Callable[[Command], Command]:
     )
 
 
-source = option("--from", "source", type=parse_language, required=True, metavar="LANGUAGE", help="Source language.")
-target = option("--to", "target", type=parse_language, required=True, metavar="LANGUAGE", help="Target language.")
+source = option(
+    "--from", "source", type=parse_language_or_name, required=True, metavar="LANGUAGE", help="Source language."
+)
+target = option(
+    "--to", "target", type=parse_language_or_name, required=True, metavar="LANGUAGE", help="Target language."
+)
 log_level = option("--log-level", type=click.Choice(LOG_LEVELS), default="info", help="The least severe logs to write.")
 health = option("--health", type=Address.parse, metavar="HOST:PORT", help="Also serve health checks here, without TLS.")

@@ -67,6 +67,7 @@ class Job(_message.Message):
     KEEP_DUPLICATES_FIELD_NUMBER: _builtins.int
     ALIGN_PHRASES_FIELD_NUMBER: _builtins.int
     VERIFIED_FIELD_NUMBER: _builtins.int
+    OPTIONS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Names the job in logs."""
     words: _builtins.int
@@ -76,13 +77,13 @@ class Job(_message.Message):
     priority: _common_pb2.Priority.ValueType
     """How urgent the job is."""
     effort: _common_pb2.Effort.ValueType
-    """How hard the engines search."""
+    """As in `options`, for peers that do not know that field."""
     candidates: _builtins.int
-    """The length of the n-best list to ask for with each sentence, up to 1000."""
+    """As in `options`."""
     keep_duplicates: _builtins.bool
-    """Whether that list may hold one translation several times, as Moses's does unless told otherwise."""
+    """As in `options`."""
     align_phrases: _builtins.bool
-    """Asks for the phrase alignment."""
+    """As in `options`."""
     verified: _builtins.bool
     """Whether credentials prove `caller`. Such a caller has cache entries of its own."""
     @_builtins.property
@@ -92,6 +93,10 @@ class Job(_message.Message):
     @_builtins.property
     def trial(self) -> _common_pb2.Level:
         """See `TranslateRequest.trial`."""
+
+    @_builtins.property
+    def options(self) -> Global___EngineOptions:
+        """What to ask of the engines. If unset, it is made from the fields above that have the same names."""
 
     def __init__(
         self,
@@ -107,14 +112,49 @@ class Job(_message.Message):
         keep_duplicates: _builtins.bool = ...,
         align_phrases: _builtins.bool = ...,
         verified: _builtins.bool = ...,
+        options: Global___EngineOptions | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["pair", b"pair", "trial", b"trial"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options", "pair", b"pair", "trial", b"trial"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["align_phrases", b"align_phrases", "caller", b"caller", "candidates", b"candidates", "effort", b"effort", "id", b"id", "keep_duplicates", b"keep_duplicates", "pair", b"pair", "priority", b"priority", "trial", b"trial", "verified", b"verified", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["align_phrases", b"align_phrases", "caller", b"caller", "candidates", b"candidates", "effort", b"effort", "id", b"id", "keep_duplicates", b"keep_duplicates", "options", b"options", "pair", b"pair", "priority", b"priority", "trial", b"trial", "verified", b"verified", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Job: _TypeAlias = Job  # noqa: Y015
+
+@_typing.final
+class EngineOptions(_message.Message):
+    """The options of a job that reach its engines. Equal sentences with equal options share a cache entry."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EFFORT_FIELD_NUMBER: _builtins.int
+    CANDIDATES_FIELD_NUMBER: _builtins.int
+    KEEP_DUPLICATES_FIELD_NUMBER: _builtins.int
+    ALIGN_PHRASES_FIELD_NUMBER: _builtins.int
+    effort: _common_pb2.Effort.ValueType
+    """How hard the engines search."""
+    candidates: _builtins.int
+    """The length of the n-best list to ask for with each sentence, up to 1000."""
+    keep_duplicates: _builtins.bool
+    """Whether that list may hold one translation several times, as Moses's does unless told otherwise."""
+    align_phrases: _builtins.bool
+    """Asks for the phrase alignment."""
+    def __init__(
+        self,
+        *,
+        effort: _common_pb2.Effort.ValueType = ...,
+        candidates: _builtins.int = ...,
+        keep_duplicates: _builtins.bool = ...,
+        align_phrases: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["align_phrases", b"align_phrases", "candidates", b"candidates", "effort", b"effort", "keep_duplicates", b"keep_duplicates"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EngineOptions: _TypeAlias = EngineOptions  # noqa: Y015
 
 @_typing.final
 class SourceSentence(_message.Message):

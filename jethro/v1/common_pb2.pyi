@@ -107,7 +107,7 @@ class Pair(_message.Message):
     SOURCE_FIELD_NUMBER: _builtins.int
     TARGET_FIELD_NUMBER: _builtins.int
     source: _builtins.str
-    """The language translated from, as an ISO 639 code such as "en"."""
+    """The language translated from, as a BCP 47 tag such as "en" or "zh-Hant"."""
     target: _builtins.str
     """The language translated to."""
     def __init__(

@@ -119,7 +119,7 @@ def test_an_untranslated_sentence_gives_status_3(moses):
     [
         ("translate --from es", 2, "Missing option '--to'"),
         ("translate absent.txt PAIR", 2, "'absent.txt' does not exist"),
-        ("translate in.txt --from spanish --to en", 2, "not a language code"),
+        ("translate in.txt --from spinach --to en", 2, "is not a language"),
         ("translate in.txt PAIR -o in.txt", 2, "in.txt is an input"),
         ("translate in.txt PAIR --engine URL", 2, "lacks its pair"),
         ("translate in.txt PAIR --engine es-en=localhost:8080", 2, "lacks its scheme"),

@@ -1,6 +1,7 @@
 """A program written against a release keeps working."""
 
 import inspect
+import pkgutil
 import shutil
 import subprocess
 import sys
@@ -45,7 +46,9 @@ def released_names():
 
 
 def test_no_released_name_has_gone():
-    assert released_names() - set(public_names()) == set()
+    imports = {name for name in released_names() if name.startswith("import: ")}
+    assert released_names() - imports - set(public_names()) == set()
+    assert all(callable(pkgutil.resolve_name(name.removeprefix("import: "))) for name in imports)
 
 
 def test_new_names_are_recorded():

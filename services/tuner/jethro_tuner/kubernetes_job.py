@@ -4,6 +4,7 @@ import json
 import socket
 import time
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -16,6 +17,7 @@ from jethro.levels import CONFIG_MAP_KEY, format_levels
 from jethro.serving.kubernetes import connect, describe_failure, raise_for_status
 from jethro.settings.engines import EngineSpec
 from jethro.settings.parser import DialectSettings
+from jethro.transport.backoff import backoff
 from jethro.v1 import tuner_pb2
 from jethro_tuner.tuning import Tuning
 
@@ -43,8 +45,8 @@ def tune_once(
 
 def _ask(method: Any, name: str, *arguments: Any) -> Any:
     """Minutes of measurements should not be lost to a moment's absence of the API server."""
-    for attempt in range(API_TRIES):
-        time.sleep(2**attempt - 1)
+    for wait in (0, *islice(backoff(1, 30), API_TRIES - 1)):
+        time.sleep(wait)
         try:
             response = method(name, *arguments, _preload_content=False, _request_timeout=API_SECONDS)
             return json.loads(raise_for_status(response).data)

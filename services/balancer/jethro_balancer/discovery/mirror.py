@@ -1,7 +1,6 @@
 """A copy of some Kubernetes objects, kept current by a blocking watch."""
 
 import json
-import random
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -10,11 +9,12 @@ import structlog
 from kubernetes import watch
 
 from jethro.serving.kubernetes import describe_failure, raise_for_status
+from jethro.transport.backoff import backoff
 from jethro_balancer.discovery.objects import Object
 
 # The server ends a watch after this long. One that outlasts it by the margin has hung, and is dropped.
 WATCH_SECONDS, MARGIN_SECONDS = 20, 5.0
-FIRST_BACKOFF_SECONDS, MAX_BACKOFF_SECONDS = 0.2, 5.0
+FIRST_BACKOFF_SECONDS, MAX_BACKOFF_SECONDS = 0.1, 3.0
 
 log = structlog.get_logger()
 
@@ -36,19 +36,18 @@ class Mirror:
         self._stopped.set()
 
     def _run(self) -> None:
-        backoff = FIRST_BACKOFF_SECONDS
+        waits = backoff(FIRST_BACKOFF_SECONDS, MAX_BACKOFF_SECONDS)
         while not self._stopped.is_set():
             try:
                 # After any fault, a 410 among them, only a new list can say what was missed.
                 version = self._replace_all()
                 while not self._stopped.is_set():
                     version = self._follow(version)
-                    backoff = FIRST_BACKOFF_SECONDS
+                    waits = backoff(FIRST_BACKOFF_SECONDS, MAX_BACKOFF_SECONDS)
                     self._stopped.wait(FIRST_BACKOFF_SECONDS)  # a proxy may end every watch at once
             except Exception as error:  # whatever goes wrong, watching must go on
                 log.warning("watch failed; the last known stay", kind=self._kind, problem=describe_failure(error))
-                self._stopped.wait(backoff * random.uniform(0.5, 1))
-                backoff = min(2 * backoff, MAX_BACKOFF_SECONDS)
+                self._stopped.wait(next(waits))
 
     def _replace_all(self) -> str:
         response = self._list(_preload_content=False, _request_timeout=WATCH_SECONDS + MARGIN_SECONDS)

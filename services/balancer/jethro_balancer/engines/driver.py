@@ -10,6 +10,7 @@ from jethro.levels import Levels
 from jethro.moses_protocol import codec
 from jethro.moses_protocol.description import DESCRIBE_METHOD, Description
 from jethro.transport import tracing
+from jethro.transport.backoff import backoff
 from jethro_balancer.engines import translate_call, xmlrpc_reply
 from jethro_balancer.engines.connections import Pool, UnreachableError
 from jethro_balancer.scheduling.job import Outcome
@@ -18,7 +19,7 @@ from jethro_balancer.scheduling.slots import Call, Engine
 
 PROBE_SECONDS = 10.0
 IDLE_PROBE_INTERVAL_SECONDS = 10.0
-FIRST_BACKOFF_SECONDS, MAX_BACKOFF_SECONDS = 0.1, 2.0
+FIRST_BACKOFF_SECONDS, MAX_BACKOFF_SECONDS = 0.1, 1.5
 
 log = structlog.get_logger()
 
@@ -88,7 +89,8 @@ class XmlRpcDriver:
 
     async def _watch(self) -> None:
         """Probe the engine while it is ejected, and now and then while it is idle."""
-        loop, backoff, translated = asyncio.get_running_loop(), FIRST_BACKOFF_SECONDS, 0
+        loop, translated = asyncio.get_running_loop(), 0
+        waits = backoff(FIRST_BACKOFF_SECONDS, MAX_BACKOFF_SECONDS)
         while True:
             is_idle = not self.engine.calls and loop.time() - self.engine.last_answer > IDLE_PROBE_INTERVAL_SECONDS
             if self.engine.problem or is_idle:
@@ -102,9 +104,9 @@ class XmlRpcDriver:
             if self.engine.problem:
                 # Passing a probe does not reset the wait. Only real work does.
                 if translated < self.engine.translated_sentences:
-                    backoff, translated = FIRST_BACKOFF_SECONDS, self.engine.translated_sentences
-                await asyncio.sleep(backoff)
-                backoff = min(2 * backoff, MAX_BACKOFF_SECONDS)
+                    translated = self.engine.translated_sentences
+                    waits = backoff(FIRST_BACKOFF_SECONDS, MAX_BACKOFF_SECONDS)
+                await asyncio.sleep(next(waits))
 
     async def _probe(self) -> None:
         previous_problem = self.engine.problem

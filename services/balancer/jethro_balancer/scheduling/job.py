@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from jethro.errors import JethroError
+from jethro.languages.scripts import count_words
 from jethro.transport.tracing import Headers
 from jethro.v1 import balancer_pb2
 from jethro_balancer.scheduling.ranking import Ranking
@@ -80,7 +81,7 @@ class Job:
         return self._unanswered_words + max(self._unseen_words, 0) if self.unanswered else 0
 
     def receive(self, sentence_id: int, text: str, extras: Extras = NO_EXTRAS) -> Sentence:
-        sentence = Sentence(self, sentence_id, text, text.count(" ") + 1, extras)
+        sentence = Sentence(self, sentence_id, text, count_words(text), extras)
         self._unseen_words -= sentence.words
         self._unanswered_words += sentence.words
         return sentence

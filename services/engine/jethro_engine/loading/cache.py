@@ -2,7 +2,6 @@
 
 import ctypes
 import fcntl
-import os
 import zlib
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
@@ -17,10 +16,6 @@ from jethro_engine.network.operations import Packed
 Tensors = dict[str, Packed]
 
 log = structlog.get_logger()
-
-
-def default_cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "jethro")  # noqa: PTH111 (never raises)
 
 
 def load_or_convert(path: Path, fingerprint: str, convert: Callable[[], Tensors]) -> Tensors:

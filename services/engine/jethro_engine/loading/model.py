@@ -11,14 +11,14 @@ import numpy as np
 import structlog
 
 from jethro.pair import Pair
+from jethro.settings.models import StoreSettings
 from jethro.settings.options import setting
-from jethro.settings.values import PATH
 from jethro_engine.errors import ModelError
 from jethro_engine.families.base import Family, Files, Weights
 from jethro_engine.families.marian import Marian
 from jethro_engine.families.t5 import T5
 from jethro_engine.families.vocabulary import Vocabulary
-from jethro_engine.loading.cache import Tensors, default_cache_folder, load_or_convert
+from jethro_engine.loading.cache import Tensors, load_or_convert
 from jethro_engine.loading.checkpoint import Checkpoint, find_checkpoint, read_weights
 from jethro_engine.loading.conversion import INT8_ERROR, MOST_INT8_ERROR, convert
 from jethro_engine.network.backend import BACKENDS, choose_backend
@@ -33,7 +33,7 @@ log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
-class ModelSettings:
+class ModelSettings(StoreSettings):
     model: str | None = setting(None, str, "NAME", "A T5 or Marian model's folder or hub name. Default: the pair's.")
     revision: str | None = setting(None, str, "COMMIT", "The hub model's commit, tag or branch. Default: main.")
     prefix: str | None = setting(
@@ -41,7 +41,6 @@ class ModelSettings:
     )
     backend: str = setting("auto", click.Choice(BACKENDS), None, "What does the arithmetic.")
     screening: bool = setting(True, click.BOOL, None, "Score only the tokens that a cheap estimate singles out.")
-    cache_dir: Path | None = setting(None, PATH, "FOLDER", "For converted models. Default: ~/.cache/jethro.")
 
 
 @dataclass(frozen=True)
@@ -100,6 +99,4 @@ def _entry_path(checkpoint: Checkpoint, pair: Pair, settings: ModelSettings, lay
     """A screen suits one target language, so each pair has its own entry."""
     readable = re.sub(r"[^\w-]", "-", Path(checkpoint.identity).name)[:40]
     digest = hashlib.sha256(ascii((checkpoint.identity, settings.revision, settings.prefix)).encode()).hexdigest()[:12]
-    return (
-        (settings.cache_dir or default_cache_folder()) / "models" / f"{readable}-{pair}-{digest}-{layout}.safetensors"
-    )
+    return settings.folder / "models" / f"{readable}-{pair}-{digest}-{layout}.safetensors"

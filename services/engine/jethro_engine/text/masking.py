@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import count, groupby
 
+from jethro.moses_protocol.placeholder import PLACEHOLDER_STEM
 from jethro_engine.families.vocabulary import Vocabulary
 from jethro_engine.translation import Links
 from jethro_engine.words import LONG_NUMBER, ROUND_NUMBER, UNSPACED, whole_phrase, word_at
@@ -25,7 +26,7 @@ _TYPOGRAPHY = str.maketrans(
 _CHUNK = re.compile(r"(?:(?!--)[^\s—])+|—")
 _OPENERS = "\"'‘“„«(["
 _CLOSERS = "\"'’”“»)].,;:!?…"
-_PLACEHOLDER = re.compile(r"X\d+")  # the model copies these reliably
+_PLACEHOLDER = re.compile(rf"{PLACEHOLDER_STEM}\d+")
 _WORD = re.compile(r"\w+")
 _WORDING = re.compile(r"[^\W\d_]{2}|(?![\x00-\u058f])[^\W\d_]")  # beyond the alphabets of Europe, one letter is enough
 _UNSPACED = re.compile(f"[{UNSPACED}]")
@@ -99,7 +100,7 @@ def mask(text: str, vocabulary: Vocabulary, forced: Mapping[str, str], hide_numb
     """
     masked, can_spell = Masked(), vocabulary.source.can_spell
     taken = set(_PLACEHOLDER.findall(text))  # the caller may have placeholders of its own
-    names = (name for number in count(1) if (name := f"X{number}") not in taken)
+    names = (name for number in count(1) if (name := f"{PLACEHOLDER_STEM}{number}") not in taken)
 
     @cache
     def callers_words() -> set[str]:

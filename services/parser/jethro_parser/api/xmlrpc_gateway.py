@@ -10,6 +10,7 @@ from typing import Any
 import grpc
 
 from jethro.errors import JethroError
+from jethro.languages.scripts import count_words
 from jethro.moses_protocol.codec import BAD_ARGUMENT, INTERNAL_ERROR, Fault
 from jethro.moses_protocol.server import PATH, Head, Method, RefusalError
 from jethro.pair import Pair
@@ -59,7 +60,7 @@ class Gateway:
         job = balancer_pb2.Job(
             id=secrets.token_hex(8),
             pair=common_pb2.Pair(source=pair.source, target=pair.target),
-            words=call.text.count(" ") + 1,
+            words=count_words(call.text),
             caller=caller,
             candidates=call.nbest,
             keep_duplicates=not call.distinct,

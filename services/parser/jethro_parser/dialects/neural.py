@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from jethro.moses_protocol.placeholder import PLACEHOLDER_STEM
 from jethro_parser.document.protected import Protector
 
 _LONG_WORD = re.compile(r"[^\W\d_]{4}")  # shorter words in capitals, by themselves, are abbreviations
@@ -24,7 +25,7 @@ class RawSentence(NamedTuple):
 
 
 class NeuralDialect:
-    protector = Protector(stem="X")
+    protector = Protector(stem=PLACEHOLDER_STEM)
 
     def prepare(self, sentence: str) -> RawSentence:
         """Models have seen little text in capitals, and copy or garble it."""

@@ -16,8 +16,10 @@ import grpc
 import structlog
 
 from jethro.errors import ConnectionLostError, JethroError
+from jethro.languages.scripts import count_words
 from jethro.pair import Pair
 from jethro.settings.credentials import ServiceCredentials
+from jethro.transport.backoff import with_jitter
 from jethro.transport.dialer import AsyncDialer
 from jethro.v1 import balancer_pb2, balancer_pb2_grpc, common_pb2, parser_pb2
 
@@ -66,7 +68,7 @@ class JobStream:
                 give_up = min(give_up, time.monotonic() + self._wait_seconds)  # a frozen balancer takes long to fail
                 if delay is None or time.monotonic() + delay > give_up:
                     raise
-            await asyncio.sleep(delay)
+            await asyncio.sleep(with_jitter(delay))
 
     async def write(self, sentences: Sequence[balancer_pb2.SourceSentence]) -> None:
         self._unsent.update((sentence.id, sentence) for sentence in sentences)
@@ -82,7 +84,7 @@ class JobStream:
                 continue
             self._breaks = 0
             for answer in answers:
-                self._job.words = max(self._job.words - self._sent.pop(answer.id).text.count(" ") - 1, 0)
+                self._job.words = max(self._job.words - count_words(self._sent.pop(answer.id).text), 0)
             return answers
 
     async def finish(self) -> None:

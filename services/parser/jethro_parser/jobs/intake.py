@@ -7,6 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from jethro.errors import invalid, past_limit
+from jethro.languages.scripts import count_words
 from jethro.pair import Pair
 from jethro.settings.parser import Limits
 from jethro.v1 import parser_pb2
@@ -41,10 +42,10 @@ def survey(document: Document) -> Iterator[int]:
     Markup is scanned to its end before it is translated, so that a fault near the end wastes no engine's time.
     """
     if not document.has_markup:
-        yield document.source.count(" ") + document.source.count("\n") + 1
+        yield count_words(document.source)
         return
     passages = (passage for each in document.scan() if isinstance(each, Passage) for passage in each.inside_out())
-    while words := sum(passage.text.count(" ") + 1 for passage in islice(passages, _SURVEYED_PASSAGES)):
+    while words := sum(count_words(passage.text) for passage in islice(passages, _SURVEYED_PASSAGES)):
         yield words
 
 

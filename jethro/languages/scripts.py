@@ -1,0 +1,39 @@
+"""Writing systems: which put no spaces between words, which run right to left, and how to count their words."""
+
+import math
+import re
+
+from jethro.languages.tags import subtags
+
+# The bodies of character classes, which both `re` and `regex` can read.
+HAN = "\u2e80-\u2fdf\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
+KANA = "\u3041-\u30ff\u31f0-\u31ff\uff66-\uff9f"
+SOUTHEAST_ASIAN = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Burmese and Khmer
+UNSPACED = HAN + KANA + SOUTHEAST_ASIAN
+
+_UNSPACED_SCRIPTS = frozenset(["Hans", "Hant", "Jpan", "Khmr", "Laoo", "Mymr", "Thai"])
+_RIGHT_TO_LEFT_SCRIPTS = frozenset(["Adlm", "Arab", "Hebr", "Nkoo", "Rohg", "Syrc", "Thaa"])
+# The English words that one character stands for, about: a Chinese word has two, and a Thai word six.
+_WORDS_A_CHARACTER = {
+    re.compile(f"[{HAN}]+"): 1 / 2,
+    re.compile(f"[{KANA}]+"): 1 / 3,
+    re.compile(f"[{SOUTHEAST_ASIAN}]+"): 1 / 6,
+}
+_ANY_UNSPACED = re.compile(f"[{UNSPACED}]")
+
+
+def is_unspaced(language: str) -> bool:
+    return subtags(language).script in _UNSPACED_SCRIPTS
+
+
+def is_right_to_left(language: str) -> bool:
+    return subtags(language).script in _RIGHT_TO_LEFT_SCRIPTS
+
+
+def count_words(text: str) -> int:
+    """About how many words a text has, and at least one. Quotas, scheduling and scaling all go by this count."""
+    words = text.count(" ") + text.count("\n") + 1
+    if text.isascii() or not _ANY_UNSPACED.search(text):
+        return words
+    lengths = ((len(text) - len(run.sub("", text)), weight) for run, weight in _WORDS_A_CHARACTER.items())
+    return words + math.floor(sum(length * weight for length, weight in lengths))

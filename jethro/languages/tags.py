@@ -1,0 +1,103 @@
+"""BCP 47 language tags: their spelling, their names, and which tag may stand in for another."""
+
+import re
+from collections.abc import Iterable
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+AUTO = "auto"  # in place of a source language: detect it
+ENGLISH = "en"
+
+_TAG = re.compile(r"([a-z]{2,3})(?:-([a-z]{4}))?(?:-([a-z]{2}|[0-9]{3}))?((?:-[a-z0-9]{1,8}){0,4})")
+# CLDR keeps these apart, but a model that is labelled with one is trained on the other.
+_SAME_LANGUAGE = {"no": "nb"}
+_OTHER_NAMES = {"bengali": "bn", "farsi": "fa", "mandarin": "zh", "slovene": "sl"}  # than those that CLDR prefers
+
+
+class Subtags(NamedTuple):
+    language: str
+    script: str
+    region: str
+
+
+def parse_language(text: str) -> str:
+    """A tag in its usual spelling: `ZH_hant` becomes `zh-Hant`. Raises `ValueError` for anything else."""
+    match = _TAG.fullmatch(text.lower().replace("_", "-")) if text.isascii() else None
+    # After the region come only variants, which are long, and extensions, which start with one character.
+    if not match or not re.match(r"$|-(?:[a-z0-9]-|[a-z0-9]{5}|[0-9][a-z0-9]{3})", match[4]):
+        raise ValueError(f"{text[:20]!r} is not a language tag, such as en, pt-BR or zh-Hant")
+    language, script, region, rest = match.groups("")
+    return "-".join(filter(None, (language, script.title(), region.upper()))) + rest
+
+
+def primary_language(tag: str) -> str:
+    """The language alone, as libraries and rule tables name it: `pt` for `pt-BR`."""
+    return tag.partition("-")[0]
+
+
+@lru_cache(maxsize=1024)
+def subtags(tag: str) -> Subtags:
+    """What a tag means, with old codes replaced and the script filled in: `zh-TW` is `zh`, `Hant` and `TW`."""
+    from babel.core import get_global
+
+    match = _TAG.fullmatch(tag.lower())
+    language, script, region, _ = match.groups("") if match else (tag, "", "", "")
+    language, _, implied = get_global("language_aliases").get(language, language).partition("_")
+    language, region = _SAME_LANGUAGE.get(language, language), region.upper()
+    likely = get_global("likely_subtags")
+    full = likely.get(f"{language}_{region}") or likely.get(language) or "_"
+    return Subtags(language, script.title() or (implied if len(implied) == 4 else full.split("_")[1]), region)
+
+
+def is_same_language(one: str, other: str) -> bool:
+    """Whether they differ at most in region, so that a reader of one reads the other."""
+    return one == other or subtags(one)[:2] == subtags(other)[:2]
+
+
+def nearest_first(tag: str, served: Iterable[str]) -> list[str]:
+    """The served tags that may stand in for this one: itself, then its region's, then those with no region."""
+
+    def distance(other: str) -> tuple[bool, bool, bool, str]:
+        return other != tag, subtags(other).region != subtags(tag).region, bool(subtags(other).region), other
+
+    return sorted((each for each in set(served) if is_same_language(tag, each)), key=distance)
+
+
+def name_of(tag: str) -> str:
+    """The language's name in English, or the tag if CLDR has none."""
+    names, (language, script, region) = _names_in(ENGLISH), subtags(tag)
+    keys = f"{language}_{region}", *([f"{language}_{script}"] if "-" in tag else []), tag, language
+    return next((names[key] for key in keys if key in names), tag)
+
+
+def parse_language_or_name(text: str) -> str:
+    """A tag, or a language's name in English or in itself, such as `German` or `Deutsch`."""
+    name = " ".join(text.casefold().split())
+    # Short names such as "Lao" and "Ewe" are also well-formed tags, and are taken as those.
+    try:
+        return parse_language(text)
+    except ValueError:
+        if tag := _tags_by_english_name().get(name) or _tags_by_own_name().get(name):
+            return tag
+        raise ValueError(f"{text[:20]!r} is not a language; give a tag such as de or pt-BR, or a name") from None
+
+
+@cache
+def _names_in(language: str) -> dict[str, str]:
+    from babel import Locale
+
+    return dict(Locale(language).languages)
+
+
+@cache
+def _tags_by_english_name() -> dict[str, str]:
+    return _OTHER_NAMES | {name.casefold(): key.replace("_", "-") for key, name in _names_in(ENGLISH).items()}
+
+
+@cache
+def _tags_by_own_name() -> dict[str, str]:
+    """It loads a locale for each language, which takes a second, so it is asked last."""
+    from babel import Locale, localedata
+
+    languages = (key for key in _names_in(ENGLISH) if len(key) == 2 and localedata.exists(key))
+    return {name.casefold(): key for key in languages if (name := Locale(key).languages.get(key))}
