@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import chain, pairwise
 
 import regex
-import sentencex
 
+from jethro.languages.sentences import sentence_ends
 from jethro_parser.document.marks import BREAK
 from jethro_parser.document.model import Passage, Sentence
 from jethro_parser.document.offsets import Range
@@ -22,8 +22,6 @@ _LETTER = regex.compile(r"\p{L}")
 _WIDE_GAP = regex.compile(rf"\s{{3,}}+|{BREAK}")
 _WINDOW = regex.compile(r".{1,16000} [^\s\0]{0,100} \0*", regex.VERBOSE | regex.DOTALL)  # it never ends inside a span
 _SYMBOLS = regex.compile(SYMBOLS, regex.VERBOSE)
-_QUOTES = regex.compile(r"""["“”„«»()] | (?<!\w)['‘’‚] | ['‘’](?!\w)""", regex.VERBOSE)
-_CLOSING_QUOTES = regex.compile(r"""["“”«»'‘’)]* (?:\s»)? (?=\s|$) | [”’]*""", regex.VERBOSE)
 _DECORATION = rf"\s | {SYMBOLS} | (?<!\S) [\#=*~|]++ (?!\S)"
 _LEADING_DECORATION = regex.compile(repeated(_DECORATION), regex.VERBOSE)
 _TRAILING_DECORATION = regex.compile(repeated(_DECORATION), regex.VERBOSE | regex.REVERSE)
@@ -80,18 +78,11 @@ class Splitter:
         def disguise(span: re.Match[str]) -> str:
             return " " * len(span[0]) if _SYMBOLS.fullmatch(text, *span.span()) else "X".ljust(len(span[0]), "x")
 
-        # sentencex never splits inside quotation marks or brackets, and would split inside an address: hide both.
-        shadow = _QUOTES.sub(" ", BLANKED.sub(disguise, prose))
+        # An address may hold what looks like a sentence's end, so it is shown as a word.
         terms = self._glossary.holding_stops(text)
-        for found in sentencex.get_sentence_boundaries(self._language, shadow)[:-1]:
-            sentence = found["text"].rstrip()
-            closing = _CLOSING_QUOTES.match(text, found["start_index"] + len(sentence))
-            if not sentence or not closing or any(term.start < closing.end() < term.end for term in terms):
-                continue
-            following = shadow[found["end_index"] : found["end_index"] + 1]
-            runs_on = following.islower() and (sentence[-1] != "." or bool(closing[0]))  # "Stop!" she said
-            if not runs_on and (shadow[closing.end() : closing.end() + 1].isspace() or sentence[-1] in "。！？"):
-                yield closing.end()
+        for end in sentence_ends(BLANKED.sub(disguise, prose), self._language):
+            if not any(term.start < end < term.end for term in terms):
+                yield end
 
 
 def _divide(prose: str, start: int, end: int) -> Iterator[Range]:
