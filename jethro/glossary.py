@@ -1,6 +1,5 @@
 """Glossaries, and reading one from a CSV or TSV file as a spreadsheet saves it."""
 
-import codecs
 import csv
 import io
 import re
@@ -8,11 +7,16 @@ import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from enum import IntEnum, auto
+from functools import lru_cache
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
 from jethro.errors import invalid
+from jethro.formats import OLE_SIGNATURE, ZIP_SIGNATURE
+from jethro.languages.code_pages import WESTERN, code_pages_of
+from jethro.languages.tags import name_of, primary_language
+from jethro.text import decode, detect_encoding, marked_encoding
 
 MAX_TERM_CHARACTERS = 200
 
@@ -22,26 +26,15 @@ _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[\t;,]*(?=[\r\n])', re.IGNORECASE)  # 
 _HEAD_ROWS = 20
 _MAX_TITLE_WORDS = 4
 
-_WESTERN = frozenset("af ca da de en es eu fi fr ga gl id is it ms nb nl nn no pt sv sw".split())
-# Bytes that are letters in the other code pages that spreadsheets use, and hardly ever text in Windows-1252.
-_NOT_WINDOWS_1252 = re.compile(rb"[\x81-\x83\x86-\x8b\x8d-\x90\x98\x9a\x9b\x9d-\x9f]|[a-z][\x80\x84\x96\x97][a-z]")
+# What another encoding looks like when it is read as Windows-1252: letters of the other code pages that spreadsheets
+# use, and the two bytes of a UTF-8 letter. A glossary has no way to warn of a guess, so such a file is refused.
+_MISREAD = re.compile("[‚ƒ†‡ˆ‰Š‹Ž˜š›žŸ]|[a-z][€„–—][a-z]|[ÂÃ][\xa0-\xbf]|â€")
 
 _SOURCE_TITLES = {"source", "src", "from", "term", "original", "quelle", "begriff", "terme", "término", "origen"}
 _TARGET_TITLES = {"target", "tgt", "to", "translation", "ziel", "übersetzung", "cible", "traduction", "traducción"}
-_LANGUAGE_TITLES = {
-    name: names[:2]
-    for names in (
-        "de german deutsch allemand alemán",
-        "en english englisch anglais inglés",
-        "es spanish spanisch espagnol español",
-        "fr french französisch français francés",
-        "it italian italienisch italien italiano",
-        "nl dutch niederländisch néerlandais nederlands",
-        "pt portuguese portugiesisch portugais português",
-        "ro romanian rumänisch roumain română",
-    )
-    for name in names.split()
-}
+# Titles are recognised for these languages and the pair's own. Any other language's name is more likely a term.
+_COMMON_LANGUAGES = ("de", "en", "es", "fr", "it", "nl", "pt", "ro")
+_LANGUAGES_OF_TITLES = ("de", "en", "es", "fr")
 _TITLE = re.compile(r"(\w+?)(?:[-_][a-z]{2}|[ _](?:term|text|language)s?|s)?(?: ?\((\w+).*\))?:?")
 _REMARK = re.compile("note|comment|context|definition|description|example|anmerkung|kommentar|beispiel")
 
@@ -65,7 +58,7 @@ class _Row(NamedTuple):
 
 
 def find_problem(source: str, target: str) -> str | None:
-    """What is wrong with a term, to follow the words that say which one it is."""
+    """Why a term is unusable, worded to follow "line 3" or "term 3". None if it is sound."""
     if max(len(source), len(target)) > MAX_TERM_CHARACTERS:
         return f"has over {MAX_TERM_CHARACTERS} characters"
     if not any(map(str.isalpha, source)):
@@ -78,6 +71,7 @@ def read_glossary(path: str | PathLike[str], *, source: str, target: str) -> dic
 
     The file has two columns, or a row of titles that says which two to use. `source` and `target` are languages.
     """
+    source, target = (primary_language(each.lower().replace("_", "-")) for each in (source, target))
     try:
         return dict(_read_terms(_read_rows(_decode(Path(path).read_bytes(), {source, target})), source, target))
     except OSError as error:
@@ -87,20 +81,23 @@ def read_glossary(path: str | PathLike[str], *, source: str, target: str) -> dic
 
 
 def _decode(content: bytes, languages: set[str]) -> str:
-    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    """Unicode, or Windows-1252 between languages that it can spell."""
+    if content.startswith((ZIP_SIGNATURE, OLE_SIGNATURE)):
         raise ValueError("it is a workbook; save it as CSV UTF-8")
-    with suppress(UnicodeDecodeError):
-        is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        if "\0" not in (text := content.decode("utf-16" if is_wide else "utf-8-sig")):
+    is_western = all(code_pages_of(each) == WESTERN for each in languages)
+    encoding = detect_encoding(content, WESTERN) if is_western else marked_encoding(content)
+    with suppress(ValueError):
+        text = decode(content, encoding).removeprefix("\ufeff")
+        if "\0" not in text and not (encoding in WESTERN and _MISREAD.search(text)):
             return text
-    is_partly_utf8 = not content.decode(errors="ignore").isascii()
-    if languages <= _WESTERN and b"\0" not in content and not is_partly_utf8 and not _NOT_WINDOWS_1252.search(content):
-        return content.decode("cp1252")
     raise ValueError("its encoding is not recognised; save it as CSV UTF-8")
 
 
 def _read_rows(text: str) -> list[_Row]:
-    """The rows that are not blank, cut at the separator that most of the first lines have."""
+    """The rows that are not blank, cut at the separator that most of the first lines have.
+
+    `csv.Sniffer` is not used: it fails on rows of unequal length, which terms with no translation make.
+    """
     if named := _SEPARATOR_LINE.match(text):
         return _cut_rows(text[named.end() :], named[1])
     head = re.sub(r'"[^"]*"', "", text[: 1 << 16]).splitlines()
@@ -168,12 +165,12 @@ def _column(roles: list[_Role], language: str, line: int) -> int:
 
 
 def _role(cell: str, source: str, target: str) -> _Role:
-    """What the cell would say as the title of a column."""
+    """The language that a cell names, if it is a column's title, and how surely."""
     title = _TITLE.fullmatch(cell.lower())
     readings = (title[2], cell.lower(), title[1]) if title else ()
     for word in readings:
-        if word in (source, target) or word in _LANGUAGE_TITLES:
-            return _Role(_LANGUAGE_TITLES.get(word, word), _Clue.LANGUAGE)
+        if language := _language_titles(source, target).get(word):
+            return _Role(language, _Clue.LANGUAGE)
     if language := _language_within(cell, source, target):
         return _Role(language, _Clue.MENTION)
     for word in readings:
@@ -188,9 +185,23 @@ def _language_within(cell: str, source: str, target: str) -> str:
     if len(words) > _MAX_TITLE_WORDS or any(map(_REMARK.match, words)):
         return ""
     stems = {stem for word in words for stem in (word, re.sub(r"(?<=sch)e[nrs]?$", "", word))}  # "deutsche"
-    languages = {_LANGUAGE_TITLES[stem] for stem in stems if len(stem) > 2 and stem in _LANGUAGE_TITLES}
+    titles = _language_titles(source, target)
+    languages = {titles[stem] for stem in stems if len(stem) > 2 and stem in titles and stem != titles[stem]}
     # Codes such as "it" and "de" are words too, so they count only beside the words of a title.
     others = set(words) - _SOURCE_TITLES - _TARGET_TITLES
     if len(others) == 1 and "to" not in words and "from" not in words:
         languages |= others & {source, target}
     return languages.pop() if len(languages) == 1 else ""
+
+
+@lru_cache(maxsize=16)
+def _language_titles(source: str, target: str) -> dict[str, str]:
+    """The language that each title names, by the title in lower case."""
+    return {
+        title.lower(): language
+        for language in (*_COMMON_LANGUAGES, source, target)
+        for title in (
+            language,
+            *(name_of(language, each) for each in (*_LANGUAGES_OF_TITLES, language, source, target)),
+        )
+    }

@@ -7,16 +7,9 @@ from typing import NamedTuple
 
 import click
 
+from jethro.formats import FORMATS, format_of
+
 STANDARD_STREAM = Path("-")
-FORMATS_BY_SUFFIX = {
-    ".docx": "docx",
-    ".htm": "html",
-    ".html": "html",
-    ".markdown": "markdown",
-    ".md": "markdown",
-    ".txt": "text",
-    ".xhtml": "html",
-}
 
 
 class Task(NamedTuple):
@@ -72,7 +65,8 @@ def _files(path: Path, output: Path) -> list[tuple[Path, Path]]:
         return [(path, Path(path.name))]
     if files := [(file, file.relative_to(path)) for file in _documents(path, output.resolve())]:
         return files
-    raise click.UsageError(f"{path} holds no file that ends in {', '.join(FORMATS_BY_SUFFIX)}")
+    endings = ", ".join(sorted(ending for each in FORMATS for ending in each.endings))
+    raise click.UsageError(f"{path} holds no file that ends in {endings}")
 
 
 def _documents(folder: Path, output: Path) -> Iterator[Path]:
@@ -83,6 +77,6 @@ def _documents(folder: Path, output: Path) -> Iterator[Path]:
         raise click.ClickException(f"cannot read {folder}: {error.strerror}") from None
     for path in paths:
         if not path.is_dir():
-            yield from [path] if path.suffix.lower() in FORMATS_BY_SUFFIX else []
+            yield from [path] if format_of(path) else []
         elif not path.is_symlink() and path.resolve() != output:
             yield from _documents(path, output)

@@ -19,12 +19,13 @@ import click
 import grpc
 from tqdm import tqdm
 
-from jethro.cli.file_plan import FORMATS_BY_SUFFIX, STANDARD_STREAM, Task
+from jethro.cli.file_plan import STANDARD_STREAM, Task
 from jethro.client.request import JobOptions
 from jethro.client.results import Piece
 from jethro.client.synchronous import Client
 from jethro.errors import JethroError
 from jethro.files import write_atomically
+from jethro.formats import ZIP_SIGNATURE, format_of
 from jethro.pair import Pair
 from jethro.serving.program import UNTRANSLATED_STATUS
 
@@ -44,7 +45,7 @@ class _Running:
     progress: float = 0.0
 
 
-class Batch:
+class FileRunner:
     def __init__(self, client: Client, tasks: Sequence[Task], pair: Pair, options: JobOptions) -> None:
         self._client = client
         self._tasks = tasks
@@ -81,14 +82,17 @@ class Batch:
         document = _read(task.file)
         if task.destination != STANDARD_STREAM:
             _check_writable(task.destination)
-        elif document.startswith(b"PK\x03\x04") and sys.stdout.isatty() and not self._options["include_sentences"]:
-            raise click.UsageError("a DOCX file cannot be shown in a terminal; name a file with -o")
+        elif document.startswith(ZIP_SIGNATURE) and sys.stdout.isatty() and not self._options["include_sentences"]:
+            raise click.UsageError(
+                "the translation is a binary file, which a terminal cannot show; name a file with -o"
+            )
         self._running[task] = _Running()
         Thread(target=self._translate, args=(task, document), daemon=True).start()
 
     def _translate(self, task: Task, document: bytes) -> None:
         options = self._options.copy()
-        options["format"] = options.get("format") or FORMATS_BY_SUFFIX.get(task.file.suffix.lower())
+        if not options.get("format") and (named := format_of(task.file)):
+            options["format"] = named.name
         try:
             for piece in self._client.stream(document, source=self._pair.source, target=self._pair.target, **options):
                 self._news.put((task, piece))

@@ -9,7 +9,7 @@ import click
 
 from jethro.cli.connection import Connection
 from jethro.cli.file_plan import STANDARD_STREAM, plan_tasks
-from jethro.cli.file_runner import Batch
+from jethro.cli.file_runner import FileRunner
 from jethro.client.request import CHOICES, JobOptions
 from jethro.client.synchronous import Client
 from jethro.glossary import read_glossary
@@ -90,7 +90,7 @@ def translate(
         job_options["glossary"] = read_glossary(glossary_file, source=source, target=target)
     interrupt_on_termination()
     with _connect(pair, server, connection, engines, dialects, slots) as client:
-        return Batch(client, tasks, pair, job_options).run()
+        return FileRunner(client, tasks, pair, job_options).run()
 
 
 @contextmanager

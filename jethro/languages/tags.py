@@ -63,9 +63,9 @@ def nearest_first(tag: str, served: Iterable[str]) -> list[str]:
     return sorted((each for each in set(served) if is_same_language(tag, each)), key=distance)
 
 
-def name_of(tag: str) -> str:
-    """The language's name in English, or the tag if CLDR has none."""
-    names, (language, script, region) = _names_in(ENGLISH), subtags(tag)
+def name_of(tag: str, in_language: str = ENGLISH) -> str:
+    """The language's name, or the tag if CLDR has none."""
+    names, (language, script, region) = _names_in(in_language), subtags(tag)
     keys = f"{language}_{region}", *([f"{language}_{script}"] if "-" in tag else []), tag, language
     return next((names[key] for key in keys if key in names), tag)
 
@@ -82,11 +82,11 @@ def parse_language_or_name(text: str) -> str:
         raise ValueError(f"{text[:20]!r} is not a language; give a tag such as de or pt-BR, or a name") from None
 
 
-@cache
+@lru_cache(maxsize=16)
 def _names_in(language: str) -> dict[str, str]:
-    from babel import Locale
+    from babel import Locale, localedata
 
-    return dict(Locale(language).languages)
+    return dict(Locale(language).languages) if localedata.exists(language) else {}
 
 
 @cache
@@ -97,7 +97,4 @@ def _tags_by_english_name() -> dict[str, str]:
 @cache
 def _tags_by_own_name() -> dict[str, str]:
     """It loads a locale for each language, which takes a second, so it is asked last."""
-    from babel import Locale, localedata
-
-    languages = (key for key in _names_in(ENGLISH) if len(key) == 2 and localedata.exists(key))
-    return {name.casefold(): key for key in languages if (name := Locale(key).languages.get(key))}
+    return {name_of(key, key).casefold(): key for key in _names_in(ENGLISH) if len(key) == 2}

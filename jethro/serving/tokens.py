@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from jethro.settings.credentials import parse_token
+from jethro.text import decode, marked_encoding
 
 
 class Grant(NamedTuple):
@@ -27,10 +28,10 @@ def read_tokens(path: Path) -> Grants:
     """Raises `ValueError`, whose message never quotes the file."""
     try:
         content = path.read_bytes()
-        text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        text = decode(content, marked_encoding(content)).removeprefix("\ufeff")
     except OSError as error:
         raise ValueError(f"cannot read the tokens file {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
+    except ValueError:
         raise ValueError(f"the tokens file {path} is not UTF-8") from None
     grants: Grants = {}
     for number, line in enumerate(text.splitlines(), 1):

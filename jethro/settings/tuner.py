@@ -9,6 +9,7 @@ from jethro.levels import DEFAULT_BUDGET_SECONDS, DEFAULT_NODE_TYPE, MAX_UNIT_SI
 from jethro.pair import Pair
 from jethro.settings.options import setting
 from jethro.settings.values import Number
+from jethro.text import decode, detect_encoding
 from jethro.v1 import common_pb2, tuner_pb2
 
 _MAX_TESTBED_CHARACTERS = 1_000_000
@@ -22,17 +23,15 @@ def _parse_size_class(text: str) -> tuple[str, int]:
 
 
 def _read_testbed(name: str) -> str:
-    import charset_normalizer  # slow to load
-
     path, texts = Path(name), []
     for file in sorted(path.glob("*.txt")) if path.is_dir() else [path]:
         try:
-            decoded = charset_normalizer.from_path(file).best()
+            content = file.read_bytes()
+            texts.append(decode(content, detect_encoding(content)).removeprefix("\ufeff"))
         except OSError as error:
             raise ValueError(f"cannot read the testbed {file}: {error.strerror}") from None
-        if decoded is None:
-            raise ValueError(f"the testbed {file} is not text")
-        texts.append(str(decoded))
+        except ValueError:
+            raise ValueError(f"the testbed {file} is not text") from None
     if not any(text.strip() for text in texts):
         raise ValueError(f"the testbed {path} holds no text")
     return "\n".join(texts)[:_MAX_TESTBED_CHARACTERS]

@@ -81,7 +81,7 @@ def test_a_folder_is_translated_at_once_and_a_bad_file_stops_no_other(moses, tmp
 
     assert done.returncode == 1
     failure, summary = done.stderr.decode().splitlines()
-    assert failure.startswith("jethro: error: broken.docx: the DOCX file is damaged")
+    assert failure.startswith("jethro: error: broken.docx: the file is damaged")
     assert summary == "jethro: error: 1 of 5 files failed"
     out = tmp_path / "out"
     written = {str(path.relative_to(out)): path.read_bytes() for path in out.rglob("*") if path.is_file()}

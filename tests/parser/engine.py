@@ -68,7 +68,7 @@ def make_job(source, kind=NEURAL, pair="en-de", cased=False, limits=Limits(), re
     request = make_request(source, *pair, {"format": "text"} | options)
     request.resume_from = resume_from
     document, glossary = take_in(request, pair, limits)
-    sum(survey(document))
+    sum(survey(document, pair))
     job = Job(request, document, glossary, pair.source, choose_dialect(kind, pair, cased))
     return job, Responder(request, document)
 

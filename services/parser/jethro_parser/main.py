@@ -20,6 +20,7 @@ from jethro.transport.address import Address
 from jethro_parser.api.grpc_service import CONTRACT, ParserService
 from jethro_parser.api.xmlrpc_gateway import Gateway
 from jethro_parser.jobs.balancer_link import BalancerLink
+from jethro_parser.jobs.pipeline import Pipeline
 
 _BYTES_FOR_A_TERM = 128
 _BYTES_FOR_OPTIONS = 1 << 16
@@ -55,7 +56,7 @@ def command(
     public, limits = parser.public, parser.limits
     access = Access.for_callers(public.tls, public.tokens)
     link = BalancerLink(balancer, credentials, balancer_wait, public.is_guarded)
-    service = ParserService(link, parser.dialects.cased, limits, access)
+    service = ParserService(Pipeline(link, parser), access)
     max_message_bytes = limits.max_document_size + _BYTES_FOR_A_TERM * limits.max_glossary_terms + _BYTES_FOR_OPTIONS
 
     async def serve() -> None:

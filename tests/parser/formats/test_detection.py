@@ -1,13 +1,16 @@
 import pytest
 
 from jethro.client.request import make_request
+from jethro.formats import FORMATS
+from jethro.settings.parser import Limits
 from jethro.v1 import parser_pb2
-from jethro_parser.formats.detection import detect_format
+from jethro_parser.formats.readers import READERS
+from jethro_parser.jobs.intake import choose_format, source_of
 from tests.support.shared import shared
 
 
 def detect(document, **options):
-    return parser_pb2.Format.Name(detect_format(make_request(document, "en", "de", options)))[7:].lower()
+    return choose_format(source_of(make_request(document, "en", "de", options), Limits(), "en"), 0).name
 
 
 def test_real_files():
@@ -50,3 +53,10 @@ def test_snippets(document, expected):
 
 def test_an_option_of_plain_text_means_plain_text():
     assert detect("<p>Hi", line_breaks="keep") == "text"
+
+
+def test_the_table_of_formats_agrees_with_the_proto_and_the_readers():
+    assert {each.number for each in FORMATS} == set(parser_pb2.Format.values()) - {parser_pb2.FORMAT_UNSPECIFIED}
+    assert all(callable(READERS[each].read) and callable(READERS[each].recognises) for each in FORMATS)
+    endings = [ending for each in FORMATS for ending in each.endings]
+    assert len(set(endings)) == len(endings)

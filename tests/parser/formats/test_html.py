@@ -206,3 +206,8 @@ def test_no_word_moves_into_or_out_of_hidden_text():
     hidden = '<span hidden title="bo ao"><i lang=de>threeo</i> twoo</span>'
     output = html(source, reverse).text
     assert (output.count(hidden), output.replace(hidden, "")) == (1, "<p>fiveo fouro oneo</p>")
+
+
+def test_a_declared_encoding_is_believed_whatever_the_language():
+    page = '<meta charset="shift_jis"><p>Tokyo is 「東京」.</p>'.encode("cp932")
+    assert translate(page, format="html").result.content == page

@@ -11,7 +11,7 @@ import jethro
 from jethro.settings.parser import Limits
 from jethro.v1 import parser_pb2, parser_pb2_grpc
 from jethro_parser.api import multiplexer
-from jethro_parser.jobs.memory_budget import HeldBytes, size_of
+from jethro_parser.jobs.memory_budget import MemoryBudget, size_of
 from tests.parser.formats import docx
 from tests.support.replicas import Replicas
 from tests.support.services import ES_EN, numbered, wait_until
@@ -106,7 +106,7 @@ def test_a_word_document_counts_for_what_it_unpacks_to():
 
 
 def test_one_caller_cannot_take_all_the_room():
-    held = HeldBytes(limit=10 << 20)
+    held = MemoryBudget(limit=10 << 20)
     with held.hold("greedy", 4 << 20):
         with pytest.raises(jethro.JethroError, match="--max-held-size"):
             held.resize("greedy", 0, 2 << 20)

@@ -1,6 +1,6 @@
 """ParserService: the gRPC shell around the pipeline."""
 
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator
 from functools import partial
 from typing import Any
 
@@ -8,27 +8,19 @@ import grpc
 from google.protobuf.message_factory import GetMessageClass
 
 from jethro.errors import JethroError, invalid
-from jethro.pair import Pair
 from jethro.serving.access import Access, headers_of
 from jethro.serving.grpc_server import Context
-from jethro.settings.parser import Limits
-from jethro.transport import tracing
 from jethro.v1 import balancer_pb2, parser_pb2
 from jethro_parser.api.multiplexer import Multiplexer
-from jethro_parser.jobs.balancer_link import BalancerLink
-from jethro_parser.jobs.memory_budget import HeldBytes, size_of
-from jethro_parser.jobs.pipeline import Pipeline, Send
+from jethro_parser.jobs.pipeline import Caller, Pipeline, Send
 
 CONTRACT = parser_pb2.DESCRIPTOR.services_by_name["ParserService"]
 
 
 class ParserService:
-    def __init__(self, balancer: BalancerLink, cased: Collection[Pair], limits: Limits, access: Access) -> None:
-        self._balancer = balancer
-        self._limits = limits
+    def __init__(self, pipeline: Pipeline, access: Access) -> None:
+        self._pipeline = pipeline
         self._access = access
-        self._held = HeldBytes(limits.max_held_size)
-        self._pipeline = Pipeline(balancer, cased, limits)
 
     def add_to(self, server: grpc.aio.Server) -> None:
         """Unlike the generated code, this serves `Translate` as if its request were a stream. That is the same on the
@@ -57,8 +49,10 @@ class ParserService:
     async def TranslateStream(
         self, request_iterator: AsyncIterator[parser_pb2.TranslateStreamRequest], context: Context
     ) -> None:
-        resize_uploads = partial(self._held.resize, self._caller_of(context))
-        multiplexer = Multiplexer(partial(self._run_job, context), self._limits.max_document_size, resize_uploads)
+        resize_uploads = partial(self._pipeline.memory.resize, self._caller_of(context))
+        multiplexer = Multiplexer(
+            partial(self._run_job, context), self._pipeline.limits.max_document_size, resize_uploads
+        )
         await multiplexer.serve(request_iterator, context.write)
 
     async def ListLanguages(
@@ -70,23 +64,21 @@ class ParserService:
         return parser_pb2.GetStatusResponse(status=await self._status(context))
 
     async def _receive(self, context: Context) -> parser_pb2.TranslateRequest:
-        request = await self._held.receive(context.read)
+        request = await self._pipeline.memory.receive(context.read)
         if not isinstance(request, parser_pb2.TranslateRequest):
             raise invalid("the call ended without a request")
         return request
 
     async def _run_job(self, context: Context, request: parser_pb2.TranslateRequest, send: Send) -> None:
         # Asked for each job, since a stream can outlive its token.
-        request.caller = self._caller_of(context, request.caller)
-        size = size_of(request, self._limits)
-        with self._held.hold(request.caller, size), tracing.span("parser job", headers_of(context), bytes=size):
-            await self._pipeline.run(request, send, context.time_remaining())
+        caller = Caller(self._caller_of(context, request.caller), headers_of(context))
+        await self._pipeline.run(request, caller, send, context.time_remaining())
 
     def _caller_of(self, context: Context, claimed: str = "") -> str:
         return self._access.caller_of(context) or claimed[:128] or context.peer().rpartition(":")[0]
 
     async def _status(self, context: Context) -> balancer_pb2.Status:
         try:
-            return await self._balancer.status(context.time_remaining())
+            return await self._pipeline.status(context.time_remaining())
         except JethroError as error:
             await error.abort(context)

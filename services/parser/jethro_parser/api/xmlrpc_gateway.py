@@ -62,9 +62,11 @@ class Gateway:
             pair=common_pb2.Pair(source=pair.source, target=pair.target),
             words=count_words(call.text),
             caller=caller,
-            candidates=call.nbest,
-            keep_duplicates=not call.distinct,
-            align_phrases=call.align,
+            options=balancer_pb2.EngineOptions(
+                candidates=call.nbest,
+                keep_duplicates=not call.distinct,
+                align_phrases=call.align,
+            ),
         )
         async with self._balancer.open(job, timeout=None) as stream:
             await stream.write([balancer_pb2.SourceSentence(text=call.text, align=call.word_align)])

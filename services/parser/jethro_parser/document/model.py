@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from jethro.pair import Pair
 from jethro_parser.document.marks import Mark
 
 LINE_BREAK = re.compile("\r\n|[\n\r\v\f\x85\u2028\u2029]")
@@ -50,7 +51,7 @@ Found = Iterator[Passage | Edit]
 @dataclass(frozen=True)
 class Document:
     source: str
-    scan: Callable[[], Found]  # starts afresh at each call
+    scan: Callable[[Pair], Found]  # starts afresh at each call; the pair is for marks of language and direction
     encoding: str = "utf-8"  # of the output
     encoding_warning: str = ""
     has_markup: bool = False  # then a scan can refuse it, and not all of the source is words

@@ -1,27 +1,31 @@
-"""The paragraphs of a well-formed XML part, each as a tree that knows its place in the source."""
+"""Reads an archive's XML part, and gives each of its blocks as a tree that knows its place in the source."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from xml.parsers import expat
 
 import regex
 
 from jethro.errors import invalid
-from jethro_parser.formats.docx.package import NAMESPACES
+from jethro.text import decode, marked_encoding
+from jethro_parser.formats.archive import damaged
 from jethro_parser.formats.nesting import check_nesting
 
 _TAG = re.compile(
     r"""<(?:(/?)([^\s/>!?]+)(?:[^>"']++|"[^"]*+"|'[^']*+')*+>|!--.*?-->|\?.*?\?>|!\[CDATA\[.*?\]\]>)""", re.DOTALL
 )
-_PREFIX = regex.compile(rf"""xmlns(?::([\w.-]+))?\s*=\s*["'](?:{"|".join(map(re.escape, NAMESPACES))})["']""")
+_DECLARATION = regex.compile(r"""xmlns(?::([\w.-]++))?\s*+=\s*+["']([^"'<]*+)["']""")
 _NOT_LITERAL = re.compile(r"<!\[CDATA\[(.*?)\]\]>|<!--.*?-->|<\?.*?\?>|&(#x|#|)(\w+);|[\t\r\n]+", re.DOTALL)
 _ENTITIES = {"amp": "&", "apos": "'", "gt": ">", "lt": "<", "quot": '"'}
-_MAX_PARAGRAPH_ELEMENTS = 1_000_000
+_MAX_BLOCK_ELEMENTS = 1_000_000
+_FEED_BYTES = 1 << 18  # expat holds the interpreter's lock for as long as it takes over these
+_MAX_TAG_BYTES = 1 << 23  # and it reads an unfinished tag again from the start at each feed
 
 
 @dataclass(slots=True)
 class Element:
-    name: str  # Word's own have no prefix here; all others have a colon
+    name: str  # those of the format's own namespaces have no prefix here; all others have a colon
     prefix: str  # as written, with its colon
     start: int
     content_start: int
@@ -49,9 +53,33 @@ class Element:
                 pending += reversed(element.children)
 
 
-def read_paragraphs(source: str, start: int, end: int, max_nesting: int) -> Iterator[Element]:
-    """Those inside another, as in a text box, are in its tree."""
-    ours = {match[1] or "" for match in _PREFIX.finditer(source, start, end)}
+def read_xml(data: bytes) -> str:
+    """The text of a part, which is checked to be well formed. Office's standards allow only UTF-8 and UTF-16."""
+    encoding = marked_encoding(data)
+    parser = expat.ParserCreate("UTF-8" if encoding == "utf-8" else "UTF-16")
+    parser.StartDoctypeDeclHandler = refuse_doctype
+    try:
+        for start in range(0, len(data), _FEED_BYTES):
+            parser.Parse(data[start : start + _FEED_BYTES])
+            if start - parser.CurrentByteIndex > _MAX_TAG_BYTES:
+                raise damaged(f"a tag is over {_MAX_TAG_BYTES >> 20} MiB long")
+        parser.Parse(b"", True)
+        return decode(data, encoding)
+    except expat.ExpatError as error:
+        raise damaged(f"its XML has an error: {expat.ErrorString(error.code)}") from None
+    except ValueError:
+        raise damaged("its XML is neither UTF-8 nor UTF-16") from None
+
+
+def refuse_doctype(*_: object) -> None:
+    raise damaged("its XML has a DOCTYPE, which its format forbids")
+
+
+def read_blocks(
+    source: str, start: int, end: int, namespaces: Collection[str], block: str, max_nesting: int
+) -> Iterator[Element]:
+    """The outermost elements named `block`, such as paragraphs. One inside another is in its tree."""
+    ours = {match[1] or "" for match in _DECLARATION.finditer(source, start, end) if match[2] in namespaces}
     path: list[Element] = []
     depth = size = 0
     for tag in _TAG.finditer(source, start, end):
@@ -67,12 +95,12 @@ def read_paragraphs(source: str, start: int, end: int, max_nesting: int) -> Iter
             depth += is_open
             check_nesting(depth, max_nesting)
             prefix, colon, name = tag[2].rpartition(":")
-            if path or (is_open and name == "p" and prefix in ours):
+            if path or (is_open and name == block and prefix in ours):
                 name = name if prefix in ours else f":{name}"
                 element = Element(name, prefix + colon, tag.start(), tag.end(), tag.end(), tag.end())
                 size = size + 1 if path else 1
-                if size > _MAX_PARAGRAPH_ELEMENTS:
-                    raise invalid(f"a paragraph has over {_MAX_PARAGRAPH_ELEMENTS} XML elements; divide it")
+                if size > _MAX_BLOCK_ELEMENTS:
+                    raise invalid(f"a paragraph has over {_MAX_BLOCK_ELEMENTS} XML elements; divide it")
                 if path:
                     path[-1].children.append(element)
                 if is_open:

@@ -150,8 +150,7 @@ class BalancerLink:
             words=words,
             caller=request.caller,
             priority=request.priority,
-            effort=request.effort,
-            candidates=request.alternatives and request.alternatives + 1,  # the best is the translation itself
+            options=_engine_options(request),
             trial=request.trial if request.HasField("trial") else None,
         )
         return self.open(job, timeout)
@@ -159,6 +158,9 @@ class BalancerLink:
     @asynccontextmanager
     async def open(self, job: balancer_pb2.Job, timeout: float | None) -> AsyncIterator[JobStream]:
         job.verified = self._callers_are_verified
+        # During an upgrade, a balancer may know these options only as fields of the job itself.
+        job.effort, job.candidates = job.options.effort, job.options.candidates
+        job.keep_duplicates, job.align_phrases = job.options.keep_duplicates, job.options.align_phrases
         stream = JobStream(self._dialer, job, timeout, self._wait_seconds)
         try:
             await stream.start()
@@ -180,6 +182,11 @@ class BalancerLink:
 
     async def close(self) -> None:
         await self._dialer.close()
+
+
+def _engine_options(request: parser_pb2.TranslateRequest) -> balancer_pb2.EngineOptions:
+    candidates = request.alternatives and request.alternatives + 1  # the best is the translation itself
+    return balancer_pb2.EngineOptions(effort=request.effort, candidates=candidates)
 
 
 def _own_error(error: grpc.RpcError) -> JethroError:

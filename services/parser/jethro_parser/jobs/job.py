@@ -53,7 +53,7 @@ class Job:
         self._document = document
         self._alternatives = request.alternatives
         self._lists_sentences = request.include_sentences or request.alternatives > 0
-        pair = Pair.of(request.source, request.target)
+        self._pair = pair = Pair.of(request.source, request.target)
         self._translator = Translator(dialect, glossary, pair, always_align=self._lists_sentences)
         self._rebuilder = Rebuilder(document.source, request.resume_from)
         self._uncut = self._cut(Splitter(language, dialect.protector, glossary), request.resume_from)
@@ -123,7 +123,7 @@ class Job:
 
     def _cut(self, splitter: Splitter, resume_from: int) -> Iterator[Sentence]:
         is_resumed = resume_from in (0, len(self._document.source))
-        for found in self._document.scan():
+        for found in self._document.scan(self._pair):
             if isinstance(found, Edit):
                 self._rebuilder.edit(found)
             elif found.end >= resume_from:

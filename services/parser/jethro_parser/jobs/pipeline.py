@@ -4,22 +4,25 @@ import asyncio
 import re
 import secrets
 import time
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import grpc
 import structlog
 
 from jethro.errors import JethroError, invalid
+from jethro.formats import ZIP_SIGNATURE
 from jethro.pair import Pair
-from jethro.settings.parser import Limits
+from jethro.settings.parser import ParserSettings
+from jethro.transport import tracing
+from jethro.transport.tracing import Headers
 from jethro.v1 import balancer_pb2, parser_pb2
 from jethro_parser.dialects import choose_dialect
-from jethro_parser.formats.docx.package import ZIP_SIGNATURE
 from jethro_parser.jobs.balancer_link import BalancerLink
 from jethro_parser.jobs.intake import survey, take_in
 from jethro_parser.jobs.job import Job
+from jethro_parser.jobs.memory_budget import MemoryBudget, size_of
 from jethro_parser.jobs.responses import Responder
 
 Send = Callable[[parser_pb2.TranslateResponse], Awaitable[None]]
@@ -31,14 +34,34 @@ _JOB_ID = re.compile(r"[\w.:-]{1,64}", re.ASCII)
 log = structlog.get_logger()
 
 
-class Pipeline:
-    def __init__(self, balancer: BalancerLink, cased: Collection[Pair], limits: Limits) -> None:
-        self._balancer = balancer
-        self._cased = cased
-        self._limits = limits
+class Caller(NamedTuple):
+    """What a transport knows about who is asking."""
 
-    async def run(self, request: parser_pb2.TranslateRequest, send: Send, timeout: float | None) -> None:
-        """Raises only `JethroError`. While `send` blocks, no more sentences are sent to engines."""
+    name: str  # callers share memory and engines by it
+    trace: Headers = ()  # the headers that carry the caller's span
+
+
+class Pipeline:
+    """Every transport runs its jobs here, so all have the same limits, logs and traces."""
+
+    def __init__(self, balancer: BalancerLink, settings: ParserSettings) -> None:
+        self.limits = settings.limits
+        self.memory = MemoryBudget(settings.limits.max_held_size)
+        self._balancer = balancer
+        self._cased = settings.dialects.cased
+
+    async def run(
+        self, request: parser_pb2.TranslateRequest, caller: Caller, send: Send, timeout: float | None
+    ) -> None:
+        """Admit a job and translate it. Raises only `JethroError`. While `send` blocks, engines get no more of it."""
+        request.caller, size = caller.name, size_of(request, self.limits)
+        with self.memory.hold(caller.name, size), tracing.span("parser job", caller.trace, bytes=size):
+            await self._run_admitted(request, send, timeout)
+
+    async def status(self, timeout: float | None) -> balancer_pb2.Status:
+        return await self._balancer.status(timeout)
+
+    async def _run_admitted(self, request: parser_pb2.TranslateRequest, send: Send, timeout: float | None) -> None:
         if request.job_id and not _JOB_ID.fullmatch(request.job_id):
             raise invalid("a job id has up to 64 letters, digits and '._:-'")
         request.job_id = request.job_id or secrets.token_hex(8)
@@ -68,8 +91,8 @@ class Pipeline:
         except ValueError as error:
             raise invalid(f"`source` and `target` must both be set: {error}") from None
         compute = _compute_here if _is_small(request) else _compute_in_thread
-        document, glossary = await compute(partial(take_in, request, pair, self._limits))
-        counts, words = survey(document), 0
+        document, glossary = await compute(partial(take_in, request, pair, self.limits))
+        counts, words = survey(document, pair), 0
         while (count := await compute(partial(next, counts, None))) is not None:
             words += count
 

@@ -6,36 +6,54 @@ from itertools import count
 import regex
 
 from jethro.errors import invalid
+from jethro.formats import OLE_SIGNATURE
 from jethro.pair import Pair
-from jethro.settings.parser import Limits
-from jethro.v1 import parser_pb2
 from jethro_parser.document.model import Document, Found
 from jethro_parser.formats.docx.computed import Computed
-from jethro_parser.formats.docx.package import Package
+from jethro_parser.formats.docx.package import NAMESPACES, Package, has_body
 from jethro_parser.formats.docx.paragraph import ParagraphReader
-from jethro_parser.formats.xml_tree import read_paragraphs
+from jethro_parser.formats.source import Source
+from jethro_parser.formats.xml_tree import read_blocks
 
 _SEPARATOR = "\0"
 _PARAGRAPH_END = re.compile(r"</(?:[\w.-]+:)?p>")
 _ID = regex.compile(r""":id=["'](\d{1,9})["']""")
 
 
-def read(request: parser_pb2.TranslateRequest, _pair: Pair, limits: Limits) -> Document:
-    if not request.HasField("content"):
-        raise invalid("a DOCX file is not text; send its bytes as `content`")
-    package = Package(request.content, limits.max_unpacked_size)
-    source = _SEPARATOR.join(part.xml for part in package.text_parts)
-    first_free_id = 1 + max((int(match[1]) for match in _ID.finditer(source)), default=0)
-    computed = Computed(source)
+def recognises(source: Source) -> bool:
+    return _is_old_or_locked(source) or bool(source.archive and has_body(source.archive))
 
-    def scan() -> Found:
+
+def read(source: Source) -> Document:
+    package = _open(source)
+    xml = _SEPARATOR.join(part.xml for part in package.text_parts)
+    first_free_id = 1 + max((int(match[1]) for match in _ID.finditer(xml)), default=0)
+    computed = Computed(xml)
+
+    def scan(_pair: Pair) -> Found:
         start, revision_ids = 0, count(first_free_id)
         for part in package.text_parts:
-            for paragraph in read_paragraphs(source, start, start + len(part.xml), limits.max_nesting):
-                yield from ParagraphReader(source, paragraph, revision_ids, computed).read()
+            for paragraph in read_blocks(xml, start, start + len(part.xml), NAMESPACES, "p", source.limits.max_nesting):
+                yield from ParagraphReader(xml, paragraph, revision_ids, computed).read()
             start += len(part.xml) + len(_SEPARATOR)
 
     def pack(output: str) -> bytes:
         return package.repack(output.split(_SEPARATOR))
 
-    return Document(source, scan, encoding="", has_markup=True, line_break=_PARAGRAPH_END, pack=pack)
+    return Document(xml, scan, encoding="", has_markup=True, line_break=_PARAGRAPH_END, pack=pack)
+
+
+def _open(source: Source) -> Package:
+    if isinstance(source.content, str):
+        raise invalid("a DOCX file is not text; send its bytes as `content`")
+    if _is_old_or_locked(source):
+        raise invalid("the file is an old Office document, or has a password; save it as DOCX without one")
+    if source.archive is None:
+        raise invalid("the file is not DOCX, which is a ZIP archive; check its format")
+    if not has_body(source.archive):
+        raise invalid("the file is a ZIP archive, but not a Word document; save it as DOCX")
+    return Package(source.archive)
+
+
+def _is_old_or_locked(source: Source) -> bool:
+    return isinstance(source.content, bytes) and source.content.startswith(OLE_SIGNATURE)

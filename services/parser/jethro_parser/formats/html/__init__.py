@@ -5,22 +5,27 @@ from itertools import chain
 import regex
 
 from jethro.pair import Pair
-from jethro.settings.parser import Limits
-from jethro.v1 import parser_pb2
 from jethro_parser.document.model import Document, Found
 from jethro_parser.formats import templates
+from jethro_parser.formats.html import signs
 from jethro_parser.formats.html.charset import decode_page
 from jethro_parser.formats.html.reader import HtmlReader
+from jethro_parser.formats.source import Source
 
 _TEMPLATE_TAGS = regex.compile(templates.TAGS, templates.FLAGS)
 
 
-def read(request: parser_pb2.TranslateRequest, pair: Pair, limits: Limits) -> Document:
-    page = decode_page(request, pair.source)
+def recognises(source: Source) -> bool:
+    has_signs = signs.is_page(source) or signs.first_tag(source) or signs.is_line_with_element(source)
+    return bool(has_signs) and not signs.is_about_a_tag(source)
+
+
+def read(source: Source) -> Document:
+    page = decode_page(source)
     shadow = templates.hide(page.text, _TEMPLATE_TAGS)
 
-    def scan() -> Found:
-        reader = HtmlReader(page.text, shadow, pair, limits.max_nesting, page.charset)
+    def scan(pair: Pair) -> Found:
+        reader = HtmlReader(page.text, shadow, pair, source.limits.max_nesting, page.charset)
         return chain(page.edits, reader.read(templates.end_of_front_matter(page.text), len(shadow)))
 
     return Document(page.text, scan, page.encoding, page.warning, has_markup=True)

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import webencodings
 
-from jethro.v1 import parser_pb2
+from jethro.text import UNICODE_ENCODINGS, WIDE_ENCODINGS
 from jethro_parser.document.model import Edit
-from jethro_parser.encoding import Decoded, decode, is_marked, read_source
 from jethro_parser.formats.html.tokens import read_attributes, tokenise
+from jethro_parser.formats.source import Source
 
 _HEAD_LENGTH = 1 << 16
 _LABEL = r"""\s*=\s*["']?\s*([\w.:-]{1,40})"""
@@ -28,36 +28,30 @@ class Page(NamedTuple):
     warning: str = ""
 
 
-def decode_page(request: parser_pb2.TranslateRequest, language: str) -> Page:
-    if not request.HasField("content"):  # its caller will save it as it declares
-        text = read_source(request, language).text
-        return Page(text, "utf-8", _strict_codec(next((each.text for each in _declarations(text)), "utf-8")), [])
+def decode_page(source: Source) -> Page:
+    if isinstance(source.content, str):  # its caller will save it as it declares
+        label = next((each.text for each in _declarations(source.content)), "utf-8")
+        return Page(source.content, "utf-8", _strict_codec(label), [])
 
-    content = request.content
-    label = next((each.text for each in _declarations(content[:_HEAD_LENGTH].decode("latin-1"))), "")
-    decoded, warning = _decode(content, request.encoding, label, language)
-    text, encoding = decoded.text, decoded.encoding
-    if is_marked(content) or encoding.startswith(("utf-16", "utf-32")):  # a browser believes the mark
+    label = next((each.text for each in _declarations(source.peek(_HEAD_LENGTH))), "")
+    # A page that is Unicode, whatever it declares, was saved again by an editor.
+    is_unicode = source.likely_encoding in UNICODE_ENCODINGS and (
+        not source.content.isascii() or b"\0" in source.content
+    )
+    text, encoding, is_guessed = source.decode("" if source.encoding or is_unicode else _codec(label))
+    if text.startswith("\ufeff") or encoding in WIDE_ENCODINGS:  # a browser believes the mark
         return Page(text, encoding, "utf-8", [])
-    if label and _codec(label) == codecs.lookup(encoding).name:
-        return Page(text, encoding, _strict_codec(label), [], warning)
+    if label and _codec(label) == encoding:
+        return Page(text, encoding, _strict_codec(label), [])
     if declarations := _declarations(text):
-        if not request.encoding:
-            warning = warning or f"the page declares another encoding, but is {encoding}; it now declares that"
+        warning = (
+            "" if source.encoding else f"the page declares another encoding, but is {encoding}; it now declares that"
+        )
         return Page(text, "utf-8", "utf-8", [each._replace(text="utf-8") for each in declarations], warning)
     # Browsers guess the encoding of a page that declares none. ASCII is right whatever they guess.
     is_undecided = text.isascii() and bool(_WHOLE_PAGE.search(text, 0, _HEAD_LENGTH))
-    return Page(text, encoding, "ascii" if is_undecided else encoding, [], warning)
-
-
-def _decode(content: bytes, named: str, label: str, language: str) -> tuple[Decoded, str]:
-    is_declared = bool(label) and not named and not is_marked(content)
-    if is_declared and not content.isascii():
-        with suppress(UnicodeDecodeError):  # saved again by an editor: no other encoding is valid UTF-8 by chance
-            return Decoded(content.decode(), "utf-8"), ""
-    decoded = decode(content, _codec(label) if is_declared else named, language)
-    warning = f"the page declares no encoding, so it was read as {decoded.encoding}; name it if that is wrong"
-    return decoded, warning if decoded.guessed else ""
+    warning = f"the page declares no encoding, so it was read as {encoding}; name it if that is wrong"
+    return Page(text, encoding, "ascii" if is_undecided else encoding, [], warning if is_guessed else "")
 
 
 def _declarations(text: str) -> list[Edit]:

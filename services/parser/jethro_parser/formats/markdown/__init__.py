@@ -3,13 +3,13 @@
 import regex
 
 from jethro.pair import Pair
-from jethro.settings.parser import Limits
-from jethro.v1 import parser_pb2
 from jethro_parser.document.model import Document, Found
-from jethro_parser.encoding import read_source
 from jethro_parser.formats import templates
+from jethro_parser.formats.html import signs as html_signs
+from jethro_parser.formats.markdown import signs
 from jethro_parser.formats.markdown.reader import MarkdownReader
 from jethro_parser.formats.nesting import check_nesting
+from jethro_parser.formats.source import Source
 
 # What site generators add to Markdown is hidden like a template tag.
 _EXTENSIONS = r"""
@@ -25,13 +25,22 @@ _HIDDEN = regex.compile(f"{templates.TAGS} | {_EXTENSIONS}", templates.FLAGS)
 _LONE_RETURN = regex.compile("\r(?!\n)")  # the parser knows it as a line end in some places only
 
 
-def read(request: parser_pb2.TranslateRequest, pair: Pair, limits: Limits) -> Document:
-    source = read_source(request, pair.source)
-    shadow = templates.hide(_LONE_RETURN.sub("\n", source.text), _HIDDEN)
-    if deepest := regex.search(rf"(?m)^(?:[ ]?>){{{limits.max_nesting + 1}}}", shadow):
-        check_nesting(deepest[0].count(">"), limits.max_nesting)  # before the parser builds a node for each level
+def recognises(source: Source) -> bool:
+    if html_signs.is_page(source) or html_signs.is_about_a_tag(source):
+        return False
+    if html_signs.first_tag(source):  # as a README may start with a centred logo
+        return signs.has_heading(source.head)
+    start = templates.end_of_front_matter(source.head)
+    return start > 1 or signs.has_markdown_syntax(source.head[start:])
 
-    def scan() -> Found:
-        return MarkdownReader(source.text, shadow, pair, limits.max_nesting).read_markdown()
 
-    return Document(source.text, scan, source.output_encoding, source.warning, has_markup=True)
+def read(source: Source) -> Document:
+    decoded, max_nesting = source.decode(), source.limits.max_nesting
+    shadow = templates.hide(_LONE_RETURN.sub("\n", decoded.text), _HIDDEN)
+    if deepest := regex.search(rf"(?m)^(?:[ ]?>){{{max_nesting + 1}}}", shadow):
+        check_nesting(deepest[0].count(">"), max_nesting)  # before the parser builds a node for each level
+
+    def scan(pair: Pair) -> Found:
+        return MarkdownReader(decoded.text, shadow, pair, max_nesting).read_markdown()
+
+    return Document(decoded.text, scan, decoded.output_encoding, decoded.warning, has_markup=True)

@@ -9,12 +9,10 @@ from itertools import pairwise
 import regex
 
 from jethro.pair import Pair
-from jethro.settings.parser import Limits
-from jethro.v1 import parser_pb2
 from jethro_parser.document.marks import Mark
 from jethro_parser.document.model import Copy, Document, Passage
 from jethro_parser.document.patterns import repeated
-from jethro_parser.encoding import read_source
+from jethro_parser.formats.source import Source
 from jethro_parser.formats.text.lines import Line, detect_width, measure_width, read_lines
 
 # A tab or a wide gap separates columns, which are translated apart so that the gap survives.
@@ -28,19 +26,25 @@ _BROKEN_COMPOUND = re.compile(r"\w-$")
 _LONG_PARAGRAPH_LINES, _MAX_PARAGRAPH_LINES = 100, 1000
 
 
-def read(request: parser_pb2.TranslateRequest, pair: Pair, _limits: Limits) -> Document:
-    source = read_source(request, pair.source)
-    scan = partial(_find_passages, source.text, *_layout(source.text, request.line_breaks))
-    return Document(source.text, scan, source.output_encoding, source.warning)
+def recognises(source: Source) -> bool:
+    """What no other format has recognised is text, unless it is an archive."""
+    return source.archive is None
 
 
-def _layout(source: str, line_breaks: parser_pb2.LineBreaks.ValueType) -> tuple[int | None, bool]:
-    """The width that the text is wrapped at, if it is, and whether the caller said that it is."""
-    forced = line_breaks == parser_pb2.LINE_BREAKS_REFLOW
-    width = None
-    if line_breaks != parser_pb2.LINE_BREAKS_KEEP:
-        width = detect_width(read_lines(source)) or (measure_width(read_lines(source)) if forced else None)
-    return width, forced
+def read(source: Source) -> Document:
+    decoded = source.decode()
+    is_forced = source.line_breaks == "reflow"
+    width = None if source.line_breaks == "keep" else _wrapped_width(decoded.text, is_forced)
+
+    def scan(_pair: Pair) -> Iterator[Passage]:
+        return _find_passages(decoded.text, width, is_forced)
+
+    return Document(decoded.text, scan, decoded.output_encoding, decoded.warning)
+
+
+def _wrapped_width(text: str, is_forced: bool) -> int | None:
+    """The width that the text is wrapped at, or None if it is not. `is_forced` means that the caller says it is."""
+    return detect_width(read_lines(text)) or (measure_width(read_lines(text)) if is_forced else None)
 
 
 def _find_passages(source: str, width: int | None, forced: bool) -> Iterator[Passage]:

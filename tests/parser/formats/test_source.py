@@ -4,10 +4,17 @@ import random
 import pytest
 
 from jethro import JethroError
-from jethro_parser.encoding import decode
+from jethro.settings.parser import Limits
+from jethro.v1.parser_pb2 import FORMAT_TEXT
+from jethro_parser.formats.source import Source
+from jethro_parser.jobs.intake import read_document
 
 TEXT = "El niño comió piña.\r\n"
 RUSSIAN = "Привет, как у тебя сегодня дела? Всё хорошо."
+
+
+def decode(content, encoding, language):
+    return Source(content, Limits(), encoding, language=language).decode()
 
 
 @pytest.mark.parametrize("mark", ["", "\ufeff"])
@@ -15,7 +22,7 @@ RUSSIAN = "Привет, как у тебя сегодня дела? Всё хо
 @pytest.mark.parametrize("text", [TEXT, RUSSIAN])
 def test_unicode_is_read_and_written_as_it_came(text, encoding, mark):
     decoded = decode((mark + text).encode(encoding), "", "es")
-    assert (decoded.text, decoded.output_encoding, decoded.guessed) == (mark + text, encoding, False)
+    assert (decoded.text, decoded.output_encoding, decoded.is_guessed) == (mark + text, encoding, False)
 
 
 @pytest.mark.parametrize(
@@ -32,13 +39,13 @@ def test_unicode_is_read_and_written_as_it_came(text, encoding, mark):
 )
 def test_a_legacy_encoding_is_guessed_and_said_to_be(text, encoding, language):
     decoded = decode(text.encode(encoding), "", language)
-    assert (decoded.text, decoded.output_encoding, decoded.guessed) == (text, "utf-8", True)
+    assert (decoded.text, decoded.output_encoding, decoded.is_guessed) == (text, "utf-8", True)
 
 
 @pytest.mark.parametrize(("name", "mark"), [("mac-roman", ""), ("UTF-16", "\ufeff"), ("utf-8-sig", "\ufeff")])
 def test_a_named_encoding_is_believed(name, mark):
     decoded = decode(TEXT.encode(name), name, "es")
-    assert (decoded.text, decoded.guessed) == (mark + TEXT, False)
+    assert (decoded.text, decoded.is_guessed) == (mark + TEXT, False)
 
 
 @pytest.mark.parametrize(
@@ -49,7 +56,7 @@ def test_a_named_encoding_is_believed(name, mark):
         (b"%PDF-1.4\n1 0 obj", "", "binary"),
         (random.Random(1).randbytes(4000), "", "binary"),
         (b"\0" * 100, "", "binary"),
-        (TEXT.encode() + b"\xff", "", "not valid utf-8 at byte 24"),
+        (TEXT.encode() + b"\xff", "utf-8", "not valid utf-8 at byte 24"),
         (TEXT.encode("utf-16")[:-1], "", "not valid utf-16"),
         (TEXT.encode("latin-1"), "utf-8", "not valid utf-8 at byte 5"),
         (b"text", "klingon", "'klingon' is not a known encoding"),
@@ -58,4 +65,25 @@ def test_a_named_encoding_is_believed(name, mark):
 )
 def test_refusals_name_the_cause(content, name, message):
     with pytest.raises(JethroError, match=message):
-        decode(content, name, "es")
+        read_document(Source(content, Limits(), name, language="es"), FORMAT_TEXT)
+
+
+def test_damaged_utf8_is_never_read_in_silence():
+    assert "name the encoding" in decode(TEXT.encode() + b"\xff", "", "es").warning
+
+
+@pytest.mark.parametrize("language", ["", "en", "ru"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "\x1b[31mred\x1b[0m",
+        "GIF89a is a format.",
+        "a+b-c +AGEAYgBj- ~{<:Ky2;S{#,NpJ)l6HK!#~}",
+        '<meta charset="koi8-r"> names an encoding.',
+        '<?xml version="1.0" encoding="utf-16"?>\n',
+        '<meta charset="latin-1"> is wrong for a café.',
+    ],
+)
+def test_valid_utf8_is_read_as_that_whatever_it_says(text, language):
+    assert decode(text.encode(), "", language) == (text, "utf-8", False)

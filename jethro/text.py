@@ -1,0 +1,54 @@
+"""Turns bytes into text, by the encoding that is named or the one that chardet finds.
+
+A byte-order mark stays in the text, as U+FEFF, so that a document is written back as it came.
+"""
+
+import codecs
+from collections.abc import Sequence
+
+# UTF-32 comes first, because its little-endian mark starts with UTF-16's.
+WIDE_ENCODINGS = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
+UNICODE_ENCODINGS = (*WIDE_ENCODINGS, "utf-8")
+
+
+def detect_encoding(content: bytes, code_pages: Sequence[str] | None = None) -> str:
+    """A form of Unicode, or else one of `code_pages`; `None` allows any. The content may yet prove invalid in it."""
+    if content.isascii() and b"\0" not in content:  # chardet would believe a charset that such a text only mentions
+        return "utf-8"
+    import chardet  # it takes 0.1 s to load
+
+    found = chardet.detect(
+        content,
+        max_bytes=len(content),
+        include_encodings=code_pages and ("utf-8-sig", "utf-16", "utf-32", *UNICODE_ENCODINGS, *code_pages),
+        no_match_encoding=code_pages[0] if code_pages else "cp1252",
+    )
+    return codec_named(found["encoding"] or "utf-8", content)
+
+
+def codec_named(name: str, content: bytes) -> str:
+    """Python's name for an encoding, with the byte order that `content` has. Raises `ValueError` if there is none."""
+    try:
+        codec = codecs.lookup(name).name
+        "".encode(codec)  # refuses codecs that are not for text, such as zlib
+    except (LookupError, ValueError):
+        raise ValueError(f"{name[:40]!r} is not a known encoding; try one such as utf-8 or windows-1252") from None
+    if codec in ("utf-16", "utf-32"):
+        return f"{codec}-be" if content.startswith(("\ufeff".encode(f"{codec}-be"), b"\0")) else f"{codec}-le"
+    return codec.removesuffix("-sig")
+
+
+def marked_encoding(content: bytes) -> str:
+    """The encoding of a file that must be Unicode: the one that its byte-order mark names, or else UTF-8."""
+    return next((name for name in WIDE_ENCODINGS if content.startswith("\ufeff".encode(name))), "utf-8")
+
+
+def decode(content: bytes, encoding: str) -> str:
+    """Raises `ValueError`, which says where the first bad byte is and quotes nothing."""
+    try:
+        text = content.decode(encoding)
+        text.encode()  # some codecs let lone surrogates through
+    except UnicodeError as error:
+        where = f" at byte {error.start}" if isinstance(error, UnicodeDecodeError) else ""
+        raise ValueError(f"not valid {encoding}{where}") from None
+    return text

@@ -1,0 +1,24 @@
+"""Finds the reader of each format in `jethro.formats`, and the format of a document that names none."""
+
+from importlib import import_module
+from typing import Protocol, cast
+
+from jethro.formats import FORMATS, Format
+from jethro_parser.document.model import Document
+from jethro_parser.formats.source import Source
+
+
+class Reader(Protocol):
+    """A module of this package, named for its format."""
+
+    def recognises(self, source: Source) -> bool:
+        """Whether the document is plainly of this format. Readers are asked in the order of `FORMATS`."""
+
+    def read(self, source: Source) -> Document: ...
+
+
+READERS = {each: cast(Reader, import_module(f"{__package__}.{each.name}")) for each in FORMATS}
+
+
+def detect_format(source: Source) -> Format | None:
+    return next((each for each, reader in READERS.items() if reader.recognises(source)), None)
