@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 from sacrebleu.metrics.bleu import BLEU
 
+from jethro.models.hub import default_model
 from jethro.pair import Pair
 from jethro.serving.logs import configure_logs
 from jethro_engine.engine import Engine
 from jethro_engine.errors import UntranslatableError
-from jethro_engine.loading.model import Model, ModelSettings, default_model, load_model
+from jethro_engine.loading.model import Model, ModelSettings, load_model
 from jethro_engine.translation import Options
 
 SHARED = Path(os.environ.get("JETHRO_SHARED", Path(__file__).parents[2] / "shared"))

@@ -12,11 +12,11 @@ import pytest
 from structlog.testing import capture_logs
 
 import jethro_engine
+from jethro.models.hub import default_model
 from jethro.pair import Pair
 from jethro_engine import _kernels
 from jethro_engine.errors import ModelError
 from jethro_engine.loading.cache import load_or_convert
-from jethro_engine.loading.model import default_model
 from jethro_engine.loading.safetensors_file import read_tensors, write_tensors
 from jethro_engine.network.backend import choose_backend
 from tests.engine import models

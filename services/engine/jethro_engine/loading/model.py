@@ -1,7 +1,5 @@
 """From a model's name to a network and a vocabulary that are ready to use."""
 
-import hashlib
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,6 +8,9 @@ import click
 import numpy as np
 import structlog
 
+from jethro.models.converted import converted_path
+from jethro.models.hub import default_model
+from jethro.models.store import ModelStore, StoreError
 from jethro.pair import Pair
 from jethro.settings.models import StoreSettings
 from jethro.settings.options import setting
@@ -19,14 +20,13 @@ from jethro_engine.families.marian import Marian
 from jethro_engine.families.t5 import T5
 from jethro_engine.families.vocabulary import Vocabulary
 from jethro_engine.loading.cache import Tensors, load_or_convert
-from jethro_engine.loading.checkpoint import Checkpoint, find_checkpoint, read_weights
+from jethro_engine.loading.checkpoint import find_checkpoint, read_weights
 from jethro_engine.loading.conversion import INT8_ERROR, MOST_INT8_ERROR, convert
 from jethro_engine.network.backend import BACKENDS, choose_backend
 from jethro_engine.network.transformer import Network
 from jethro_engine.text.plausibility import Thresholds
 
 _FAMILIES: dict[str, Callable[[Files, Pair, str | None], Family]] = {"t5": T5, "marian": Marian}
-_T5_PAIRS = [Pair("en", target) for target in ("de", "fr", "ro")]
 _CONVERSION_VERSION = 2  # raise it whenever conversion, or a backend's packing, gives other bytes
 
 log = structlog.get_logger()
@@ -52,12 +52,23 @@ class Model:
     limits: Thresholds
 
 
-def default_model(pair: Pair) -> str:
-    return "google-t5/t5-small" if pair in _T5_PAIRS else f"Helsinki-NLP/opus-mt-{pair}"
-
-
 def load_model(pair: Pair, settings: ModelSettings) -> Model:
-    name, backend = settings.model or default_model(pair), choose_backend(settings.backend)
+    """With no model named, the store chooses. But a revision or a prefix is meant for the hub's default."""
+    if settings.model or settings.revision or settings.prefix is not None:
+        return _load_named(settings.model or default_model(pair), pair, settings)
+    store = ModelStore(settings)
+    try:
+        route = store.route(pair)
+        nearest = route[0] if len(route) == 1 else pair  # this engine holds one model, so it cannot take two steps
+        name = store.fetch(nearest)
+    except StoreError as error:
+        raise ModelError(str(error)) from None
+    model = _load_named(name, nearest, settings)
+    return replace(model, name=Path(name).name if Path(name).is_absolute() else name, pair=pair)
+
+
+def _load_named(name: str, pair: Pair, settings: ModelSettings) -> Model:
+    backend = choose_backend(settings.backend)
 
     def fetch_and_convert() -> Tensors:
         """The result holds all that a later start needs. Small files come first, so an unusable model fails early."""
@@ -72,7 +83,9 @@ def load_model(pair: Pair, settings: ModelSettings) -> Model:
 
     try:
         checkpoint = find_checkpoint(name, settings.revision)
-        path = _entry_path(checkpoint, pair, settings, backend.layout)
+        path = converted_path(
+            settings.folder, checkpoint.identity, pair, backend.layout, settings.revision, settings.prefix
+        )
         tensors = load_or_convert(path, f"{_CONVERSION_VERSION} {checkpoint.fingerprint()}", fetch_and_convert)
     except (ModelError, OSError) as error:
         role = "the model" if settings.model else f"{pair}'s default model,"
@@ -80,7 +93,7 @@ def load_model(pair: Pair, settings: ModelSettings) -> Model:
     if INT8_ERROR in tensors and (int8_error := float(tensors[INT8_ERROR][0])) > MOST_INT8_ERROR:
         if settings.backend == "auto":
             log.warning("the model saturates in int8, so it runs in float32, far more slowly", error=int8_error)
-            return load_model(pair, replace(settings, backend="reference"))
+            return _load_named(name, pair, replace(settings, backend="reference"))
         log.warning("the model saturates in int8, so translations will be poor; use --backend auto", error=int8_error)
     family = _read_family(
         Files(lambda file: tensors[file].tobytes() if file in tensors else None), pair, settings.prefix
@@ -93,10 +106,3 @@ def _read_family(files: Files, pair: Pair, prefix: str | None) -> Family:
     if (kind := files.json_of("config.json").get("model_type")) not in _FAMILIES:
         raise ModelError(f"its model_type is {kind!r}; name a T5 or Marian model")
     return _FAMILIES[kind](files, pair, prefix)
-
-
-def _entry_path(checkpoint: Checkpoint, pair: Pair, settings: ModelSettings, layout: str) -> Path:
-    """A screen suits one target language, so each pair has its own entry."""
-    readable = re.sub(r"[^\w-]", "-", Path(checkpoint.identity).name)[:40]
-    digest = hashlib.sha256(ascii((checkpoint.identity, settings.revision, settings.prefix)).encode()).hexdigest()[:12]
-    return settings.folder / "models" / f"{readable}-{pair}-{digest}-{layout}.safetensors"
