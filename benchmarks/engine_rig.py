@@ -31,7 +31,7 @@ def sentence_pairs(data: str, every: int = 1) -> list[tuple[str, str]]:
 
 def load(name: str = MODEL, **settings: Any) -> Model:
     configure_logs("benchmark", "warning")
-    return load_model(PAIR, ModelSettings(name, **settings))
+    return load_model(PAIR, ModelSettings(model=name, **settings))
 
 
 def bleu_samples(translations: Sequence[str], references: Sequence[str]) -> NDArray[np.float64]:

@@ -31,7 +31,7 @@ TINY_CONFIG = {
 
 
 def load(name, cache_folder, pair=EN_DE, **settings):
-    return load_model(pair, ModelSettings(str(name), cache_dir=cache_folder, **settings))
+    return load_model(pair, ModelSettings(model=str(name), cache_dir=cache_folder, **settings))
 
 
 def write_tiny_model(folder, **changes):
