@@ -17,7 +17,7 @@ class Description:
 
     @classmethod
     def from_struct(cls, struct: object) -> Self:
-        """Unknown members are ignored, so that a newer engine works with an older balancer."""
+        """Read a reply. Unknown members are ignored, so that a newer engine works with an older balancer."""
         if not isinstance(struct, dict) or any(type(struct.get(f.name)) is not f.type for f in fields(cls)):
             raise WireError(f"the reply to {DESCRIBE_METHOD} lacks a member")
         return cls(**{field.name: struct[field.name] for field in fields(cls)})

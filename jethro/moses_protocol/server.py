@@ -1,4 +1,8 @@
-"""An XML-RPC server with kept connections, one call at a time on each."""
+"""An XML-RPC server with kept connections, one call at a time on each.
+
+aiohttp is not used, because on one machine it took 0.25 s to import, which every one-line translation would wait
+for, and 430 µs of CPU for an echoed call where this takes 165 (the best of two runs of 2,000 calls).
+"""
 
 import asyncio
 import ssl

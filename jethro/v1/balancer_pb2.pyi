@@ -536,6 +536,8 @@ class EngineStatus(_message.Message):
     WORDS_PER_SECOND_FIELD_NUMBER: _builtins.int
     SHARE_FIELD_NUMBER: _builtins.int
     TUNED_ON_FIELD_NUMBER: _builtins.int
+    MIN_SLOTS_TO_TUNE_FIELD_NUMBER: _builtins.int
+    MAX_SLOTS_TO_TUNE_FIELD_NUMBER: _builtins.int
     url: _builtins.str
     """The engine's XML-RPC address."""
     ready: _builtins.bool
@@ -556,6 +558,10 @@ class EngineStatus(_message.Message):
     """How many of its slots this balancer may use. Its peers have the rest."""
     tuned_on: _builtins.str
     """The node type whose levels it runs by. Empty if it has none."""
+    min_slots_to_tune: _builtins.int
+    """The fewest slots that a tuner should try on it."""
+    max_slots_to_tune: _builtins.int
+    """The most slots that a tuner should try on it, unless told otherwise."""
     def __init__(
         self,
         *,
@@ -569,10 +575,12 @@ class EngineStatus(_message.Message):
         words_per_second: _builtins.float = ...,
         share: _builtins.int = ...,
         tuned_on: _builtins.str = ...,
+        min_slots_to_tune: _builtins.int = ...,
+        max_slots_to_tune: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["busy_slots", b"busy_slots", "model", b"model", "problem", b"problem", "ready", b"ready", "share", b"share", "slots", b"slots", "translated_sentences", b"translated_sentences", "tuned_on", b"tuned_on", "url", b"url", "words_per_second", b"words_per_second"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["busy_slots", b"busy_slots", "max_slots_to_tune", b"max_slots_to_tune", "min_slots_to_tune", b"min_slots_to_tune", "model", b"model", "problem", b"problem", "ready", b"ready", "share", b"share", "slots", b"slots", "translated_sentences", b"translated_sentences", "tuned_on", b"tuned_on", "url", b"url", "words_per_second", b"words_per_second"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -99,7 +99,7 @@ def test_alternatives_are_capped(address):
     ],
 )
 def test_a_bad_member_is_a_fault_that_names_it(address, member):
-    with pytest.raises(codec.Fault, match=f"{codec.BAD_ARGUMENT}: '{next(iter(member))} must be"):
+    with pytest.raises(codec.Fault, match=f"{codec.BAD_ARGUMENT}: '{next(iter(member))} is "):
         connect(address).translate({"text": HOUSE, **member})
 
 

@@ -1,4 +1,4 @@
-"""Which jobs a balancer takes on. A job queues one window at most, so this also bounds the queue."""
+"""Limits the jobs in progress. That also bounds the queue, since a job queues one window of sentences at most."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -14,8 +14,11 @@ from jethro.settings.balancer import BalancerSettings
 from jethro.settings.credentials import ServiceCredentials
 from jethro.v1 import balancer_pb2
 from jethro_balancer.admission import Admission
+from jethro_balancer.engines.connections import Pool
+from jethro_balancer.engines.driver import Driver, OnProbed
 from jethro_balancer.engines.fleet import Fleet
 from jethro_balancer.engines.members import Member, PoolLevels
+from jethro_balancer.engines.xmlrpc_driver import XmlRpcDriver
 from jethro_balancer.replicas.peers import Peers
 from jethro_balancer.scheduling.cache import Cache
 from jethro_balancer.scheduling.job import Job
@@ -46,9 +49,12 @@ class Balancer:
         loop, settings = asyncio.get_running_loop(), self._settings
         policy = make_policy(settings.policy, loop, settings.level_period)
         scheduler = Scheduler(pair, policy, self._cache, loop, settings.engine_wait)
-        fleet = Fleet(scheduler, settings.slots, self._ssl_contexts)
+        fleet = Fleet(scheduler, settings.slots, self._make_driver)
         fleet.apply_levels(self._levels)
         return fleet
+
+    def _make_driver(self, member: Member, scheduler: Scheduler, on_probed: OnProbed) -> Driver:
+        return XmlRpcDriver(Pool(member.url, self._ssl_contexts), scheduler, on_probed)
 
     async def probe_engines(self, patience_seconds: float = 1.0) -> None:
         """Return when every engine has had a first probe. Once each pair can translate, wait only briefly."""

@@ -42,18 +42,18 @@ _PAIR_GAUGES: dict[str, tuple[str, Callable[[balancer_pb2.PairStatus], int]]] = 
 
 
 def by_label(counter: Counter, pair: Pair, labels: Iterable[str]) -> dict[str, Counter]:
-    """Looked up once, which is faster and makes each series start at zero."""
+    """A pair's counter for each label. Looking them up once is faster, and makes each series start at zero."""
     return {label: counter.labels(str(pair), label) for label in labels}
 
 
 class StatusCollector(Collector):
-    """Gauges are read from the status when scraped, so they cannot drift from it."""
+    """Makes the gauges from the status at each scrape, so that the two always agree."""
 
     def __init__(self, read_status: Callable[[], balancer_pb2.Status]) -> None:
         self._read_status = read_status
 
     def describe(self) -> list[GaugeMetricFamily]:
-        return []  # or registering would collect
+        return []  # without this method, registering the collector would call `collect`
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         status = self._read_status()

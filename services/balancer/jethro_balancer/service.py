@@ -14,14 +14,14 @@ from jethro.transport import tracing
 from jethro.v1 import balancer_pb2, balancer_pb2_grpc
 from jethro_balancer import metrics
 from jethro_balancer.balancer import Balancer
-from jethro_balancer.engines import translate_call
 from jethro_balancer.engines.fleet import Fleet
-from jethro_balancer.scheduling.job import Extras, Job, Outcome
+from jethro_balancer.engines.kinds.base import EngineKind
+from jethro_balancer.scheduling.job import NO_EXTRAS, Extras, Job, Outcome
 
 Requests = AsyncIterator[balancer_pb2.TranslateSentencesRequest]
 
-# Answers wait for company, since a message costs ten times what an answer in it does. They wait for a share
-# of the job's age, within bounds, and not at all if that would delay the job's end.
+# Answers are sent in batches, since a message costs ten times what an answer in it does. A batch is held for a
+# share of the job's age, within bounds, and not at all if that would delay the job's end.
 BATCH_SHARE, MIN_BATCH_SECONDS, MAX_BATCH_SECONDS = 0.5, 0.05, 1.0
 MIN_STATUS_INTERVAL_SECONDS = 0.05
 
@@ -71,7 +71,7 @@ class BalancerService(balancer_pb2_grpc.BalancerServiceServicer):
 
 
 class _JobStream:
-    """Reads and writes at the same time, so that a parser that is writing never blocks one that is answering."""
+    """One job's call. It reads sentences while it writes answers, so that neither direction can block the other."""
 
     def __init__(self, fleet: Fleet, spec: balancer_pb2.Job, context: Context) -> None:
         self._fleet = fleet
@@ -82,14 +82,13 @@ class _JobStream:
         self._received = 0
         self._all_received = False
         self._largest_window = 0
-        self._extras = Extras(False, (), spec.candidates, spec.keep_duplicates, spec.align_phrases)
         self.job = Job(spec, self._notify)
 
     async def run(self, requests: Requests) -> None:
-        while not self._fleet.kind:
+        while not (kind := self._fleet.kind):
             await self._wait()
-        await self._write(balancer_pb2.TranslateSentencesResponse(engine_kind=self._fleet.kind))
-        reading = asyncio.create_task(self._read(requests))
+        await self._write(balancer_pb2.TranslateSentencesResponse(engine_kind=kind.id))
+        reading = asyncio.create_task(self._read(requests, kind))
         try:
             while self.job.unanswered or self.job.answers or not self._all_received:
                 await self._wait()
@@ -99,7 +98,7 @@ class _JobStream:
             reading.cancel()
             await asyncio.wait([reading])
 
-    async def _read(self, requests: Requests) -> None:
+    async def _read(self, requests: Requests, kind: EngineKind) -> None:
         job = self.job
         async for request in requests:
             if job.unanswered + len(job.answers) + len(request.sentences) > self._largest_window:
@@ -108,20 +107,14 @@ class _JobStream:
             self._received += len(request.sentences)
             accepted = []
             for source in request.sentences:
-                sentence = job.receive(source.id, source.text, self._extras_of(source))
-                if objection := translate_call.objection(self._fleet.kind, sentence.text, sentence.extras):
+                sentence = job.receive(source.id, source.text, _extras_of(source))
+                if objection := kind.objection(sentence.text, sentence.extras, job.options):
                     job.answer(sentence, Outcome(error=objection))
                 else:
                     accepted.append(sentence)
             self._fleet.scheduler.submit(job, accepted)
         self._all_received = True
         self._news.set()
-
-    def _extras_of(self, source: balancer_pb2.SourceSentence) -> Extras:
-        if not (source.align or source.forced):
-            return self._extras
-        forced = tuple((span.start, span.end, span.translation) for span in source.forced)
-        return self._extras._replace(align=source.align, forced=forced)
 
     def _notify(self) -> None:
         job = self.job
@@ -160,3 +153,9 @@ class _JobStream:
         response.window = self._fleet.window
         self._largest_window = max(self._largest_window, response.window)
         await self._context.write(response)
+
+
+def _extras_of(source: balancer_pb2.SourceSentence) -> Extras:
+    if not (source.align or source.forced):
+        return NO_EXTRAS
+    return Extras(source.align, tuple((span.start, span.end, span.translation) for span in source.forced))

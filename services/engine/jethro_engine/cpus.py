@@ -1,4 +1,7 @@
-"""How many processors this process may keep busy."""
+"""How many processors this process may keep busy.
+
+`joblib.cpu_count()` is not used, because it adds 50 ms of imports to every start and misses quotas on parent cgroups.
+"""
 
 import math
 import os
@@ -7,7 +10,7 @@ from pathlib import Path, PurePosixPath
 
 
 def usable_cpus(root: Path = Path("/")) -> int:
-    """The least of the affinity mask and every CPU quota, rounded up: throttling costs less than idle quota."""
+    """The least of the affinity mask and every CPU quota. It is rounded up, so that no quota is left unused."""
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return math.ceil(min(allowed, *map(_quota, _cgroup_folders(root)), math.inf))
 

@@ -32,7 +32,7 @@ class Bench:
             return self._stub.GetStatus(parser_pb2.GetStatusRequest()).status.pairs[0]
 
     def time_job(self, words: int, level: Level, number: int) -> float:
-        """The seconds for each word."""
+        """Translate one job from the testbed, and return the seconds that it took for each word."""
         text = self._testbed.job(words, number)
         trial = common_pb2.Level(parallelism=level.parallelism, unit_size=level.unit_size)
         request = parser_pb2.TranslateRequest(
@@ -52,7 +52,7 @@ class Bench:
         return seconds / len(text.split())
 
     def _check_sound(self, untranslated: int, words: int) -> None:
-        """An engine that fails is quick, or absent, so its times would mean nothing."""
+        """Fail if an engine is down or left sentences untranslated, since the timings would then be wrong."""
         problems = [f"{engine.url}: {engine.problem}" for engine in self.status().engines if not engine.ready]
         if untranslated > 1 + words // 150:
             problems.append(f"{untranslated} sentences of a job were left untranslated")

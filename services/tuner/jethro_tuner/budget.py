@@ -19,13 +19,13 @@ class Budget:
         return max(self._begun - 1, 0) / self._stages
 
     def begin_stage(self) -> None:
-        """What earlier stages left unspent goes to the later ones."""
+        """Give the next stage an equal share of the time that is left."""
         now = time.monotonic()
         self._stage_deadline = now + (self._deadline - now) / (self._stages - self._begun)
         self._begun += 1
 
     def may_repeat(self) -> bool:
-        """A stage that has had its share goes on, but times each level only once."""
+        """Whether the stage has time to repeat timings. Once it has not, it times each level only once."""
         return time.monotonic() < self._stage_deadline
 
     def seconds_left(self) -> float:

@@ -24,7 +24,7 @@ class Verdict(NamedTuple):
 
 
 def compare(timer: Timer, incumbent: Level, challenger: Level, gain: float, has_time: Callable[[], bool]) -> Verdict:
-    """The challenger wins if its time is lower by `gain`. Each round times both on one job."""
+    """Time both levels on one job each round, until it is clear whether the challenger is faster by `gain`."""
     threshold = math.log(1 - gain)
     incumbent_times: list[float] = []
     log_ratios: list[float] = []

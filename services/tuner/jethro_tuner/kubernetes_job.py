@@ -29,7 +29,7 @@ log = structlog.get_logger()
 def tune_once(
     name: str, request: tuner_pb2.TuneRequest, engines: Sequence[EngineSpec], dialects: DialectSettings
 ) -> None:
-    """The ConfigMap must exist. Its owner removes it, and the Job needs no right to any other."""
+    """Tune, and write the levels into a ConfigMap. It must exist already, so the Job needs no right to others."""
     cluster = connect()
     core = client.CoreV1Api(cluster.api)
     if _ask(core.read_namespaced_config_map, name, cluster.namespace).get("data", {}).get(CONFIG_MAP_KEY):
@@ -44,7 +44,7 @@ def tune_once(
 
 
 def _ask(method: Any, name: str, *arguments: Any) -> Any:
-    """Minutes of measurements should not be lost to a moment's absence of the API server."""
+    """Call the Kubernetes API, with retries, so that a brief outage does not lose minutes of measurements."""
     for wait in (0, *islice(backoff(1, 30), API_TRIES - 1)):
         time.sleep(wait)
         try:
@@ -57,7 +57,7 @@ def _ask(method: Any, name: str, *arguments: Any) -> Any:
 
 
 def _await_port(url: str) -> None:
-    """An engine opens its port once its model is loaded. The Job's own deadline ends the wait."""
+    """Wait until the engine opens its port, as it does once its model is loaded. The Job's deadline is the limit."""
     log.info("waiting for the engine", engine=url)
     parts = urlsplit(url)
     while True:

@@ -44,7 +44,7 @@ class Search:
             best = step
 
     def slots(self, most: int, least: int = 1) -> Iterator[Step]:
-        """A batching engine gains a little at each step, so only two failures in a row end this search."""
+        """Try more and more slots, until two steps in a row gain too little. A batching engine gains slowly."""
         best, failures = None, 0
         for slots in [min(least, most), *(each for each in _candidates(most) if each > least)]:
             step = self._challenge(most * WORDS_PER_SENTENCE_IN_FLIGHT, best, Level(slots), SMALL_GAIN)
@@ -71,6 +71,6 @@ def _sample_words(job_words: int, level: Level) -> int:
 
 
 def _candidates(most: int) -> list[int]:
-    """`most` is tried too, unless it is so near the one before that it could not gain enough."""
+    """The parallelisms to try. They end with `most`, unless it is too near the one before to gain enough."""
     candidates = [each for each in PARALLELISMS if each <= most]
     return [*candidates, most] if most > 1.15 * candidates[-1] else candidates

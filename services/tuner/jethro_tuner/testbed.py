@@ -12,7 +12,7 @@ _MIN_WORDS = 50
 
 
 class Testbed:
-    """A short text is repeated, which is sound because the cache is off."""
+    """A text, cut into sentences. A short one is repeated, which does not skew timings because the cache is off."""
 
     def __init__(self, text: str, language: str) -> None:
         self._sentences: list[list[str]] = [[]]

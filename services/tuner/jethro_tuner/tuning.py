@@ -29,8 +29,6 @@ from jethro_tuner.budget import Budget, OutOfTimeError
 from jethro_tuner.search import Search, Step
 from jethro_tuner.testbed import Testbed
 
-MAX_MOSES_SLOTS, MAX_NEURAL_SLOTS = 12, 128
-
 _SETTINGS = BalancerSettings(policy="trial", cache_size=0, engine_wait=5)
 
 
@@ -65,7 +63,7 @@ class Tuning:
             for size_class in self._measure_size_classes(capacities):
                 size_classes.append(size_class)
         except OutOfTimeError:
-            # What is half measured would throttle jobs for good, so it is left out.
+            # A class that was cut short is left out, because its levels would be too low and would slow its jobs.
             if not size_classes:
                 message = "the budget ran out before one size class was measured; give a larger one"
                 raise JethroError(grpc.StatusCode.FAILED_PRECONDITION, message) from None
@@ -76,11 +74,8 @@ class Tuning:
     def _measure_engine(self, engine: EngineSpec) -> Capacity:
         self.budget.begin_stage()
         with self._bench([engine], _SETTINGS) as bench:
-            status = bench.status()
-        is_moses = status.engine_kind == common_pb2.ENGINE_KIND_MOSES
-        most = self._request.max_slots or (MAX_MOSES_SLOTS if is_moses else MAX_NEURAL_SLOTS)
-        # The built-in engine knows the slots that fill its batches. Noise must not leave it with fewer.
-        least = 1 if is_moses else status.engines[0].slots
+            (status,) = bench.status().engines
+        least, most = status.min_slots_to_tune, self._request.max_slots or status.max_slots_to_tune
         with self._bench([engine], replace(_SETTINGS, slots=most)) as bench:
             search = Search(bench.time_job, self.budget.may_repeat)
             *_, best = self._kept(search.slots(most, least), engine=engine.where)
@@ -102,7 +97,7 @@ class Tuning:
                     yield SizeClass(name, min_words, levels)
 
     def _typical_words(self, min_words: int) -> int:
-        """The middle of the class. The last has no end, and is taken to reach three times its start."""
+        """The words of a job in the middle of a class. The last class is taken to end at three times its start."""
         end = min((each for each in self._min_words.values() if each > min_words), default=3 * max(min_words, 1000))
         return max((min_words + end) // 2, 1)
 

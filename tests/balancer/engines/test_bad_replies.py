@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from jethro.levels import Level, Levels, SizeClass, write_levels
 from jethro.moses_protocol import codec
 from jethro.v1 import balancer_pb2
-from jethro_balancer.engines.xmlrpc_reply import decode
+from jethro_balancer.engines.kinds.reply import decode
 from tests.support.services import ES_EN, Services, numbered, shifted
 from tests.support.standin import StandIn, shift
 

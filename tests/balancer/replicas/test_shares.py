@@ -4,7 +4,8 @@ import random
 
 import pytest
 
-from jethro_balancer.replicas.shares import Load, Shares, Usage, divide
+from jethro_balancer.replicas.shares import Shares, divide
+from jethro_balancer.scheduling.load import Load, Usage
 
 
 class Simulated:

@@ -309,3 +309,13 @@ def test_through_any_faults_each_sentence_gets_one_answer_and_nothing_leaks(seed
     assert not simulation.scheduler.jobs
     assert not any(engine.state.calls or engine.state.problem for engine in engines)
     assert not simulation.scheduler._flights._shared
+
+
+def test_options_key_the_cache_in_either_spelling():
+    simulation = Simulation(cache_bytes=1 << 20)
+    engine = simulation.add_engine(1)
+    jobs = [{"candidates": 2}, {"options": {"candidates": 2}}, {"candidates": 2, "options": {}}, {}]
+    for time, spec in enumerate(jobs):
+        simulation.add_job(["same"], at=time, **spec)
+    simulation.run()
+    assert [time for time, _ in engine.started] == [0, 2]

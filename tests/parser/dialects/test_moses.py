@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jethro_balancer.engines.translate_call import objection
+from jethro.v1.balancer_pb2 import EngineOptions
+from jethro_balancer.engines import kinds
 from jethro_balancer.scheduling.job import Extras
 from tests.parser.engine import MOSES, translate
 from tests.support.standin import NOT_ACCEPTED
@@ -91,5 +92,7 @@ def test_nothing_fatal_is_sent_and_nothing_is_lost(source):
         return re.sub(r"\s", "", unicodedata.normalize("NFC", text)).replace("’", "'")
 
     run = moses(source, lambda text: f"{text} zzz", cased=True, line_breaks="keep")
-    assert not [text for text in run.sent if objection(MOSES, text, Extras()) or NOT_ACCEPTED.search(text)]
+    assert not [
+        text for text in run.sent if kinds.MOSES.objection(text, Extras(), EngineOptions()) or NOT_ACCEPTED.search(text)
+    ]
     assert content(run.text).casefold().replace("zzz", "") == content(source).casefold().replace("zzz", "")

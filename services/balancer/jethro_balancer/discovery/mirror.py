@@ -20,7 +20,7 @@ log = structlog.get_logger()
 
 
 class Mirror:
-    """`on_change` gets all the objects, on the mirror's thread. It is not called while the server is away."""
+    """`on_change` gets all the objects, on the mirror's thread. It is not called while the API is down."""
 
     def __init__(self, kind: str, list_objects: Callable[..., Any], on_change: Callable[[list[Object]], None]) -> None:
         self._kind = kind

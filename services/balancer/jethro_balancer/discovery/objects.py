@@ -40,7 +40,7 @@ def read_slices(slices: Iterable[Object], node_types: Mapping[str, str]) -> Topo
 
 
 def nodes_to_look_up(slices: Iterable[Object]) -> set[str]:
-    """Those of engines whose Service does not name one node type."""
+    """The nodes of the engines whose Service names no node type."""
     return {
         endpoint["nodeName"]
         for each in slices
@@ -53,7 +53,7 @@ def nodes_to_look_up(slices: Iterable[Object]) -> set[str]:
 def read_config_maps(
     config_maps: Iterable[Object], before: Mapping[str, list[PoolLevels]]
 ) -> dict[str, list[PoolLevels]]:
-    """By name. One whose levels are bad keeps those that it had before."""
+    """The levels in each ConfigMap, by its name. One whose levels are bad keeps those that it had before."""
     levels = {}
     for each in config_maps:
         name, pool = each["metadata"]["name"], (each["metadata"].get("labels") or {}).get(POOL, "")

@@ -43,7 +43,7 @@ class Watcher:
         ]
 
     async def run(self) -> None:
-        """Nodes are looked up here, apart from the watch, so that a new pod does not wait for its node's type."""
+        """Run the watches, and look up nodes beside them, so that a new pod need not wait for its node's type."""
         for mirror in self._mirrors:
             mirror.start()
         try:

@@ -12,17 +12,17 @@ from jethro.moses_protocol.connection import Connection, NoReplyError
 SslContexts = Callable[[], ssl.SSLContext]
 
 CONNECT_SECONDS = 3.0
-CROSSING_SECONDS = 1.0  # a close that comes later than this after a request did not merely cross it
-MAX_IDLE_SECONDS = 12.0  # Moses closes at 15 by default; staying clear of that avoids crossing its close
+CROSSING_SECONDS = 1.0  # a close this soon after a request may be an idle close that was already on its way
+MAX_IDLE_SECONDS = 12.0  # Moses closes an idle connection at 15 by default
 
 
 class UnreachableError(ConnectionError):
-    """Nothing was sent."""
+    """No connection could be made, so nothing was sent."""
 
 
 class Pool:
     def __init__(self, url: str, ssl_contexts: SslContexts | None = None) -> None:
-        """With `ssl_contexts`, an https engine is one of Jethro's services, and proves that."""
+        """With `ssl_contexts`, an https engine must show the certificate of one of Jethro's services."""
         self.url = url
         self._ssl_contexts = ssl_contexts
         self._is_closed = False
@@ -39,7 +39,7 @@ class Pool:
         except NoReplyError:
             if time.monotonic() - sent > CROSSING_SECONDS:
                 raise
-        # A routine close, or a crash. Only this same engine is asked again: if it died, it refuses to connect.
+        # That was an idle close or a crash. A new connection tells which, since a dead engine refuses it.
         try:
             fresh = await self._connect()
         except UnreachableError:
@@ -47,7 +47,7 @@ class Pool:
         return await self._call_on(fresh, body)
 
     def close(self) -> None:
-        """Calls in progress go on, but their connections are not kept."""
+        """Close the idle connections now, and each busy one when its call ends."""
         self._is_closed = True
         self.close_idle()
 

@@ -1,20 +1,20 @@
-"""The engines of one pair, their scheduler, and what they are known to be."""
+"""The engines of one pair: admits each to the scheduler, with its slots, once a probe has found it fit."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 import grpc
 
 from jethro.errors import JethroError
 from jethro.pair import Pair
 from jethro.v1 import balancer_pb2, common_pb2
-from jethro_balancer.engines.connections import Pool, SslContexts
-from jethro_balancer.engines.driver import MismatchError, XmlRpcDriver
+from jethro_balancer.engines.driver import Driver, OnProbed
+from jethro_balancer.engines.kinds.base import EngineKind, MismatchError
 from jethro_balancer.engines.members import Member, PoolLevels, levels_for, size_classes_for
-from jethro_balancer.replicas.shares import Load, Usage
+from jethro_balancer.scheduling.load import Load, Usage
 from jethro_balancer.scheduling.scheduler import Scheduler
 
-# Under half of Moses's 15 connections, so that a whole pool can reconnect at once without a stall.
-DEFAULT_MOSES_SLOTS = 7
+MakeDriver = Callable[[Member, Scheduler, OnProbed], Driver]
+
 # A job's window must cover the slots while its earliest sentence, a long one, is still running.
 WINDOW_PER_SLOT, MIN_WINDOW, MAX_WINDOW = 8, 128, 32_768
 
@@ -24,14 +24,14 @@ def window_for(slots: int) -> int:
 
 
 class Fleet:
-    def __init__(self, scheduler: Scheduler, slots: int | None, ssl_contexts: SslContexts | None = None) -> None:
+    def __init__(self, scheduler: Scheduler, slots: int | None, make_driver: MakeDriver) -> None:
         self.scheduler = scheduler
-        self.kind = common_pb2.ENGINE_KIND_UNSPECIFIED  # that of the first engine to answer
-        self.drivers: dict[str, XmlRpcDriver] = {}
+        self.kind: EngineKind | None = None  # that of the first engine to answer
+        self.drivers: dict[str, Driver] = {}
         self._members: dict[str, Member] = {}
-        self._retired: list[XmlRpcDriver] = []
+        self._retired: list[Driver] = []
         self._slots = slots
-        self._ssl_contexts = ssl_contexts
+        self._make_driver = make_driver
         self._levels: Sequence[PoolLevels] = ()
         self._is_shared = False
 
@@ -40,7 +40,7 @@ class Fleet:
         return window_for(self.scheduler.policy.slots)
 
     def set_members(self, members: Collection[Member]) -> None:
-        """An engine that is no longer a member gets no new sentences, and finishes those that it has."""
+        """Start a driver for each new member. An engine that has left finishes its sentences, and gets no more."""
         before, self._members = self._members, {member.url: member for member in members}
         self._retired = [driver for driver in self._retired if driver.engine.calls]
         for url in before.keys() - self._members.keys():
@@ -48,7 +48,7 @@ class Fleet:
             self._retired[-1].retire()
         for url, member in self._members.items():
             if url not in before:
-                self.drivers[url] = XmlRpcDriver(Pool(url, self._ssl_contexts), self.scheduler, self._admit)
+                self.drivers[url] = self._make_driver(member, self.scheduler, self._admit)
                 self.drivers[url].engine.share = 0 if self._is_shared else None
             elif member != before[url] and not self.drivers[url].engine.problem:
                 self._admit(self.drivers[url])
@@ -60,13 +60,13 @@ class Fleet:
                 self._admit(driver)
 
     def load(self) -> Load:
-        """An ejected engine is listed while it has calls, which still occupy its slots."""
+        """The demand, and the slots in use. An ejected engine is listed while its calls still occupy slots."""
         engines = [driver.engine for driver in self.drivers.values()]
         usage = {each.url: Usage(each.slots, len(each.calls)) for each in engines if each.calls or not each.problem}
         return Load(sum(job.unanswered for job in self.scheduler.jobs), usage)
 
     def set_shares(self, shares: Mapping[str, int] | None) -> None:
-        """`None` where no other balancer uses these engines."""
+        """Use only so many of each engine's slots. `None` means all, where no other balancer uses them."""
         self._is_shared = shares is not None
         engines = (driver.engine for driver in self.drivers.values())
         self.scheduler.set_shares({each: None if shares is None else shares.get(each.url, 0) for each in engines})
@@ -75,29 +75,28 @@ class Fleet:
         for driver in (*self.drivers.values(), *self._retired):
             driver.close()
 
-    def _admit(self, driver: XmlRpcDriver) -> None:
-        engine, description, pair = driver.engine, driver.description, self.scheduler.pair
-        if description and (served := Pair(description.source, description.target)) != pair:
-            raise MismatchError(f"translates {served}, not {pair}")
-        if self.kind and self.kind != driver.kind:
+    def _admit(self, driver: Driver) -> None:
+        engine, profile, pair = driver.engine, driver.profile, self.scheduler.pair
+        if profile.pair and profile.pair != pair:
+            raise MismatchError(f"translates {profile.pair}, not {pair}")
+        if self.kind and self.kind is not profile.kind:
             self._leave_kind(driver)
-        self.kind = driver.kind
+        self.kind = profile.kind
 
         member = self._members[engine.url]
         levels = driver.levels = levels_for(member, self._levels)
         tuned = levels.capacity(engine.url) if levels else None
-        untuned_slots = member.slots or (max(description.slots, 1) if description else DEFAULT_MOSES_SLOTS)
-        engine.slots = self._slots or (tuned.slots if tuned else untuned_slots)
+        engine.slots = self._slots or (tuned.slots if tuned else member.slots or profile.default_slots)
         engine.tuned_seconds_per_word = tuned.slots / tuned.words_per_second if tuned else 0.0
-        engine.model, engine.generation = description.model if description else "", member.generation
+        engine.model, engine.generation = profile.model, member.generation
         self.scheduler.size_classes = size_classes_for(
             [each.levels for each in self.drivers.values() if each.levels],
             sum(each.engine.slots for each in self.drivers.values()),
         )
         self.scheduler.admit(engine)
 
-    def _leave_kind(self, newcomer: XmlRpcDriver) -> None:
-        """A pair changes its kind only once all its old engines have gone. Its jobs were written for those."""
+    def _leave_kind(self, newcomer: Driver) -> None:
+        """Change the pair's kind, if all its old engines have gone. Its jobs fail: their text suits the old kind."""
         pair = self.scheduler.pair
         if any(driver.engine.slots for driver in self.drivers.values() if driver is not newcomer):
             raise MismatchError(f"Moses and built-in engines cannot share the pair {pair}")
@@ -110,7 +109,7 @@ class Fleet:
         drivers = *self.drivers.values(), *(driver for driver in self._retired if driver.engine.calls)
         return balancer_pb2.PairStatus(
             pair=common_pb2.Pair(source=scheduler.pair.source, target=scheduler.pair.target),
-            engine_kind=self.kind,
+            engine_kind=self.kind.id if self.kind else common_pb2.ENGINE_KIND_UNSPECIFIED,
             engines=map(_engine_status, drivers),
             jobs=len(scheduler.jobs),
             queued_sentences=sum(len(job.waiting) for job in scheduler.jobs),
@@ -125,8 +124,9 @@ class Fleet:
         )
 
 
-def _engine_status(driver: XmlRpcDriver) -> balancer_pb2.EngineStatus:
+def _engine_status(driver: Driver) -> balancer_pb2.EngineStatus:
     engine = driver.engine
+    fewest, most = driver.profile.kind.slots_to_tune(engine.slots) if engine.slots else (0, 0)
     return balancer_pb2.EngineStatus(
         url=engine.url,
         ready=not engine.problem,
@@ -138,4 +138,6 @@ def _engine_status(driver: XmlRpcDriver) -> balancer_pb2.EngineStatus:
         translated_sentences=engine.translated_sentences,
         words_per_second=engine.slots / engine.seconds_per_word if engine.seconds_per_word else 0,
         tuned_on=driver.levels.node_type if driver.levels else "",
+        min_slots_to_tune=fewest,
+        max_slots_to_tune=most,
     )

@@ -1,4 +1,4 @@
-"""What a balancer is told of an engine before it speaks to it, and which levels follow from that."""
+"""An engine as `--engine` or discovery lists it, and the choice of its levels."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ class PoolLevels(NamedTuple):
 
 
 def levels_for(member: Member, candidates: Sequence[PoolLevels]) -> Levels | None:
-    """Those of its node type, or else the default ones, or else the most cautious."""
+    """The levels of the member's node type, or else the default ones, or else those with the fewest slots."""
 
     def distance(levels: Levels) -> tuple[bool, bool, int]:
         slots = min((engine.slots for engine in levels.engines), default=0)
@@ -33,7 +33,7 @@ def levels_for(member: Member, candidates: Sequence[PoolLevels]) -> Levels | Non
 
 
 def size_classes_for(in_use: Sequence[Levels], slots: int) -> Sequence[SizeClass]:
-    """Those of most engines. A class that kept all the tuner's slots busy may use as many as there are now."""
+    """The size classes that most engines have. One that filled all the tuner's slots is extended to `slots`."""
     if not in_use:
         return ()
     ((levels, _),) = Counter(in_use).most_common(1)

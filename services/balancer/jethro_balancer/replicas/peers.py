@@ -45,7 +45,7 @@ class Peers:
         return len(self._shares.peers)
 
     def set_addresses(self, addresses: Collection[str]) -> None:
-        """This balancer's own may be among them."""
+        """Exchange claims with the balancers at these addresses, which may include this one's own."""
         for address in self._links.keys() - addresses:
             self._links.pop(address)[1].cancel()
         for address in set(addresses) - self._links.keys():

@@ -9,27 +9,13 @@ balancers that reach for one slot at the same moment cannot both use it.
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
 
 from jethro.v1.balancer_pb2 import Claim, PairClaim
+from jethro_balancer.scheduling.load import Load
 
 TURN_SECONDS = 0.25
 
 _Targets = dict[str, dict[str, int]]  # by balancer, and by URL
-
-
-class Usage(NamedTuple):
-    """One engine, as this balancer sees it."""
-
-    slots: int
-    busy: int
-
-
-class Load(NamedTuple):
-    """One pair, as this balancer sees it."""
-
-    unanswered: int  # sentences
-    engines: Mapping[str, Usage]  # by URL
 
 
 @dataclass(slots=True)
@@ -50,7 +36,7 @@ class Shares:
         self._turn_ends: dict[str, float] = {}
 
     def hear(self, claim: Claim) -> None:
-        """Claims can overtake each other, since both ends of a pair of balancers send and answer."""
+        """Keep a peer's claim, unless a later one is known. Claims come as requests and as replies, in any order."""
         known = self.peers.get(claim.balancer)
         if claim.balancer != self.claim.balancer and (known is None or known.version < claim.version):
             self.peers[claim.balancer] = claim
@@ -94,7 +80,7 @@ class Shares:
             holding.heard = held if holding.raised_in <= heard_version else min(holding.heard, held)
 
     def _has_had_its_turn(self, pair: str, claims: Mapping[str, PairClaim], targets: _Targets, now: float) -> bool:
-        """Where there are fewer slots than busy balancers, they take turns."""
+        """Whether to give way to a busy balancer that has no slot. Where slots are that few, balancers take turns."""
         keeps_one_out = any(each.demand and not any(targets[name].values()) for name, each in claims.items())
         if not keeps_one_out or not any(holding.usable for holding in self._holdings[pair].values()):
             self._turn_ends.pop(pair, None)
@@ -125,7 +111,7 @@ def _targets(claims: Mapping[str, PairClaim], load: Load, capacity: int) -> _Tar
 
 @lru_cache(maxsize=4096)
 def divide(slots: int, wants: tuple[int, ...], first: int) -> tuple[int, ...]:
-    """Evenly among those who want more, starting with `first`. What nobody wants evens out the rest."""
+    """Divide slots evenly among those who want more, starting with `first`. Spare ones go to those with fewest."""
     shares = [0] * len(wants)
     turns = [(first + step) % len(wants) for step in range(len(wants))]
     for _ in range(slots):

@@ -5,7 +5,6 @@ from collections import OrderedDict
 from typing import NamedTuple
 
 from jethro.pair import Pair
-from jethro.v1 import common_pb2
 from jethro_balancer.scheduling.job import Extras, Outcome
 
 _ENTRY_BYTES = 320  # what Python spends on an entry besides its contents
@@ -16,10 +15,10 @@ class Key(NamedTuple):
 
     pair: Pair
     model: str
-    effort: common_pb2.Effort.ValueType
+    options: bytes  # an `EngineOptions`, serialised
     text: str
     extras: Extras
-    owner: str  # or the speed of an answer would tell one caller what another has sent
+    owner: str  # a verified caller's name; a shared entry's speed would reveal what another caller has sent
 
 
 class Cache:

@@ -1,37 +1,18 @@
-"""Sentences between the queue and their answer. Equal sentences share one flight, and one cache entry."""
+"""Starts and settles flights, so that equal sentences share one call to an engine, and one cache entry."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from jethro.pair import Pair
 from jethro_balancer import metrics
 from jethro_balancer.scheduling.cache import Cache, Key
 from jethro_balancer.scheduling.clock import Clock
 from jethro_balancer.scheduling.job import Job, Outcome, Sentence
-
-if TYPE_CHECKING:
-    from jethro_balancer.scheduling.slots import Call, Engine
+from jethro_balancer.scheduling.slots import Flight
 
 MAX_FAILURES = 2
 BLAME_SECONDS = 600.0
 BLAMED_SENTENCES = 10_000
 QUARANTINED = Outcome(error="engines died or froze on it twice, so it is in quarantine")
-
-
-@dataclass(eq=False, slots=True)
-class Flight:
-    key: Key
-    words: int
-    sentences: list[Sentence]  # all that wait for it; empty once it is settled
-    calls: list["Call"] = field(default_factory=list)  # running now
-    failures: int = 0  # times that an engine failed while it ran
-    refusals: list[tuple["Engine", Outcome]] = field(default_factory=list)
-    is_translated: bool = False
-
-    @property
-    def is_wanted(self) -> bool:
-        return any(not sentence.job.is_closed for sentence in self.sentences)
 
 
 class Flights:
@@ -42,12 +23,12 @@ class Flights:
         self._clock = clock
         self._on_answer = on_answer
         self._shared: dict[Key, Flight] = {}
-        # Failures outlive a job, which its caller may well send again. By hash, so that no text is kept.
+        # Each text's failures and their expiry, kept after its job in case that is sent again. The key is a hash.
         self._blame: dict[int, tuple[int, float]] = {}
         self._answered = metrics.by_label(metrics.SENTENCES, pair, metrics.SENTENCE_OUTCOMES)
 
     def recall(self, sentence: Sentence) -> bool:
-        """Answer a sentence that needs no engine, and say whether it was one."""
+        """Answer a sentence from the cache or the quarantine. Return False if it needs an engine."""
         if outcome := self._cache.get(self._key(sentence)):
             self._answered["cached"].inc()
         elif self.failures_of(sentence.text) >= MAX_FAILURES:
@@ -59,16 +40,16 @@ class Flights:
         return True
 
     def join_or_start(self, sentence: Sentence) -> Flight | None:
-        """Return a new flight for a sentence that has left the queue, unless it needs none of its own."""
+        """Return a new flight for a sentence, or None if it was answered or joined an equal one's flight."""
         if self.recall(sentence):
             self._stop_running(sentence.job)
-            sentence.job.notify()  # that may have been its last
+            sentence.job.notify()  # the job may now be complete
             return None
         key = self._key(sentence)
         if key in self._shared:
             self._shared[key].sentences.append(sentence)
             return None
-        flight = Flight(key, sentence.words, [sentence], failures=self.failures_of(sentence.text))
+        flight = Flight(key, sentence.job.options, sentence.words, [sentence], failures=self.failures_of(sentence.text))
         if self._cache.max_bytes:
             self._shared[key] = flight
         return flight
@@ -105,7 +86,7 @@ class Flights:
     def _key(self, sentence: Sentence) -> Key:
         spec = sentence.job.spec
         owner = spec.caller if spec.verified else ""
-        return Key(self._pair, self.model, spec.effort, sentence.text, sentence.extras, owner)
+        return Key(self._pair, self.model, sentence.job.options_key, sentence.text, sentence.extras, owner)
 
     def _stop_running(self, job: Job) -> None:
         job.running -= 1

@@ -11,15 +11,18 @@ from jethro.transport.tracing import Headers
 from jethro.v1 import balancer_pb2
 from jethro_balancer.scheduling.ranking import Ranking
 
+MAX_CHARACTERS = 20_000  # in a sentence
+
 
 class Extras(NamedTuple):
-    """What is asked of an engine besides a plain translation. The fields are those of the protos."""
+    """What one sentence asks for besides its job's options. The fields are those of `SourceSentence`."""
 
     align: bool = False
     forced: tuple[tuple[int, int, str], ...] = ()  # start, end and translation
-    candidates: int = 0
-    keep_duplicates: bool = False
-    align_phrases: bool = False
+
+    @property
+    def forced_text(self) -> str:
+        return " ".join(translation for _, _, translation in self.forced) if self.forced else ""
 
 
 NO_EXTRAS = Extras()
@@ -54,6 +57,8 @@ class Sentence:
 class Job:
     def __init__(self, spec: balancer_pb2.Job, notify: Callable[[], None]) -> None:
         self.spec = spec
+        self.options = _options_of(spec)
+        self.options_key = self.options.SerializeToString(deterministic=True)  # a message cannot be hashed
         self.notify = notify  # called when there is news for the parser
         self.waiting: OrderedDict[Sentence, None] = OrderedDict()
         self.running = 0  # sentences taken and not yet answered
@@ -72,12 +77,12 @@ class Job:
 
     @property
     def remaining_words(self) -> int:
-        """The work not yet started, with what the parser has still to send."""
+        """The words not yet started, including those that the parser has still to send."""
         return self._waiting_words + max(self._unseen_words, 0)
 
     @property
     def backlog_words(self) -> int:
-        """The work that more engines would shorten. A job whose caller has stopped reading has none."""
+        """The words still to translate, for autoscaling. 0 if the caller has stopped reading: engines cannot help."""
         return self._unanswered_words + max(self._unseen_words, 0) if self.unanswered else 0
 
     def receive(self, sentence_id: int, text: str, extras: Extras = NO_EXTRAS) -> Sentence:
@@ -115,6 +120,18 @@ class Job:
 
     def close(self) -> None:
         self.is_closed = True
-        # Sentences and their job refer to each other. Parting them frees the text at once.
+        # Sentences and their job refer to each other. Breaking the cycle frees the text at once.
         self.waiting.clear()
         self._longest_first = Ranking()
+
+
+def _options_of(spec: balancer_pb2.Job) -> balancer_pb2.EngineOptions:
+    """The job's options. A parser that predates `Job.options` sends them as fields of the job itself."""
+    if spec.HasField("options"):
+        return spec.options
+    return balancer_pb2.EngineOptions(
+        effort=spec.effort,
+        candidates=spec.candidates,
+        keep_duplicates=spec.keep_duplicates,
+        align_phrases=spec.align_phrases,
+    )

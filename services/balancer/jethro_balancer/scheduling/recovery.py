@@ -1,7 +1,7 @@
 """Gives a flight another call when its first was slow, refused or lost.
 
 A flight that was running when an engine failed is a suspect. It gets one more call, on an engine that
-is isolated for it, so that a second failure convicts it and harms no other sentence.
+is isolated for it, so that a second failure proves it the cause and harms no other sentence.
 """
 
 import heapq
@@ -9,8 +9,8 @@ from collections.abc import Callable
 
 from jethro.pair import Pair
 from jethro_balancer import metrics
-from jethro_balancer.scheduling.flights import MAX_FAILURES, QUARANTINED, Flight, Flights
-from jethro_balancer.scheduling.slots import Call, Delay, Engine, Engines
+from jethro_balancer.scheduling.flights import MAX_FAILURES, QUARANTINED, Flights
+from jethro_balancer.scheduling.slots import Call, Delay, Engine, Engines, Flight
 
 MAX_REFUSALS = 3
 
@@ -30,7 +30,7 @@ class Recovery:
         self._retries = metrics.by_label(metrics.RETRIES, pair, metrics.RETRY_REASONS)
 
     def review(self, flight: Flight) -> None:
-        """Something has happened to the flight: queue it, leave it running, or give it up."""
+        """Decide again whether to queue the flight for another call, leave it running, or give it up."""
         wanted = self._decide(flight)
         for queue in (self._suspects, self._returned, self._stragglers):
             if queue is wanted:
@@ -73,7 +73,7 @@ class Recovery:
             self._isolate_engines()
             self._try_suspects()
         for flight in self._due(self._stragglers):
-            # One straggler to an engine: if it is what stalled the first, the others must not share its fate.
+            # An engine repeats one straggler at a time, so one that stalls engines cannot delay the others.
             avoid = {flight.calls[0].engine, *self._repeating}
             while (engine := self._engines.best_free(avoid)) and engine.is_silent:
                 avoid.add(engine)
@@ -89,7 +89,7 @@ class Recovery:
         return list(queue)
 
     def _isolate_engines(self) -> None:
-        """Up to half of them. An engine that has just failed must first prove itself, or it would convict anyone."""
+        """Reserve up to half of the engines for suspects. Avoid those on probation, which may fail on any sentence."""
         ready = self._engines.ready
         if (lacking := min(len(self._suspects), max(len(ready) // 2, 1)) - len(self._isolated)) > 0:
             trusted = [engine for engine in ready if not engine.is_on_probation] or ready

@@ -17,11 +17,11 @@ from jethro.pair import Pair
 from jethro_balancer import metrics
 from jethro_balancer.scheduling.cache import Cache
 from jethro_balancer.scheduling.clock import Clock, Timer
-from jethro_balancer.scheduling.flights import Flight, Flights
+from jethro_balancer.scheduling.flights import Flights
 from jethro_balancer.scheduling.job import Job, Outcome, Sentence
 from jethro_balancer.scheduling.policies.base import Policy
 from jethro_balancer.scheduling.recovery import Recovery
-from jethro_balancer.scheduling.slots import Call, Delay, Engine, Engines
+from jethro_balancer.scheduling.slots import Call, Delay, Engine, Engines, Flight
 
 MAX_REFUSALS_IN_A_ROW = 5
 # When a call leaves each state, counted from its start: a multiple of its expected time, and the least seconds.
@@ -60,14 +60,14 @@ class Scheduler:
         self._dispatch()
 
     def close(self, job: Job) -> None:
-        """Its running calls keep their slots, because Moses cannot cancel."""
+        """Forget a job. Its running calls keep their slots, because Moses cannot cancel."""
         if timer := self.jobs.pop(job):
             timer.cancel()
         if not job.is_closed:
             self.withdraw(job)
 
     def withdraw(self, job: Job) -> None:
-        """No more of its sentences start."""
+        """Start no more of a job's sentences."""
         job.close()
         self.policy.close(job)
 
@@ -81,7 +81,7 @@ class Scheduler:
     # Engines
 
     def admit(self, engine: Engine) -> None:
-        """The engine is ready, or its slots have changed."""
+        """Put an engine into use, or take note that its slots have changed."""
         engine.problem, engine.refusals_in_a_row = "", 0
         self._reconfigure(engine)
         self._dispatch()
@@ -127,7 +127,7 @@ class Scheduler:
     # Calls
 
     def answered(self, call: Call, outcomes: Sequence[Outcome]) -> None:
-        """The engine replied, with a translation or a refusal for each flight."""
+        """End a call with its reply: a translation or a refusal for each flight."""
         engine, now = call.engine, self._clock.time()
         engine.last_answer = now
         self._call_seconds.observe(now - call.started)
@@ -151,7 +151,7 @@ class Scheduler:
             self._dispatch()
 
     def lost(self, call: Call, problem: str, *, was_sent: bool) -> None:
-        """No reply will come. A call cannot be the cause if it was never sent, or if its engine was being stopped."""
+        """End a call that will get no reply, and eject its engine. Blame its flights if they could be the cause."""
         self._end(call)
         for flight in call.flights:
             if was_sent and not call.engine.is_retired:

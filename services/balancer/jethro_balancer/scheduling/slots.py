@@ -1,4 +1,4 @@
-"""What the scheduler knows of engines: their slots, their speed, and which is best for the next call."""
+"""Engines as the scheduler sees them: the calls in their slots, their speed, and which is best for the next call."""
 
 from collections.abc import Container
 from dataclasses import dataclass, field
@@ -6,14 +6,16 @@ from enum import IntEnum
 from typing import Protocol
 
 from jethro.transport.tracing import Headers
+from jethro.v1.balancer_pb2 import EngineOptions
+from jethro_balancer.scheduling.cache import Key
 from jethro_balancer.scheduling.clock import Timer
-from jethro_balancer.scheduling.flights import Flight
+from jethro_balancer.scheduling.job import Outcome, Sentence
 from jethro_balancer.scheduling.ranking import Ranking
 
 # Until an engine is measured, assume a slow one, so that it is not taken for frozen.
 UNKNOWN_SECONDS_PER_WORD = 0.05
 _CALL_WORDS = 3  # the fixed cost of a call, in words
-_MEMORY = 0.9  # of the measurements so far, at each new one
+_DECAY = 0.9  # the weight that earlier measurements keep at each new one
 
 
 class Delay(IntEnum):
@@ -22,6 +24,24 @@ class Delay(IntEnum):
     NONE = 0
     STRAGGLING = 1  # it is repeated, if a slot is idle
     OVERDUE = 2  # it moves to another engine, though its answer is still welcome
+
+
+@dataclass(eq=False, slots=True)
+class Flight:
+    """A text that has left the queue and is not yet answered. It may take several calls."""
+
+    key: Key
+    options: EngineOptions
+    words: int
+    sentences: list[Sentence]  # all that wait for it; empty once it is settled
+    calls: list["Call"] = field(default_factory=list)  # running now
+    failures: int = 0  # times that an engine failed while it ran
+    refusals: list[tuple["Engine", Outcome]] = field(default_factory=list)
+    is_translated: bool = False
+
+    @property
+    def is_wanted(self) -> bool:
+        return any(not sentence.job.is_closed for sentence in self.sentences)
 
 
 @dataclass(eq=False, slots=True)
@@ -36,11 +56,11 @@ class Call:
 
     @property
     def effort(self) -> int:
-        return self.flights[0].key.effort
+        return self.flights[0].options.effort
 
     @property
     def trace(self) -> Headers:
-        """That of the first job that waits for it."""
+        """The tracing headers of the first job that waits for the call."""
         return self.flights[0].sentences[0].job.trace if self.flights[0].sentences else ()
 
     @property
@@ -48,8 +68,8 @@ class Call:
         return sum(flight.words for flight in self.flights) + _CALL_WORDS
 
 
-class Driver(Protocol):
-    """Does an engine's I/O, and later tells the scheduler how it went."""
+class CallRunner(Protocol):
+    """The part of a driver that the scheduler uses. It reports back through `answered` and `lost`."""
 
     def start(self, call: Call) -> None: ...
 
@@ -63,7 +83,7 @@ class Driver(Protocol):
 @dataclass(eq=False, slots=True)
 class Engine:
     url: str
-    driver: Driver
+    driver: CallRunner
     slots: int = 0
     share: int | None = None  # of its slots, where other balancers use it too
     model: str = ""
@@ -77,7 +97,7 @@ class Engine:
     last_answer: float = float("-inf")
     refusals_in_a_row: int = 0
     translated_sentences: int = 0
-    # Fading sums of seconds and words, for each effort, since one costs many times another.
+    # Decaying sums of seconds and words. Each effort has its own, since their costs differ many times over.
     _measured: dict[int, tuple[float, float]] = field(default_factory=dict)
 
     @property
@@ -86,7 +106,7 @@ class Engine:
 
     @property
     def is_silent(self) -> bool:
-        """It has answered nothing since its oldest call began, so it may be frozen."""
+        """Whether it has answered nothing since its oldest call began, and so may be frozen."""
         return bool(self.calls) and self.last_answer <= next(iter(self.calls)).started
 
     @property
@@ -95,7 +115,7 @@ class Engine:
 
     def measure(self, call: Call, seconds: float) -> None:
         past_seconds, past_words = self._measured.pop(call.effort, (0.0, 0.0))
-        self._measured[call.effort] = _MEMORY * past_seconds + seconds, _MEMORY * past_words + call.words
+        self._measured[call.effort] = _DECAY * past_seconds + seconds, _DECAY * past_words + call.words
 
     def expected_seconds(self, call: Call) -> float:
         seconds, words = self._measured.get(call.effort, (self.tuned_seconds_per_word or UNKNOWN_SECONDS_PER_WORD, 1))
@@ -103,7 +123,7 @@ class Engine:
 
     @property
     def seconds_per_word(self) -> float:
-        """In one slot, at the effort used last. 0 if unknown."""
+        """The time that one slot takes for a word, at the effort used last. 0 if unknown."""
         seconds, words = next(reversed(self._measured.values()), (self.tuned_seconds_per_word, 1))
         return seconds / words
 

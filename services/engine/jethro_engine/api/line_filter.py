@@ -1,4 +1,4 @@
-"""A line in, a line out: in order, many at once, and each as soon as it is ready."""
+"""Translates a stream line for line. Many lines run at once, and each is written as soon as its turn comes."""
 
 import asyncio
 import contextlib
@@ -52,7 +52,7 @@ async def translate_lines(engine: Engine, lines: Iterable[bytes], write: Callabl
 
 
 async def _translate_line(engine: Engine, line: bytes) -> bytes:
-    """White space at the ends, and bytes that are not UTF-8, come back as they were."""
+    """Translate one line. White space at its ends, and bytes that are not UTF-8, come back as they were."""
     text = line.decode(errors="surrogateescape")
     if content := text.strip():
         text = text.replace(content, (await engine.translate(content))[0].text, 1)

@@ -5,6 +5,7 @@ from typing import Any
 
 import structlog
 
+from jethro.moses_protocol.call import TranslateCall
 from jethro.moses_protocol.codec import BAD_ARGUMENT, INTERNAL_ERROR, Fault
 from jethro.moses_protocol.description import DESCRIBE_METHOD
 from jethro.moses_protocol.server import Method
@@ -15,28 +16,24 @@ from jethro_engine.translation import Options, Translation
 MAX_STACK = 16  # programs written for Moses ask for stacks of hundreds
 MAX_NBEST = 100
 
-_FLAG = {"true": True, "false": False}
-_XML_INPUT = {"exclusive": True, "pass-through": False}
+_HONOURED = "stack", "nbest", "nbest-distinct", "word-align", "xml-input"
 
 log = structlog.get_logger()
 
 
 def methods(engine: Engine) -> dict[str, Method]:
     async def translate(arguments: tuple[Any, ...]) -> dict[str, Any]:
-        match arguments:
-            case [{"text": str(text)} as call]:
-                options = _read_options(call)
-            case _:
-                raise Fault(BAD_ARGUMENT, "translate takes one struct, with a string named text")
+        call = TranslateCall.read(arguments, _HONOURED)
+        options = _options_of(call)
         try:
-            translations = await engine.translate(text, options)
+            translations = await engine.translate(call.text, options)
         except MarkupError as error:
             raise Fault(BAD_ARGUMENT, str(error)) from None
         except UntranslatableError as error:
-            log.warning("text not translated", reason=str(error), characters=len(text))
+            log.warning("text not translated", reason=str(error), characters=len(call.text))
             raise Fault(INTERNAL_ERROR, str(error)) from None
         reply = {"text": translations[0].text, **_word_align(translations[0], options)}
-        if call.get("nbest"):
+        if call.nbest:
             reply["nbest"] = [
                 {"hyp": each.text, "totalScore": engine.settings.rank(each.score, each.length)}
                 | _word_align(each, options)
@@ -50,26 +47,13 @@ def methods(engine: Engine) -> dict[str, Method]:
     return {"translate": translate, DESCRIBE_METHOD: describe}
 
 
-def _read_options(call: dict[str, Any]) -> Options:
-    def number(key: str, least: int, most: int) -> int | None:
-        if key not in call:
-            return None
-        if type(call[key]) is not int or call[key] < least:
-            raise Fault(BAD_ARGUMENT, f"{key} must be an int of {least} or more")
-        return min(int(call[key]), most)
-
-    def switch(key: str, meanings: dict[str, bool]) -> bool:
-        value = call.get(key, False)
-        if not isinstance(meaning := meanings.get(value) if isinstance(value, str) else value, bool):
-            raise Fault(BAD_ARGUMENT, f"{key} must be the string {' or '.join(meanings)}")
-        return meaning
-
+def _options_of(call: TranslateCall) -> Options:
     return Options(
-        beam_size=number("stack", 1, MAX_STACK),
-        count=number("nbest", 0, MAX_NBEST) or 1,
-        distinct=switch("nbest-distinct", _FLAG),
-        aligned=switch("word-align", _FLAG),
-        has_markup=switch("xml-input", _XML_INPUT),
+        beam_size=min(call.stack, MAX_STACK) or None,
+        count=min(call.nbest, MAX_NBEST) or 1,
+        distinct=call.distinct,
+        aligned=call.word_align,
+        has_markup=call.has_markup,
     )
 
 

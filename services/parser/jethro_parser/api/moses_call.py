@@ -7,12 +7,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
+from jethro.moses_protocol.call import TranslateCall
 from jethro.moses_protocol.codec import BAD_ARGUMENT, PHRASE_MEMBERS, Fault
 from jethro.v1 import balancer_pb2
 
 _NO_PHRASE = (0, -2, -1, -1)  # as Moses aligns blank text
 BLANK_ANSWER = balancer_pb2.Answer(phrases=_NO_PHRASE, candidates=[balancer_pb2.Candidate(phrases=_NO_PHRASE)])
 
+_FLAGS = "align", "no-ReportSegmentation", "word-align", "nbest-distinct"
 _REFUSED = {
     "weights": "it would change the model for every caller",
     "time-out": "it kills a Moses server",
@@ -26,6 +28,8 @@ _REFUSED = {
 
 @dataclass(frozen=True)
 class MosesCall:
+    """What the gateway honours of a `TranslateCall`."""
+
     text: str
     align: bool
     mark_phrases: bool
@@ -35,28 +39,19 @@ class MosesCall:
 
     @classmethod
     def parse(cls, arguments: tuple[Any, ...], max_nbest: int) -> Self:
-        match arguments:
-            case [{"text": str(text), **options}]:
-                pass
-            case _:
-                raise Fault(BAD_ARGUMENT, "translate takes one struct, with a string named text")
-        for name in options.keys() & _REFUSED:
-            if options[name] not in ("false", "pass-through"):
-                raise Fault(BAD_ARGUMENT, f"{name} is refused: {_REFUSED[str(name)]}")
-        nbest = options.get("nbest", 0)
-        if type(nbest) is not int or not 0 <= nbest <= max_nbest:
+        """Read a caller's arguments, or raise a `Fault` if they are malformed or could harm an engine."""
+        call = TranslateCall.read(arguments, (*_FLAGS, "nbest"))
+        for name, value in arguments[0].items():
+            if name in _REFUSED and value not in ("false", "pass-through"):
+                raise Fault(BAD_ARGUMENT, f"{name} is refused: {_REFUSED[name]}")
+            if name in _FLAGS and not isinstance(value, str):  # such a call would kill a real Moses server
+                raise Fault(BAD_ARGUMENT, f'{name} is the string "true" or "false"')
+        if call.nbest > max_nbest:
             raise Fault(
                 BAD_ARGUMENT, f"nbest is an integer from 0 to {max_nbest} (the server's --max-alternatives, plus 1)"
             )
-
-        def flag(name: str) -> bool:
-            value = options.get(name, "false")
-            if not isinstance(value, str) or not value:
-                raise Fault(BAD_ARGUMENT, f'{name} is the string "true" or "false"')
-            return value != "false"
-
-        align, plain = flag("align"), flag("no-ReportSegmentation")
-        return cls(text, align, align and not plain, flag("word-align"), nbest, flag("nbest-distinct"))
+        mark_phrases = call.align_phrases and not call.omit_phrase_marks
+        return cls(call.text, call.align_phrases, mark_phrases, call.word_align, call.nbest, call.distinct)
 
     def reply(self, answer: balancer_pb2.Answer) -> dict[str, Any]:
         reply = self._describe("text", answer)

@@ -1,6 +1,6 @@
 """The default policy. It never leaves a slot idle, and chooses anew for each sentence:
 
-1. the flow (a caller's jobs of one priority) that has had least, for its weight;
+1. the flow (a caller's jobs of one priority) that has been served the fewest words for its weight;
 2. that flow's job with the earliest due date, which is its arrival plus a multiple of its remaining work;
 3. that job's earliest sentence, unless a longer one would otherwise finish last.
 
@@ -36,7 +36,7 @@ class Adaptive(Policy):
         self._flows: dict[tuple[str, int], _Flow] = {}
         self._waiting: Ranking[_Flow] = Ranking()
         self._waiting_weight = 0.0
-        # What a flow that never stopped waiting would have had. A flow joins here, so it cannot save up while idle.
+        # The `served` of a flow that was never idle. A flow that starts waiting is raised to it: idling earns nothing.
         self._served = 0.0
 
     def open(self, job: Job) -> None:

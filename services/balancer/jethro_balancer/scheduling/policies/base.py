@@ -1,4 +1,4 @@
-"""What a policy is."""
+"""The interface of a scheduling policy."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ class Policy(ABC):
         self.slots = slots
 
     def current_levels(self) -> dict[str, Level]:
-        """By size class, for a policy that has them."""
+        """The level that a new job of each size class would get. Empty for a policy without levels."""
         return {}
 
     @abstractmethod

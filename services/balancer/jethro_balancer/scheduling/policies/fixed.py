@@ -1,4 +1,4 @@
-"""Policies that give each job a level for life, as the paper's parser gives it a pool of processes."""
+"""Policies that give each job one level from start to end, as the paper's parser gives it a pool of processes."""
 
 from abc import abstractmethod
 from collections import deque

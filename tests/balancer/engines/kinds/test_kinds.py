@@ -1,24 +1,24 @@
 import pytest
 
 from jethro.moses_protocol import codec
-from jethro.pair import Pair
-from jethro_balancer.engines.translate_call import MOSES, NEURAL, encode, objection
-from jethro_balancer.scheduling.cache import Key
+from jethro.v1.balancer_pb2 import EngineOptions
+from jethro_balancer.engines.kinds import BUILTIN, MOSES
 from jethro_balancer.scheduling.job import Extras
 
 
-def struct(kind, text, **extras):
-    return codec.decode_call(encode(kind, [Key(Pair("es", "en"), "", 0, text, Extras(**extras), "")]))[1][0]
+def struct(kind, text, candidates=0, **extras):
+    call = kind.call_for(text, Extras(**extras), EngineOptions(candidates=candidates))
+    return codec.decode_call(kind.encode([call]))[1][0]
 
 
 def test_the_built_in_engine_is_asked_only_for_what_is_wanted():
-    assert struct(NEURAL, "a < b") == {"text": "a < b"}
+    assert struct(BUILTIN, "a < b") == {"text": "a < b"}
     flags = {"word-align": "true", "nbest-distinct": "true"}
-    assert struct(NEURAL, "a", align=True, candidates=3) == {"text": "a", "nbest": 3, **flags}
+    assert struct(BUILTIN, "a", align=True, candidates=3) == {"text": "a", "nbest": 3, **flags}
 
 
 def test_a_forced_translation_cannot_become_markup():
-    forced = struct(NEURAL, "<a> luz &", forced=((4, 7, '"/><x'),))
+    forced = struct(BUILTIN, "<a> luz &", forced=((4, 7, '"/><x'),))
     assert forced == {"text": '&lt;a&gt; <n translation="&quot;/&gt;&lt;x">luz</n> &amp;', "xml-input": "exclusive"}
     assert struct(MOSES, "&amp; luz", forced=((6, 9, "light"),))["text"] == '&amp; <n translation="light">luz</n>'
 
@@ -36,5 +36,5 @@ def test_a_forced_translation_cannot_become_markup():
     ],
 )
 def test_a_span_that_could_harm_moses_is_not_sent(forced):
-    assert objection(MOSES, "la luz", Extras(forced=tuple(forced)))
-    assert not objection(MOSES, "la luz", Extras(forced=((0, 2, "the"), (3, 6, "light"))))
+    assert MOSES.objection("la luz", Extras(forced=tuple(forced)), EngineOptions())
+    assert not MOSES.objection("la luz", Extras(forced=((0, 2, "the"), (3, 6, "light"))), EngineOptions())

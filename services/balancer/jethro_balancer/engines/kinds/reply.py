@@ -1,11 +1,10 @@
-"""Reads an engine's reply to `translate`. Whatever it holds, an outcome is fit to be sent to a parser."""
+"""Reads an engine's reply to `translate`. Malformed parts are dropped, so that every outcome fits an `Answer`."""
 
 import math
 from typing import Any
 
 from jethro.moses_protocol import codec
-from jethro_balancer.engines.translate_call import MAX_CHARACTERS
-from jethro_balancer.scheduling.job import Candidate, Outcome
+from jethro_balancer.scheduling.job import MAX_CHARACTERS, Candidate, Outcome
 
 MAX_TRANSLATION_CHARACTERS = 5 * MAX_CHARACTERS
 _LINKS_START, _LINKS_END = b"<name>word-align</name>", b"</array></value>"
@@ -64,7 +63,7 @@ def _structs(value: Any) -> list[dict[str, Any]]:
 
 
 def _flatten_alignments(body: bytes) -> bytes:
-    """As XML, an alignment takes ten times longer to parse than the rest of a reply. Make it a string of numbers."""
+    """Rewrite each alignment as a string of numbers. As XML it takes ten times longer to parse than the rest."""
     parts = body.split(_LINKS_START)
     for index, part in enumerate(parts[1:], 1):
         links, end, rest = part.partition(_LINKS_END)

@@ -1,7 +1,7 @@
 import pytest
 
 from jethro.moses_protocol import codec
-from jethro_balancer.engines.xmlrpc_reply import decode
+from jethro_balancer.engines.kinds.reply import decode
 from tests.support.shared import shared
 
 

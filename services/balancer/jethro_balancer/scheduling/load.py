@@ -1,0 +1,18 @@
+"""How busy a balancer keeps its engines. Replicas divide the slots by it."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+
+class Usage(NamedTuple):
+    """One engine, as this balancer sees it."""
+
+    slots: int
+    busy: int
+
+
+class Load(NamedTuple):
+    """One pair, as this balancer sees it."""
+
+    unanswered: int  # sentences
+    engines: Mapping[str, Usage]  # by URL
