@@ -1,8 +1,10 @@
 """Who may call a server, and what their credentials say they are called."""
 
+import asyncio
 import ssl
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterable, Awaitable, Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, Self, cast
@@ -13,11 +15,18 @@ import structlog
 from grpc_health.v1 import health
 
 from jethro.errors import JethroError
+from jethro.serving.streams import discard_requests, streams_requests
 from jethro.serving.tokens import Grant, Grants, digest, read_tokens
 from jethro.settings.credentials import ServiceCredentials
 from jethro.tls import TLS
 from jethro.transport.reloading import Reloading, Value
 from jethro.transport.tracing import Headers
+
+Context = grpc.aio.ServicerContext[Any, Any]
+
+# Bounds on the time and the memory that callers without a token can take. See `Access._refuse_stream`.
+LINGER_SECONDS = 1.0
+MAX_LINGERING_CALLS = 4
 
 log = structlog.get_logger()
 
@@ -42,6 +51,7 @@ class Access(grpc.aio.ServerInterceptor):
         self._tls = tls
         self._grants = grants
         self._certificates = follow_files(tls.paths, tls.server_certificates) if tls else None
+        self._lingering = asyncio.Semaphore(MAX_LINGERING_CALLS)
 
     @classmethod
     def for_callers(cls, tls: TLS | None, tokens: Path | None) -> Self:
@@ -66,7 +76,7 @@ class Access(grpc.aio.ServerInterceptor):
             return grant.caller
         raise JethroError(grpc.StatusCode.UNAUTHENTICATED, problem)
 
-    def caller_of(self, context: "grpc.aio.ServicerContext[Any, Any]") -> str:
+    def caller_of(self, context: Context) -> str:
         names = context.auth_context().get("x509_common_name") if self._tls and self._tls.ca else None
         name = next(iter(names or ()), b"").decode(errors="replace")
         return self.identify(bearer_token(headers_of(context)), name)
@@ -80,9 +90,19 @@ class Access(grpc.aio.ServerInterceptor):
             try:
                 self.identify(bearer_token(handler_call_details.invocation_metadata))
             except JethroError as error:
-                # This shape of handler fits every method, and reads none of the request.
-                return grpc.stream_stream_rpc_method_handler(partial(_refuse, error))
+                refuse = self._refuse_stream if streams_requests(handler_call_details.method) else _refuse
+                # This shape of handler fits every method, and gRPC reads no request for it until asked.
+                return grpc.stream_stream_rpc_method_handler(partial(refuse, error))
         return await continuation(handler_call_details)
+
+    async def _refuse_stream(self, error: JethroError, requests: AsyncIterable[bytes], context: Context) -> None:
+        """Refuse once the caller has finished writing, or has had a moment to. `jethro.serving.streams` says why."""
+        remaining = context.time_remaining()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(LINGER_SECONDS if remaining is None else min(LINGER_SECONDS, remaining / 2)):
+                async with self._lingering:
+                    await discard_requests(requests)
+        await error.abort(context)
 
     @property
     def interceptors(self) -> list[grpc.aio.ServerInterceptor]:
@@ -101,11 +121,11 @@ class Access(grpc.aio.ServerInterceptor):
         return grpc.dynamic_ssl_server_credentials(in_use, fetch, require_client_authentication=bool(self._tls.ca))  # type: ignore[arg-type]
 
 
-def headers_of(context: "grpc.aio.ServicerContext[Any, Any]") -> Headers:
+def headers_of(context: Context) -> Headers:
     return cast(Headers, context.invocation_metadata() or ())
 
 
-async def _refuse(error: JethroError, _requests: object, context: "grpc.aio.ServicerContext[Any, Any]") -> None:
+async def _refuse(error: JethroError, _requests: object, context: Context) -> None:
     await error.abort(context)
 
 

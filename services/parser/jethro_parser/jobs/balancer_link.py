@@ -88,7 +88,7 @@ class JobStream:
             return answers
 
     async def finish(self) -> None:
-        with suppress(grpc.RpcError):  # the job is whole, whatever happens to the balancer now
+        with suppress(grpc.RpcError, grpc.aio.InternalError):  # the job is whole, whatever happens to the balancer now
             await self._call.done_writing()
             await self._call.code()
 
@@ -117,7 +117,7 @@ class JobStream:
         try:
             response = await self._call.read()
         except grpc.RpcError as error:
-            raise _own_error(error) from None
+            raise await self._explain(error) from None
         if not isinstance(response, _Response):
             raise ConnectionLostError(grpc.StatusCode.UNAVAILABLE, "the balancer ended the job early; try again")
         if response.HasField("failure"):
@@ -127,6 +127,19 @@ class JobStream:
         self.engine_kind = response.engine_kind or self.engine_kind
         self.window = response.window
         return response.answers
+
+    async def _explain(self, error: grpc.RpcError) -> JethroError:
+        """Find why the call ended. If a write crossed its end, grpc.aio has put INTERNAL in place of its status."""
+        if error.code() is grpc.StatusCode.INTERNAL:
+            if time.monotonic() >= self._deadline:
+                return _past_deadline()
+            if not self._sent:  # a token is refused only as a call opens
+                try:
+                    await _ask_status(self._dialer, min(STATUS_SECONDS, self._deadline - time.monotonic()))
+                except grpc.RpcError as refusal:  # a call with one request keeps its status
+                    if refusal.code() is grpc.StatusCode.UNAUTHENTICATED:
+                        error = refusal
+        return _own_error(error)
 
 
 class BalancerLink:
@@ -170,15 +183,10 @@ class BalancerLink:
             stream.cancel()
 
     async def status(self, timeout: float | None) -> balancer_pb2.Status:
-        call = self._dialer.stub.WatchStatus(
-            balancer_pb2.WatchStatusRequest(), timeout=timeout or STATUS_SECONDS, metadata=self._dialer.metadata
-        )
         try:
-            return (await anext(aiter(call))).status
+            return await _ask_status(self._dialer, timeout or STATUS_SECONDS)
         except grpc.RpcError as error:
             raise _own_error(error) from None
-        finally:
-            call.cancel()
 
     async def close(self) -> None:
         await self._dialer.close()
@@ -189,10 +197,22 @@ def _engine_options(request: parser_pb2.TranslateRequest) -> balancer_pb2.Engine
     return balancer_pb2.EngineOptions(effort=request.effort, candidates=candidates)
 
 
+async def _ask_status(dialer: _Dialer, timeout: float) -> balancer_pb2.Status:
+    call = dialer.stub.WatchStatus(balancer_pb2.WatchStatusRequest(), timeout=timeout, metadata=dialer.metadata)
+    try:
+        return (await anext(aiter(call))).status
+    finally:
+        call.cancel()
+
+
+def _past_deadline() -> JethroError:
+    return JethroError(grpc.StatusCode.DEADLINE_EXCEEDED, "the job did not finish before its deadline")
+
+
 def _own_error(error: grpc.RpcError) -> JethroError:
     """The balancer reports a job's faults in messages. A status is about the deadline or the link itself."""
     if error.code() is grpc.StatusCode.DEADLINE_EXCEEDED:
-        return JethroError(error.code(), "the job did not finish before its deadline")
+        return _past_deadline()
     if error.code() is grpc.StatusCode.UNAUTHENTICATED:  # which the caller would take for its own fault
         return JethroError(grpc.StatusCode.UNAVAILABLE, "the balancer refuses this parser's --service-token")
     reason = JethroError.from_rpc(error, "it").message
