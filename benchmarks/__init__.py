@@ -1,1 +1,1 @@
-"""Measurements of speed and quality. docs/benchmarks.md has their figures."""
+"""Measurements of speed and quality. The README lists the pages that have their figures."""
