@@ -557,6 +557,9 @@ spec:
             - --to=de
             - --threads=1
             - --log-level=info
+          env:
+            - name: JETHRO_CATALOG
+              value: "off"
           resources:
             limits:
               cpu: 1
@@ -713,7 +716,7 @@ spec:
 apiVersion: batch/v1
 kind: Job
 metadata:
-  name: jethro-tuner-en-de-274dd021
+  name: jethro-tuner-en-de-8217922d
   namespace: "jethro"
   labels:
     app.kubernetes.io/name: jethro
@@ -765,6 +768,9 @@ spec:
             - --to=de
             - --threads=1
             - --log-level=info
+          env:
+            - name: JETHRO_CATALOG
+              value: "off"
           resources:
             limits:
               cpu: 1

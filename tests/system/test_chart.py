@@ -134,6 +134,24 @@ def test_a_pools_resources_and_volume_replace_the_defaults_whole():
     assert "--threads=8" in built_in["containers"][0]["args"]
 
 
+def test_a_hub_pool_never_takes_a_model_from_the_catalogue_unless_told_to():
+    def environments(pool):
+        objects = render({"pools": [pool]})
+        pods = [
+            each["spec"]["template"]["spec"] for (kind, _), each in objects.items() if kind in ("Deployment", "Job")
+        ]
+        containers = (each for pod in pods for each in (*pod.get("initContainers", []), *pod["containers"]))
+        return [each.get("env") for each in containers if each["name"] == "engine"]
+
+    hub = {"name": "hub", "pair": "en-de"}
+    off, mirror = ({"name": "JETHRO_CATALOG", "value": value} for value in ("off", "http://mirror/models.json"))
+    token = {"name": "HF_TOKEN", "value": "x"}
+    assert environments(hub) == [[off]] * 2  # the engine's pod and the tuner's
+    assert environments(hub | {"env": [token]}) == [[off, token]] * 2
+    assert environments(hub | {"env": [mirror]}) == [[mirror]] * 2
+    assert not any(environments(MOSES))
+
+
 def test_awkward_names_give_valid_and_distinct_objects():
     values, deployments = {"pools": [MOSES | {"name": "a" * 16}], "access": {"tokensSecret": "123"}}, []
     for release in ("machine-translation-service-prod", "machine-translation-service-test", "mt.prod", "mt-prod", "7"):

@@ -110,7 +110,16 @@ args:
   {{- range $pool.args }}
   - {{ quote . }}
   {{- end }}
-{{- with $pool.env }}
+{{- $env := $pool.env | default list }}
+{{- /* A pod's cache starts empty, so it would otherwise take the catalogue's model in place of the hub's. */}}
+{{- $usesHub := eq $pool.model.source "hub" }}
+{{- range $env }}
+  {{- $usesHub = and $usesHub (ne .name "JETHRO_CATALOG") }}
+{{- end }}
+{{- if $usesHub }}
+  {{- $env = prepend $env (dict "name" "JETHRO_CATALOG" "value" "off") }}
+{{- end }}
+{{- with $env }}
 env:
   {{- toYaml . | nindent 2 }}
 {{- end }}
