@@ -14,6 +14,7 @@ from jethro.pair import Pair
 
 Architecture = Literal["base", "base-memory", "tiny"]  # the best first
 
+_MAX_PAIRS = 2000  # Mozilla has about 100, and choosing among unreleased ones takes quadratic time
 _MAX_MODEL_BYTES = 2**30  # the largest published model has 44 MB
 _PATH_SEGMENT = re.compile(r"[^\x00-\x1f\\:]+")
 
@@ -64,7 +65,7 @@ class Entry(msgspec.Struct, frozen=True, rename="camel"):
 
 
 class _Document(msgspec.Struct, rename="camel"):
-    models: dict[str, Any]
+    models: Annotated[dict[str, Any], msgspec.Meta(max_length=_MAX_PAIRS)]
     base_url: str = ""
 
 

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
@@ -15,6 +15,7 @@ from jethro.files import write_atomically
 from jethro.models.catalog import Catalog, parse_catalog
 from jethro.models.errors import StoreError, UnreachableError
 from jethro.settings.models import MOZILLA_CATALOG
+from jethro.text import decode, marked_encoding
 
 CATALOG_SECONDS = 4.0  # for the whole request
 STALL_SECONDS = 20.0  # for a download that receives nothing
@@ -124,14 +125,14 @@ def _read_in_time(url: str) -> bytes:
 
 
 def _parse(content: bytes, url: str) -> Catalog:
-    catalog = parse_catalog(content.decode("utf-8-sig"))
+    catalog = parse_catalog(decode(content, marked_encoding(content)).removeprefix("\ufeff"))
     return replace(catalog, base=_find_base(catalog.base, url))
 
 
 def _find_base(base_url: str, url: str) -> str:
     """A copy of Mozilla's catalogue is a mirror: its files are beside it, or beside its folder `db`, as at Mozilla."""
     if not base_url or (base_url.startswith(_MOZILLA_BUCKETS) and url != MOZILLA_CATALOG):
-        return urljoin(url, ".").removesuffix("/db/")
+        return urljoin(url, ".." if PurePosixPath(urlsplit(url).path).parent.name == "db" else ".")
     base = urljoin(url, base_url)
     if _is_remote(base) or (urlsplit(base).scheme == "file" and not _is_remote(url)):
         return base
