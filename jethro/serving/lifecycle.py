@@ -10,6 +10,8 @@ import os
 import signal
 import socket
 import threading
+from collections.abc import Coroutine
+from typing import Any
 
 import click
 import structlog
@@ -20,6 +22,16 @@ SUPERVISED_VARIABLE = "JETHRO_SUPERVISED"
 GRACE_SECONDS = 20.0  # for work in progress after SIGTERM; under the 30 s that Kubernetes allows by default
 
 log = structlog.get_logger()
+
+
+def run_event_loop(service: Coroutine[Any, Any, None]) -> None:
+    """Run a service on uvloop, which is faster than asyncio's own loop but is not made for every platform."""
+    try:
+        from uvloop import new_event_loop
+    except ImportError:
+        from asyncio import new_event_loop  # type: ignore[assignment]
+    with asyncio.Runner(loop_factory=new_event_loop) as runner:
+        runner.run(service)
 
 
 def follow_supervisor() -> None:

@@ -10,7 +10,7 @@ def cluster(request):
     """A new namespace that enforces the restricted profile, with a pod to call from."""
     context = request.config.getoption("--context")
     if not context:
-        pytest.skip("needs a cluster: run `make test-cluster`")
+        pytest.fail("needs a cluster: run `make test-cluster`")
     cluster = Cluster(context, f"jethro-test-{secrets.token_hex(3)}", request.config.getoption("--image"))
     cluster.kubectl(f"create namespace {cluster.namespace}")
     try:

@@ -1,6 +1,7 @@
 """TLS and tokens, through `jethro serve` and through services that are started one by one."""
 
 import os
+import queue
 import ssl
 import subprocess
 import time
@@ -13,6 +14,7 @@ import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 import jethro
+from jethro.files import write_atomically
 from jethro.serving.tokens import digest, read_tokens
 from jethro.transport.reloading import CHECK_SECONDS
 from jethro.v1 import balancer_pb2, parser_pb2, parser_pb2_grpc, tuner_pb2
@@ -50,10 +52,10 @@ def assert_every_method_is_guarded(address, proto):
 
 
 @contextmanager
-def serving(engine, *options):
+def serving(engine, *options, **pipes):
     port = free_port()
     command = [*JETHRO, "serve", f"--listen=127.0.0.1:{port}", f"--engine=es-en={engine.url}", "--log-level=error"]
-    with subprocess.Popen([*command, *options]) as process:
+    with subprocess.Popen([*command, *options], **pipes) as process:
         try:
             wait_until(lambda: is_listening(port), 60)
             yield process, f"127.0.0.1:{port}"
@@ -65,7 +67,9 @@ def serving(engine, *options):
 def server(tmp_path_factory):
     tokens, engine, port = tmp_path_factory.mktemp("access") / "tokens", StandIn(shift), free_port()
     tokens.write_text(f"# staff\nalice {ALICE}\nbob,{BOB},2999-01-01\nalice {OLD} 2020-01-01T00:00:00Z\n")
-    with serving(engine, f"--tokens={tokens}", "--max-caller-jobs=1", f"--xmlrpc=:{port}") as (process, address):
+    options, log = (f"--tokens={tokens}", "--max-caller-jobs=1", f"--xmlrpc=:{port}"), tokens.with_name("log")
+    with log.open("w") as stderr, serving(engine, *options, stderr=stderr) as (process, address):
+        process.log = log
         process.address, process.tokens, process.engine, process.xmlrpc_port = address, tokens, engine, port
         yield process
     engine.kill()
@@ -125,31 +129,46 @@ def test_the_token_and_not_the_request_says_whose_quota_it_is(server):
         assert code_of(alice.translate, "Uno.", **ES_EN, caller="bob") is grpc.StatusCode.RESOURCE_EXHAUSTED
         assert code_of(bob.translate, "Uno.", **ES_EN, caller="alice") is grpc.StatusCode.OK
         stalled.close()
+    wait_until(lambda: try_translate(server.address, token=ALICE) is grpc.StatusCode.OK)  # her one place is free again
+
+
+def replace_tokens(server, text):
+    """The server would take a file that it caught empty, between truncating and writing, for a good one."""
+    with write_atomically(server.tokens) as file:
+        file.write(text.encode())
 
 
 def test_a_revoked_token_starts_no_more_jobs_on_its_open_stream(server):
-    token, before = "temporary-0123456789", server.tokens.read_text()
-    server.tokens.write_text(f"{before}guest {token}\n")
+    token, before, steps = "temporary-0123456789", server.tokens.read_text(), queue.Queue()
+    replace_tokens(server, f"{before}guest {token}\n")
     wait_until(lambda: try_translate(server.address, token=token) is grpc.StatusCode.OK)
 
-    def steps():
-        server.tokens.write_text(before)
-        wait_until(lambda: try_translate(server.address, token=token) is UNAUTHENTICATED)
-        yield parser_pb2.TranslateStreamRequest(job_id="a", start=parser_pb2.TranslateRequest(text="Uno.", **ES_EN))
+    def end_of(job_id):
+        request = parser_pb2.TranslateRequest(text="Uno.", **ES_EN)
+        steps.put(parser_pb2.TranslateStreamRequest(job_id=job_id, start=request))
+        return next(event for event in events if not event.HasField("response"))
 
     with grpc.insecure_channel(server.address) as channel:
         stub = parser_pb2_grpc.ParserServiceStub(channel)
-        (event,) = stub.TranslateStream(steps(), metadata=[("authorization", f"Bearer {token}")])
-    assert event.failure.code == UNAUTHENTICATED.value[0]
+        events = stub.TranslateStream(iter(steps.get, None), metadata=[("authorization", f"Bearer {token}")])
+        assert end_of("before").done
+        replace_tokens(server, before)
+        wait_until(lambda: try_translate(server.address, token=token) is UNAUTHENTICATED)
+        assert end_of("after").failure.code == UNAUTHENTICATED.value[0]
+        steps.put(None)
 
 
 def test_a_bad_edit_leaves_the_last_tokens_in_force(server):
+    def is_refused():
+        assert try_translate(server.address, token=BOB) is grpc.StatusCode.OK  # a call makes it look at the file
+        return "file refused" in server.log.read_text()
+
     before = server.tokens.read_text()
-    server.tokens.write_text("half a line")
-    time.sleep(CHECK_SECONDS)
+    replace_tokens(server, "half a line")
+    wait_until(is_refused)
     assert try_translate(server.address, token=BOB) is grpc.StatusCode.OK
     assert try_translate(server.address) is UNAUTHENTICATED
-    server.tokens.write_text(before)
+    replace_tokens(server, before)
 
 
 def test_mutual_tls_and_its_rotation(moses, tmp_path):
@@ -185,7 +204,7 @@ def test_mutual_tls_and_its_rotation(moses, tmp_path):
             retired = authority.issue(tmp_path / "retired")
             stranger.issue(tmp_path / "server")
             stranger.issue(tmp_path / "client", "alice")
-            time.sleep(CHECK_SECONDS)
+            time.sleep(CHECK_SECONDS)  # the promise: every call from then on uses the new files
             assert try_translate(address, tls=foreign) is grpc.StatusCode.OK
             assert try_translate(address, tls=replace(retired, ca=foreign.ca)) is grpc.StatusCode.UNAVAILABLE
             assert client.translate("Dos.", **ES_EN).text == "Doso."

@@ -11,6 +11,7 @@ import grpc
 
 import jethro
 from jethro.v1 import balancer_pb2, balancer_pb2_grpc
+from tests.support.child_coverage import save_coverage
 from tests.support.services import free_port, is_listening, wait_until
 from tests.support.shared import ROOT
 
@@ -64,6 +65,7 @@ class Replicas(ExitStack):
         where = [f"--port={port}"] if service == "standin" else [f"--listen=127.0.0.1:{port}", "--log-level=error"]
         replica = Replica(service, port, *where, *arguments, **variables)
         self.callback(replica.kill)
+        self.callback(lambda: save_coverage([replica.process]))
         return replica
 
     def balancers(self, count, urls, *arguments):

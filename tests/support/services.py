@@ -11,6 +11,8 @@ from jethro.pair import Pair
 from jethro.serving.supervisor import LocalServices
 from jethro.settings.balancer import BalancerSettings
 from jethro.settings.engines import EngineSpec
+from tests.support.child_coverage import save_coverage
+from tests.support.ports import free_port as free_port
 
 ES_EN = {"source": "es", "target": "en"}
 JETHRO = [sys.executable, "-m", "jethro"]
@@ -20,6 +22,7 @@ class Services(ExitStack):
     def start(self, *engines, log_level="error", **settings):
         """Each engine has a `url` and serves es-en. The client gains `address` and `services`."""
         services = self.enter_context(LocalServices(log_level))
+        self.callback(lambda: save_coverage([child.process for child in services.children]))
         specs = [EngineSpec(Pair("es", "en"), engine.url) for engine in engines]
         address = services.start(specs, BalancerSettings(**{"cache_size": 0} | settings))
         client = self.enter_context(jethro.Client(str(address)))
@@ -48,11 +51,6 @@ def wait_until(condition, seconds=30):
         assert time.monotonic() < deadline, "the condition never held"
         time.sleep(0.01)
     return result
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def balancer_address(client):

@@ -5,12 +5,16 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.skips import NO_SHARED_FOLDER
+
 ROOT = Path(__file__).parents[2]
 SHARED = Path(os.environ.get("JETHRO_SHARED", ROOT.parent / "shared"))
 
 
 def shared(name):
-    """The path of a shared file; skips the test where it is absent."""
+    """The path of a shared file. Skips the test where it is absent, which CI allows only if the whole folder is."""
+    if not SHARED.is_dir():
+        pytest.skip(NO_SHARED_FOLDER)
     if not (SHARED / name).exists():
         pytest.skip(f"{name} is not in the folder that JETHRO_SHARED names")
     return SHARED / name

@@ -11,8 +11,9 @@ from tests.support import real_moses
 from tests.support.replicas import Replicas
 from tests.support.services import free_port
 from tests.support.shared import shared
+from tests.support.skips import NO_MOSES
 
-pytestmark = pytest.mark.skipif(not real_moses.BINARY, reason="JETHRO_MOSES does not name a Moses binary")
+pytestmark = pytest.mark.skipif(not real_moses.BINARY, reason=NO_MOSES)
 
 FLAGS = ("align", "word-align", "nbest-distinct", "no-ReportSegmentation")
 

@@ -11,8 +11,9 @@ import sacrebleu
 from tests.support import real_moses
 from tests.support.services import ES_EN, Services, run_jethro
 from tests.support.shared import shared
+from tests.support.skips import NO_MOSES
 
-pytestmark = pytest.mark.skipif(not real_moses.BINARY, reason="JETHRO_MOSES does not name a Moses binary")
+pytestmark = pytest.mark.skipif(not real_moses.BINARY, reason=NO_MOSES)
 
 
 @pytest.mark.timeout(900)

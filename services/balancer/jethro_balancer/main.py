@@ -7,13 +7,12 @@ from functools import partial
 from pathlib import Path
 
 import click
-import uvloop
 
 from jethro.levels import Levels, read_levels
 from jethro.pair import Pair
 from jethro.serving.access import Access, follow_files
 from jethro.serving.grpc_server import serve_grpc
-from jethro.serving.lifecycle import follow_supervisor
+from jethro.serving.lifecycle import follow_supervisor, run_event_loop
 from jethro.serving.logs import configure_logs
 from jethro.serving.program import run
 from jethro.serving.traces import configure_traces
@@ -91,7 +90,7 @@ def command(
             add_service = partial(balancer_pb2_grpc.add_BalancerServiceServicer_to_server, BalancerService(balancer))
             await serve_grpc(listen, "jethro.v1.BalancerService", add_service, access, health)
 
-    uvloop.run(serve())
+    run_event_loop(serve())
 
 
 def _members(engines: Sequence[EngineSpec]) -> dict[Pair, list[Member]]:

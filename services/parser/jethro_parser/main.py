@@ -3,11 +3,10 @@
 from contextlib import AsyncExitStack
 
 import click
-import uvloop
 
 from jethro.serving.access import Access
 from jethro.serving.grpc_server import serve_grpc
-from jethro.serving.lifecycle import follow_supervisor
+from jethro.serving.lifecycle import follow_supervisor, run_event_loop
 from jethro.serving.logs import configure_logs
 from jethro.serving.program import run
 from jethro.serving.traces import configure_traces
@@ -67,7 +66,7 @@ def command(
                 await stack.enter_async_context(serving_xmlrpc(public.xmlrpc, gateway.route, public.tls, "--xmlrpc"))
             await serve_grpc(listen, CONTRACT.full_name, service.add_to, access, health, max_message_bytes)
 
-    uvloop.run(serve())
+    run_event_loop(serve())
 
 
 def main() -> None:
