@@ -5,7 +5,7 @@ with jethro.Client("localhost:50051") as client:
 """
 
 from jethro.client.asynchronous import AsyncClient
-from jethro.client.results import Alternative, JobWarning, Piece, Result, Sentence, WordLink
+from jethro.client.results import Alternative, DetectedLanguage, JobWarning, Piece, Result, Sentence, WordLink
 from jethro.client.synchronous import Client
 from jethro.errors import JethroError
 from jethro.pair import Pair
@@ -16,6 +16,7 @@ __all__ = [
     "Alternative",
     "AsyncClient",
     "Client",
+    "DetectedLanguage",
     "JethroError",
     "JobWarning",
     "Pair",

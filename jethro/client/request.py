@@ -54,3 +54,10 @@ def make_request(document: str | bytes, source: str, target: str, options: JobOp
         return parser_pb2.TranslateRequest(source=source, target=target, **fields)
     except UnicodeEncodeError:
         raise invalid("the text holds a lone surrogate; pass the original bytes instead") from None
+
+
+def make_detection_request(
+    document: str | bytes, format_name: str | None, encoding: str | None
+) -> parser_pb2.DetectLanguageRequest:
+    request = make_request(document, "", "", {"format": format_name, "encoding": encoding})
+    return parser_pb2.DetectLanguageRequest(**{field.name: value for field, value in request.ListFields()})

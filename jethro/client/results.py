@@ -1,10 +1,11 @@
 """What a job gives back."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
-from jethro.v1 import parser_pb2
+from jethro.pair import Pair
+from jethro.v1 import common_pb2, parser_pb2
 
 _WARNING_KINDS = {number: name.removeprefix("WARNING_KIND_").lower() for name, number in parser_pb2.WarningKind.items()}
 
@@ -16,6 +17,11 @@ class JobWarning(NamedTuple):
 
     def __str__(self) -> str:
         return f"line {self.line}: {self.message}" if self.line else self.message
+
+
+class DetectedLanguage(NamedTuple):
+    language: str
+    confidence: float  # from 0 to 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +72,8 @@ class Piece:
     warnings: list[JobWarning]
     sentences: list[Sentence]
     progress: float  # from 0 to 1
+    source: str = ""  # the language translated from, as it is served
+    route: list[Pair] = field(default_factory=list)  # two pairs if it goes through English; none if it needs no engine
 
     @classmethod
     def from_response(cls, response: parser_pb2.TranslateResponse) -> Self:
@@ -77,6 +85,8 @@ class Piece:
             [JobWarning(_WARNING_KINDS.get(w.kind, "unspecified"), w.message, w.line) for w in response.warnings],
             list(map(Sentence.from_message, response.sentences)),
             progress.done_characters / progress.total_characters if progress.total_characters else 1.0,
+            response.source,
+            _pairs(response.route),
         )
 
 
@@ -89,6 +99,8 @@ class Result:
     content: bytes
     warnings: list[JobWarning]
     sentences: list[Sentence]
+    source: str = ""  # these two are as in `Piece`
+    route: list[Pair] = field(default_factory=list)
 
     @classmethod
     def from_pieces(cls, pieces: Sequence[Piece]) -> Self:
@@ -98,4 +110,21 @@ class Result:
             b"".join(piece.content for piece in pieces),
             [warning for piece in pieces for warning in piece.warnings],
             [sentence for piece in pieces for sentence in piece.sentences],
+            pieces[-1].source,
+            pieces[-1].route,
         )
+
+
+def read_detected(response: parser_pb2.DetectLanguageResponse) -> list[DetectedLanguage]:
+    return [DetectedLanguage(each.language, each.confidence) for each in response.languages]
+
+
+def read_routes(response: parser_pb2.ListLanguagesResponse) -> dict[Pair, list[Pair]]:
+    """A server that cannot pivot lists no routes, since each of its pairs is its own."""
+    pairs = _pairs(response.pairs)
+    routes = [_pairs(route.steps) for route in response.routes] or [[pair] for pair in pairs]
+    return dict(zip(pairs, routes, strict=True))
+
+
+def _pairs(messages: Iterable[common_pb2.Pair]) -> list[Pair]:
+    return [Pair(each.source, each.target) for each in messages]

@@ -6,10 +6,11 @@ from typing import Self, Unpack
 
 import grpc
 
-from jethro.client.request import JobOptions, make_request
-from jethro.client.results import Piece, Result
+from jethro.client.request import JobOptions, make_detection_request, make_request
+from jethro.client.results import DetectedLanguage, Piece, Result, read_detected, read_routes
 from jethro.client.retries import Attempts, RetryPolicy
 from jethro.errors import JethroError, jethro_errors
+from jethro.languages.tags import AUTO
 from jethro.pair import Pair
 from jethro.tls import TLS
 from jethro.transport.channel import DEFAULT_SERVER
@@ -32,11 +33,13 @@ class Client:
             server, parser_pb2_grpc.ParserServiceStub, tls, token
         )
 
-    def translate(self, document: str | bytes, *, source: str, target: str, **options: Unpack[JobOptions]) -> Result:
+    def translate(
+        self, document: str | bytes, *, source: str = AUTO, target: str, **options: Unpack[JobOptions]
+    ) -> Result:
         return Result.from_pieces(list(self.stream(document, source=source, target=target, **options)))
 
     def stream(
-        self, document: str | bytes, *, source: str, target: str, **options: Unpack[JobOptions]
+        self, document: str | bytes, *, source: str = AUTO, target: str, **options: Unpack[JobOptions]
     ) -> Generator[Piece, None, None]:
         """Yield the translation in order as it becomes ready. Closing the generator cancels the job."""
         job = Attempts(make_request(document, source, target, options), options.get("timeout"), self._retry_policy)
@@ -52,13 +55,31 @@ class Client:
             finally:
                 call.cancel()
 
+    def detect(
+        self,
+        document: str | bytes,
+        *,
+        format: str | None = None,  # noqa: A002 (named as the job option is)
+        encoding: str | None = None,
+        timeout: float | None = 60.0,
+    ) -> list[DetectedLanguage]:
+        """Up to five languages that the document may be in, best first, whether or not they are served."""
+        request = make_detection_request(document, format, encoding)
+        with jethro_errors(self._peer):
+            response = self._dialer.stub.DetectLanguage(request, timeout=timeout, metadata=self._dialer.metadata)
+        return read_detected(response)
+
     def languages(self, timeout: float | None = 10.0) -> list[Pair]:
-        """The (source, target) pairs that the server translates."""
+        """The (source, target) pairs that the server translates, directly or through English."""
+        return list(self.routes(timeout))
+
+    def routes(self, timeout: float | None = 10.0) -> dict[Pair, list[Pair]]:
+        """Each of those pairs, with the one or two that its sentences go through."""
         with jethro_errors(self._peer):
             response = self._dialer.stub.ListLanguages(
                 parser_pb2.ListLanguagesRequest(), timeout=timeout, metadata=self._dialer.metadata
             )
-        return [Pair(pair.source, pair.target) for pair in response.pairs]
+        return read_routes(response)
 
     def status(self, timeout: float | None = 10.0) -> balancer_pb2.Status:
         with jethro_errors(self._peer):

@@ -1,8 +1,9 @@
 """Routes: the served pairs that a translation goes through, which are one, or two that meet in English."""
 
 from collections.abc import Collection
+from itertools import product
 
-from jethro.languages.tags import ENGLISH, is_same_language, nearest_first
+from jethro.languages.tags import ENGLISH, is_same_language, nearest_first, subtags
 from jethro.pair import Pair
 
 
@@ -18,10 +19,17 @@ def find_route(pair: Pair, served: Collection[Pair]) -> list[Pair] | None:
 
 def all_routes(served: Collection[Pair]) -> dict[Pair, list[Pair]]:
     """The route of every pair that can be translated, in alphabetical order."""
-    into_english = [each for each in served if is_same_language(each.target, ENGLISH)]
-    from_english = [each for each in served if is_same_language(each.source, ENGLISH)]
-    pairs = {*served, *(Pair(there.source, onward.target) for there in into_english for onward in from_english)}
-    return {pair: route for pair in sorted(pairs) if (route := find_route(pair, served))}
+    sources, targets = ({each[side] for each in served} for side in (0, 1))
+    first = {source: step for source in sources if (step := _nearest(Pair(source, ENGLISH), served))}
+    last = {target: step for target in targets if (step := _nearest(Pair(ENGLISH, target), served))}
+    # As `find_route` would choose, which is too slow to ask for each of two thousand pairs.
+    direct = {tuple(subtags(tag)[:2] for tag in each) for each in served}
+    routes = {each: [each] for each in served}
+    for source, target in product(first, last):
+        pair, languages = Pair(source, target), (subtags(source)[:2], subtags(target)[:2])
+        if languages[0] != languages[1] and languages not in direct:
+            routes[pair] = [first[source], last[target]]
+    return dict(sorted(routes.items()))
 
 
 def _nearest(pair: Pair, served: Collection[Pair]) -> Pair | None:

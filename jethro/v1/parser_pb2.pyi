@@ -89,6 +89,10 @@ class _WarningKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_WarningKi
     """No engine could translate a sentence, so its source text was kept."""
     WARNING_KIND_ENCODING_GUESSED: _WarningKind.ValueType  # 2
     """The document is not Unicode, and its encoding was guessed."""
+    WARNING_KIND_LANGUAGE_GUESSED: _WarningKind.ValueType  # 3
+    """The source language was detected, but from too little evidence to be sure."""
+    WARNING_KIND_SAME_LANGUAGE: _WarningKind.ValueType  # 4
+    """The document is in the target language already, so it comes back as it was."""
 
 class WarningKind(_WarningKind, metaclass=_WarningKindEnumTypeWrapper):
     """What a warning is about."""
@@ -99,6 +103,10 @@ WARNING_KIND_UNTRANSLATED: WarningKind.ValueType  # 1
 """No engine could translate a sentence, so its source text was kept."""
 WARNING_KIND_ENCODING_GUESSED: WarningKind.ValueType  # 2
 """The document is not Unicode, and its encoding was guessed."""
+WARNING_KIND_LANGUAGE_GUESSED: WarningKind.ValueType  # 3
+"""The source language was detected, but from too little evidence to be sure."""
+WARNING_KIND_SAME_LANGUAGE: WarningKind.ValueType  # 4
+"""The document is in the target language already, so it comes back as it was."""
 Global___WarningKind: _TypeAlias = WarningKind  # noqa: Y015
 
 @_typing.final
@@ -124,9 +132,9 @@ class TranslateRequest(_message.Message):
     ALTERNATIVES_FIELD_NUMBER: _builtins.int
     GLOSSARY_FIELD_NUMBER: _builtins.int
     source: _builtins.str
-    """The language of the document, as an ISO 639 code such as "en"."""
+    """The language of the document, as a BCP 47 tag such as "en" or "zh-TW". Detected if empty or "auto"."""
     target: _builtins.str
-    """The language to translate it to."""
+    """The language to translate it to. A tag that is not served falls back to the nearest in the same script."""
     text: _builtins.str
     """The document as text."""
     content: _builtins.bytes
@@ -229,6 +237,8 @@ class TranslateResponse(_message.Message):
     WARNINGS_FIELD_NUMBER: _builtins.int
     SENTENCES_FIELD_NUMBER: _builtins.int
     CHECKPOINT_FIELD_NUMBER: _builtins.int
+    SOURCE_FIELD_NUMBER: _builtins.int
+    ROUTE_FIELD_NUMBER: _builtins.int
     job_id: _builtins.str
     """The job's name in the logs."""
     text: _builtins.str
@@ -239,6 +249,10 @@ class TranslateResponse(_message.Message):
     """The encoding of `content`: "utf-8", the source's form of UTF-16 or UTF-32, or a web page's own. Empty for DOCX."""
     checkpoint: _builtins.int
     """Set where the job can be resumed, so that nothing up to and including this response comes again."""
+    source: _builtins.str
+    """The language that the document is translated from: the nearest served to the one named or detected.
+    It is "und" if it was to be detected and the document has no words.
+    """
     @_builtins.property
     def progress(self) -> Global___Progress:
         """How far the job has come."""
@@ -251,6 +265,10 @@ class TranslateResponse(_message.Message):
     def sentences(self) -> _containers.RepeatedCompositeFieldContainer[Global___Sentence]:
         """The sentences finished since the last response, in order, if the request asked for them."""
 
+    @_builtins.property
+    def route(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Pair]:
+        """The pairs that the sentences go through: one, or two that meet in English. None if no translation is needed."""
+
     def __init__(
         self,
         *,
@@ -262,10 +280,12 @@ class TranslateResponse(_message.Message):
         warnings: _abc.Iterable[Global___Warning] | None = ...,
         sentences: _abc.Iterable[Global___Sentence] | None = ...,
         checkpoint: _builtins.int | None = ...,
+        source: _builtins.str = ...,
+        route: _abc.Iterable[_common_pb2.Pair] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_checkpoint", b"_checkpoint", "checkpoint", b"checkpoint", "content", b"content", "piece", b"piece", "progress", b"progress", "text", b"text"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_checkpoint", b"_checkpoint", "checkpoint", b"checkpoint", "content", b"content", "encoding", b"encoding", "job_id", b"job_id", "piece", b"piece", "progress", b"progress", "sentences", b"sentences", "text", b"text", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_checkpoint", b"_checkpoint", "checkpoint", b"checkpoint", "content", b"content", "encoding", b"encoding", "job_id", b"job_id", "piece", b"piece", "progress", b"progress", "route", b"route", "sentences", b"sentences", "source", b"source", "text", b"text", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__checkpoint: _TypeAlias = _typing.Literal["checkpoint"]  # noqa: Y015
     _WhichOneofArgType__checkpoint: _TypeAlias = _typing.Literal["_checkpoint", b"_checkpoint"]  # noqa: Y015
@@ -519,6 +539,92 @@ class TranslateStreamResponse(_message.Message):
 Global___TranslateStreamResponse: _TypeAlias = TranslateStreamResponse  # noqa: Y015
 
 @_typing.final
+class DetectLanguageRequest(_message.Message):
+    """A document whose language is wanted. The fields are those of `TranslateRequest`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    CONTENT_FIELD_NUMBER: _builtins.int
+    FORMAT_FIELD_NUMBER: _builtins.int
+    ENCODING_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """The document as text."""
+    content: _builtins.bytes
+    """The document as the bytes of a file."""
+    format: Global___Format.ValueType
+    """The format of the document."""
+    encoding: _builtins.str
+    """The encoding of `content`. Detected if empty."""
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        content: _builtins.bytes = ...,
+        format: Global___Format.ValueType = ...,
+        encoding: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "document", b"document", "text", b"text"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "document", b"document", "encoding", b"encoding", "format", b"format", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_document: _TypeAlias = _typing.Literal["text", "content"]  # noqa: Y015
+    _WhichOneofArgType_document: _TypeAlias = _typing.Literal["document", b"document"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_document) -> _WhichOneofReturnType_document | None: ...
+
+Global___DetectLanguageRequest: _TypeAlias = DetectLanguageRequest  # noqa: Y015
+
+@_typing.final
+class DetectLanguageResponse(_message.Message):
+    """The languages that a document may be in."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LANGUAGES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def languages(self) -> _containers.RepeatedCompositeFieldContainer[Global___DetectedLanguage]:
+        """Up to five, best first. None if the document has no words."""
+
+    def __init__(
+        self,
+        *,
+        languages: _abc.Iterable[Global___DetectedLanguage] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["languages", b"languages"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DetectLanguageResponse: _TypeAlias = DetectLanguageResponse  # noqa: Y015
+
+@_typing.final
+class DetectedLanguage(_message.Message):
+    """A language that a document may be in."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LANGUAGE_FIELD_NUMBER: _builtins.int
+    CONFIDENCE_FIELD_NUMBER: _builtins.int
+    language: _builtins.str
+    """A BCP 47 tag."""
+    confidence: _builtins.float
+    """Its probability among all the languages that the detector knows, from 0 to 1."""
+    def __init__(
+        self,
+        *,
+        language: _builtins.str = ...,
+        confidence: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["confidence", b"confidence", "language", b"language"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DetectedLanguage: _TypeAlias = DetectedLanguage  # noqa: Y015
+
+@_typing.final
 class ListLanguagesRequest(_message.Message):
     """Asks for the pairs served."""
 
@@ -542,22 +648,52 @@ class ListLanguagesResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     PAIRS_FIELD_NUMBER: _builtins.int
+    ROUTES_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def pairs(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Pair]:
-        """In alphabetical order."""
+        """In alphabetical order, those that go through English included."""
+
+    @_builtins.property
+    def routes(self) -> _containers.RepeatedCompositeFieldContainer[Global___Route]:
+        """The route of each of `pairs`, in the same order."""
 
     def __init__(
         self,
         *,
         pairs: _abc.Iterable[_common_pb2.Pair] | None = ...,
+        routes: _abc.Iterable[Global___Route] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["pairs", b"pairs"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["pairs", b"pairs", "routes", b"routes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ListLanguagesResponse: _TypeAlias = ListLanguagesResponse  # noqa: Y015
+
+@_typing.final
+class Route(_message.Message):
+    """How one pair is translated."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    STEPS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def steps(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Pair]:
+        """The pair itself if it has engines of its own, or else two pairs that meet in English."""
+
+    def __init__(
+        self,
+        *,
+        steps: _abc.Iterable[_common_pb2.Pair] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["steps", b"steps"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Route: _TypeAlias = Route  # noqa: Y015
 
 @_typing.final
 class GetStatusRequest(_message.Message):

@@ -45,6 +45,11 @@ class ParserServiceStub:
                 request_serializer=jethro_dot_v1_dot_parser__pb2.TranslateStreamRequest.SerializeToString,
                 response_deserializer=jethro_dot_v1_dot_parser__pb2.TranslateStreamResponse.FromString,
                 _registered_method=True)
+        self.DetectLanguage = channel.unary_unary(
+                '/jethro.v1.ParserService/DetectLanguage',
+                request_serializer=jethro_dot_v1_dot_parser__pb2.DetectLanguageRequest.SerializeToString,
+                response_deserializer=jethro_dot_v1_dot_parser__pb2.DetectLanguageResponse.FromString,
+                _registered_method=True)
         self.ListLanguages = channel.unary_unary(
                 '/jethro.v1.ParserService/ListLanguages',
                 request_serializer=jethro_dot_v1_dot_parser__pb2.ListLanguagesRequest.SerializeToString,
@@ -76,8 +81,15 @@ class ParserServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def DetectLanguage(self, request, context):
+        """Tells which language a document is in, whether or not that language is served.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ListLanguages(self, request, context):
-        """Lists the pairs that this service translates.
+        """Lists the pairs that this service translates, and their routes.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -102,6 +114,11 @@ def add_ParserServiceServicer_to_server(servicer, server):
                     servicer.TranslateStream,
                     request_deserializer=jethro_dot_v1_dot_parser__pb2.TranslateStreamRequest.FromString,
                     response_serializer=jethro_dot_v1_dot_parser__pb2.TranslateStreamResponse.SerializeToString,
+            ),
+            'DetectLanguage': grpc.unary_unary_rpc_method_handler(
+                    servicer.DetectLanguage,
+                    request_deserializer=jethro_dot_v1_dot_parser__pb2.DetectLanguageRequest.FromString,
+                    response_serializer=jethro_dot_v1_dot_parser__pb2.DetectLanguageResponse.SerializeToString,
             ),
             'ListLanguages': grpc.unary_unary_rpc_method_handler(
                     servicer.ListLanguages,
@@ -169,6 +186,33 @@ class ParserService:
             '/jethro.v1.ParserService/TranslateStream',
             jethro_dot_v1_dot_parser__pb2.TranslateStreamRequest.SerializeToString,
             jethro_dot_v1_dot_parser__pb2.TranslateStreamResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DetectLanguage(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/jethro.v1.ParserService/DetectLanguage',
+            jethro_dot_v1_dot_parser__pb2.DetectLanguageRequest.SerializeToString,
+            jethro_dot_v1_dot_parser__pb2.DetectLanguageResponse.FromString,
             options,
             channel_credentials,
             insecure,

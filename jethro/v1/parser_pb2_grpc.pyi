@@ -39,8 +39,10 @@ class ParserServiceStub:
     """
     TranslateStream: _grpc.StreamStreamMultiCallable[_parser_pb2.TranslateStreamRequest, _parser_pb2.TranslateStreamResponse]
     """Runs many jobs on one stream, and takes documents in chunks. One job's failure does not end the others."""
+    DetectLanguage: _grpc.UnaryUnaryMultiCallable[_parser_pb2.DetectLanguageRequest, _parser_pb2.DetectLanguageResponse]
+    """Tells which language a document is in, whether or not that language is served."""
     ListLanguages: _grpc.UnaryUnaryMultiCallable[_parser_pb2.ListLanguagesRequest, _parser_pb2.ListLanguagesResponse]
-    """Lists the pairs that this service translates."""
+    """Lists the pairs that this service translates, and their routes."""
     GetStatus: _grpc.UnaryUnaryMultiCallable[_parser_pb2.GetStatusRequest, _parser_pb2.GetStatusResponse]
     """Reports the engines and the load of the balancer behind this parser."""
 
@@ -55,8 +57,10 @@ class ParserServiceAsyncStub(ParserServiceStub):
     """
     TranslateStream: _aio.StreamStreamMultiCallable[_parser_pb2.TranslateStreamRequest, _parser_pb2.TranslateStreamResponse]  # type: ignore[assignment]
     """Runs many jobs on one stream, and takes documents in chunks. One job's failure does not end the others."""
+    DetectLanguage: _aio.UnaryUnaryMultiCallable[_parser_pb2.DetectLanguageRequest, _parser_pb2.DetectLanguageResponse]  # type: ignore[assignment]
+    """Tells which language a document is in, whether or not that language is served."""
     ListLanguages: _aio.UnaryUnaryMultiCallable[_parser_pb2.ListLanguagesRequest, _parser_pb2.ListLanguagesResponse]  # type: ignore[assignment]
-    """Lists the pairs that this service translates."""
+    """Lists the pairs that this service translates, and their routes."""
     GetStatus: _aio.UnaryUnaryMultiCallable[_parser_pb2.GetStatusRequest, _parser_pb2.GetStatusResponse]  # type: ignore[assignment]
     """Reports the engines and the load of the balancer behind this parser."""
 
@@ -82,12 +86,20 @@ class ParserServiceServicer(metaclass=_abc_1.ABCMeta):
         """Runs many jobs on one stream, and takes documents in chunks. One job's failure does not end the others."""
 
     @_abc_1.abstractmethod
+    def DetectLanguage(
+        self,
+        request: _parser_pb2.DetectLanguageRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_parser_pb2.DetectLanguageResponse, _abc.Awaitable[_parser_pb2.DetectLanguageResponse]]:
+        """Tells which language a document is in, whether or not that language is served."""
+
+    @_abc_1.abstractmethod
     def ListLanguages(
         self,
         request: _parser_pb2.ListLanguagesRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_parser_pb2.ListLanguagesResponse, _abc.Awaitable[_parser_pb2.ListLanguagesResponse]]:
-        """Lists the pairs that this service translates."""
+        """Lists the pairs that this service translates, and their routes."""
 
     @_abc_1.abstractmethod
     def GetStatus(

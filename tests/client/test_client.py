@@ -78,8 +78,9 @@ async def test_the_async_client_mirrors_it(client):
 @pytest.mark.parametrize(
     ("document", "options", "code", "message"),
     [
-        ("Hi.", {"source": "en"}, "NOT_FOUND", "no engine translates en-en; the pairs served are es-en"),
-        ("Hi.", {"source": ""}, "INVALID_ARGUMENT", "not a language code"),
+        ("Hi.", {"source": "fr"}, "NOT_FOUND", "no engine translates fr-en; the pairs served are es-en"),
+        ("Hi.", {"source": "Spanish"}, "INVALID_ARGUMENT", "`source`: 'Spanish' is not a language tag"),
+        ("Hi.", {"target": ""}, "INVALID_ARGUMENT", "`target` must name"),
         ("Hi.", {"format": "pdf"}, "INVALID_ARGUMENT", "format must be one of text, "),
         ("Hi.", {"format": "docx"}, "INVALID_ARGUMENT", "send its bytes"),
         ("Hi.", {"alternatives": 10_000}, "RESOURCE_EXHAUSTED", "up to 10 alternatives .*--max-alternatives"),

@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from jethro import Pair
 from jethro.languages.routes import all_routes, find_route
@@ -36,3 +38,11 @@ def test_all_routes():
         Pair("pt", "de"): pairs("pt-en en-de"),
         Pair("pt", "en"): pairs("pt-en"),
     }
+
+
+TAGS = st.sampled_from(["de", "en", "en-GB", "pt", "pt-BR", "zh", "zh-Hant"])
+
+
+@given(st.sets(st.builds(Pair, TAGS, TAGS), max_size=8))
+def test_the_routes_listed_are_those_taken(served):
+    assert all(find_route(pair, served) == route for pair, route in all_routes(served).items())

@@ -10,9 +10,11 @@ from jethro.pair import Pair
 from jethro.settings.parser import Limits
 from jethro.v1 import balancer_pb2, common_pb2
 from jethro_parser.dialects import choose_dialect
-from jethro_parser.jobs.intake import survey, take_in
-from jethro_parser.jobs.job import Job
+from jethro_parser.jobs.intake import scanned_once, survey, take_in
+from jethro_parser.jobs.job import Job, step_of
 from jethro_parser.jobs.responses import Responder
+from jethro_parser.jobs.router import Plan
+from jethro_parser.sentence.pivot import Step
 
 MOSES, NEURAL = common_pb2.ENGINE_KIND_MOSES, common_pb2.ENGINE_KIND_NEURAL
 
@@ -64,17 +66,21 @@ shuffle = reorder(lambda count: random.Random(count).sample(range(count), count)
 
 
 def make_job(source, kind=NEURAL, pair="en-de", cased=False, limits=Limits(), resume_from=0, **options):  # noqa: B008
+    """A tuple of two kinds makes a route through English."""
     pair = Pair.parse(pair)
     request = make_request(source, *pair, {"format": "text"} | options)
     request.resume_from = resume_from
-    document, glossary = take_in(request, pair, limits)
+    document, glossary = take_in(request, pair.source, limits)
+    document = scanned_once(document, pair)
     sum(survey(document, pair))
-    job = Job(request, document, glossary, pair.source, choose_dialect(kind, pair, cased))
-    return job, Responder(request, document)
+    route = [Pair(pair.source, "en"), Pair("en", pair.target)] if isinstance(kind, tuple) else [pair]
+    kinds = kind if isinstance(kind, tuple) else [kind]
+    steps = [Step(step, choose_dialect(each, step, cased)) for step, each in zip(route, kinds, strict=True)]
+    return Job(request, document, glossary, pair, steps), Responder(request, document, Plan(pair.source, route))
 
 
 def translate(source, engine=copy, window=16, obeys=True, **options):
-    """`engine` returns a text, a text and its alignment, or a list of candidates.
+    """`engine` returns a text, a text and its alignment, or a list of candidates. A tuple has an engine for each step.
 
     Forced translations are put in for it if it `obeys`. Answers are accepted in a shuffled order.
     """
@@ -86,7 +92,8 @@ def translate(source, engine=copy, window=16, obeys=True, **options):
             run.requests.extend(batch)
         assert len(pending) <= window
         if pending:
-            job.accept(answer(pending.pop(rng.randrange(len(pending))), engine, obeys))
+            sentence = pending.pop(rng.randrange(len(pending)))
+            job.accept(answer(sentence, engine[step_of(sentence.id)] if isinstance(engine, tuple) else engine, obeys))
         run.responses.extend(responder.respond(job.release(), job.done_characters, job.is_done))
     return run
 

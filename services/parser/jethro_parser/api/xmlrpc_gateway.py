@@ -19,7 +19,7 @@ from jethro.settings.parser import Limits
 from jethro.transport import tracing
 from jethro.v1 import balancer_pb2, common_pb2
 from jethro_parser.api.moses_call import BLANK_ANSWER, MosesCall
-from jethro_parser.jobs.balancer_link import BalancerLink
+from jethro_parser.jobs.balancer_link import BalancerLink, served_pairs
 
 
 class Gateway:
@@ -75,7 +75,7 @@ class Gateway:
 
     async def _only_pair(self) -> Pair:
         """It is remembered, so that a pair that is added later does not break this path's callers at once."""
-        pairs = [Pair(each.pair.source, each.pair.target) for each in (await self._balancer.status(None)).pairs]
+        pairs = sorted(served_pairs(await self._balancer.status(None)))
         if len(pairs) != 1:
             paths = ", ".join(f"/{pair}{PATH}" for pair in pairs) or "none"
             raise JethroError(grpc.StatusCode.NOT_FOUND, f"name the pair in the URL; the paths served are {paths}")

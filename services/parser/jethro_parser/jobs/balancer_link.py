@@ -1,7 +1,7 @@
 """The parser's side of BalancerService.
 
-Each job has its own call. So gRPC itself carries its deadline and cancellation to the balancer's
-queue, and one job's flow control never holds up another.
+Each job has a call of its own for each step of its route. So gRPC itself carries its deadline and cancellation to
+the balancer's queue, and one job's flow control never holds up another.
 """
 
 import asyncio
@@ -49,6 +49,11 @@ class JobStream:
         self._sent: dict[int, balancer_pb2.SourceSentence] = {}
         self._unsent: dict[int, balancer_pb2.SourceSentence] = {}  # the next balancer's window may be smaller
         self._breaks = 0
+        self._writing = asyncio.Lock()  # a route of two steps writes to a stream while it waits to read from it
+
+    @property
+    def awaits_answers(self) -> bool:
+        return bool(self._sent or self._unsent)
 
     async def start(self) -> None:
         give_up = math.inf
@@ -80,7 +85,8 @@ class JobStream:
             try:
                 answers = await self._receive()
             except ConnectionLostError as error:
-                await self._move(error)
+                async with self._writing:
+                    await self._move(error)
                 continue
             self._breaks = 0
             for answer in answers:
@@ -96,9 +102,10 @@ class JobStream:
         self._call.cancel()
 
     async def _flush(self) -> None:
-        if batch := list(islice(self._unsent.values(), max(self.window - len(self._sent), 0))):
-            self._sent.update((sentence.id, self._unsent.pop(sentence.id)) for sentence in batch)
-            await self._send(_Request(sentences=batch))
+        async with self._writing:
+            if batch := list(islice(self._unsent.values(), max(self.window - len(self._sent), 0))):
+                self._sent.update((sentence.id, self._unsent.pop(sentence.id)) for sentence in batch)
+                await self._send(_Request(sentences=batch))
 
     async def _move(self, error: ConnectionLostError) -> None:
         self._call.cancel()
@@ -155,7 +162,7 @@ class BalancerLink:
         self._wait_seconds = wait_seconds
 
     def open_job(
-        self, request: parser_pb2.TranslateRequest, pair: Pair, words: int, timeout: float | None
+        self, request: parser_pb2.TranslateRequest, pair: Pair, words: int, timeout: float | None, is_last_step: bool
     ) -> AbstractAsyncContextManager[JobStream]:
         job = balancer_pb2.Job(
             id=request.job_id,
@@ -163,7 +170,7 @@ class BalancerLink:
             words=words,
             caller=request.caller,
             priority=request.priority,
-            options=_engine_options(request),
+            options=_engine_options(request, is_last_step),
             trial=request.trial if request.HasField("trial") else None,
         )
         return self.open(job, timeout)
@@ -188,12 +195,31 @@ class BalancerLink:
         except grpc.RpcError as error:
             raise _own_error(error) from None
 
+    async def served_pairs(self) -> frozenset[Pair]:
+        """Like a job, it waits while no balancer answers."""
+        give_up = math.inf
+        while True:
+            try:
+                return served_pairs(await self.status(None))
+            except JethroError as error:
+                give_up = min(give_up, time.monotonic() + self._wait_seconds)
+                is_frozen = error.code is grpc.StatusCode.DEADLINE_EXCEEDED
+                if not (is_frozen or isinstance(error, ConnectionLostError)):
+                    raise
+                if time.monotonic() + RECONNECT_SECONDS > give_up:
+                    raise _no_answer("it is not responding") if is_frozen else error from None
+            await asyncio.sleep(with_jitter(RECONNECT_SECONDS))
+
     async def close(self) -> None:
         await self._dialer.close()
 
 
-def _engine_options(request: parser_pb2.TranslateRequest) -> balancer_pb2.EngineOptions:
-    candidates = request.alternatives and request.alternatives + 1  # the best is the translation itself
+def served_pairs(status: balancer_pb2.Status) -> frozenset[Pair]:
+    return frozenset(Pair(each.pair.source, each.pair.target) for each in status.pairs)
+
+
+def _engine_options(request: parser_pb2.TranslateRequest, is_last_step: bool) -> balancer_pb2.EngineOptions:
+    candidates = request.alternatives + 1 if request.alternatives and is_last_step else 0  # the best is the translation
     return balancer_pb2.EngineOptions(effort=request.effort, candidates=candidates)
 
 
@@ -210,10 +236,13 @@ def _past_deadline() -> JethroError:
 
 
 def _own_error(error: grpc.RpcError) -> JethroError:
-    """The balancer reports a job's faults in messages. A status is about the deadline or the link itself."""
+    """The error for a call's status, which is about the deadline or the link: a job's own faults come in messages."""
     if error.code() is grpc.StatusCode.DEADLINE_EXCEEDED:
         return _past_deadline()
     if error.code() is grpc.StatusCode.UNAUTHENTICATED:  # which the caller would take for its own fault
         return JethroError(grpc.StatusCode.UNAVAILABLE, "the balancer refuses this parser's --service-token")
-    reason = JethroError.from_rpc(error, "it").message
+    return _no_answer(JethroError.from_rpc(error, "it").message)
+
+
+def _no_answer(reason: str) -> ConnectionLostError:
     return ConnectionLostError(grpc.StatusCode.UNAVAILABLE, f"no answer from the balancer: {reason}")

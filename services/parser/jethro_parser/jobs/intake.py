@@ -11,6 +11,7 @@ import grpc
 from jethro.errors import JethroError, invalid, past_limit
 from jethro.formats import FORMATS, Format
 from jethro.languages.scripts import count_words
+from jethro.languages.tags import AUTO, parse_language
 from jethro.pair import Pair
 from jethro.settings.parser import Limits
 from jethro.v1 import parser_pb2
@@ -34,16 +35,30 @@ class Intake(NamedTuple):
     glossary: Glossary
 
 
-def take_in(request: parser_pb2.TranslateRequest, pair: Pair, limits: Limits) -> Intake:
+def take_in(request: parser_pb2.TranslateRequest, language: str, limits: Limits) -> Intake:
+    """`language` is the document's, or empty if that is not yet known."""
     _check_limits(request, limits)
     glossary = Glossary(request.glossary)
-    document = read_document(source_of(request, limits, pair.source), request.format)
+    document = read_document(source_of(request, limits, language), request.format)
     if request.resume_from > (0 if document.pack else len(document.source)):
         raise invalid(NOT_A_CHECKPOINT)
-    if document.has_markup and len(document.source) <= _KEPT_CHARACTERS:
-        found = list(document.scan(pair))
-        document = replace(document, scan=lambda _: iter(found))
     return Intake(document, glossary)
+
+
+def scanned_once(document: Document, pair: Pair) -> Document:
+    """The document with its passages kept, if it is small, since markup is scanned to survey and to translate it."""
+    if not document.has_markup or len(document.source) > _KEPT_CHARACTERS:
+        return document
+    found = list(document.scan(pair))
+    return replace(document, scan=lambda _: iter(found))
+
+
+def languages_of(request: parser_pb2.TranslateRequest) -> tuple[str, str]:
+    """The source, which is empty if it is to be detected, and the target."""
+    if not request.target:
+        raise invalid("`target` must name the language to translate into, such as de")
+    source = "" if request.source.lower() == AUTO else request.source
+    return source and _parse_tag("source", source), _parse_tag("target", request.target)
 
 
 def source_of(request: parser_pb2.TranslateRequest, limits: Limits, language: str) -> Source:
@@ -83,6 +98,13 @@ def survey(document: Document, pair: Pair) -> Iterator[int]:
     passages = (passage for each in document.scan(pair) if isinstance(each, Passage) for passage in each.inside_out())
     while words := sum(count_words(passage.text) for passage in islice(passages, _SURVEYED_PASSAGES)):
         yield words
+
+
+def _parse_tag(field: str, text: str) -> str:
+    try:
+        return parse_language(text)
+    except ValueError as error:
+        raise invalid(f"`{field}`: {error}") from None
 
 
 def _check_limits(request: parser_pb2.TranslateRequest, limits: Limits) -> None:

@@ -5,30 +5,37 @@ So a job holds its source and one window of sentences, however slowly its caller
 """
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count, islice
 
 from jethro.errors import invalid
 from jethro.pair import Pair
 from jethro.v1 import balancer_pb2, parser_pb2
-from jethro_parser.dialects import Dialect
+from jethro_parser.dialects.neural import NeuralDialect
 from jethro_parser.document.model import Document, Edit, Sentence
 from jethro_parser.document.rebuilder import Rebuilder
 from jethro_parser.jobs.sentence_report import list_sentence
+from jethro_parser.sentence.pivot import RouteExchange, RouteTranslator, Step
 from jethro_parser.sentence.splitting import Splitter
 from jethro_parser.sentence.terms import Glossary
-from jethro_parser.sentence.translator import Exchange, Translation, Translator
+from jethro_parser.sentence.translator import Translation
 
 BATCH_SENTENCES = 32  # enough to share a message's cost, and few enough that engines start at once
 
 NOT_A_CHECKPOINT = "`resume_from` is not a checkpoint of this document; send the same request, or start again from 0"
+_MAX_STEPS = 2
+
+
+def step_of(sentence_id: int) -> int:
+    """The step of the route whose engines a sentence is for, which its id tells."""
+    return sentence_id % _MAX_STEPS
 
 
 @dataclass(slots=True)
 class _OpenSentence:
     sentence: Sentence
-    exchange: Exchange
+    exchange: RouteExchange
     answers: dict[int, balancer_pb2.Answer] = field(default_factory=dict)
     asked: int = 0
     translation: Translation | None = None
@@ -47,22 +54,23 @@ class Job:
         request: parser_pb2.TranslateRequest,
         document: Document,
         glossary: Glossary,
-        language: str,
-        dialect: Dialect,
+        pair: Pair,
+        steps: Sequence[Step],
     ) -> None:
         self._document = document
         self._alternatives = request.alternatives
         self._lists_sentences = request.include_sentences or request.alternatives > 0
-        self._pair = pair = Pair.of(request.source, request.target)
-        self._translator = Translator(dialect, glossary, pair, always_align=self._lists_sentences)
+        self._pair = pair
+        self._translator = RouteTranslator(steps, glossary, always_align=self._lists_sentences)
         self._rebuilder = Rebuilder(document.source, request.resume_from)
-        self._uncut = self._cut(Splitter(language, dialect.protector, glossary), request.resume_from)
+        protector = steps[0].dialect.protector if steps else NeuralDialect.protector
+        self._uncut = self._cut(Splitter(pair.source, protector, glossary), request.resume_from)
         self._all_cut = False
         self._open: deque[_OpenSentence] = deque()
         self._unsent: deque[tuple[_OpenSentence, balancer_pb2.SourceSentence]] = deque()
         self._sent: dict[int, _OpenSentence] = {}
-        self._ids = count()
-        self._held = Output()  # it comes out with its passage, or a resumed job would repeat it
+        self._ids = count(step=_MAX_STEPS)
+        self._held = Output()  # warnings and sentences wait for their passage, or a resumed job would repeat them
         self._line, self._line_position = 1, 0
 
     @property
@@ -140,13 +148,13 @@ class Job:
     def _advance(self, owner: _OpenSentence) -> None:
         answers = [answer for _, answer in sorted(owner.answers.items())]
         try:
-            requests = owner.exchange.send(answers) if answers else next(owner.exchange)
+            step, requests = owner.exchange.send(answers) if answers else next(owner.exchange)
         except StopIteration as stop:
             owner.translation = stop.value
             return
         owner.answers, owner.asked = {}, len(requests)
         for request in requests:
-            request.id = next(self._ids)
+            request.id = next(self._ids) + step
             self._unsent.append((owner, request))
 
     def _untranslated(self, sentence: Sentence, reason: str) -> parser_pb2.Warning:

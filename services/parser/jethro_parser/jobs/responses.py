@@ -2,21 +2,24 @@
 
 from collections.abc import Iterator
 
-from jethro.v1 import parser_pb2
+from jethro.v1 import common_pb2, parser_pb2
 from jethro_parser.document.model import Document
 from jethro_parser.jobs.job import Output
+from jethro_parser.jobs.router import Plan
 
 MAX_PIECE_CHARACTERS = 1 << 18
 _MAX_LISTED_BYTES = 1 << 20
 
 
 class Responder:
-    def __init__(self, request: parser_pb2.TranslateRequest, document: Document) -> None:
+    def __init__(self, request: parser_pb2.TranslateRequest, document: Document, plan: Plan) -> None:
+        self._source = plan.source
+        self._route = [common_pb2.Pair(source=source, target=target) for source, target in plan.route]
         self._job_id = request.job_id
         self._is_text = not request.HasField("content")
         self._document = document
         self._unpacked: list[str] = []
-        self._warnings: list[parser_pb2.Warning] = []
+        self._warnings = [] if request.resume_from else list(plan.warnings)
         self._sentences: list[parser_pb2.Sentence] = []
         if document.encoding_warning and not request.resume_from:
             kind = parser_pb2.WARNING_KIND_ENCODING_GUESSED
@@ -68,7 +71,7 @@ class Responder:
         yield response
 
     def _response(self) -> parser_pb2.TranslateResponse:
-        response = parser_pb2.TranslateResponse(job_id=self._job_id)
+        response = parser_pb2.TranslateResponse(job_id=self._job_id, source=self._source, route=self._route)
         response.progress.total_characters = len(self._document.source)
         if self._is_text:
             response.text = ""

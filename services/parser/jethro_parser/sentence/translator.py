@@ -58,8 +58,9 @@ class Translator:
         self._glossary = glossary
         self._always_align = always_align
 
-    def translate(self, text: str, marks: Sequence[Mark]) -> Exchange:
-        spans = self._find_spans(text)
+    def translate(self, text: str, marks: Sequence[Mark], terms: list[Span] | None = None) -> Exchange:
+        """`terms` are spans that are known already, in place of those that the glossary would find."""
+        spans = self._find_spans(text, terms)
         align = self._always_align or _needs_alignment(text, marks)
         for is_first in (True, False):
             if not has_word(_blank(text, spans)):
@@ -70,7 +71,7 @@ class Translator:
             if version is None and attempt.request.forced:
                 continue
             if error := _error(answer):
-                return _untranslated(text, marks, error)
+                return untranslated(text, marks, error)
             if version is None:
                 break
             if damaged := attempt.damaged(version, self._pair):
@@ -84,9 +85,16 @@ class Translator:
             return Translation(version, placed, list(attempt.alternatives(answer, self._pair)))
         return (yield from self._translate_in_pieces(text, marks, spans))
 
-    def _find_spans(self, text: str) -> list[Span]:
+    def _find_spans(self, text: str, terms: list[Span] | None) -> list[Span]:
         protected = self._dialect.protector.find(text)
-        terms = self._glossary.find(text, protected)
+        if terms is None:
+            terms = self._glossary.find(text, protected)
+        else:  # spans must not overlap
+            protected = [
+                (start, end)
+                for start, end in protected
+                if not any(start < each.end and each.start < end for each in terms)
+            ]
         return _add_ranges(terms, protected, text)
 
     def _translate_in_pieces(self, text: str, marks: Sequence[Mark], spans: list[Span]) -> Exchange:
@@ -96,7 +104,7 @@ class Translator:
         attempts = [_Attempt(text[start:end], [], self._dialect, self._always_align) for start, end in pieces]
         answers = (yield [attempt.request for attempt in attempts]) if attempts else []
         if error := next(filter(None, map(_error, answers)), ""):
-            return _untranslated(text, marks, error)
+            return untranslated(text, marks, error)
 
         versions = {piece: each.read(answer) for piece, each, answer in zip(pieces, attempts, answers, strict=True)}
         terms = [(*span[:2], span.spelt_for(text, span.start == 0)) for span in spans if span.is_term]
@@ -180,7 +188,7 @@ def _error(answer: balancer_pb2.Answer) -> str:
     return "" if _LAYOUT.sub("", answer.text).strip() else answer.error or "the engine gave an empty translation"
 
 
-def _untranslated(text: str, marks: Sequence[Mark], error: str) -> Translation:
+def untranslated(text: str, marks: Sequence[Mark], error: str) -> Translation:
     whole = 0, len(text)
     return Translation(Version(text, [], [Link(whole, whole)]), marks, error=error)
 

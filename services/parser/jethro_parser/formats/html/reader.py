@@ -255,5 +255,5 @@ class HtmlReader:
         """The page's own is often a template's leftover. An element in a third language keeps its mark."""
         language = attribute.value.lower().replace("_", "-").partition("-")[0]
         is_ours = language == self._pair.source or (tag.name in ("body", "html") and language.isalpha())
-        if is_ours and language != self._pair.target:
+        if is_ours and self._pair.source != self._pair.target and language != self._pair.target:
             self._found.append(Edit(attribute.start, attribute.end, self._pair.target))

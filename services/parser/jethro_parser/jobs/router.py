@@ -1,0 +1,97 @@
+"""Chooses each job's route from the pairs that the balancer serves.
+
+Those pairs are remembered, and asked for again in the background, so that a job rarely waits for them. A job is
+refused only on a fresh answer, since its pair may just have been added.
+"""
+
+import asyncio
+import math
+import time
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from functools import lru_cache, partial
+from typing import NamedTuple
+
+import grpc
+
+from jethro.errors import JethroError
+from jethro.languages.routes import find_route
+from jethro.languages.tags import is_same_language
+from jethro.pair import Pair
+from jethro.v1 import parser_pb2
+from jethro_parser.jobs.balancer_link import BalancerLink
+from jethro_parser.jobs.language_detection import UNDETERMINED, Guess, choose_source
+
+REFRESH_SECONDS = 2.0
+_MAX_PAIRS_LISTED = 8
+
+
+class Plan(NamedTuple):
+    """How a document will be translated."""
+
+    source: str
+    route: Sequence[Pair]  # empty if it needs no translation
+    warnings: Sequence[parser_pb2.Warning] = ()
+
+    @property
+    def pair(self) -> Pair:
+        return Pair(self.source, self.route[-1].target if self.route else self.source)
+
+
+class Router:
+    def __init__(self, balancer: BalancerLink) -> None:
+        self._balancer = balancer
+        self._served: frozenset[Pair] = frozenset()
+        self._asked_at = -math.inf
+        self._asking: asyncio.Task[None] | None = None
+
+    async def plan(self, pair: Pair) -> Plan:
+        return await self._decide(partial(plan_route, pair))
+
+    async def plan_detected(self, guesses: Sequence[Guess], target: str) -> Plan:
+        return await self._decide(partial(plan_detected_route, guesses, target))
+
+    async def _decide(self, plan_with: Callable[[frozenset[Pair]], Plan]) -> Plan:
+        if time.monotonic() - self._asked_at > REFRESH_SECONDS:
+            self._ask()
+        if self._served:
+            with suppress(JethroError):
+                return plan_with(self._served)
+        await asyncio.shield(self._ask())
+        return plan_with(self._served)
+
+    def _ask(self) -> asyncio.Task[None]:
+        """Jobs share one question. Its failure matters only to those that wait for it."""
+        if self._asking is None or self._asking.done():
+            self._asked_at = time.monotonic()
+            self._asking = asyncio.create_task(self._refresh())
+            self._asking.add_done_callback(lambda task: task.cancelled() or task.exception())
+        return self._asking
+
+    async def _refresh(self) -> None:
+        self._served = await self._balancer.served_pairs()
+
+
+def plan_route(pair: Pair, served: Collection[Pair]) -> Plan:
+    if route := find_route(pair, served):
+        return Plan(route[0].source, route)
+    if is_same_language(*pair):
+        message = f"the document is in the target language ({pair.target}) already, so it comes back as it was"
+        return Plan(pair.source, (), [parser_pb2.Warning(kind=parser_pb2.WARNING_KIND_SAME_LANGUAGE, message=message)])
+    listed = ", ".join(map(str, sorted(served))) or "none"
+    advice = f"the pairs served are {listed}" if len(served) <= _MAX_PAIRS_LISTED else "see `jethro languages`"
+    raise JethroError(grpc.StatusCode.NOT_FOUND, f"no engine translates {pair}; {advice}")
+
+
+def plan_detected_route(guesses: Sequence[Guess], target: str, served: frozenset[Pair]) -> Plan:
+    language, doubt = choose_source(guesses, target, _sources_for(target, served))
+    if language == UNDETERMINED:
+        return Plan(language, ())
+    plan = plan_route(Pair(language, target), served)
+    guessed = [parser_pb2.Warning(kind=parser_pb2.WARNING_KIND_LANGUAGE_GUESSED, message=doubt)] if doubt else []
+    return plan._replace(warnings=[*guessed, *plan.warnings])
+
+
+@lru_cache(maxsize=256)
+def _sources_for(target: str, served: frozenset[Pair]) -> frozenset[str]:
+    return frozenset(source for source, _ in served if find_route(Pair(source, target), served))
