@@ -26,7 +26,7 @@ poolDefaults:
     # volume: `volume` is mounted read-only, and the model is at `path` inside it.
     # image: the pool's image holds the model at `path`.
     source: hub
-    # Empty for the pair's default model.
+    # Empty for the pair's default model on the hub. These pods do not use the catalogue.
     name: ""
     # A hub commit. Pin it, or pods that start at different times may load different weights.
     revision: ""

@@ -36,9 +36,15 @@ def pull(pairs: tuple[Pair, ...], settings: StoreSettings) -> None:
     """
     interrupt_on_termination()
     store = ModelStore(settings)
-    for step in dict.fromkeys(step for pair in pairs for step in store.catalog_route(pair)):
+    routes = {pair: store.catalog_route(pair) for pair in pairs}
+    for step in dict.fromkeys(step for route in routes.values() for step in route):
         name, is_new = store.pull(step)
         click.echo(f"{step}: {'pulled' if is_new else 'already has'} {name}")
+    for pair, route in routes.items():  # a nearer model on disk would still be used in place of those just pulled
+        if pair not in route and store.route(pair) == [pair]:
+            _remove(store, pair)
+        if (used := store.route(pair)) != route:
+            click.echo(f"{pair}: still uses {' and '.join(map(str, used))}; remove that to use what was pulled")
 
 
 @models.command()
@@ -48,7 +54,11 @@ def remove(pairs: tuple[Pair, ...], settings: StoreSettings) -> None:
     """Delete each PAIR's model from the cache, with its converted files. Running engines carry on."""
     store = ModelStore(settings)
     for pair in dict.fromkeys(pairs):
-        click.echo(f"{pair}: removed {' and '.join(store.remove(pair))}")
+        _remove(store, pair)
+
+
+def _remove(store: ModelStore, pair: Pair) -> None:
+    click.echo(f"{pair}: removed {' and '.join(store.remove(pair))}")
 
 
 def _tabulate(listings: list[Listing]) -> Iterator[str]:

@@ -15,7 +15,7 @@ COMMANDS = {
 }
 
 
-def all_commands():
-    for program, command in COMMANDS.items():
+def all_commands(commands=COMMANDS):
+    for program, command in commands.items():
         yield program, command
-        yield from ((f"{program} {name}", each) for name, each in getattr(command, "commands", {}).items())
+        yield from all_commands({f"{program} {name}": each for name, each in getattr(command, "commands", {}).items()})
