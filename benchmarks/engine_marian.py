@@ -14,7 +14,8 @@ import torch
 
 from benchmarks.engine_rig import echo_table, load
 from benchmarks.engine_speed import PEER_BATCH_SIZE, PLAIN, load_peer
-from jethro_engine.search.batch import Batch, Query
+from jethro_engine.search.batch import Batch
+from jethro_engine.search.query import Query
 from tests.engine.marian import write_marian_model
 
 TOKENS = 25  # in each source and each translation

@@ -19,9 +19,10 @@ from tqdm import tqdm
 from benchmarks.engine_rig import bleu_samples, echo_table, interval, load, resamples, sentence_pairs
 from jethro_engine.loading.calibration import force
 from jethro_engine.loading.model import Model
-from jethro_engine.search.batch import Batch, Query
+from jethro_engine.search.batch import Batch
 from jethro_engine.search.beam import Beam, SearchSettings, Tokens
 from jethro_engine.search.lattice import Lattice
+from jethro_engine.search.query import Query
 
 BEAM_SIZES = (1, 2, 4, 6, 10, 12, 16, 30)
 ANALYSED = 10  # the beam size of the paper's analysis

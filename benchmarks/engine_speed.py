@@ -23,8 +23,8 @@ from benchmarks.engine_rig import MODEL, bleu_samples, echo_table, interval, loa
 from jethro_engine.engine import Engine, start_engine
 from jethro_engine.loading.checkpoint import find_checkpoint
 from jethro_engine.network.backend import BACKENDS
-from jethro_engine.search.batch import Query
 from jethro_engine.search.beam import SearchSettings
+from jethro_engine.search.query import Query
 from jethro_engine.translation import Options
 
 PREFIX = "translate English to German: "

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from jethro.moses_protocol.description import Description
 from jethro_engine.loading.model import Model
 from jethro_engine.search.beam import SearchSettings
+from jethro_engine.search.query import Search
 from jethro_engine.search.workers import Workers
-from jethro_engine.text.translator import Search, Translator
+from jethro_engine.text.translator import Translator
 from jethro_engine.translation import Options, Translation
 
 DEFAULT_BATCH_SIZE = 32

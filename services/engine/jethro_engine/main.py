@@ -29,11 +29,11 @@ from jethro_engine.cpus import usable_cpus
 from jethro_engine.engine import DEFAULT_BATCH_SIZE, Engine, start_engine
 from jethro_engine.errors import ModelError
 from jethro_engine.loading.model import Model, ModelSettings, load_model
-from jethro_engine.search.batch import Batch, Query
+from jethro_engine.search.batch import Batch
 from jethro_engine.search.beam import SearchSettings
 from jethro_engine.search.lattice import Lattice
+from jethro_engine.search.query import Query
 from jethro_engine.text.masking import mask
-from jethro_engine.text.translator import MAX_TOKENS
 
 log = structlog.get_logger()
 
@@ -109,8 +109,8 @@ def lattice(sentence: str, output: TextIO, **settings: Any) -> None:
     """Draw the lattice of a sentence's search, as SVG. For a fuller one, try --gap inf --beam-size 10."""
     model, search = _load(**settings)
     source = model.vocabulary.encode(mask(sentence, model.vocabulary, {}).text)
-    if not 0 < len(source) <= MAX_TOKENS:
-        raise click.BadParameter(f"it has {len(source)} tokens, not 1 to {MAX_TOKENS}", param_hint="SENTENCE")
+    if not 0 < len(source) <= (most := model.thresholds.most_tokens):
+        raise click.BadParameter(f"it has {len(source)} tokens, not 1 to {most}", param_hint="SENTENCE")
     batch = Batch[str](model.network)
     beam = batch.add(sentence, Query(model.vocabulary.frame(source), search))
     while beam.live:

@@ -2,7 +2,8 @@
 
 import re
 
-UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3000-\u9fff"  # Thai, Lao, Burmese, Khmer, Japanese, Chinese
+from jethro.languages.scripts import UNSPACED
+
 # Digits that a translation keeps however it writes the number. It may spell out "2,500", or shorten "1990s".
 LONG_NUMBER = re.compile(r"[1-9][0-9]+[1-9](?![0-9]*['’]?s)")
 # One that a translation may spell out, but in which the model can also miscount the zeros.
@@ -18,6 +19,11 @@ def whole_phrase(phrase: str) -> re.Pattern[str]:
 
 def starts_word(text: str, offset: int) -> bool:
     return bool(_START.match(text, offset))
+
+
+def needs_no_space(character: str) -> bool:
+    """Whether a word may follow the character directly, as in Chinese."""
+    return bool(re.fullmatch(rf"[{UNSPACED}、。，：；！？「（]", character))
 
 
 def word_at(text: str, offset: int) -> int:

@@ -2,7 +2,7 @@
    operations.py says what each operation computes.
 
    Kernels trust their arguments, which the binding has checked, and never call Python. A row's
-   result never depends on the other rows. */
+   result never depends on the other rows, except through the nodes that they write. */
 #pragma once
 
 #include <stdbool.h>
@@ -51,7 +51,8 @@ typedef struct {
     ptrdiff_t count, size;
 } Packed;
 
-/* A node is one token's keys and then its values, `width` of each, two bfloat16 to a word. */
+/* A node is one token's keys and then its values, `width` of each, two bfloat16 to a word.
+   For `Recur` it is one token's cell instead, a float to a word. */
 typedef struct {
     uint32_t *words;
     ptrdiff_t width;
@@ -82,10 +83,16 @@ typedef struct {
 } Activate;
 
 typedef struct {
-    Rows x;
+    Rows x, out;
     Norm norm;
-    const float *shift;
+    const float *shift; /* or NULL, for an RMS norm */
 } Normalise;
+
+typedef struct {
+    Rows x, out;
+    Memory memory;
+    Spans spans;
+} Recur;
 
 typedef struct {
     Rows x;
@@ -125,7 +132,7 @@ typedef struct {
 } Predict;
 
 typedef struct {
-    enum { LINEAR, ADD_RECTIFIED, ACTIVATE, NORMALISE, STORE_KEYS_VALUES, ATTEND, PREDICT } kind;
+    enum { LINEAR, ADD_RECTIFIED, ACTIVATE, NORMALISE, STORE_KEYS_VALUES, ATTEND, PREDICT, RECUR } kind;
     union {
         Linear linear;
         AddRectified add_rectified;
@@ -134,6 +141,7 @@ typedef struct {
         StoreKeysValues store_keys_values;
         Attend attend;
         Predict predict;
+        Recur recur;
     };
 } Operation;
 

@@ -3,7 +3,7 @@
    Taking the GIL back after each would make one thread wait whenever another is in Python. */
 #include "arguments.h"
 
-enum { VERSION = 4 }; /* of the arguments and layouts; int8.py has the same number */
+enum { VERSION = 5 }; /* of the arguments and layouts; int8.py has the same number */
 
 static const Kernels *const FASTEST_FIRST[] = {
 #if defined(__x86_64__)
@@ -56,12 +56,31 @@ static Activate read_activate(Call *call, PyObject *fields) {
 
 static Normalise read_normalise(Call *call, PyObject *fields) {
     Normalise op = {0};
-    PyObject *x, *norm, *shift;
-    if (!unpack(call, fields, "OOO", &x, &norm, &shift)) return op;
-    op.x = read_rows(call, x, WRITE);
+    PyObject *x, *norm, *shift, *out;
+    if (!unpack(call, fields, "OOOO", &x, &norm, &shift, &out)) return op;
+    op.x = read_rows(call, x, READ);
     op.norm = read_norm(call, norm, op.x);
-    op.shift = read_vector(call, shift, "f", op.x.width);
+    if (shift != Py_None) op.shift = read_vector(call, shift, "f", op.x.width);
+    op.out = read_rows(call, out, WRITE);
+    require_shape(call, op.out, op.x.count, op.x.width);
     require(call, op.norm.gain, "the norm is missing");
+    return op;
+}
+
+static Recur read_recur(Call *call, PyObject *fields) {
+    Recur op = {0};
+    PyObject *x, *memory_, *spans, *out;
+    if (!unpack(call, fields, "OOOO", &x, &memory_, &spans, &out)) return op;
+    Array memory = read_array(call, memory_, "I", 2, WRITE);
+    op.x = read_rows(call, x, READ);
+    op.memory = (Memory){memory.items, memory.width};
+    op.spans = read_spans(call, spans, op.x, memory.count);
+    op.out = read_rows(call, out, WRITE);
+    require_shape(call, op.x, op.out.count, 2 * op.out.width);
+    require(call, memory.width == op.out.width, "the memory does not fit the rows");
+    for (ptrdiff_t r = 0; r < op.x.count && !call->failed; r++)
+        require(call, 0 <= op.spans.positions[r] && op.spans.positions[r] < op.spans.lengths[r],
+                "a row is outside its span");
     return op;
 }
 
@@ -147,6 +166,7 @@ static Operation read_operation(Call *call, PyObject *fields) {
     else if (IS("AddRectified")) op = (Operation){ADD_RECTIFIED, .add_rectified = read_add_rectified(call, fields)};
     else if (IS("Activate")) op = (Operation){ACTIVATE, .activate = read_activate(call, fields)};
     else if (IS("Normalise")) op = (Operation){NORMALISE, .normalise = read_normalise(call, fields)};
+    else if (IS("Recur")) op = (Operation){RECUR, .recur = read_recur(call, fields)};
     else if (IS("Predict")) op = (Operation){PREDICT, .predict = read_predict(call, fields)};
     else require(call, false, "there is no such operation");
 #undef IS

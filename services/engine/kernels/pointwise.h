@@ -1,13 +1,16 @@
-/* The kernels that change each row in place. */
+/* The kernels that treat each number of a row by itself, or nearly so. */
+
+/* x times the sigmoid of z, from a power that cannot overflow. */
+INLINE Floats gated(Floats x, Floats z) {
+    Floats power = exponential(-larger(z, -z));
+    return x * larger(power, (Floats)((z > 0) & (Ints)all(1))) / (1 + power);
+}
 
 KERNEL void activate(Activate op) {
     for (ptrdiff_t r = 0; r < op.x.count; r++) {
         float *row = row_of(op.x, r);
         for (ptrdiff_t i = 0; i < op.x.width; i += LANES) {
-            Floats x = load(row + i), z = x * (op.linear + op.cubic * x * x);
-            /* The sigmoid of z, from a power that cannot overflow. */
-            Floats power = exponential(-larger(z, -z));
-            Floats y = x * larger(power, (Floats)((z > 0) & (Ints)all(1))) / (1 + power);
+            Floats x = load(row + i), y = gated(x, x * (op.linear + op.cubic * x * x));
             store(row + i, op.factors.values ? y * load(row_of(op.factors, r) + i) : y);
         }
     }
@@ -15,13 +18,31 @@ KERNEL void activate(Activate op) {
 
 KERNEL void normalise(Normalise op) {
     for (ptrdiff_t r = 0; r < op.x.count; r++) {
-        float *row = row_of(op.x, r);
+        const float *row = row_of(op.x, r);
         Floats sums = {0}, squares = {0};
         for (ptrdiff_t i = 0; i < op.x.width; i += LANES) sums += load(row + i);
-        float mean = sum_of(sums) / op.x.width;
+        float mean = op.shift ? sum_of(sums) / op.x.width : 0;
         for (ptrdiff_t i = 0; i < op.x.width; i += LANES) squares += (load(row + i) - mean) * (load(row + i) - mean);
         float inverse = 1 / sqrtf(sum_of(squares) / op.x.width + op.norm.epsilon);
-        for (ptrdiff_t i = 0; i < op.x.width; i += LANES)
-            store(row + i, (load(row + i) - mean) * inverse * load(op.norm.gain + i) + load(op.shift + i));
+        for (ptrdiff_t i = 0; i < op.x.width; i += LANES) {
+            Floats shift = op.shift ? load(op.shift + i) : all(0);
+            store(row_of(op.out, r) + i, (load(row + i) - mean) * inverse * load(op.norm.gain + i) + shift);
+        }
+    }
+}
+
+KERNEL void recur(Recur op) {
+    ptrdiff_t width = op.out.width;
+    for (ptrdiff_t r = 0; r < op.x.count; r++) {
+        const int32_t *node = op.spans.items + op.spans.starts[r] + op.spans.positions[r];
+        const uint32_t *before = op.spans.positions[r] ? op.memory.words + node[-1] * width : NULL;
+        const float *inputs = row_of(op.x, r), *gates = inputs + width;
+        float *out = row_of(op.out, r);
+        for (ptrdiff_t i = 0; i < width; i += LANES) {
+            Floats input = load(inputs + i);
+            Floats cell = input + gated((before ? load(before + i) : all(0)) - input, load(gates + i));
+            store(op.memory.words + *node * width + i, cell);
+            store(out + i, load(out + i) + larger(cell, all(0)));
+        }
     }
 }

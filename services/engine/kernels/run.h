@@ -14,6 +14,7 @@ KERNEL bool run(const Operation *operation) {
     case NORMALISE: normalise(operation->normalise); return true;
     case STORE_KEYS_VALUES: store_keys_values(operation->store_keys_values); return true;
     case ATTEND: return attend(operation->attend);
+    case RECUR: recur(operation->recur); return true;
     case PREDICT: return predict(operation->predict);
     }
     __builtin_unreachable();

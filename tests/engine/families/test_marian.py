@@ -13,8 +13,9 @@ from jethro.pair import Pair
 from jethro_engine.errors import ModelError
 from jethro_engine.loading.calibration import force
 from jethro_engine.loading.pytorch_file import read_pytorch_file
-from jethro_engine.search.batch import Batch, Query
+from jethro_engine.search.batch import Batch
 from jethro_engine.search.beam import SearchSettings
+from jethro_engine.search.query import Query
 from jethro_engine.text.masking import mask
 from tests.engine.models import load
 

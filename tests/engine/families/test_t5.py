@@ -5,8 +5,9 @@ import pytest
 
 from jethro_engine import _kernels
 from jethro_engine.loading.calibration import force
-from jethro_engine.search.batch import Batch, Query
+from jethro_engine.search.batch import Batch
 from jethro_engine.search.beam import SearchSettings
+from jethro_engine.search.query import Query
 from tests.engine.models import T5_SMALL, load, write_tiny_model
 
 SOURCE = "The committee, which met on Tuesday, said that it would publish its report before the end of the year."

@@ -68,7 +68,7 @@ def test_an_unwritable_cache_is_a_warning(tmp_path, obstacle):
     with capture_logs() as logs:
         assert count_conversions(path) == 1
     assert "JETHRO_CACHE_DIR" in logs[0]["event"]
-    assert not list(tmp_path.rglob("*.partial"))
+    assert not list(tmp_path.rglob("*.part"))
 
 
 def test_the_safetensors_library_agrees_both_ways(tmp_path):

@@ -66,12 +66,18 @@ static Rows run_case(const Kernels *kernels, unsigned seed) {
     Rows x = rows(count, width), out = rows(count, other_width);
     Norm norm = {rows(1, width).values, 1e-6f};
     Spans spans = {integers(40, 0, 19), integers(count, 0, 9), integers(count, 1, 30), integers(count, 0, 0), 30};
-    Operation op = {.kind = seed % 7};
+    Operation op = {.kind = seed / 2 % (RECUR + 1)};
     switch (op.kind) {
     case LINEAR: op.linear = (Linear){x, out, norm, outputs(other_width, width, PANEL), seed % 2}; break;
     case ADD_RECTIFIED: op.add_rectified = (AddRectified){x, out, sparse(width, other_width), NULL}; break;
     case ACTIVATE: op.activate = (Activate){out = x, rows(count, width), 1.6f, 0.07f}; break;
-    case NORMALISE: op.normalise = (Normalise){out = x, norm, rows(1, width).values}; break;
+    case NORMALISE: op.normalise = (Normalise){x, out = x, norm, seed % 2 ? rows(1, width).values : NULL}; break;
+    case RECUR: {
+        Memory memory = {(uint32_t *)rows(20, width).values, width};
+        for (ptrdiff_t r = 0; r < count; r++) ((int32_t *)spans.positions)[r] = between(0, spans.lengths[r] - 1);
+        op.recur = (Recur){rows(count, 2 * width), out = x, memory, spans};
+        break;
+    }
     case STORE_KEYS_VALUES: /* its layout is the instruction set's own, so only attention can show what it wrote */
     case ATTEND: {
         Memory memory = {allocate(20 * width * sizeof(uint32_t)), width};
@@ -91,7 +97,7 @@ static Rows run_case(const Kernels *kernels, unsigned seed) {
 }
 
 int main(void) {
-    enum { CASES = 210 };
+    enum { CASES = 240 };
     if (!TESTED.is_supported()) return puts("unsupported"), 0;
     for (unsigned seed = 1; seed <= CASES; seed++) {
         Rows actual = run_case(&TESTED, seed), expected = run_case(&portable_kernels, seed);

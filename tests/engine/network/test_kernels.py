@@ -20,6 +20,7 @@ from jethro_engine.network.operations import (
     Norm,
     Normalise,
     Predict,
+    Recur,
     Scored,
     Screen,
     Spans,
@@ -93,11 +94,39 @@ def test_operations_in_place(backend, random, rows, width, spread):
         floats(random, rows, width),
         Norm(floats(random, width), 1e-5),
     )
-    for operation in (Activate(x, 1, 0, None), Activate(x, 1.6, 0.07, factors), Normalise(x, norm, factors[0])):
+    for operation in (
+        Activate(x, 1, 0, None),
+        Activate(x, 1.6, 0.07, factors),
+        Normalise(x, norm, factors[0], x),
+        Normalise(x, norm, None, x),
+    ):
         actual, expected = copy.deepcopy(operation), copy.deepcopy(operation)
         backend.run([actual])
         reference.run([expected])
         assert_close(actual.x, expected.x, 1e-4)
+
+
+@for_any(RANDOM, st.integers(1, 9), WIDTHS, st.sampled_from([0.1, 3, 1000]))
+def test_recur_follows_its_formula_in_one_pass_or_step_by_step(backend, random, rows, width, spread):
+    x, start = spread * floats(random, rows, 2 * width + 16)[:, 16:], floats(random, rows, width)
+    cell, expected = 0, start.astype(float)
+    for row, (inputs, gates) in enumerate(x.reshape(rows, 2, width).astype(float)):
+        forget = np.exp(-np.logaddexp(0, -gates))
+        cell = forget * cell + (1 - forget) * inputs
+        expected[row] += np.maximum(cell, 0)
+    nodes, positions = random.permutation(20).astype(np.int32), np.arange(rows, dtype=np.int32)
+
+    def recur(on, passes):
+        memory, out = on.new_memory(20, width), start.copy()
+        for each in passes:
+            spans = Spans(nodes, positions[each] * 0 + 3, positions[each] + 1, positions[each])
+            on.run([Recur(x[each], memory, spans, out[each])])
+        return out
+
+    for on in (backend, reference):
+        together = recur(on, [slice(rows)])
+        assert_close(together, expected, 1e-4)
+        assert (together == recur(on, [slice(row, row + 1) for row in range(rows)])).all()
 
 
 def test_no_weights_overflow_sixteen_bits(backend):
@@ -201,7 +230,8 @@ GOOD = {
     "linear": Linear(X, NORM, PACK.pack_dense(WEIGHTS), X[:, :16].copy()),
     "rectified": AddRectified(X, PACK.pack_sparse(WEIGHTS), X[0, :16], X[:, :16].copy()),
     "activate": Activate(X.copy(), 1, 0, X),
-    "normalise": Normalise(X.copy(), NORM, X[0]),
+    "normalise": Normalise(X, NORM, X[0], X.copy()),
+    "recur": Recur(np.tile(X, 2), MEMORY.copy(), SPANS, X.copy()),
     "remember": StoreKeysValues(np.tile(X, 2), MEMORY, ints(0, 2)),
     "attend": Attend(X, MEMORY, SPANS, 2, np.ones((2, 3), np.float32), X.copy(), np.ones((2, 4), np.float32)),
     "predict": Predict(X, NORM, PACK.pack_dense(WEIGHTS), 16, scored(2, 1), WANTED, SCREEN),
@@ -215,7 +245,13 @@ BAD = {
     },
     "rectified": {"sparse": [PACK.pack_sparse(WEIGHTS)[:16]], "bias": [X[0]], "out": [X.copy(), X[:1, :16].copy()]},
     "activate": {"x": [X[:, :20].copy()], "factors": [X[:1], X[:, :16]]},
-    "normalise": {"norm": [None], "shift": [X[0, :16]]},
+    "normalise": {"norm": [None], "shift": [X[0, :16]], "out": [X[:1].copy(), X[:, :16].copy()]},
+    "recur": {
+        "x": [X, np.tile(X, 2)[:1]],
+        "memory": [MEMORY[:2], MEMORY[:, :16].copy(), np.broadcast_to(MEMORY[0], (3, 32))],
+        "spans": [SPANS._replace(positions=ints(0, position)) for position in (-1, 2)],
+        "out": [X[:1].copy(), X[:, :16].copy()],
+    },
     "remember": {"nodes": [ints(0, 3), ints(0, -1), ints(0)], "x": [np.tile(X, 4)]},
     "attend": {
         "memory": [MEMORY[:2], MEMORY[:, :16].copy()],

@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 from jethro_engine.errors import MarkupError
-from jethro_engine.search.batch import Query
 from jethro_engine.search.beam import SearchSettings
 from jethro_engine.search.constraints import Constraint
+from jethro_engine.search.query import Query
 from jethro_engine.text.markup import parse_markup
 from jethro_engine.translation import Options
 from jethro_engine.words import whole_phrase

@@ -10,8 +10,8 @@ from jethro_engine.network.kv_cache import Memory
 from jethro_engine.network.operations import Scored
 from jethro_engine.network.reference import ReferenceBackend
 from jethro_engine.network.transformer import Output
-from jethro_engine.search.batch import Query
 from jethro_engine.search.beam import SearchSettings
+from jethro_engine.search.query import Query
 from jethro_engine.search.workers import Workers
 
 SETTINGS = SearchSettings()

@@ -6,8 +6,8 @@ import re
 import numpy as np
 import pytest
 
-from jethro_engine.search.batch import Found
 from jethro_engine.search.beam import SearchSettings
+from jethro_engine.search.query import Found
 from jethro_engine.text.translator import Translator
 from jethro_engine.translation import Options
 

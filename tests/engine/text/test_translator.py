@@ -13,12 +13,12 @@ from jethro.pair import Pair
 from jethro_engine.engine import start_engine
 from jethro_engine.errors import UntranslatableError
 from jethro_engine.families.t5_letters import fill_gaps
-from jethro_engine.families.vocabulary import GAP, Vocabulary
-from jethro_engine.search.batch import Found
+from jethro_engine.families.vocabulary import GAP, Frame, Vocabulary
 from jethro_engine.search.beam import SearchSettings
+from jethro_engine.search.query import Found
 from jethro_engine.text.casing import is_in_capitals, to_capitals
 from jethro_engine.text.splitting import split_in_two, split_sentences
-from jethro_engine.text.translator import MAX_CHARACTERS, MAX_TOKENS, Translator
+from jethro_engine.text.translator import MAX_CHARACTERS, Translator
 from jethro_engine.translation import Options
 from tests.support.shared import shared
 
@@ -186,7 +186,7 @@ async def test_a_word_that_never_ends_fails_the_text_without_quoting_it(scripted
 
 async def test_a_long_text_is_translated_whole_in_parts_that_fit(scripted, t5_small):
     def model(seen):
-        assert len(t5_small.vocabulary.encode(seen)) <= MAX_TOKENS
+        assert len(t5_small.vocabulary.encode(seen)) <= t5_small.thresholds.most_tokens
         return [seen]
 
     text = " ".join(f"word{number}" for number in range(2000))
@@ -255,7 +255,9 @@ async def test_french(t5_small):
     network = copy.copy(t5_small.network)
     network.screens = False
     pieces, prefix = t5_small.vocabulary.source, t5_small.vocabulary.encode("translate English to French:")
-    model = replace(t5_small, pair=Pair("en", "fr"), network=network, vocabulary=Vocabulary(pieces, pieces, prefix))
+    model = replace(
+        t5_small, pair=Pair("en", "fr"), network=network, vocabulary=Vocabulary(pieces, pieces, Frame(prefix, [1]))
+    )
     with start_engine(model, SearchSettings(), threads=1) as engine:
         assert "cœur" in await best_text(engine.translate)("The heart of the problem is money.")
 

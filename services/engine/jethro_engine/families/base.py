@@ -10,7 +10,7 @@ from jethro_engine.errors import ModelError
 from jethro_engine.families.vocabulary import Vocabulary
 from jethro_engine.network.backend import Backend
 from jethro_engine.network.operations import Floats, Packed
-from jethro_engine.network.transformer import Shape
+from jethro_engine.network.shape import Shape
 from jethro_engine.text.plausibility import Thresholds
 
 Named = Iterator[tuple[str, Packed]]
@@ -23,9 +23,12 @@ class Files:
         self._find = find
         self.read: dict[str, bytes] = {}
 
+    def has(self, name: str) -> bool:
+        return self._optional(name) is not None
+
     def bytes_of(self, name: str) -> bytes:
         if (content := self._optional(name)) is None:
-            raise ModelError(f"it has no {name}; name a whole T5 or Marian model")
+            raise ModelError(f"it has no {name}; name a whole T5, Marian or Mozilla model")
         return content
 
     def json_of(self, name: str, is_optional: bool = False) -> dict[str, Any]:
@@ -71,9 +74,9 @@ class Family(Protocol):
 
     shape: Shape
     vocabulary: Vocabulary
-    limits: Thresholds
+    thresholds: Thresholds
 
     def convert(self, weights: Weights, backend: Backend) -> Named:
-        """Name and pack for `Network` all but the output layer."""
+        """Pack every tensor but the output layer, under the name that `Network` knows it by."""
 
     def output_layer(self, weights: Weights) -> OutputLayer: ...

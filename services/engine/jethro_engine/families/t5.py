@@ -7,22 +7,23 @@ from typing import Any
 
 import numpy as np
 
+from jethro.languages.tags import primary_language
 from jethro.pair import Pair
 from jethro_engine.errors import ModelError
 from jethro_engine.families.base import Files, Named, OutputLayer, Weights
-from jethro_engine.families.vocabulary import Pieces, Vocabulary
+from jethro_engine.families.vocabulary import Frame, Pieces, Vocabulary
 from jethro_engine.network.backend import Backend
 from jethro_engine.network.operations import Floats
-from jethro_engine.network.transformer import Shape
+from jethro_engine.network.shape import Shape
 from jethro_engine.text.plausibility import Thresholds
 
 # Set from what t5-small makes of newstest2013. Its vocabulary spends more tokens on these languages than on English.
-_LIMITS = Thresholds(least_mean_score=-0.8, least_length=0.4)
+_THRESHOLDS = Thresholds(least_mean_score=-0.8, least_length=0.4)
 _LONGER_TARGETS = ("de", "fr", "ro")
 
 
 class T5:
-    """Defaults are those of `transformers`."""
+    """A T5 model. Options that its configuration omits take the defaults of `transformers`."""
 
     def __init__(self, files: Files, pair: Pair, prefix: str | None) -> None:
         self._config = config = files.json_of("config.json")
@@ -41,13 +42,17 @@ class T5:
             activation=activation,
             encoder_layers=config["num_layers"],
             decoder_layers=config.get("num_decoder_layers") or config["num_layers"],
+            norm="rms",
+            norm_place="before",
             epsilon=config.get("layer_norm_epsilon", 1e-6),
             start_token=config.get("decoder_start_token_id") or 0,
             end_token=config.get("eos_token_id", 1),
         )
         words = (_listed_prefix(config, pair) if prefix is None else prefix).split()
-        self.vocabulary = Vocabulary(pieces, pieces, [token for word in words for token in pieces.encode(word)])
-        self.limits = _LIMITS._replace(least_length=0.8) if pair.target in _LONGER_TARGETS else _LIMITS
+        task = [token for word in words for token in pieces.encode(word)]
+        self.vocabulary = Vocabulary(pieces, pieces, Frame(before=task, after=[pieces.ids["</s>"]]))
+        is_longer = primary_language(pair.target) in _LONGER_TARGETS
+        self.thresholds = _THRESHOLDS._replace(least_length=0.8) if is_longer else _THRESHOLDS
 
     def convert(self, weights: Weights, backend: Backend) -> Named:
         shape, width, inner = self.shape, self.shape.width, self.shape.attention_width
@@ -105,10 +110,11 @@ def _listed_prefix(config: Mapping[str, Any], pair: Pair) -> str:
         for name, task in (config.get("task_specific_params") or {}).items()
         if (match := re.fullmatch(r"translation_([a-z]{2,3})_to_([a-z]{2,3})", name))
     }
-    if pair not in prefixes:
+    languages = Pair(*map(primary_language, pair))
+    if languages not in prefixes:
         pairs = ", ".join(map(str, prefixes)) or "no pair"
         raise ModelError(f"its configuration lists {pairs}, not {pair}; name another model, or give --prefix")
-    return prefixes[pair]
+    return prefixes[languages]
 
 
 def _bias_by_distance(buckets: Floats, reach: int, looks_ahead: bool) -> Floats:

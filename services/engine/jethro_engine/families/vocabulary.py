@@ -1,59 +1,89 @@
 """Text to tokens and back."""
 
+import codecs
+import re
 from collections.abc import Mapping, Sequence
 from itertools import chain
+from typing import NamedTuple
 
 import sentencepiece
 
-GAP = "\N{DOUBLE QUESTION MARK}"  # stands where the model wrote its unknown token
+GAP = "\N{DOUBLE QUESTION MARK}"  # stands where the model wrote its unknown token, or bytes that are not UTF-8
 _SPACE = "\N{LOWER ONE EIGHTH BLOCK}"  # how SentencePiece writes one
 _CONTROLS = ("<s>", "</s>", "<pad>")
+_SYMBOL = re.compile(r"__\w+__")  # Mozilla reserves such pieces, `__source__` for one, for use in training
 
 
 class Pieces:
-    """One language's SentencePiece model. Marian numbers the pieces by a table of its own, given as `ids`."""
+    """One language's SentencePiece model. OPUS-MT numbers the pieces by a table of its own, given as `ids`."""
 
     def __init__(self, serialised: bytes, ids: Mapping[str, int] | None = None) -> None:
-        self._model = sentencepiece.SentencePieceProcessor()
-        self._model.load_from_serialized_proto(serialised)
-        self._own: list[str] = self._model.id_to_piece(list(range(self._model.get_piece_size())))
+        self._model = model = sentencepiece.SentencePieceProcessor()
+        model.load_from_serialized_proto(serialised)
+        self._own: list[str] = model.id_to_piece(list(range(model.get_piece_size())))
         self.ids = ids or {piece: token for token, piece in enumerate(self._own)}
-        self._letters = frozenset(p for p in self._own if len(p) == 1 and p in self.ids and p.isprintable()) - {
-            GAP,
-            _SPACE,
-        }
+        letters = (piece for piece in self._own if len(piece) == 1 and piece in self.ids and piece.isprintable())
+        self._letters = frozenset(letters) - {GAP, _SPACE}
+        self._symbols = [p for p in self._own if _SYMBOL.fullmatch(p) and not model.get_score(model.piece_to_id(p))]
+        bytes_ = {f"<0x{byte:02X}>": byte for byte in range(256)}
+        # With byte fallback, a character that has no piece is spelt in UTF-8. This gives the byte of each such token.
+        self.bytes = {self.ids[p]: byte for p, byte in bytes_.items() if p in self.ids}
+        self.symbols = frozenset(self.ids[piece] for piece in self._symbols if piece in self.ids)
 
     def can_spell(self, word: str) -> bool:
         """Whether the model would see these very characters. SentencePiece alone reads 10² as 102."""
-        return self._letters.issuperset(word)
+        if any(symbol in word for symbol in self._symbols):
+            return False
+        if self._letters.issuperset(word):
+            return True
+        # A character with no piece of its own may still be part of a longer piece, or be spelt in bytes.
+        if GAP in word or not word.isprintable() or self.ids["<unk>"] in self.encode(word):
+            return False
+        return bool(self._model.decode(self._model.encode(word)) == word)
+
+    def has_piece(self, character: str) -> bool:
+        return character in self._letters
 
     def encode(self, word: str) -> list[int]:
-        """A piece that the table lacks is spelt out, not lost."""
+        """A piece that the table lacks is spelt letter by letter, so that it is not lost."""
         pieces = (self._own[own] for own in self._model.encode(word))
         parts = chain.from_iterable([piece] if piece in self.ids else piece for piece in pieces)
-        return list(map(self.token_of, parts))
+        return [self.ids.get(part, self.ids["<unk>"]) for part in parts]
 
-    def token_of(self, piece: str) -> int:
-        return self.ids.get(piece.replace(" ", _SPACE), self.ids["<unk>"])
+    def encode_character(self, character: str) -> list[int]:
+        """The tokens of one character inside a word: its piece, or else its bytes."""
+        if (piece := character.replace(" ", _SPACE)) in self.ids or not self.bytes:
+            return [self.ids.get(piece, self.ids["<unk>"])]
+        return [self.ids[f"<0x{byte:02X}>"] for byte in character.encode()]
 
     def likelihood(self, word: str) -> float:
         """The logarithm of how common the word's pieces were in the text that they were learnt from."""
-        return float(sum(map(self._model.get_score, self._model.encode(word))))
+        model, rarest = self._model, -20.0  # a byte's own score is 0, as if it were certain
+        return float(sum(rarest if model.is_byte(own) else model.get_score(own) for own in model.encode(word)))
 
     def frequencies(self) -> dict[int, float]:
-        """The same logarithm for each ordinary piece, by token."""
-        ordinary = (
-            own for own in range(len(self._own)) if not self._model.is_control(own) and not self._model.is_unknown(own)
-        )
-        return {self.ids[self._own[own]]: self._model.get_score(own) for own in ordinary if self._own[own] in self.ids}
+        """The same logarithm for each piece that was learnt from text, by token."""
+        model, special = self._model, {*self.bytes, *self.symbols}
+        return {
+            self.ids[piece]: model.get_score(own)
+            for own, piece in enumerate(self._own)
+            if piece in self.ids and not (model.is_control(own) or model.is_unknown(own) or self.ids[piece] in special)
+        }
+
+
+class Frame(NamedTuple):
+    """The tokens that a family puts around a source text: a task's prefix, a language's token, the end token."""
+
+    before: Sequence[int]
+    after: Sequence[int]
 
 
 class Vocabulary:
-    def __init__(self, source: Pieces, target: Pieces, prefix: Sequence[int]) -> None:
+    def __init__(self, source: Pieces, target: Pieces, frame: Frame) -> None:
         self.source = source
         self.target = target
-        self.text_span = slice(len(prefix), -1)  # where a text's own tokens lie in its frame
-        self._prefix = prefix
+        self.text_span = slice(len(frame.before), -len(frame.after) or None)  # where a text's tokens lie in its frame
+        self._frame = frame
         self._spellings = {token: piece.replace(_SPACE, " ") for piece, token in target.ids.items()}
         self._spellings |= {target.ids[piece]: "" for piece in _CONTROLS if piece in target.ids}
         self._spellings[target.ids["<unk>"]] = GAP
@@ -69,11 +99,20 @@ class Vocabulary:
 
     def frame(self, tokens: Sequence[int]) -> list[int]:
         """The model's whole input for a text's tokens."""
-        return [*self._prefix, *tokens, self.source.ids["</s>"]]
+        return [*self._frame.before, *tokens, *self._frame.after]
 
     def decode(self, tokens: Sequence[int]) -> str:
-        return " ".join("".join(map(self.spell, tokens)).split())
+        return " ".join("".join(self.spell_each(tokens)).split())
 
     def spell(self, token: int) -> str:
-        """A target token's characters, with a space if it starts a word."""
+        """A target token by itself, with a space if it starts a word. A byte is written like `<0xE2>`."""
         return self._spellings.get(token, GAP)
+
+    def spell_each(self, tokens: Sequence[int]) -> list[str]:
+        """The characters that each target token adds. Of the bytes of one character, the last adds it."""
+        bytes_ = self.target.bytes
+        if bytes_.keys().isdisjoint(tokens):
+            return list(map(self.spell, tokens))
+        decode = codecs.getincrementaldecoder("utf-8")("replace").decode
+        added = (decode(bytes([bytes_[t]])) if t in bytes_ else decode(b"", True) + self.spell(t) for t in tokens)
+        return [characters.replace("\N{REPLACEMENT CHARACTER}", GAP) for characters in added]

@@ -1,15 +1,16 @@
 """Converted models on disk. An entry is whole, current and undamaged, or it is made again."""
 
 import ctypes
-import fcntl
 import zlib
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
+import filelock
 import numpy as np
 import structlog
 
+from jethro.files import write_atomically
 from jethro_engine.loading.safetensors_file import read_tensors, write_tensors
 from jethro_engine.network.operations import Packed
 
@@ -19,13 +20,13 @@ log = structlog.get_logger()
 
 
 def load_or_convert(path: Path, fingerprint: str, convert: Callable[[], Tensors]) -> Tensors:
-    """`fingerprint` changes whenever `convert` would give something else."""
+    """Read the entry, or convert and store it. `fingerprint` must change whenever `convert`'s result would."""
     if tensors := _read(path, fingerprint):
         return tensors
     with ExitStack() as stack:
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            fcntl.flock(stack.enter_context(path.with_suffix(".lock").open("w")), fcntl.LOCK_EX)
+            stack.enter_context(filelock.FileLock(path.with_suffix(".lock")))
         except OSError as error:
             _warn_of_unwritable(path, error)
             return convert()
@@ -51,18 +52,12 @@ def _read(path: Path, fingerprint: str) -> Tensors | None:
 
 
 def _write(path: Path, fingerprint: str, tensors: Tensors) -> None:
-    """Needs no fsync, since the seal exposes a file that a power cut left incomplete."""
-    partial = path.with_suffix(".partial")
-    try:
-        with partial.open("wb") as file:
-            write_tensors(file, {**tensors, "seal": np.frombuffer(_seal(fingerprint, tensors), np.uint8)})
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with write_atomically(path) as file:
+        write_tensors(file, {**tensors, "seal": np.frombuffer(_seal(fingerprint, tensors), np.uint8)})
 
 
 def _seal(fingerprint: str, tensors: Mapping[str, Packed]) -> bytes:
-    """Damaged weights would still give fluent text, so every byte is checked."""
+    """A checksum of every byte, and the fingerprint. Damaged weights would still give fluent text."""
     checksum = 0
     for name, tensor in sorted(tensors.items()):
         checksum = zlib.crc32(f"{name} {tensor.dtype.str} {tensor.shape}".encode(), checksum)
@@ -71,7 +66,7 @@ def _seal(fingerprint: str, tensors: Mapping[str, Packed]) -> bytes:
 
 
 def _trim_heap() -> None:
-    """Or glibc would keep the 40 MB that conversion has freed, for as long as the engine runs."""
+    """Return freed memory to the system. glibc would keep conversion's 40 MB for as long as the engine runs."""
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
         trim(0)
 

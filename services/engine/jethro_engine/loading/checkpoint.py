@@ -3,10 +3,14 @@
 import logging
 import re
 import sys
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Protocol
 
+from jethro.pair import Pair
 from jethro_engine.errors import ModelError
+from jethro_engine.loading.mozilla_folder import MozillaFolder, holds_mozilla_files
 from jethro_engine.loading.pytorch_file import read_pytorch_file
 from jethro_engine.loading.safetensors_file import read_tensors
 from jethro_engine.network.operations import Packed
@@ -19,30 +23,43 @@ class Checkpoint(Protocol):
     identity: str  # the same for every spelling of one model's name
 
     def fingerprint(self) -> str:
-        """Changes when the files do. Never uses the network."""
+        """A string that changes when the files do. It is found without the network."""
 
-    def fetch(self, file: str) -> Path | None:
-        """None means that the model has no such file."""
+    def read(self, file: str) -> bytes | None:
+        """One of the model's small files, or None if it has no such file."""
+
+    def read_weights(self) -> Mapping[str, Packed]: ...
 
 
-def find_checkpoint(name: str, revision: str | None = None) -> Checkpoint:
+def find_checkpoint(name: str, pair: Pair, revision: str | None = None) -> Checkpoint:
     if Path(name).is_dir():
         if revision:
             raise ModelError("it is a folder, which has no revisions; leave --revision out")
-        return _Folder(Path(name).resolve())
+        folder = Path(name).resolve()
+        return MozillaFolder(folder, pair) if holds_mozilla_files(folder) else _Folder(folder)
     if re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", name, re.ASCII):
         return _HubModel(name, revision)
     raise ModelError("there is no such folder; name a model's folder, or its name on the Hugging Face hub")
 
 
-def read_weights(checkpoint: Checkpoint) -> dict[str, Packed]:
-    for file, read in _READERS.items():
-        if path := checkpoint.fetch(file):
-            return read(path)
-    raise ModelError(f"it has no {' or '.join(_READERS)}; name a model whose weights are in one file")
+class _TransformersFiles(ABC):
+    """A model in the files that `transformers` saves."""
+
+    @abstractmethod
+    def fetch(self, file: str) -> Path | None:
+        """Where the file is on disk, or None if the model has no such file."""
+
+    def read(self, file: str) -> bytes | None:
+        return path.read_bytes() if (path := self.fetch(file)) else None
+
+    def read_weights(self) -> Mapping[str, Packed]:
+        for file, read in _READERS.items():
+            if path := self.fetch(file):
+                return read(path)
+        raise ModelError(f"it has no {' or '.join(_READERS)}; name a model whose weights are in one file")
 
 
-class _Folder:
+class _Folder(_TransformersFiles):
     def __init__(self, path: Path) -> None:
         self._path = path
         self.identity = str(path)
@@ -55,7 +72,7 @@ class _Folder:
         return self._path / file if (self._path / file).is_file() else None
 
 
-class _HubModel:
+class _HubModel(_TransformersFiles):
     """A hub model is converted once and then kept as it is, so that a restart never changes translations."""
 
     def __init__(self, name: str, revision: str | None) -> None:

@@ -10,7 +10,7 @@ from jethro_engine.loading.calibration import disagreement, draw_samples
 from jethro_engine.loading.screening import fit_screen
 from jethro_engine.network.backend import Backend
 from jethro_engine.network.reference import ReferenceBackend
-from jethro_engine.network.transformer import Network, sketch_width
+from jethro_engine.network.transformer import Network
 
 INT8_ERROR = "int8 error"  # names the tensor that holds the disagreement with float32
 MOST_INT8_ERROR = 0.1
@@ -39,7 +39,7 @@ def convert(family: Family, weights: Weights, backend: Backend) -> Tensors:
     if shape.vocabulary_size < _LEAST_SCREENED_VOCABULARY or error > MOST_INT8_ERROR:
         return tensors
     states = np.vstack([each.states for each in draw_samples(network, family.vocabulary, _FITTED_SAMPLES, seed=1)])
-    screened = tensors | dict(fit_screen(output, states, sketch_width(shape), backend))
+    screened = tensors | dict(fit_screen(output, states, shape.sketch_width, backend))
     error = disagreement(network, Network(shape, screened, backend), checks)
     log.debug("compared the screen with the whole output layer", error=error)
     if error > _MOST_SCREEN_ERROR:

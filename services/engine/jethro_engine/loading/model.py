@@ -17,11 +17,13 @@ from jethro.settings.options import setting
 from jethro_engine.errors import ModelError
 from jethro_engine.families.base import Family, Files, Weights
 from jethro_engine.families.marian import Marian
+from jethro_engine.families.mozilla import Mozilla
 from jethro_engine.families.t5 import T5
 from jethro_engine.families.vocabulary import Vocabulary
 from jethro_engine.loading.cache import Tensors, load_or_convert
-from jethro_engine.loading.checkpoint import find_checkpoint, read_weights
+from jethro_engine.loading.checkpoint import Checkpoint, find_checkpoint
 from jethro_engine.loading.conversion import INT8_ERROR, MOST_INT8_ERROR, convert
+from jethro_engine.loading.mozilla_folder import MozillaFolder
 from jethro_engine.network.backend import BACKENDS, choose_backend
 from jethro_engine.network.transformer import Network
 from jethro_engine.text.plausibility import Thresholds
@@ -34,7 +36,7 @@ log = structlog.get_logger()
 
 @dataclass(frozen=True)
 class ModelSettings(StoreSettings):
-    model: str | None = setting(None, str, "NAME", "A T5 or Marian model's folder or hub name. Default: the pair's.")
+    model: str | None = setting(None, str, "NAME", "A model's folder, or its hub name. Default: the pair's.")
     revision: str | None = setting(None, str, "COMMIT", "The hub model's commit, tag or branch. Default: main.")
     prefix: str | None = setting(
         None, str, None, "The words, or Marian's token, that ask for this pair. Default: the model's own."
@@ -49,7 +51,7 @@ class Model:
     pair: Pair
     network: Network
     vocabulary: Vocabulary
-    limits: Thresholds
+    thresholds: Thresholds
 
 
 def load_model(pair: Pair, settings: ModelSettings) -> Model:
@@ -71,18 +73,18 @@ def _load_named(name: str, pair: Pair, settings: ModelSettings) -> Model:
     backend = choose_backend(settings.backend)
 
     def fetch_and_convert() -> Tensors:
-        """The result holds all that a later start needs. Small files come first, so an unusable model fails early."""
+        """Return the weights and the small files. Those are read first, so that an unusable model fails early."""
         log.info("fetching and converting the model, for the first start only", model=name)
-        files = Files(lambda file: path.read_bytes() if (path := checkpoint.fetch(file)) else None)
+        files = Files(checkpoint.read)
         try:
-            family = _read_family(files, pair, settings.prefix)
-            tensors = convert(family, Weights(read_weights(checkpoint)), backend)
+            family = _read_family(checkpoint, files, pair, settings.prefix)
+            tensors = convert(family, Weights(checkpoint.read_weights()), backend)
         except (AttributeError, IndexError, KeyError, RuntimeError, TypeError, ValueError, ZeroDivisionError) as error:
             raise ModelError(f"its files are malformed ({type(error).__name__}: {error}); get them again") from None
         return tensors | {file: np.frombuffer(content, np.uint8) for file, content in files.read.items()}
 
     try:
-        checkpoint = find_checkpoint(name, settings.revision)
+        checkpoint = find_checkpoint(name, pair, settings.revision)
         path = converted_path(
             settings.folder, checkpoint.identity, pair, backend.layout, settings.revision, settings.prefix
         )
@@ -95,14 +97,15 @@ def _load_named(name: str, pair: Pair, settings: ModelSettings) -> Model:
             log.warning("the model saturates in int8, so it runs in float32, far more slowly", error=int8_error)
             return _load_named(name, pair, replace(settings, backend="reference"))
         log.warning("the model saturates in int8, so translations will be poor; use --backend auto", error=int8_error)
-    family = _read_family(
-        Files(lambda file: tensors[file].tobytes() if file in tensors else None), pair, settings.prefix
-    )
+    stored = Files(lambda file: tensors[file].tobytes() if file in tensors else None)
+    family = _read_family(checkpoint, stored, pair, settings.prefix)
     network = Network(family.shape, tensors, backend, settings.screening)
-    return Model(name, pair, network, family.vocabulary, family.limits)
+    return Model(name, pair, network, family.vocabulary, family.thresholds)
 
 
-def _read_family(files: Files, pair: Pair, prefix: str | None) -> Family:
+def _read_family(checkpoint: Checkpoint, files: Files, pair: Pair, prefix: str | None) -> Family:
+    if isinstance(checkpoint, MozillaFolder):
+        return Mozilla(files, pair, prefix)
     if (kind := files.json_of("config.json").get("model_type")) not in _FAMILIES:
-        raise ModelError(f"its model_type is {kind!r}; name a T5 or Marian model")
+        raise ModelError(f"its model_type is {kind!r}; name a T5, Marian or Mozilla model")
     return _FAMILIES[kind](files, pair, prefix)

@@ -15,7 +15,7 @@ log = structlog.get_logger()
 
 
 class Backend(Protocol):
-    """Weights come as `[outputs, inputs]`."""
+    """Packs weights, which come as `[outputs, inputs]`, and runs operations on them."""
 
     name: str
     layout: str  # backends with the same layout can share packed weights
@@ -35,7 +35,7 @@ class Backend(Protocol):
         """Make room for `width` keys and `width` values in each node. The first axis is the node."""
 
     def run(self, operations: Iterable[Operation]) -> None:
-        """No result exists until this returns, so whatever yields the operations may not look at any."""
+        """Run the operations in order. They may all be collected first, so a generator must not read any result."""
 
 
 def choose_backend(name: str = "auto") -> Backend:

@@ -8,7 +8,7 @@ from jethro_engine.network.backend import Backend
 
 
 class KvCache:
-    """A node holds one token's keys and values, in every layer.
+    """A node holds one token's keys and values in every layer, or its cells if the decoder is recurrent.
 
     Hypotheses that share a prefix share its nodes, so nothing is copied when a beam is reordered.
     """

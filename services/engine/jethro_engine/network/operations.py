@@ -1,6 +1,7 @@
 """The few operations that a model is written over. A forward pass is a list of them, which a backend runs in order.
 
-Activations are float32 matrices with a row for each token. A row's result never depends on the other rows.
+Activations are float32 matrices with a row for each token. A row's result never depends on the other rows,
+except through the nodes that they write.
 kernels/module.c reads these tuples by the name of their class and the order of their fields.
 """
 
@@ -75,11 +76,25 @@ class Activate(NamedTuple):
 
 
 class Normalise(NamedTuple):
-    """Replace `x` with `norm(x - mean) + shift`."""
+    """Write the layer norm `norm(x - mean) + shift` to `out`, which may be `x`. With no shift, write `norm(x)`."""
 
     x: Floats
     norm: Norm
-    shift: Floats
+    shift: Floats | None
+    out: Floats
+
+
+class Recur(NamedTuple):
+    """One step of an SSRU for each row, in order. A row of `x` is inputs and then gates.
+
+    With `f = sigmoid(gates)`, the row's cell is `f * before + (1 - f) * inputs`. It is kept in the row's node of its
+    span, and `before` is the cell of the node before that one, or zero. `relu(cell)` is added to `out`.
+    """
+
+    x: Floats
+    memory: Packed
+    spans: Spans
+    out: Floats
 
 
 class StoreKeysValues(NamedTuple):
@@ -114,4 +129,4 @@ class Predict(NamedTuple):
     screen: Screen | None = None
 
 
-Operation = Linear | AddRectified | Activate | Normalise | StoreKeysValues | Attend | Predict
+Operation = Linear | AddRectified | Activate | Normalise | Recur | StoreKeysValues | Attend | Predict

@@ -15,6 +15,7 @@ from jethro_engine.network.operations import (
     Operation,
     Packed,
     Predict,
+    Recur,
     StoreKeysValues,
 )
 
@@ -50,8 +51,11 @@ class ReferenceBackend:
                     out += _product(np.maximum(x, 0), sparse) + (0 if bias is None else bias)
                 case Activate(x, linear, cubic, factors):
                     x *= (1 + np.tanh(x * (linear + cubic * x * x) / 2)) / 2 * (1 if factors is None else factors)
-                case Normalise(x, norm, shift):
-                    x[:] = _normalised(x - x.mean(axis=1, keepdims=True), norm) + shift
+                case Normalise(x, norm, shift, out):
+                    centred = x if shift is None else x - x.mean(axis=1, keepdims=True)
+                    out[:] = _normalised(centred, norm) + (0 if shift is None else shift)
+                case Recur():
+                    _recur(operation)
                 case StoreKeysValues(x, memory, nodes):
                     memory[nodes] = x
                 case Attend():
@@ -78,6 +82,16 @@ def _linear(x: Floats, norm: Norm | None, dense: Packed) -> Floats:
     return out
 
 
+def _recur(operation: Recur) -> None:
+    x, memory, spans, out = operation
+    cells, (inputs, gates) = memory[:, : out.shape[1]], np.hsplit(x, 2)
+    forget = (1 + np.tanh(gates / 2)) / 2
+    for row, (start, position) in enumerate(zip(spans.starts, spans.positions, strict=True)):
+        before = cells[spans.items[start + position - 1]] if position else 0
+        cells[spans.items[start + position]] = cell = forget[row] * before + (1 - forget[row]) * inputs[row]
+        out[row] += np.maximum(cell, 0)
+
+
 def _attend(operation: Attend) -> None:
     queries, memory, spans, heads, bias, out, all_weights = operation
     for row, (start, length, position) in enumerate(zip(spans.starts, spans.lengths, spans.positions, strict=True)):
@@ -93,7 +107,7 @@ def _attend(operation: Attend) -> None:
 
 
 def _predict(operation: Predict) -> None:
-    """A screen only allows tokens to be passed over, and this passes over none."""
+    """Scores the whole vocabulary, and so ignores the screen."""
     x, norm, dense, vocabulary_size, best, wanted, _ = operation
     scores, count = _log_softmax(_linear(x, norm, dense[:vocabulary_size])), best.tokens.shape[1]
     tokens = np.argpartition(-scores, count - 1, axis=1)[:, :count]

@@ -1,14 +1,14 @@
 """The forward pass of an encoder-decoder Transformer, for every family of models.
 
-Weights are named by block, such as `decoder.0.cross`. A block has a norm's `gain`, then `in` and `out` weights.
-If it also has a `shift`, its norm is a layer norm that comes last; otherwise it is an RMS norm that comes first.
+Weights are named by block, such as `decoder.0.cross`. A block has `in` and `out` weights, and its norm's `gain`, with
+a `shift` if that is a layer norm. Where norms come before blocks, the encoder's last norm belongs to each decoder
+layer's `source`, and the decoder's to `output`.
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from itertools import chain
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,33 +26,15 @@ from jethro_engine.network.operations import (
     Operation,
     Packed,
     Predict,
+    Recur,
     Scored,
     Screen,
     Spans,
     StoreKeysValues,
 )
+from jethro_engine.network.shape import Shape
 
 _GELU = 2 * math.sqrt(2 / math.pi)
-
-
-@dataclass(frozen=True)
-class Shape:
-    vocabulary_size: int  # of the target
-    width: int
-    heads: int
-    head_size: int
-    encoder_hidden_width: int
-    decoder_hidden_width: int
-    activation: Literal["relu", "swish", "gated-gelu"]
-    encoder_layers: int
-    decoder_layers: int
-    epsilon: float
-    start_token: int
-    end_token: int
-
-    @property
-    def attention_width(self) -> int:
-        return self.heads * self.head_size
 
 
 class Step(NamedTuple):
@@ -72,7 +54,7 @@ class Output(NamedTuple):
 
 
 class Network:
-    """Holds no sentence's state, so threads share one."""
+    """A model's forward passes. It holds no sentence's state, so threads share one."""
 
     def __init__(self, shape: Shape, weights: Mapping[str, Packed], backend: Backend, screens: bool = True) -> None:
         self.shape = shape
@@ -92,7 +74,7 @@ class Network:
             (lengths.cumsum(dtype=np.int32) - lengths).repeat(lengths),
         )
         spans = Spans(rows, starts, lengths.repeat(lengths), rows - starts)
-        memory.tokens[nodes] = self.shape.end_token if "encoder.embeddings" in self._weights else tokens
+        memory.tokens[nodes] = self._copies(tokens)
         blocks = _Blocks(self.shape, self._weights, "encoder", tokens, spans.positions)
         scratch = self.backend.new_memory(len(tokens), self.shape.attention_width)
         operations: list[Operation] = []
@@ -107,7 +89,7 @@ class Network:
         blocks = _Blocks(self.shape, self._weights, "decoder", step.tokens, step.target.positions)
         operations: list[Operation] = []
         for layer, layer_memory in enumerate(memory.layers):
-            operations += blocks.attend_to_self(layer, layer_memory, step.nodes, step.target)
+            operations += blocks.read_history(layer, layer_memory, step)
             operations += *blocks.attend_to_source(layer, layer_memory, step.source), *blocks.feed_forward(layer)
         size = len(step.tokens), min(count, self.shape.vocabulary_size)
         best = Scored(np.empty(size, np.float32), np.empty(size, np.int32))
@@ -134,10 +116,25 @@ class Network:
         operations: list[Operation] = []
         for index in range(layer + 1):
             operations += blocks.feed_forward(index - 1) if index else ()
-            operations += blocks.attend_to_self(index, scratch, step.nodes, step.target)
+            operations += blocks.read_history(index, scratch, step)
             operations += blocks.attend_to_source(index, memory.layers[index], step.source, weights)
         self.backend.run(operations)
         return weights.reshape(len(weights), self.shape.heads, -1)
+
+    def soft_alignment(self, target: Sequence[int], memory: KvCache, source_nodes: Ints) -> Floats:
+        """Return how much each target token owes to each source token, as `[target, source]`."""
+        if self.shape.has_guided_alignment:
+            return self.align(target, memory, source_nodes, self.shape.decoder_layers - 1)[:-1, 0]
+        # Untrained, a token's source is clearest in the first layer, and as it is read back, not as it is predicted.
+        attention: Floats = self.align(target, memory, source_nodes)[1:].mean(axis=1)
+        return attention
+
+    def _copies(self, tokens: Ints) -> Packed | int:
+        """The target tokens that would copy these source tokens, or the end token where none is known."""
+        if "copies" in self._weights:
+            copies: Packed = self._weights["copies"][tokens]
+            return copies
+        return self.shape.end_token if "encoder.embeddings" in self._weights else tokens
 
 
 class _Blocks:
@@ -156,32 +153,41 @@ class _Blocks:
         self._projected, self._queries, self._keys_and_values = projected, projected[:, :width], projected[:, width:]
         self._mixed = self._new_rows(width)
 
+    def read_history(self, layer: int, memory: Packed, step: Step) -> Iterator[Operation]:
+        if self._shape.decoder_history == "attention":
+            yield from self.attend_to_self(layer, memory, step.nodes, step.target)
+            return
+        name, inputs_and_gates = f"decoder.{layer}.self", self._keys_and_values
+        yield from self._enter(name, inputs_and_gates)
+        yield Recur(inputs_and_gates, memory, step.target, self.x)
+        yield from self._norm_after(name)
+
     def attend_to_self(self, layer: int, memory: Packed, nodes: Ints, spans: Spans) -> Iterator[Operation]:
         name, bias = f"{self._side}.{layer}.self", self._weights.get(f"{self._side}.bias")
-        yield self._enter(name, self._projected)
+        yield from self._enter(name, self._projected)
         yield StoreKeysValues(self._keys_and_values, memory, nodes)
         yield Attend(self._queries, memory, spans, self._shape.heads, bias, self._mixed)
         yield from self._leave(name, self._mixed)
 
     def offer_to_decoder(self, layer: int, memory: Packed, nodes: Ints) -> Iterator[Operation]:
-        yield self._enter(f"decoder.{layer}.source", self._keys_and_values)
+        yield from self._enter(f"decoder.{layer}.source", self._keys_and_values)
         yield StoreKeysValues(self._keys_and_values, memory, nodes)
 
     def attend_to_source(
         self, layer: int, memory: Packed, spans: Spans, weights: Floats | None = None
     ) -> Iterator[Operation]:
         name = f"decoder.{layer}.cross"
-        yield self._enter(name, self._queries)
+        yield from self._enter(name, self._queries)
         yield Attend(self._queries, memory, spans, self._shape.heads, None, self._mixed, weights)
         yield from self._leave(name, self._mixed)
 
     def feed_forward(self, layer: int) -> Iterator[Operation]:
         name, hidden = f"{self._side}.{layer}.feed", self._hidden
-        yield self._enter(name, hidden)
+        yield from self._enter(name, hidden)
         match self._shape.activation:
             case "relu":
                 yield AddRectified(hidden, self._weights[f"{name}.out"], self._weights.get(f"{name}.bias"), self.x)
-                yield from self._normalise_last(name)
+                yield from self._norm_after(name)
             case "swish":
                 yield Activate(hidden, 1, 0, None)
                 yield from self._leave(name, hidden)
@@ -191,32 +197,39 @@ class _Blocks:
                 yield from self._leave(name, gates)
 
     def predict(self, best: Scored, wanted: Scored | None, hints: Spans | None) -> Iterator[Operation]:
-        weights, norm, screen = self._weights, self._first_norm("output"), None
+        weights, screen = self._weights, None
+        x, norm = yield from self._norm_before("output")
         if hints:
-            sketch = self._new_rows(sketch_width(self._shape))
+            sketch = self._new_rows(self._shape.sketch_width)
             screen = Screen(sketch, weights["screen.coarse"], weights["screen.outputs"], hints)
-            yield Linear(self.x, norm, weights["screen.sketch"], sketch)
-        yield Predict(self.x, norm, weights["output.in"], self._shape.vocabulary_size, best, wanted, screen)
+            yield Linear(x, norm, weights["screen.sketch"], sketch)
+        yield Predict(x, norm, weights["output.in"], self._shape.vocabulary_size, best, wanted, screen)
 
-    def _enter(self, name: str, out: Floats) -> Linear:
-        return Linear(self.x, self._first_norm(name), self._weights[f"{name}.in"], out)
+    def _enter(self, name: str, out: Floats) -> Iterator[Operation]:
+        x, norm = yield from self._norm_before(name)
+        yield Linear(x, norm, self._weights[f"{name}.in"], out)
 
     def _leave(self, name: str, result: Floats) -> Iterator[Operation]:
         yield Linear(result, None, self._weights[f"{name}.out"], self.x, adds=True)
-        yield from self._normalise_last(name)
+        yield from self._norm_after(name)
 
-    def _first_norm(self, name: str) -> Norm | None:
-        gain = self._weights.get(f"{name}.gain")
-        return None if gain is None or f"{name}.shift" in self._weights else Norm(gain, self._shape.epsilon)
+    def _norm_before(self, name: str) -> Generator[Operation, None, tuple[Floats, Norm | None]]:
+        """Return a block's input and the norm that it still needs. A product applies an RMS norm as it reads."""
+        if self._shape.norm_place == "after":
+            return self.x, None
+        if self._shape.norm == "rms":
+            return self.x, self._norm(name)
+        normalised = np.empty_like(self.x)
+        yield Normalise(self.x, self._norm(name), self._weights[f"{name}.shift"], normalised)
+        return normalised, None
 
-    def _normalise_last(self, name: str) -> Iterator[Operation]:
-        if (shift := self._weights.get(f"{name}.shift")) is not None:
-            yield Normalise(self.x, Norm(self._weights[f"{name}.gain"], self._shape.epsilon), shift)
+    def _norm_after(self, name: str) -> Iterator[Operation]:
+        if self._shape.norm_place == "after":
+            shift = self._weights[f"{name}.shift"] if self._shape.norm == "layer" else None
+            yield Normalise(self.x, self._norm(name), shift, self.x)
+
+    def _norm(self, name: str) -> Norm:
+        return Norm(self._weights[f"{name}.gain"], self._shape.epsilon)
 
     def _new_rows(self, width: int) -> Floats:
         return np.empty((len(self.x), width), np.float32)
-
-
-def sketch_width(shape: Shape) -> int:
-    """A quarter of the width, as a multiple of 16. At an eighth, t5-small's screen misses ten times as often."""
-    return math.ceil(shape.width / 64) * 16

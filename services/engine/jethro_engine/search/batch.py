@@ -1,17 +1,18 @@
 """The sentences that one thread is decoding. They join and leave between steps, and nothing is padded."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice, repeat
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 
 from jethro_engine.network.operations import Floats, Ints, Spans
 from jethro_engine.network.transformer import Network, Step
-from jethro_engine.search.beam import Beam, Prediction, SearchSettings, Tokens
-from jethro_engine.search.constraints import ConstrainedBeam, Constraint
+from jethro_engine.search.beam import Beam, Prediction, Tokens
+from jethro_engine.search.constraints import ConstrainedBeam
 from jethro_engine.search.lattice import Lattice, Path
+from jethro_engine.search.query import Found, Query
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -19,22 +20,8 @@ _ENCODED_AT_ONCE = 150  # tokens, about: enough to pay for reading the weights, 
 _LONGEST_TRANSLATION = 255  # tokens; every family has positions for this many
 
 
-class Query(NamedTuple):
-    source: Sequence[int]
-    settings: SearchSettings
-    lattice_paths: int = 0  # give this many of the lattice's best, in place of the finished hypotheses
-    aligned: bool = False
-    constraint: Constraint | None = None
-
-
-class Found(NamedTuple):
-    tokens: Tokens  # the last is the end token
-    score: float
-    attention: Floats | None = None  # `[tokens, source tokens]`, if asked for
-
-
 @dataclass
-class _Sentence:
+class _Decoding:
     query: Query
     beam: Beam
     source_nodes: list[int]
@@ -46,7 +33,7 @@ class Batch(Generic[Key]):
     def __init__(self, network: Network) -> None:
         self._network = network
         self._memory = network.new_memory()
-        self._sentences: dict[Key, _Sentence] = {}
+        self._sentences: dict[Key, _Decoding] = {}
 
     def add(self, key: Key, query: Query) -> Beam:
         """Return the sentence's search, for a caller that wants to watch it."""
@@ -54,7 +41,7 @@ class Batch(Generic[Key]):
         limits = self._network.shape.end_token, min(2 * len(query.source) + 10, _LONGEST_TRANSLATION)
         settings, constraint = query.settings, query.constraint
         beam = ConstrainedBeam(settings, *limits, constraint) if constraint else Beam(settings, *limits)
-        self._sentences[key] = _Sentence(query, beam, self._memory.take(len(query.source)), [], {(): []})
+        self._sentences[key] = _Decoding(query, beam, self._memory.take(len(query.source)), [], {(): []})
         return beam
 
     def remove(self, key: Key) -> None:
@@ -77,8 +64,8 @@ class Batch(Generic[Key]):
             self.remove(key)
         return ended
 
-    def _new_groups(self) -> Iterator[list[_Sentence]]:
-        group: list[_Sentence] = []
+    def _new_groups(self) -> Iterator[list[_Decoding]]:
+        group: list[_Decoding] = []
         for sentence in self._sentences.values():
             if not sentence.target_nodes:
                 group.append(sentence)
@@ -112,7 +99,7 @@ class Batch(Generic[Key]):
         width = max(map(len, rows))
         return np.array([[*tokens, *[0] * (width - len(tokens))] for tokens in rows], np.int32)
 
-    def _found(self, sentence: _Sentence) -> list[Found]:
+    def _found(self, sentence: _Decoding) -> list[Found]:
         query, beam = sentence.query, sentence.beam
         paths = [Path(hypothesis.tokens, hypothesis.score) for hypothesis in beam.finished]
         if query.lattice_paths:
@@ -120,15 +107,12 @@ class Batch(Generic[Key]):
             paths = [path for path in paths if len(path.tokens) <= _LONGEST_TRANSLATION]
         return [Found(*path, self._attention(path.tokens, sentence) if query.aligned else None) for path in paths]
 
-    def _attention(self, tokens: Tokens, sentence: _Sentence) -> Floats:
-        """A token's source is clearest in the first layer, and when it is read back, not when it is predicted."""
-        weights = self._network.align(tokens, self._memory, np.array(sentence.source_nodes, np.int32))
-        attention: Floats = weights[1:].mean(axis=1)
-        return attention
+    def _attention(self, tokens: Tokens, sentence: _Decoding) -> Floats:
+        return self._network.soft_alignment(tokens, self._memory, np.array(sentence.source_nodes, np.int32))
 
 
 def _spans(paths: list[list[int]], rows_each: int | list[int]) -> Spans:
-    """Each row stands at the end of its path."""
+    """Spans over the paths, each repeated for `rows_each` rows, whose position is the path's last node."""
     lengths = np.array([len(path) for path in paths], np.int32)
     starts = np.cumsum(lengths, dtype=np.int32) - lengths
     starts, lengths = starts.repeat(rows_each), lengths.repeat(rows_each)

@@ -14,11 +14,11 @@ from typing import NamedTuple
 
 from jethro_engine.families.vocabulary import Vocabulary
 from jethro_engine.search.beam import Beam, Hypothesis, Prediction, SearchSettings, Tokens
-from jethro_engine.words import starts_word, whole_phrase
+from jethro_engine.words import needs_no_space, starts_word, whole_phrase
 
 
 class Progress(NamedTuple):
-    missing: int  # characters
+    missing: float  # characters; a byte of one counts as a fraction
     wanted: list[int]  # the tokens that would make it fewer
     is_open: bool  # a phrase is last, so the next token could still make another word of it
 
@@ -27,33 +27,47 @@ class Constraint:
     def __init__(self, phrases: Iterable[str], vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
         self._phrases = [(phrase, whole_phrase(phrase)) for phrase in sorted(phrases, key=len, reverse=True)]
-        self._next_tokens = {phrase: _next_tokens(phrase, vocabulary) for phrase, _ in self._phrases}
+        self._steps = {phrase: _steps(phrase, vocabulary) for phrase, _ in self._phrases}
 
     def progress(self, tokens: Tokens) -> Progress:
-        text, unmet = "".join(map(self._vocabulary.spell, tokens)), []
+        spellings = self._vocabulary.spell_each(tokens)
+        text, unmet = "".join(spellings), []
         for phrase, pattern in self._phrases:
             text, is_met = pattern.subn("_", text, 1)  # so that no other phrase counts the same words
             if not is_met:
                 unmet.append(phrase)
-        written = [_written(text, phrase) for phrase in unmet]
-        wanted = {self._next_tokens[phrase][count] for phrase, count in zip(unmet, written, strict=True)}
-        missing = sum(len(phrase) + 1 for phrase in unmet) - max(written, default=0)
+        begun = self._unfinished_bytes(tokens, spellings)
+        wanted, most_written = set(), 0.0
+        for phrase in unmet:
+            step = self._steps[phrase][written := _written(text, phrase)]
+            if step[: len(begun)] == begun:
+                wanted.add(step[len(begun)])
+                most_written = max(most_written, written + len(begun) / len(step))
+        missing = sum(len(phrase) + 1 for phrase in unmet) - most_written
         return Progress(missing, sorted(wanted), is_open=text.endswith("_"))
+
+    def _unfinished_bytes(self, tokens: Tokens, spellings: Sequence[str]) -> list[int]:
+        """The last tokens, if they are only the first bytes of a character."""
+        start = len(tokens)
+        while start and not spellings[start - 1] and tokens[start - 1] in self._vocabulary.target.bytes:
+            start -= 1
+        return list(tokens[start:])
 
 
 def _written(text: str, phrase: str) -> int:
-    """How much of a space and then the phrase the text ends with. Any start of a word does for the space."""
+    """How many characters of a space and then the phrase the text ends with. Any start of a word counts as a space."""
     for count in range(len(phrase) - 1, 0, -1):
         if text.endswith(phrase[:count]) and starts_word(text, len(text) - count):
             return 1 + count
-    return int(text.endswith(" "))
+    return int(text.endswith(" ") or needs_no_space(text[-1:]))
 
 
-def _next_tokens(phrase: str, vocabulary: Vocabulary) -> list[int]:
-    """For each count of `_written`: the usual token where one starts there, or else that of a single character."""
+def _steps(phrase: str, vocabulary: Vocabulary) -> list[list[int]]:
+    """The tokens to write next, for each count of `_written`: the usual piece if one starts there, or a character."""
     tokens = [token for word in phrase.split() for token in vocabulary.target.encode(word)]
-    usual = dict(zip(accumulate((len(vocabulary.spell(token)) for token in tokens), initial=0), tokens, strict=False))
-    return [usual.get(i, vocabulary.target.token_of(letter)) for i, letter in enumerate(f" {phrase}")]
+    starts = accumulate(map(len, vocabulary.spell_each(tokens)), initial=0)
+    usual = {start: [t] for start, t in zip(starts, tokens, strict=False) if t not in vocabulary.target.bytes}
+    return [usual.get(i) or vocabulary.target.encode_character(letter) for i, letter in enumerate(f" {phrase}")]
 
 
 class ConstrainedBeam(Beam):
@@ -64,7 +78,7 @@ class ConstrainedBeam(Beam):
         self._progress = {Tokens(): constraint.progress(())}
 
     def wanted(self) -> Sequence[Sequence[int]]:
-        """A hypothesis that lacks nothing may always end, or one that a phrase has derailed would ramble on."""
+        """Each hypothesis's next required tokens, or else the end token, so that a derailed one cannot ramble on."""
         return [self._progress[hypothesis.tokens].wanted or [self._end_token] for hypothesis in self.live]
 
     def _candidates(self, predictions: Iterable[Prediction]) -> list[Hypothesis]:

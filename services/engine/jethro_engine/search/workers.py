@@ -11,7 +11,8 @@ from collections import deque
 from concurrent.futures import Future, InvalidStateError
 
 from jethro_engine.network.transformer import Network
-from jethro_engine.search.batch import Batch, Found, Query
+from jethro_engine.search.batch import Batch
+from jethro_engine.search.query import Found, Query
 
 
 class _Search(Future[list[Found]]):

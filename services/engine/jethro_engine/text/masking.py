@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import count, groupby
 
+from jethro.languages.scripts import UNSPACED
 from jethro.moses_protocol.placeholder import PLACEHOLDER_STEM
 from jethro_engine.families.vocabulary import Vocabulary
 from jethro_engine.translation import Links
-from jethro_engine.words import LONG_NUMBER, ROUND_NUMBER, UNSPACED, whole_phrase, word_at
+from jethro_engine.words import LONG_NUMBER, ROUND_NUMBER, whole_phrase, word_at
 
 _LONGEST_WORD = 60  # anything longer is data, which the model would garble
 

@@ -19,6 +19,7 @@ _LONGEST_LOOP = 8  # words
 class Thresholds(NamedTuple):
     least_mean_score: float  # under this, the model is inventing
     least_length: float  # of the source's; under this, it has left something out
+    most_tokens: int = 100  # of a source; models read more, but leave more and more out
 
 
 class Spelt(NamedTuple):

@@ -8,16 +8,17 @@ the same way; a single word that fails is an error.
 
 import asyncio
 import math
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice, product
 
+from jethro.languages.tags import primary_language
 from jethro_engine.errors import UntranslatableError
 from jethro_engine.families.t5_letters import fill_gaps
 from jethro_engine.loading.model import Model
-from jethro_engine.search.batch import Found, Query
 from jethro_engine.search.beam import SearchSettings
 from jethro_engine.search.constraints import Constraint
+from jethro_engine.search.query import Found, Query, Search
 from jethro_engine.text.alignment import link_words
 from jethro_engine.text.casing import is_in_capitals, to_capitals, to_ordinary_case
 from jethro_engine.text.markup import Marked, parse_markup
@@ -26,10 +27,7 @@ from jethro_engine.text.plausibility import SHORT_TOKENS, Spelt, is_plausible
 from jethro_engine.text.splitting import split_in_two, split_sentences
 from jethro_engine.translation import Links, Options, Translation
 
-Search = Callable[[Query], Awaitable[list[Found]]]  # gives those that ended, best first
-
 MAX_CHARACTERS = 50_000
-MAX_TOKENS = 100  # the models read 512, but leave more and more out well before that
 
 # Nats that a constraint may cost. A model that resists harder wrecks the sentence to obey.
 _MAX_PHRASE_COST_NATS = 3
@@ -98,7 +96,7 @@ class Translator:
 
     async def _translate_whole(self, masked: Masked) -> list[Translation]:
         tokens, words = self._vocabulary.encode_words(masked.words)
-        if len(tokens) > MAX_TOKENS:
+        if len(tokens) > self._model.thresholds.most_tokens:
             return []
         source, origins = Spelt(masked.text, tokens), [masked.origins[word] for word in words]
         floor = -math.inf
@@ -126,15 +124,15 @@ class Translator:
 
     def _is_plausible(self, found: Found, source: Spelt) -> bool:
         target = Spelt(self._vocabulary.decode(found.tokens), found.tokens)
-        return is_plausible(source, target, found.score, self._model.limits)
+        return is_plausible(source, target, found.score, self._model.thresholds)
 
     def _spell(self, found: Found, masked: Masked, origins: list[int]) -> Translation | None:
-        text = fill_gaps(self._vocabulary.decode(found.tokens), self._model.pair.target)
+        text = fill_gaps(self._vocabulary.decode(found.tokens), primary_language(self._model.pair.target))
         if not text or not any(map(str.isalnum, text)):
             return None
         links: Links = frozenset()
         if found.attention is not None:
-            pieces = [self._vocabulary.spell(token) for token in found.tokens]
+            pieces = self._vocabulary.spell_each(found.tokens)
             links = link_words(found.attention[:, self._vocabulary.text_span], origins, pieces)
         unmasked = masked.unmask(text, links)
         return Translation(*unmasked, found.score, len(found.tokens)) if unmasked else None

@@ -1,0 +1,34 @@
+"""The sizes and the architecture of a network, which a family reads from a model's configuration."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Shape:
+    vocabulary_size: int  # of the target
+    width: int
+    heads: int
+    head_size: int
+    encoder_hidden_width: int
+    decoder_hidden_width: int
+    activation: Literal["relu", "swish", "gated-gelu"]
+    encoder_layers: int
+    decoder_layers: int
+    norm: Literal["rms", "layer"]
+    norm_place: Literal["before", "after"]  # before a block, or after its result has been added to its input
+    epsilon: float
+    start_token: int
+    end_token: int
+    decoder_history: Literal["attention", "ssru"] = "attention"  # how the decoder sees its earlier tokens
+    has_guided_alignment: bool = False  # the last layer's first head was trained to attend to the aligned word
+
+    @property
+    def attention_width(self) -> int:
+        return self.heads * self.head_size
+
+    @property
+    def sketch_width(self) -> int:
+        """A screen's: a quarter of the width, as a multiple of 16. At an eighth, t5-small's misses ten times more."""
+        return math.ceil(self.width / 64) * 16

@@ -1,0 +1,28 @@
+"""The seam between text and decoding: source tokens go in, and scored target tokens come out.
+
+`Batch` and `Beam` implement a `Search` in Python. They are the reference for any faster implementation.
+"""
+
+from collections.abc import Awaitable, Callable, Sequence
+from typing import NamedTuple
+
+from jethro_engine.network.operations import Floats
+from jethro_engine.search.beam import SearchSettings, Tokens
+from jethro_engine.search.constraints import Constraint
+
+
+class Query(NamedTuple):
+    source: Sequence[int]  # with the family's framing tokens
+    settings: SearchSettings
+    lattice_paths: int = 0  # give this many of the lattice's best, in place of the finished hypotheses
+    aligned: bool = False
+    constraint: Constraint | None = None
+
+
+class Found(NamedTuple):
+    tokens: Tokens  # the last is the end token
+    score: float
+    attention: Floats | None = None  # `[tokens, source tokens]`, if asked for
+
+
+Search = Callable[[Query], Awaitable[list[Found]]]  # gives the hypotheses that ended, best first
