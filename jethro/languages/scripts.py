@@ -2,8 +2,11 @@
 
 import math
 import re
+from typing import Literal
 
 from jethro.languages.tags import subtags
+
+Direction = Literal["ltr", "rtl"]
 
 # The bodies of character classes, which both `re` and `regex` can read.
 HAN = "\u2e80-\u2fdf\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
@@ -28,6 +31,13 @@ def is_unspaced(language: str) -> bool:
 
 def is_right_to_left(language: str) -> bool:
     return subtags(language).script in _RIGHT_TO_LEFT_SCRIPTS
+
+
+def new_direction(source: str, target: str) -> Direction | None:
+    """The direction that a translation takes, if that is not its source's."""
+    if is_right_to_left(source) == is_right_to_left(target):
+        return None
+    return "rtl" if is_right_to_left(target) else "ltr"
 
 
 def count_words(text: str) -> int:

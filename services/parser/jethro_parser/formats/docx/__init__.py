@@ -7,11 +7,13 @@ import regex
 
 from jethro.errors import invalid
 from jethro.formats import OLE_SIGNATURE
+from jethro.languages.scripts import new_direction
 from jethro.pair import Pair
 from jethro_parser.document.model import Document, Found
 from jethro_parser.formats.docx.computed import Computed
+from jethro_parser.formats.docx.direction import Turn
 from jethro_parser.formats.docx.package import NAMESPACES, Package, has_body
-from jethro_parser.formats.docx.paragraph import ParagraphReader
+from jethro_parser.formats.docx.paragraph import Context, read_paragraph
 from jethro_parser.formats.source import Source
 from jethro_parser.formats.xml_tree import read_blocks
 
@@ -30,11 +32,13 @@ def read(source: Source) -> Document:
     first_free_id = 1 + max((int(match[1]) for match in _ID.finditer(xml)), default=0)
     computed = Computed(xml)
 
-    def scan(_pair: Pair) -> Found:
-        start, revision_ids = 0, count(first_free_id)
+    def scan(pair: Pair) -> Found:
+        direction = new_direction(*pair)
+        turn = Turn(direction == "rtl", package.styles_set_direction) if direction else None
+        start, context = 0, Context(xml, computed, count(first_free_id), turn)
         for part in package.text_parts:
             for paragraph in read_blocks(xml, start, start + len(part.xml), NAMESPACES, "p", source.limits.max_nesting):
-                yield from ParagraphReader(xml, paragraph, revision_ids, computed).read()
+                yield from read_paragraph(paragraph, context)
             start += len(part.xml) + len(_SEPARATOR)
 
     def pack(output: str) -> bytes:

@@ -15,6 +15,7 @@ NAMESPACES = (
 
 _ROOT = re.compile(r"<(?![?!])(?:[\w.-]+:)?(\w+)")
 _TEXT_ROOTS = ("comments", "document", "endnotes", "footnotes", "ftr", "hdr")
+_DIRECTION = re.compile(rb":(?:bidi|rtl)[ /]")
 _HEAD_BYTES = 1 << 14
 
 
@@ -32,6 +33,8 @@ class Package:
             (name for name in roots if roots[name] in _TEXT_ROOTS), key=lambda name: roots[name] != "document"
         )
         self.text_parts = [TextPart(name, read_xml(archive.parts[name])) for name in names]
+        styles = (archive.parts[name] for name in roots if roots[name] == "styles")
+        self.styles_set_direction = any(map(_DIRECTION.search, styles))
 
     def repack(self, translations: Sequence[str]) -> bytes:
         """The archive, with these in place of the text parts."""

@@ -13,8 +13,9 @@ from typing import NamedTuple
 
 from jethro_parser.document.builder import PassageBuilder
 from jethro_parser.document.marks import BREAK, OBJECT, WORD, Kind
-from jethro_parser.document.model import Passage
+from jethro_parser.document.model import Found, Passage
 from jethro_parser.formats.docx.computed import FILLED_BY_WORD, PROSE_FIELD, Computed
+from jethro_parser.formats.docx.direction import Turn
 from jethro_parser.formats.docx.runs import NO_BREAK_HYPHEN, RunWriter, Style, Wrapping, read_style
 from jethro_parser.formats.xml_tree import Element
 
@@ -42,25 +43,44 @@ class _Item(NamedTuple):
     run: Element | None
 
 
+class Context(NamedTuple):
+    """What the paragraphs of one document share."""
+
+    source: str
+    computed: Computed
+    revision_ids: Iterator[int]
+    turn: Turn | None  # if the translation runs in the other direction
+
+
+def read_paragraph(paragraph: Element, context: Context) -> Found:
+    """The passages of a paragraph and of the text boxes in it, after the edits that turn them around."""
+    pending = [paragraph]
+    while context.turn and pending:
+        each = pending.pop()
+        pending += each.outermost("p")
+        if each.children and not _is_code(context.source, each.child("pPr"), "pStyle"):
+            yield context.turn.paragraph(context.source, each)
+    yield from ParagraphReader(paragraph, context).read()
+
+
 class ParagraphReader:
-    def __init__(self, source: str, paragraph: Element, revision_ids: Iterator[int], computed: Computed) -> None:
-        self._computed = computed
-        self._source = source
+    def __init__(self, paragraph: Element, context: Context) -> None:
+        self._context = context
+        self._source = context.source
         self._paragraph = paragraph
-        self._revision_ids = revision_ids
         self._builder = PassageBuilder()
         self._style: Style | None = None  # of the style tag that is open
 
     def read(self) -> Sequence[Passage]:
         content = [child for child in self._paragraph.children if child.name != "pPr"]
-        if not content or self._is_code(self._paragraph.child("pPr"), "pStyle"):
+        if not content or _is_code(self._source, self._paragraph.child("pPr"), "pStyle"):
             return []
         # The passage covers whole runs, since all of them are written anew.
         self._builder.text(content[0].start, content[0].start, "")
         self._read_children(content)
         self._set_style(None)
         self._builder.text(content[-1].end, content[-1].end, "")
-        passages = self._builder.finish(RunWriter(self._paragraph.prefix, Style(), self._revision_ids))
+        passages = self._builder.finish(self._writer(Style()))
         return passages if passages is self._builder.inner else [self._unmark_usual_styles(passages[0])]
 
     def _read_children(self, children: Sequence[Element]) -> None:
@@ -133,10 +153,10 @@ class ParagraphReader:
         text = element.text(self._source) if element.name == "t" else NO_BREAK_HYPHEN
         if not text:
             return
-        style = read_style(self._source, properties)
-        if element.start in self._computed:
+        style = read_style(self._source, properties, self._context.turn)
+        if element.start in self._context.computed:
             self._add_atom(BREAK, [item])
-        elif self._is_code(properties, "rStyle"):
+        elif _is_code(self._source, properties, "rStyle"):
             self._add_atom(WORD, [item])
         elif style.is_raised and _NOTE_NUMBER.fullmatch(text) and not self._starts_with_letter(following):
             self._builder.point(*self._extent(item))
@@ -196,10 +216,13 @@ class ParagraphReader:
                 self._builder.inner += self._read_inner(paragraph)
 
     def _read_inner(self, paragraph: Element) -> Sequence[Passage]:
-        return ParagraphReader(self._source, paragraph, self._revision_ids, self._computed).read()
+        return ParagraphReader(paragraph, self._context).read()
 
     def _extent(self, first: _Item, last: _Item | None = None) -> tuple[int, int, Wrapping]:
-        """The source of a mark. Style tags hold only text, so that each is one run: this closes any that is open."""
+        """Where a mark is in the source, and what makes whole runs of it.
+
+        It also closes any open style tag, since those hold only text, so that each is one run.
+        """
         self._set_style(None)
         last, before, after = last or first, "", ""
         if first.run:
@@ -218,9 +241,8 @@ class ParagraphReader:
                 self._builder.open(Style, position, position, style)
             self._style = style
 
-    def _is_code(self, properties: Element | None, name: str) -> bool:
-        style = properties and properties.child(name)
-        return bool(style and _CODE_STYLE.search(style.attribute(self._source, "val")))
+    def _writer(self, style: Style) -> RunWriter:
+        return RunWriter(self._paragraph.prefix, style, self._context.revision_ids, self._context.turn)
 
     def _unmark_usual_styles(self, passage: Passage) -> Passage:
         """Give the paragraph and each tag in it a usual style, and drop the style tags that say the same."""
@@ -238,11 +260,19 @@ class ParagraphReader:
         for owner, styles in lengths.items():
             owner.style = _usual_style(styles)
         marks = [mark for mark, owner in zip(passage.marks, owners, strict=True) if mark.detail != owner.style]
-        writer = RunWriter(self._paragraph.prefix, root.style or Style(), self._revision_ids)
+        writer = self._writer(root.style or Style())
         return replace(passage, marks=marks, render=writer)
 
 
+def _is_code(source: str, properties: Element | None, name: str) -> bool:
+    style = properties and properties.child(name)
+    return bool(style and _CODE_STYLE.search(style.attribute(source, "val")))
+
+
 def _usual_style(lengths: Counter[Style]) -> Style:
-    """The commonest, or a plainer one that it only adds to: the spaces between tags get it, and show an underline."""
+    """The commonest style, or a plainer one that it only adds to.
+
+    The spaces between tags get the usual style, and would show an underline that the source's spaces lacked.
+    """
     ((commonest, _),) = lengths.most_common(1)
     return min((style for style in lengths if style.look <= commonest.look), key=lambda style: len(style.look))

@@ -3,16 +3,19 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import starmap
 from xml.sax.saxutils import escape
 
 from jethro_parser.document.marks import Kind, Mark, interleave
 from jethro_parser.document.model import Copy
+from jethro_parser.formats.docx.direction import Property, Turn, read_properties
 from jethro_parser.formats.xml_tree import Element
 
 NO_BREAK_HYPHEN = "\u2011"  # fonts lack it, so Word has an element for it
 
 # Word splits runs over these, though nobody can see them.
 _PROOFING = frozenset(["lang", "noProof"])
+_DIRECTION = frozenset(["cs", "rtl"])
 _UNSEEN = re.compile(r"""\s[\w.-]+:hint=["']\w*["']|\s+(?=/>)""")
 _REVISION_ID = re.compile(r"""(rPrChange\b[^>]*?[\s:]id\s*=\s*["'])(\d+)""")
 
@@ -21,6 +24,7 @@ _REVISION_ID = re.compile(r"""(rPrChange\b[^>]*?[\s:]id\s*=\s*["'])(\d+)""")
 class Style:
     look: frozenset[str] = frozenset()  # the properties that a reader can see
     xml: str = field(default="", compare=False)
+    properties: tuple[Property, ...] = field(default=(), compare=False)
 
     @property
     def is_raised(self) -> bool:
@@ -36,28 +40,29 @@ class Wrapping:
     style: Style | None = None  # of the unmarked text inside a tag
 
 
-def read_style(source: str, properties: Element | None) -> Style:
-    if properties is None:
+def read_style(source: str, element: Element | None, turn: Turn | None) -> Style:
+    """Runs that are to be turned around get a new direction, so their old one is no part of their look."""
+    if element is None:
         return Style()
-    seen = (
-        _UNSEEN.sub("", source[each.start : each.end]) for each in properties.children if each.name not in _PROOFING
-    )
-    return Style(
-        frozenset(each for each in seen if not each.endswith("rFonts/>")), source[properties.start : properties.end]
-    )
+    properties, ignored = read_properties(source, element), _PROOFING | _DIRECTION if turn else _PROOFING
+    seen = (_UNSEEN.sub("", each.xml) for each in properties if each.name not in ignored)
+    look = frozenset(each for each in seen if not each.endswith("rFonts/>"))
+    return Style(look, source[element.start : element.end], properties)
 
 
 class RunWriter:
-    def __init__(self, prefix: str, style: Style, revision_ids: Iterator[int]) -> None:
+    def __init__(self, prefix: str, style: Style, revision_ids: Iterator[int], turn: Turn | None) -> None:
+        self._turn = turn
         self._prefix = prefix
         self._style = style
         self._revision_ids = revision_ids
 
     def __call__(self, text: str, marks: Sequence[Mark], copy: Copy) -> str:
-        styles, written = [self._style], []
+        styles = [self._style]
+        written: list[str] = []
         for part in interleave(text, marks):
             if isinstance(part, str):
-                written.append(self._run(part, styles[-1]))
+                written += self._runs(part, styles[-1])
                 continue
             if isinstance(part.detail, Wrapping):
                 written.append(part.detail.before + copy(part.start, part.end) + part.detail.after)
@@ -67,12 +72,16 @@ class RunWriter:
                 styles.pop()
         return self._renumber("".join(written))
 
-    def _run(self, text: str, style: Style) -> str:
+    def _runs(self, text: str, style: Style) -> Iterator[str]:
+        parts = self._turn.runs(self._prefix, text, style.properties) if self._turn else [(text, style.xml)]
+        return starmap(self._run, parts)
+
+    def _run(self, text: str, properties: str) -> str:
         w = self._prefix
         parts = (
             f'<{w}t xml:space="preserve">{escape(each)}</{w}t>' if each else "" for each in text.split(NO_BREAK_HYPHEN)
         )
-        return f"<{w}r>{style.xml}{f'<{w}noBreakHyphen/>'.join(parts)}</{w}r>"
+        return f"<{w}r>{properties}{f'<{w}noBreakHyphen/>'.join(parts)}</{w}r>"
 
     def _renumber(self, xml: str) -> str:
         """A run with a tracked change of style may have become several, and each change needs its own number."""

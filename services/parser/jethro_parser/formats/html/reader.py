@@ -13,6 +13,7 @@ from jethro_parser.document.marks import BREAK, OBJECT, WORD
 from jethro_parser.document.model import Edit, Found, Passage, Render
 from jethro_parser.formats.html.adjacent_text import separates_texts
 from jethro_parser.formats.html.elements import BLOCKS, OBJECTS, UNSEEN, VOID, OpenElements, prose_attributes
+from jethro_parser.formats.html.language import update_language
 from jethro_parser.formats.html.text import Writer, read_text
 from jethro_parser.formats.html.tokens import Attribute, Token, read_attributes, tokenise
 
@@ -115,7 +116,10 @@ class HtmlReader:
             elements.open(element)
         if parent.is_hidden and element.is_hidden:
             return
-        inner = [] if element.is_marked else self._read_attributes(tag, attributes)
+        inner = []
+        if not element.is_marked and (attributes or name == "html"):
+            self._found += update_language(tag, attributes, self._pair, is_translated=not element.is_hidden)
+            inner = self._read_attributes(tag, attributes)
 
         if parent.is_hidden:
             self._break_off_hidden(tag.start)
@@ -243,17 +247,8 @@ class HtmlReader:
 
     def _read_attributes(self, tag: Token, attributes: Mapping[str, Attribute]) -> list[Passage]:
         passages: list[Passage] = []
-        for key in attributes.keys() & ("lang", "xml:lang"):
-            self._update_language(tag, attributes[key])
-        for start, end, _ in prose_attributes(tag.name, attributes) if attributes else ():
+        for start, end, _ in prose_attributes(tag.name, attributes):
             builder, quote = PassageBuilder(), self._shadow[start - 1]
             read_text(builder, self._source, self._shadow, start, end)
             passages += builder.finish(self._writer(builder, quote if quote in "\"'" else ""))
         return passages
-
-    def _update_language(self, tag: Token, attribute: Attribute) -> None:
-        """The page's own is often a template's leftover. An element in a third language keeps its mark."""
-        language = attribute.value.lower().replace("_", "-").partition("-")[0]
-        is_ours = language == self._pair.source or (tag.name in ("body", "html") and language.isalpha())
-        if is_ours and self._pair.source != self._pair.target and language != self._pair.target:
-            self._found.append(Edit(attribute.start, attribute.end, self._pair.target))
