@@ -11,6 +11,7 @@ from jethro.serving.supervisor import LocalServices
 from jethro.settings import options
 from jethro.settings.balancer import BalancerSettings
 from jethro.settings.engines import DEFAULT_ENGINE, EngineSpec, engines_option
+from jethro.settings.models import StoreSettings
 from jethro.settings.options import dataclass_options
 from jethro.settings.parser import ParserSettings
 from jethro.transport.address import Address
@@ -19,6 +20,7 @@ from jethro.transport.address import Address
 @click.command()
 @options.listen(default_port=50051)
 @engines_option
+@dataclass_options("store", StoreSettings)
 @dataclass_options("settings", BalancerSettings)
 @dataclass_options("parser", ParserSettings)
 @options.health
@@ -26,6 +28,7 @@ from jethro.transport.address import Address
 def serve(
     listen: Address,
     engines: Sequence[EngineSpec],
+    store: StoreSettings,
     settings: BalancerSettings,
     parser: ParserSettings,
     health: Address | None,
@@ -36,13 +39,13 @@ def serve(
     Without --engine it translates English to German. Ctrl-C lets running jobs finish; a second one does not.
     """
     public = parser.public
-    # Faults are found now, not after a model has been downloaded.
+    # Check the addresses and credentials first, so that a mistake does not show only after a download.
     for flag, address in {"--listen": listen, "--xmlrpc": public.xmlrpc, "--health": health}.items():
         if address:
             check_free(address, flag)
     Access.for_callers(public.tls, public.tokens)
     interrupt_on_termination()
-    with LocalServices(log_level, public.is_guarded) as services:
+    with LocalServices(log_level, public.is_guarded, store) as services:
         services.start(engines or [DEFAULT_ENGINE], settings, parser, listen, health, wait_for_engines=True)
         try:
             services.watch()

@@ -17,7 +17,8 @@ from jethro.levels import Levels, parse_levels, write_levels
 from jethro.pair import Pair
 from jethro.serving.program import interrupt_on_termination
 from jethro.serving.supervisor import LocalServices
-from jethro.settings.engines import DEFAULT_ENGINE, EngineSpec, engines_option
+from jethro.settings.engines import DEFAULT_ENGINE, EngineSpec, engines_option, refuse_to_tune_all
+from jethro.settings.models import StoreSettings
 from jethro.settings.options import dataclass_options
 from jethro.settings.parser import DialectSettings
 from jethro.settings.tuner import TuneSettings
@@ -31,12 +32,14 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 
 @click.command()
 @engines_option
+@dataclass_options("store", StoreSettings)
 @dataclass_options("dialects", DialectSettings)
 @click.option("-o", "--output", type=_FILE, required=True, help="The levels file to write.")
 @dataclass_options("settings", TuneSettings)
 @click.option("--plot", type=_FILE, help="Draw the curves in this .svg, .png or .pdf file.")
 def tune(
     engines: Sequence[EngineSpec],
+    store: StoreSettings,
     dialects: DialectSettings,
     output: Path,
     settings: TuneSettings,
@@ -48,15 +51,14 @@ def tune(
     """
     deadline = time.monotonic() + settings.budget
     _check_outputs(output, plot)
-    engines = engines or [DEFAULT_ENGINE]
+    refuse_to_tune_all(engines)
+    services = LocalServices(log_level="error", is_guarded=True, store=store)
+    engines = services.resolve(engines or [DEFAULT_ENGINE])
     pairs = list(dict.fromkeys(engine.pair for engine in engines))
     levels: list[Levels] = []
     curves: Curves = {}
     interrupt_on_termination()
-    with (
-        LocalServices(log_level="error", is_guarded=True) as services,
-        closing(_start_tuner(services, engines, dialects)) as tuner,
-    ):
+    with services, closing(_start_tuner(services, engines, dialects)) as tuner:
         for index, pair in enumerate(pairs):
             request = settings.request(pair, (deadline - time.monotonic()) / (len(pairs) - index))
             levels += _tune_pair(tuner, request, pair, curves)
@@ -96,7 +98,7 @@ def _tune_pair(tuner: _Tuner, request: tuner_pb2.TuneRequest, pair: Pair, curves
 
 
 def _check_outputs(output: Path, plot: Path | None) -> None:
-    """Now, rather than after minutes of measuring."""
+    """Check that the files can be written, before minutes are spent on measuring."""
     for path in filter(None, (output, plot)):
         if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
             raise click.UsageError(f"cannot write {path}: {path.parent} is not a folder that can be written to")

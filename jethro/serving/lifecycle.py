@@ -6,9 +6,11 @@ standard input closes. The kernel closes that pipe however the parent ends, so n
 
 import asyncio
 import gc
+import json
 import os
 import signal
 import socket
+import sys
 import threading
 from collections.abc import Coroutine
 from typing import Any
@@ -19,6 +21,7 @@ import structlog
 from jethro.transport.address import Address
 
 SUPERVISED_VARIABLE = "JETHRO_SUPERVISED"
+LATE_ARGUMENTS_VARIABLE = "JETHRO_LATE_ARGUMENTS"
 GRACE_SECONDS = 20.0  # for work in progress after SIGTERM; under the 30 s that Kubernetes allows by default
 
 log = structlog.get_logger()
@@ -32,6 +35,18 @@ def run_event_loop(service: Coroutine[Any, Any, None]) -> None:
         from asyncio import new_event_loop  # type: ignore[assignment]
     with asyncio.Runner(loop_factory=new_event_loop) as runner:
         runner.run(service)
+
+
+def late_arguments() -> list[str]:
+    """Wait for the flags that a supervisor sends as a line of JSON, if it has said that it will.
+
+    They hold other services' addresses. So a service can import its modules while those are still starting.
+    """
+    if not os.environ.pop(LATE_ARGUMENTS_VARIABLE, None):
+        return []
+    if not (line := sys.stdin.buffer.readline()):
+        sys.exit(1)  # the supervisor has gone
+    return list(json.loads(line))
 
 
 def follow_supervisor() -> None:

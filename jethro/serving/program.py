@@ -7,6 +7,7 @@ from typing import NoReturn
 import click
 
 from jethro.errors import JethroError
+from jethro.serving.lifecycle import late_arguments
 
 UNTRANSLATED_STATUS = 3  # the output is complete, but some of it kept its source text
 
@@ -14,7 +15,12 @@ UNTRANSLATED_STATUS = 3  # the output is complete, but some of it kept its sourc
 def run(command: click.Command, name: str) -> NoReturn:
     """Commands report a failure by raising `click.ClickException`."""
     try:
-        status = command.main(prog_name=name, standalone_mode=False, help_option_names=["-h", "--help"])
+        status = command.main(
+            [*sys.argv[1:], *late_arguments()],
+            prog_name=name,
+            standalone_mode=False,
+            help_option_names=["-h", "--help"],
+        )
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         status = error.exit_code

@@ -1,21 +1,24 @@
 """Runs the services on this machine, as child processes of a command."""
 
+import json
 import os
 import secrets
 import selectors
 import subprocess
 import sys
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import closing
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, suppress
+from itertools import chain
 
 import click
 
 from jethro.errors import jethro_errors
-from jethro.pair import Pair
-from jethro.serving.lifecycle import GRACE_SECONDS, SUPERVISED_VARIABLE
+from jethro.models.store import ModelStore, StoreError
+from jethro.serving.lifecycle import GRACE_SECONDS, LATE_ARGUMENTS_VARIABLE, SUPERVISED_VARIABLE
 from jethro.settings.balancer import BalancerSettings
-from jethro.settings.engines import EngineSpec
+from jethro.settings.engines import ALL_PAIRS, EngineSpec
+from jethro.settings.models import StoreSettings
 from jethro.settings.options import to_arguments
 from jethro.settings.parser import DialectSettings, ParserSettings
 from jethro.transport.address import Address
@@ -23,6 +26,7 @@ from jethro.transport.dialer import Dialer
 from jethro.v1 import balancer_pb2, balancer_pb2_grpc
 
 ANY_PORT = Address("127.0.0.1", 0)
+_MODEL_VARIABLES = "JETHRO_MODEL", "JETHRO_REVISION", "JETHRO_PREFIX"  # each chooses an engine's model, as a flag would
 
 
 class Child:
@@ -30,6 +34,7 @@ class Child:
 
     def __init__(self, service: str, arguments: Sequence[str], variables: Mapping[str, str]) -> None:
         self.service = service
+        self.arguments = list(arguments)
         # The command has read its variables and passes its choices as flags. Only engines have options of their own.
         inherited = {k: v for k, v in os.environ.items() if service == "engine" or not k.startswith("JETHRO_")}
         self.process = subprocess.Popen(
@@ -42,6 +47,13 @@ class Child:
         )
         assert self.process.stdout
         self.output = self.process.stdout
+
+    def send_late_arguments(self, *arguments: str) -> None:
+        self.arguments += arguments
+        assert self.process.stdin
+        with suppress(BrokenPipeError):  # it has died, and `wait_until_ready` says how
+            self.process.stdin.write(json.dumps(arguments).encode() + b"\n")
+            self.process.stdin.flush()
 
     def wait_until_ready(self) -> Address:
         if line := self.output.readline():
@@ -57,15 +69,17 @@ class Child:
 
 
 class LocalServices:
-    """Leaving the `with` block kills whatever still runs.
+    """Starts all the services at once, and connects each to the next when that is ready. Leaving `with` kills them.
 
     If `is_guarded`, the inner services need a token, so that this machine's other users cannot go around the parser.
     """
 
-    def __init__(self, log_level: str, is_guarded: bool = False) -> None:
+    def __init__(self, log_level: str, is_guarded: bool = False, store: StoreSettings = StoreSettings()) -> None:
+        self._store_settings = store
+        self._store = ModelStore(store)
         self._log_level = log_level
         self.service_token = secrets.token_urlsafe() if is_guarded else None
-        self.children: list[Child] = []
+        self.children: list[Child] = []  # engines first, and the parser last
 
     def start(
         self,
@@ -77,14 +91,36 @@ class LocalServices:
         wait_for_engines: bool = False,
     ) -> Address:
         """Return the parser's address. Its port opens only when every pair has an engine that is ready."""
-        balancer = self._start_before("balancer", engines, *to_arguments(settings))
-        _await_engines(balancer, self.service_token, wait_for_engines)
-        addresses = f"--listen={listen}", f"--balancer={balancer}", *([f"--health={health}"] if health else [])
+        urls = self._start_engines(engines)
+        balancer = self._start_waiting("balancer", f"--listen={ANY_PORT}", *to_arguments(settings))
+        addresses = f"--listen={listen}", *([f"--health={health}"] if health else [])
         # A job need not wait for a lost balancer, since no other will take its place.
-        return self._start("parser", *addresses, "--balancer-wait=0", *to_arguments(parser)).wait_until_ready()
+        front = self._start_waiting("parser", *addresses, "--balancer-wait=0", *to_arguments(parser))
+        balancer.send_late_arguments(*urls)
+        balancer_address = balancer.wait_until_ready()
+        _await_engines(balancer_address, self.service_token, wait_for_engines)
+        front.send_late_arguments(f"--balancer={balancer_address}")
+        return front.wait_until_ready()
 
     def start_tuner(self, engines: Sequence[EngineSpec], dialects: DialectSettings) -> Address:
-        return self._start_before("tuner", engines, *to_arguments(dialects))
+        urls = self._start_engines(engines)
+        tuner = self._start_waiting("tuner", f"--listen={ANY_PORT}", *to_arguments(dialects))
+        tuner.send_late_arguments(*urls)
+        return tuner.wait_until_ready()
+
+    def resolve(self, engines: Sequence[EngineSpec]) -> list[EngineSpec]:
+        """Replace each pair that names no model by the one or two pairs whose models translate it."""
+        resolved = [engine for engine in engines if engine.where]
+        for engine in [engine for engine in engines if not engine.where]:
+            is_settled = engine == ALL_PAIRS or any(map(os.environ.get, _MODEL_VARIABLES))
+            try:
+                route = [engine.pair] if is_settled else self._store.route(engine.pair)
+            except StoreError as error:
+                raise click.ClickException(str(error)) from None
+            others = {other.pair for other in engines} - {engine.pair}  # these have an --engine of their own
+            steps = (EngineSpec(pair, "") for pair in route if pair not in others or EngineSpec(pair, "") in engines)
+            resolved += [step for step in steps if step not in resolved]
+        return resolved
 
     def watch(self) -> None:
         """Block until a child ends, and raise its death."""
@@ -111,29 +147,36 @@ class LocalServices:
 
     def __exit__(self, *_: object) -> None:
         for child in reversed(self.children):
-            with child.process:  # closes the pipes and waits
+            with suppress(BrokenPipeError), child.process:  # closes the pipes and waits
                 child.process.kill()
 
-    def _start_before(self, service: str, engines: Sequence[EngineSpec], *arguments: str) -> Address:
-        """Start the built-in engine for each model, and then a service in front of all the engines."""
-        started = [(engine.pair, self._start_engine(*engine)) for engine in engines if not engine.is_url]
-        urls = [f"--engine={engine.pair}={engine.where}" for engine in engines if engine.is_url]
-        urls += [f"--engine={pair}=http://{child.wait_until_ready()}/RPC2" for pair, child in started]
-        return self._start(service, f"--listen={ANY_PORT}", *urls, *arguments).wait_until_ready()
+    def _start_engines(self, engines: Sequence[EngineSpec]) -> Iterator[str]:
+        """Start a built-in engine for each model. The result waits for them as it gives every engine's `--engine`."""
+        engines = self.resolve(engines)
+        running = [f"--engine={engine.pair}={engine.where}" for engine in engines if engine.is_url]
+        started = [(engine.pair, self._start_engine(engine)) for engine in engines if not engine.is_url]
+        return chain(running, (f"--engine={pair}=http://{child.wait_until_ready()}/RPC2" for pair, child in started))
 
-    def _start_engine(self, pair: Pair, model: str) -> Child:
-        arguments = f"--listen={ANY_PORT}", f"--from={pair.source}", f"--to={pair.target}"
+    def _start_engine(self, engine: EngineSpec) -> Child:
+        pair, model = engine
+        served = ["--all-pairs"] if engine == ALL_PAIRS else [f"--from={pair.source}", f"--to={pair.target}"]
+        arguments = *served, *([f"--model={model}"] if model else []), *to_arguments(self._store_settings)
         # An engine's warnings always matter, as when it lacks its compiled kernels.
         level = "warning" if self._log_level == "error" else self._log_level
-        return self._start("engine", "serve", *arguments, *([f"--model={model}"] if model else []), log_level=level)
+        return self._start("engine", ["serve", f"--listen={ANY_PORT}", *arguments, f"--log-level={level}"], {})
 
-    def _start(self, service: str, *arguments: str, log_level: str = "") -> Child:
-        variables = {"JETHRO_SERVICE_TOKEN": self.service_token} if self.service_token else {}
-        self.children.append(Child(service, [*arguments, f"--log-level={log_level or self._log_level}"], variables))
+    def _start_waiting(self, service: str, *arguments: str) -> Child:
+        """Start a service that imports its modules, and then waits for `send_late_arguments`."""
+        return self._start(service, [*arguments, f"--log-level={self._log_level}"], {LATE_ARGUMENTS_VARIABLE: "1"})
+
+    def _start(self, service: str, arguments: Sequence[str], variables: dict[str, str]) -> Child:
+        token = {"JETHRO_SERVICE_TOKEN": self.service_token} if self.service_token else {}
+        self.children.append(Child(service, arguments, variables | token))
         return self.children[-1]
 
 
 def _await_engines(balancer: Address, token: str | None, wait: bool) -> None:
+    """Return once every pair has an engine that is ready. Unless `wait`, fail at once if one has none."""
     request = balancer_pb2.WatchStatusRequest()
     request.interval.FromMilliseconds(200)
     dialer: Dialer[balancer_pb2_grpc.BalancerServiceStub] = Dialer(

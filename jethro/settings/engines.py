@@ -1,8 +1,11 @@
 """The `--engine` option: which engine translates a pair, and where it is."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 from urllib.parse import urlsplit
+
+import click
 
 from jethro.pair import Pair
 from jethro.settings.options import option
@@ -17,14 +20,25 @@ class EngineSpec(NamedTuple):
         return "://" in self.where
 
 
+class _EveryPair(Pair):
+    def __str__(self) -> str:
+        return "all"
+
+
+EVERY_PAIR: Pair = _EveryPair("*", "*")  # stands for all the pairs that a many-pair engine offers
+ALL_PAIRS = EngineSpec(EVERY_PAIR, "")
 DEFAULT_ENGINE = EngineSpec(Pair("en", "de"), "")
+
+
+def parse_pair_or_all(text: str) -> Pair:
+    return EVERY_PAIR if text.lower() == str(EVERY_PAIR) else Pair.parse(text)
 
 
 def parse_engine(text: str) -> EngineSpec:
     pair, _, where = text.partition("=")
     if "/" in pair or re.search(r":\d", pair):
         raise ValueError(f"{text!r} lacks its pair; write it like es-en={text}")
-    spec = EngineSpec(Pair.parse(pair), where)
+    spec = EngineSpec(parse_pair_or_all(pair), where)
     if re.fullmatch(r"[\w.-]+:\d+(/.*)?", where):
         raise ValueError(f"{where!r} lacks its scheme; write it like http://{where}")
     if spec.is_url:
@@ -32,7 +46,14 @@ def parse_engine(text: str) -> EngineSpec:
         has_host = all((url.hostname or "").removesuffix(".").split(".")) and url.port != 0
         if url.scheme not in ("http", "https") or not has_host or re.search(r"[\s@]", where):
             raise ValueError("an engine's URL looks like http://host:8080/RPC2, with no user name or spaces")
+    elif where and spec.pair == EVERY_PAIR:
+        raise ValueError("all takes no model; write all alone, or all=URL for an engine that is running")
     return spec
+
+
+def refuse_to_tune_all(engines: Iterable[EngineSpec]) -> None:
+    if any(engine.pair == EVERY_PAIR for engine in engines):
+        raise click.UsageError("--engine all cannot be tuned; name each pair to measure, such as --engine en-de")
 
 
 def parse_engine_url(text: str) -> EngineSpec:
@@ -48,7 +69,8 @@ engines_option = option(
     type=parse_engine,
     multiple=True,
     metavar="PAIR=WHERE",
-    help="An XML-RPC server's URL, or a model's hub name or folder. PAIR alone takes its default model. Repeatable.",
+    help="An XML-RPC server's URL, or a model's hub name or folder. PAIR alone takes its default model, "
+    "and `all` serves every pair of the catalogue. Repeatable.",
 )
 engine_urls_option = option(
     "--engine",
@@ -56,5 +78,5 @@ engine_urls_option = option(
     type=parse_engine_url,
     multiple=True,
     metavar="PAIR=URL",
-    help="An XML-RPC server, such as es-en=http://host:8080/RPC2. Repeat for more.",
+    help="An XML-RPC server, such as es-en=http://host:8080/RPC2. PAIR may be `all`. Repeat for more.",
 )

@@ -54,7 +54,7 @@ def wait_until(condition, seconds=30):
 
 
 def balancer_address(client):
-    return next(each for each in client.services.children[-1].process.args if "--balancer=" in each).partition("=")[2]
+    return next(each for each in client.services.children[-1].arguments if "--balancer=" in each).partition("=")[2]
 
 
 def is_listening(port):
