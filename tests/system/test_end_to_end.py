@@ -33,6 +33,7 @@ def client(address):
         yield client
 
 
+@pytest.mark.usefixtures("address")  # which converts the model, since a first start comes with a notice
 def test_the_example():
     done = run_jethro("translate", ROOT / "examples/letter.txt", "--from", "en", "--to", "de")
     assert (done.returncode, done.stderr) == (0, b"")
