@@ -15,9 +15,12 @@ STANDARD_STREAM = Path("-")
 class Task(NamedTuple):
     file: Path
     destination: Path
+    content: bytes | None = None  # given in place of a file
 
     @property
     def name(self) -> str:
+        if self.content is not None:
+            return "--text"
         return "standard input" if self.file == STANDARD_STREAM else str(self.file)
 
 
@@ -41,7 +44,7 @@ def plan_tasks(paths: Sequence[Path], option: str, suffix: str, glossary: Path |
         if os.path.realpath(task.destination) in inputs:
             raise click.UsageError(f"{task.destination} is an input; give -o another path")
     for task in tasks:
-        # The output folder is not read, but nothing tells an original in it from an earlier translation.
+        # A file that is there already may be an original, which cannot be told from an earlier translation.
         if folder := next((each for each in folders if _exists_in(task.destination, each)), None):
             raise click.UsageError(
                 f"{task.destination} exists inside the input folder {folder}, and may be an original; "

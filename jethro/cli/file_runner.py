@@ -26,6 +26,7 @@ from jethro.client.synchronous import Client
 from jethro.errors import JethroError
 from jethro.files import write_atomically
 from jethro.formats import ZIP_SIGNATURE, format_of
+from jethro.languages.tags import AUTO, name_of
 from jethro.pair import Pair
 from jethro.serving.program import UNTRANSLATED_STATUS
 
@@ -55,6 +56,7 @@ class FileRunner:
         self._news: Queue[tuple[Task, Piece | Exception | None]] = Queue(_FILES_AT_ONCE)  # None: it is complete
         self._written = self._failed = 0
         self._is_whole = True
+        self._announced: set[tuple[Pair, ...]] = set()
         self._sizes = {task: _size(task.file) for task in tasks}
         self._bar = tqdm(
             desc=self._describe(),
@@ -79,7 +81,7 @@ class FileRunner:
         return 1 if self._failed else 0 if self._is_whole else UNTRANSLATED_STATUS
 
     def _start(self, task: Task) -> None:
-        document = _read(task.file)
+        document = _read(task.file) if task.content is None else task.content
         if task.destination != STANDARD_STREAM:
             _check_writable(task.destination)
         elif document.startswith(ZIP_SIGNATURE) and sys.stdout.isatty() and not self._options["include_sentences"]:
@@ -114,6 +116,8 @@ class FileRunner:
 
     def _receive(self, task: Task, piece: Piece) -> None:
         running = self._running[task]
+        if piece.route and (self._pair.source == AUTO or len(piece.route) > 1):
+            self._announce(piece.route)
         content = _json_lines(piece) if self._options["include_sentences"] else piece.content
         if task.destination == STANDARD_STREAM:
             sys.stdout.buffer.write(content)
@@ -125,6 +129,14 @@ class FileRunner:
         for warning in piece.warnings:
             self._bar.write(f"jethro: warning: {task.name}: {warning}", file=sys.stderr)
             self._is_whole &= warning.kind != "untranslated"
+
+    def _announce(self, route: Sequence[Pair]) -> None:
+        """Tell a person, once, of a route that the command line does not show."""
+        if sys.stderr.isatty() and tuple(route) not in self._announced:
+            self._announced.add(tuple(route))
+            through = f", through {name_of(route[0].target)}" if len(route) > 1 else ""
+            notice = f"jethro: {name_of(route[0].source)} to {name_of(route[-1].target)}{through}"
+            self._bar.write(notice, file=sys.stderr)
 
     def _write(self, task: Task) -> None:
         pieces = self._running.pop(task).pieces
@@ -140,7 +152,8 @@ class FileRunner:
         try:
             yield
         except JethroError as error:
-            if error.code in _FATAL:
+            is_of_its_language = error.code is grpc.StatusCode.NOT_FOUND and self._pair.source == AUTO
+            if error.code in _FATAL and not is_of_its_language:
                 raise click.ClickException(f"{task.name}: {error.message}") from None
             self._fail(task, f"{task.name}: {error.message}")
         except BrokenPipeError:

@@ -1,9 +1,8 @@
 """`jethro models`."""
 
-from collections.abc import Iterator
-
 import click
 
+from jethro.cli.table import tabulate
 from jethro.models.store import Listing, ModelStore
 from jethro.pair import Pair
 from jethro.serving.program import interrupt_on_termination
@@ -23,7 +22,7 @@ def models() -> None:
 @_store_options
 def list_models(settings: StoreSettings) -> None:
     """Show the model that each pair gets. Other pairs go through English."""
-    click.echo("\n".join(_tabulate(ModelStore(settings).listings())))
+    click.echo(_tabulate(ModelStore(settings).listings()))
 
 
 @models.command()
@@ -61,12 +60,10 @@ def _remove(store: ModelStore, pair: Pair) -> None:
     click.echo(f"{pair}: removed {' and '.join(store.remove(pair))}")
 
 
-def _tabulate(listings: list[Listing]) -> Iterator[str]:
+def _tabulate(listings: list[Listing]) -> str:
     rows = [("PAIR", "ARCHITECTURE", "SIZE", "ON DISK", "LICENCE", "MODEL")]
     for each in listings:
         size = "-" if each.size is None else f"{each.size / 1e6:.0f} MB"
         name = f"{each.name} ({each.note})" if each.note else each.name
         rows.append((str(each.pair), each.architecture, size, "yes" if each.is_on_disk else "no", each.licence, name))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        yield "  ".join(map(str.ljust, row, widths)).rstrip()
+    return tabulate(rows)

@@ -1,9 +1,10 @@
 """`jethro translate`."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import os
+import re
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 import click
 
@@ -11,26 +12,46 @@ from jethro.cli.connection import Connection
 from jethro.cli.file_plan import STANDARD_STREAM, plan_tasks
 from jethro.cli.file_runner import FileRunner
 from jethro.client.request import CHOICES, JobOptions
-from jethro.client.synchronous import Client
 from jethro.glossary import read_glossary
+from jethro.languages.routes import find_route
+from jethro.languages.tags import AUTO, is_same_language, parse_language_or_name
 from jethro.pair import Pair
 from jethro.serving.program import interrupt_on_termination
 from jethro.serving.supervisor import LocalServices
 from jethro.settings import options
 from jethro.settings.balancer import BalancerSettings
-from jethro.settings.engines import EngineSpec, engines_option
+from jethro.settings.engines import ALL_PAIRS, EVERY_PAIR, EngineSpec, engines_option
+from jethro.settings.models import StoreSettings
 from jethro.settings.options import dataclass_options
 from jethro.settings.parser import DialectSettings, ParserSettings
 
 
+class _InputPath(click.Path):
+    """A file or folder that exists. A sentence in its place gets a hint."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        looks_like_path = re.search(r"\.\w{1,8}$|^\S*/", value)
+        if value != "-" and not looks_like_path and not os.path.lexists(value):
+            shown = repr(value) if len(value) <= 40 else f"{value[:40]!r}..."
+            self.fail(f"there is no file {shown}; to translate these words, put --text before them", param, ctx)
+        return super().convert(value, param, ctx)
+
+
+def _parse_source(text: str) -> str:
+    return AUTO if text.lower() == AUTO else parse_language_or_name(text)
+
+
 @click.command()
-@click.argument(
-    "files",
-    metavar="[FILE]...",
-    nargs=-1,
-    type=click.Path(exists=True, allow_dash=True, path_type=Path),
+@click.argument("files", metavar="[FILE]...", nargs=-1, type=_InputPath(exists=True, allow_dash=True, path_type=Path))
+@click.option("--text", help="Translate this, in place of files.")
+@options.option(
+    "--from",
+    "source",
+    type=_parse_source,
+    default=AUTO,
+    metavar="LANGUAGE",
+    help="A tag or a name, such as pt-BR or German.",
 )
-@options.source
 @options.target
 @click.option("-o", "--output", type=click.Path(), help="A file, or a folder. Unset: standard output.")
 @click.option("--format", type=click.Choice(CHOICES["format"]), help="Unset: told from the file's name or content.")
@@ -66,8 +87,10 @@ from jethro.settings.parser import DialectSettings, ParserSettings
 @engines_option
 @dataclass_options("dialects", DialectSettings)
 @options.option("--slots", type=click.IntRange(min=1), metavar="N", help="Sentences that one engine works on at once.")
+@dataclass_options("store", StoreSettings)
 def translate(
     files: Sequence[Path],
+    text: str | None,
     source: str,
     target: str,
     output: str | None,
@@ -77,41 +100,45 @@ def translate(
     engines: Sequence[EngineSpec],
     dialects: DialectSettings,
     slots: int | None,
+    store: StoreSettings,
     **job_options: Unpack[JobOptions],
 ) -> int:
-    """Translate files, the documents in a folder, or standard input.
+    """Translate files, the documents in a folder, --text, or standard input.
 
     Exits with 1 if a file failed, and with 3 if a sentence could not be translated and kept its source text.
     """
+    if text is not None and files:
+        raise click.UsageError("give --text or files, not both; put quotation marks around a text with spaces")
+    if server and (engines or dialects.cased or slots):
+        raise click.UsageError("--engine, --cased and --slots set up a local service, so they cannot go with --server")
     job_options["include_sentences"] |= bool(job_options["alternatives"])
     suffix = ".jsonl" if job_options["include_sentences"] else ""
     pair, tasks = Pair(source, target), plan_tasks(files or [STANDARD_STREAM], output or "-", suffix, glossary_file)
+    if text is not None:
+        tasks = [tasks[0]._replace(content=os.fsencode(text.removesuffix("\n") + "\n"))]
     if glossary_file:
+        if source == AUTO:
+            raise click.UsageError("--glossary needs --from, since its terms are in one language")
         job_options["glossary"] = read_glossary(glossary_file, source=source, target=target)
     interrupt_on_termination()
-    with _connect(pair, server, connection, engines, dialects, slots) as client:
-        return FileRunner(client, tasks, pair, job_options).run()
-
-
-@contextmanager
-def _connect(
-    pair: Pair,
-    server: str | None,
-    connection: Connection,
-    engines: Sequence[EngineSpec],
-    dialects: DialectSettings,
-    slots: int | None,
-) -> Iterator[Client]:
-    if server and (engines or dialects.cased or slots):
-        raise click.UsageError("--engine, --cased and --slots set up a local service, so they cannot go with --server")
-    ours = [engine for engine in engines if engine.pair == pair]
-    if engines and not ours:
-        raise click.UsageError(f"no --engine is for {pair}; add one, or change --from and --to")
-    with LocalServices(log_level="error") as services:
+    with LocalServices(log_level="error", store=store) as services:
         if not server:
             address = services.start(
-                ours or [EngineSpec(pair, "")], BalancerSettings(slots=slots), ParserSettings(dialects)
+                _engines_for(pair, engines), BalancerSettings(slots=slots), ParserSettings(dialects)
             )
             server, connection = str(address), Connection()
         with connection.open(server) as client:
-            yield client
+            return FileRunner(client, tasks, pair, job_options).run()
+
+
+def _engines_for(pair: Pair, engines: Sequence[EngineSpec]) -> Sequence[EngineSpec]:
+    """The engines to start: only those that the pair needs, where its source is known."""
+    if pair.source == AUTO or any(engine.pair == EVERY_PAIR for engine in engines):
+        return engines or [ALL_PAIRS]  # which loads a model only when it is used
+    if route := find_route(pair, {engine.pair for engine in engines}):
+        return [engine for engine in engines if engine.pair in route]
+    if is_same_language(*pair):
+        return [ALL_PAIRS]
+    if engines:
+        raise click.UsageError(f"no --engine is for {pair}; add one, or change --from and --to")
+    return [EngineSpec(pair, "")]

@@ -1,0 +1,8 @@
+"""Lays out rows of text as a table for a terminal."""
+
+from collections.abc import Sequence
+
+
+def tabulate(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
