@@ -25,7 +25,10 @@ class Task(NamedTuple):
 
 
 def plan_tasks(paths: Sequence[Path], option: str, suffix: str, glossary: Path | None) -> list[Task]:
-    """`option` is the value of -o, and `suffix` is added to the names of files that go into a folder."""
+    """Pair each input with the place of its translation, and refuse to overwrite an input.
+
+    `option` is the value of -o, and `suffix` is added to the names of files that go into a folder.
+    """
     output = Path(option)
     are_many = len(paths) > 1 or _is_folder(paths[0])
     if output == STANDARD_STREAM:
@@ -73,7 +76,7 @@ def _files(path: Path, output: Path) -> list[tuple[Path, Path]]:
 
 
 def _documents(folder: Path, output: Path) -> Iterator[Path]:
-    """Leaves out hidden files, Word's lock files, and the translations of an earlier run."""
+    """The documents under a folder, without hidden files, Word's lock files and the output folder."""
     try:
         paths = sorted(path for path in folder.iterdir() if not path.name.startswith((".", "~$")))
     except OSError as error:

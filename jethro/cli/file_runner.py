@@ -194,7 +194,7 @@ def _json_lines(piece: Piece) -> bytes:
 
 
 def _check_writable(destination: Path) -> None:
-    """Fail before the translation rather than after it."""
+    """Raise the `OSError` that writing would, before time is spent on the translation."""
     if destination.exists() and not destination.is_file():
         problem = errno.EISDIR if destination.is_dir() else 0
     else:

@@ -42,7 +42,7 @@ class WordLink:
 
 @dataclass(frozen=True)
 class Sentence:
-    """As plain text, whatever the document's format. It unpacks to `source, translation`."""
+    """A sentence and its translation, as plain text in any format. It unpacks to `source, translation`."""
 
     source: str
     translation: str
@@ -120,7 +120,7 @@ def read_detected(response: parser_pb2.DetectLanguageResponse) -> list[DetectedL
 
 
 def read_routes(response: parser_pb2.ListLanguagesResponse) -> dict[Pair, list[Pair]]:
-    """A server that cannot pivot lists no routes, since each of its pairs is its own."""
+    """The route of each pair. An older server lists no routes, since it translates every pair directly."""
     pairs = _pairs(response.pairs)
     routes = [_pairs(route.steps) for route in response.routes] or [[pair] for pair in pairs]
     return dict(zip(pairs, routes, strict=True))

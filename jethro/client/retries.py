@@ -15,7 +15,7 @@ RECONNECT_SECONDS = 0.2
 
 @dataclass
 class RetryPolicy:
-    """What the jobs of one client share."""
+    """How long the jobs of one client are tried again, and whether its server has ever answered."""
 
     retry_seconds: float
     # Until then, a server that cannot be reached is more likely a wrong address than a restart.

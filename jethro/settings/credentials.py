@@ -19,7 +19,7 @@ def parse_token(text: str) -> str:
 
 @dataclass(frozen=True)
 class ServiceTls:
-    """All that an engine takes, since Moses's protocol carries no token."""
+    """The certificates of a service. An engine takes only these, since Moses's protocol carries no token."""
 
     service_tls: Path | None = setting(
         None, PATH, "FOLDER", "Mutual TLS between services, with the tls.crt, tls.key and ca.crt in here."

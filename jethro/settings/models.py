@@ -19,7 +19,10 @@ class StoreSettings:
 
     @property
     def folder(self) -> Path:
-        """The default follows the XDG rules on macOS too, since models that users have stored are there."""
+        """The cache folder.
+
+        The default follows the XDG rules on macOS too, since models that users have stored are there.
+        """
         return self.cache_dir or Unix("jethro").user_cache_path
 
     @property

@@ -29,7 +29,10 @@ class _Upload:
 
 
 class Multiplexer:
-    """Invariant: a job id is in `_uploads` or `_running` until its one final event is queued."""
+    """Gathers each job's chunks, runs it, and writes the events of all jobs to one stream.
+
+    Invariant: a job id is in `_uploads` or `_running` until its one final event is queued.
+    """
 
     def __init__(self, run_job: RunJob, max_document_size: int, resize_held: Callable[[int, int], None]) -> None:
         self._max_document_size = max_document_size
@@ -65,7 +68,7 @@ class Multiplexer:
         await self._events.put(None)
 
     async def _expire_uploads(self) -> None:
-        """An abandoned upload would keep its room in the parser for as long as the stream lives."""
+        """Fail the uploads that have gone quiet, or they would hold memory for as long as the stream lives."""
         error = JethroError(grpc.StatusCode.DEADLINE_EXCEEDED, f"no chunk came for {UPLOAD_IDLE_SECONDS:g} s")
         while True:
             await asyncio.sleep(UPLOAD_IDLE_SECONDS / 4)
@@ -75,7 +78,7 @@ class Multiplexer:
                     await self._fail(job_id, error, expect_more=True)
 
     def _advance(self, step: Step) -> parser_pb2.TranslateRequest | None:
-        """Return the job's request once its document is complete."""
+        """Apply one step, and return the job's request if that completes its document."""
         job_id, upload = step.job_id, self._uploads.get(step.job_id)
         is_open = job_id in self._running or bool(upload and upload.request)
         match step.WhichOneof("step"):

@@ -30,7 +30,7 @@ class Gateway:
         self._default_pair = default_pair
 
     def route(self, head: Head) -> Mapping[str, Method]:
-        """The path is `/RPC2`, or `/es-en/RPC2` to name the pair."""
+        """Identify the caller, and give the methods for its path: `/RPC2`, or `/es-en/RPC2` to name the pair."""
         try:
             caller = self._access.identify(_token(head), head.certificate_name) or head.host
         except JethroError as error:
@@ -74,7 +74,10 @@ class Gateway:
         return answer
 
     async def _only_pair(self) -> Pair:
-        """It is remembered, so that a pair that is added later does not break this path's callers at once."""
+        """The one pair that is served.
+
+        It is remembered, so that a pair that is added later does not break this path's callers at once.
+        """
         pairs = sorted(served_pairs(await self._balancer.status(None)))
         if len(pairs) != 1:
             paths = ", ".join(f"/{pair}{PATH}" for pair in pairs) or "none"
@@ -90,7 +93,7 @@ def _pair_in(path: str) -> Pair:
 
 
 def _token(head: Head) -> str:
-    """A URL can carry one as its password, so a caller needs no new code."""
+    """The call's token, as a bearer token or as the password in a URL, which needs no change to a caller."""
     scheme, _, value = head.headers.get("authorization", "").partition(" ")
     if scheme.lower() != "basic":
         return bearer_token(head.headers.items())

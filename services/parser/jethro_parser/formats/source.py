@@ -21,7 +21,7 @@ class Decoded(NamedTuple):
 
     @property
     def output_encoding(self) -> str:
-        """A legacy encoding may lack the target language's letters, so UTF-8 replaces it."""
+        """The encoding to write. A legacy one may lack the target language's letters, so UTF-8 replaces it."""
         return self.encoding if self.encoding in WIDE_ENCODINGS else "utf-8"
 
     @property
@@ -32,7 +32,10 @@ class Decoded(NamedTuple):
 
 @dataclass(frozen=True)
 class Source:
-    """Several readers may look at it before one recognises it, so what is costly to find out is kept."""
+    """A document's content, with its named encoding and line breaks.
+
+    Several readers may look at it before one recognises it, so what is costly to find out is kept.
+    """
 
     content: str | bytes
     limits: Limits

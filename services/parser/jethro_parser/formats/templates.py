@@ -35,7 +35,10 @@ def hide(source: str, tags: regex.Pattern[str]) -> str:
 
 
 def atom_for(tag: str) -> str:
-    """Words must not move into or out of a loop or a condition."""
+    """The character that stands for a template tag.
+
+    A statement ends the sentence, since words must not move into or out of a loop or a condition.
+    """
     return BREAK if _STATEMENT.match(tag) else WORD
 
 

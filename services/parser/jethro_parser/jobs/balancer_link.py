@@ -150,7 +150,7 @@ class JobStream:
 
 
 class BalancerLink:
-    """`wait_seconds` is how long a job waits while no balancer can be reached."""
+    """Opens calls to the balancers. `wait_seconds` is how long a job waits while none can be reached."""
 
     def __init__(
         self, target: str, credentials: ServiceCredentials, wait_seconds: float, callers_are_verified: bool
@@ -196,7 +196,7 @@ class BalancerLink:
             raise _own_error(error) from None
 
     async def served_pairs(self) -> frozenset[Pair]:
-        """Like a job, it waits while no balancer answers."""
+        """Ask which pairs are served. Like a job, this waits while no balancer answers."""
         give_up = math.inf
         while True:
             try:

@@ -36,7 +36,7 @@ class Intake(NamedTuple):
 
 
 def take_in(request: parser_pb2.TranslateRequest, language: str, limits: Limits) -> Intake:
-    """`language` is the document's, or empty if that is not yet known."""
+    """Check a request's limits, and read its glossary and document. `language` is empty if not yet known."""
     _check_limits(request, limits)
     glossary = Glossary(request.glossary)
     document = read_document(source_of(request, limits, language), request.format)

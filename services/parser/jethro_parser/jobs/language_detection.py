@@ -102,7 +102,7 @@ def _prose(document: Document) -> Iterator[str]:
 
 
 def _with_script(language: str, sample: str) -> str:
-    """The detector does not tell scripts apart, though a model of one cannot read the other."""
+    """Add the script to a language that has two, since a model of one cannot read the other."""
     if language == "zh":
         simplified, traditional = (len(sample.encode(each, "ignore").decode(each)) for each in ("gb2312", "big5"))
         return "zh-Hant" if traditional > simplified else language

@@ -16,7 +16,7 @@ from jethro_parser.formats.archive import unpacked_size
 
 Message = TypeVar("Message")
 
-SMALL_BYTES = 1 << 16  # such a document is never turned away; the balancer bounds their number
+SMALL_BYTES = 1 << 16  # such a document is never refused; the balancer bounds their number
 RETRY_DELAY_SECONDS = 2.0
 READS_AT_ONCE, READ_TURN_SECONDS = 3, 2.0
 

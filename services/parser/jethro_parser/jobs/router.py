@@ -61,7 +61,7 @@ class Router:
         return plan_with(self._served)
 
     def _ask(self) -> asyncio.Task[None]:
-        """Jobs share one question. Its failure matters only to those that wait for it."""
+        """Start to refresh the served pairs, unless that is under way. A failure reaches only the jobs that wait."""
         if self._asking is None or self._asking.done():
             self._asked_at = time.monotonic()
             self._asking = asyncio.create_task(self._refresh())

@@ -27,7 +27,10 @@ class _Open:
 
 
 class Computed:
-    """Fields and controls, which may hold many paragraphs. One that never ends holds nothing."""
+    """The ranges of the XML whose text Word computes: fields and controls, which may span many paragraphs.
+
+    A field without an end mark is ignored.
+    """
 
     def __init__(self, source: str) -> None:
         self._edges: list[int] = []

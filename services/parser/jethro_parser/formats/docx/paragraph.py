@@ -115,7 +115,7 @@ class ParagraphReader:
             index = last + 1
 
     def _group_hidden(self, children: Sequence[Element]) -> Iterator[Element]:
-        """Hidden text is read as a paragraph of its own, so that no word moves into it or out of it."""
+        """Wrap each stretch of hidden runs as a paragraph of its own, so that no word moves into or out of it."""
         for is_hidden, group in groupby((each for each in children if each.name not in _STALE), self._is_hidden):
             runs = list(group)
             if is_hidden:

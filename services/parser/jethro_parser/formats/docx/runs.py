@@ -41,7 +41,10 @@ class Wrapping:
 
 
 def read_style(source: str, element: Element | None, turn: Turn | None) -> Style:
-    """Runs that are to be turned around get a new direction, so their old one is no part of their look."""
+    """The style of a run.
+
+    A run that is to be turned around gets a new direction, so its old one is no part of its look.
+    """
     if element is None:
         return Style()
     properties, ignored = read_properties(source, element), _PROOFING | _DIRECTION if turn else _PROOFING
@@ -84,7 +87,7 @@ class RunWriter:
         return f"<{w}r>{properties}{f'<{w}noBreakHyphen/>'.join(parts)}</{w}r>"
 
     def _renumber(self, xml: str) -> str:
-        """A run with a tracked change of style may have become several, and each change needs its own number."""
+        """Give each tracked change of style a number of its own, since one run may have become several."""
         seen = set()
 
         def renumber(match: re.Match[str]) -> str:

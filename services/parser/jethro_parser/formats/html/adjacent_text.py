@@ -18,7 +18,7 @@ _MAX_PREFIX = 3  # the small letters that start a name, as in "iPhone" and "macO
 
 
 def separates_texts(html: str, position: int) -> bool:
-    """`position` is after any end tags, and before any start tags."""
+    """Whether the tags at `position`, which is between end tags and start tags, divide two separate texts."""
     after = _AFTER.match(html, position)
     before = after and _BEFORE.match(html, 0, position)
     if not (before and after):

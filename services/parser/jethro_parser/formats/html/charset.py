@@ -67,7 +67,11 @@ def _declarations(text: str) -> list[Edit]:
 
 
 def _codec(label: str) -> str:
-    """What a browser reads the label as: Windows-1252 for Latin-1, and UTF-8 for a UTF-16 that was legible as ASCII."""
+    """The codec that a browser uses for a label, or nothing if it has none.
+
+    Latin-1 means Windows-1252. UTF-16 means UTF-8, since a page in real UTF-16 could not be read as ASCII to find the
+    label.
+    """
     encoding = webencodings.lookup(label) if label.isascii() else None
     if encoding is None or encoding.name in _UNUSABLE:
         return ""
@@ -76,7 +80,10 @@ def _codec(label: str) -> str:
 
 
 def _strict_codec(label: str) -> str:
-    """What any other program reads the label as. Of Latin-1, it and a browser agree on all that is printable."""
+    """The narrower codec that other programs use for a label.
+
+    A translation writes only its characters as they are, so that browsers and those programs read the same.
+    """
     with suppress(LookupError):
         if (name := codecs.lookup(label).name) in ("ascii", "iso8859-1", "iso8859-9", "gb2312", "gbk", "euc_kr"):
             return name

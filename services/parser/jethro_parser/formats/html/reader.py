@@ -138,7 +138,7 @@ class HtmlReader:
             self._hidden = _Hidden(tag._replace(start=tag.end)) if parent.is_hidden else None
 
     def _closes_itself(self, tag: Token, attributes: Mapping[str, Attribute]) -> bool:
-        """The slash of `<a href=x/>` belongs to the value."""
+        """Whether a tag ends in `/>`. The slash of `<a href=x/>` belongs to the value."""
         return self._shadow[tag.end - 2] == "/" and all(each.end < tag.end - 1 for each in attributes.values())
 
     def _is_note_number(self, tag: Token) -> bool:
@@ -152,7 +152,11 @@ class HtmlReader:
         self._hidden = _Hidden(tag, depth, inner)
 
     def _add_aside(self, tag: Token) -> None:
-        """The visible sentence is translated without it. Failing that, no sentence crosses its edges."""
+        """Add an element that is not shown with the text around it, such as a label for screen readers.
+
+        If its content is plain, it is translated apart and the visible sentence stays whole. Otherwise it divides that
+        sentence.
+        """
         content = _PLAIN_CONTENT.match(self._shadow, tag.end, min(self._unread.stop, tag.end + _MAX_ASIDE))
         if not (self._unread and content and content["name"].lower() == tag.name):
             self._builder.atom(tag.start, tag.start, BREAK)
@@ -222,13 +226,13 @@ class HtmlReader:
             self._builder.atom(tag.start, end, WORD, " ".join(label.split())[:_MAX_LABEL] or OBJECT)
 
     def _break_off_hidden(self, end: int) -> None:
-        """What is not a whole element must not move."""
+        """End the passage around an untranslated element that was left unclosed, since half of one cannot move."""
         if hidden := self._hidden:
             self._hidden = None
             self._separate(hidden.tag.start, end, hidden.inner)
 
     def _separate(self, start: int, end: int, inner: Sequence[Passage] = ()) -> None:
-        """No sentence crosses this range of the source."""
+        """End the passage, so that no sentence crosses this range of the source."""
         self._end_passage()
         self._found += inner
 

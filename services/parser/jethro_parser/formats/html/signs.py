@@ -37,5 +37,8 @@ def is_about_a_tag(source: Source) -> bool:
 
 
 def is_line_with_element(source: Source) -> bool:
-    """In a longer text, the line ends matter more than a stray tag, which comes back in its order anyway."""
+    """Whether it is one line with a whole element in it.
+
+    In a longer text, the line ends matter more than a stray tag, which comes back in its order anyway.
+    """
     return "\n" not in source.head.strip() and bool(_ELEMENT.search(source.head))

@@ -56,7 +56,7 @@ def read_reference(builder: PassageBuilder, start: int, end: int, reference: str
 
 
 def _is_reference(name: str, following: str) -> bool:
-    """Not the "&copy" of an address's "&copy=1"."""
+    """Whether a browser reads it as a character reference, as it does not the `&copy` of `?a&copy=1`."""
     return name[1] == "#" or (name[1:] in html5 and (name.endswith(";") or following != "="))
 
 

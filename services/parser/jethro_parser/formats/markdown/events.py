@@ -30,7 +30,7 @@ class Event(NamedTuple):
 
 
 def parse(markdown: str, origin: int = 0) -> Iterator[Event]:
-    """`origin` is added to every offset."""
+    """The parser's events, with offsets in characters. `origin` is added to each."""
     data = markdown.encode()
     locate, keep_reference = int if markdown.isascii() else _locator(data), partial(_keep_reference, data)
     for event, extent in pyromark.events_with_range(markdown, options=OPTIONS, broken_link_callback=keep_reference):
@@ -46,7 +46,10 @@ def _unpack(event: Any) -> tuple[str, Any]:
 
 
 def _keep_reference(data: bytes, link: Any) -> tuple[str, str] | None:
-    """The label of `[text][label]` may be defined in another file. Taking it for a link must not unmake one."""
+    """Decide whether `[text][label]` with no definition is read as a link.
+
+    Its label may be defined in another file, so it is, unless that would break up a real link.
+    """
     is_link = link["link_type"] == "Reference" and not _MORE_BRACKETS.match(data, link["span"]["end"])
     return ("", "") if is_link else None
 

@@ -181,7 +181,7 @@ class MarkdownReader(HtmlReader):
 
     @contextmanager
     def _seen_as_html(self) -> Iterator[None]:
-        """To HTML, the margin of a block quote must look like white space."""
+        """Blank the `>` margins of a block quote meanwhile, since the HTML reader would take them for text."""
         shadow = self._shadow
         if any(each.name == "BlockQuote" for each in self._starts):
             self._shadow = self._without_margins

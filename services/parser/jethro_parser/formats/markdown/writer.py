@@ -16,7 +16,7 @@ class Emphasis(NamedTuple):
 
 
 class Label(NamedTuple):
-    """Where the text is of a link that uses its text as its label."""
+    """Where a link's text is in the source, if that text is also its reference label."""
 
     start: int
     end: int
@@ -40,7 +40,10 @@ _HTML_BLOCK_START = re.compile(r"<(?:[?!]|(?:iframe|script|style|textarea)[\s>])
 
 
 class _Style(Enum):
-    """From the closest to the source to the safest. Whether `_` or `*` means emphasis depends on its neighbours."""
+    """The ways to write emphasis, from the closest to the source to the safest.
+
+    There are several because `_` and `*` mean emphasis only beside certain characters.
+    """
 
     AS_WRITTEN = auto()
     STARS = auto()
@@ -97,7 +100,7 @@ class MarkdownWriter:
         return _SIGNIFICANT.sub(escape, text)
 
     def _has_icu_count(self, text: str) -> bool:
-        """The `{# ` of a plural opens no template comment, as long as nothing could close one."""
+        """Whether a `{# ` is the count of an ICU plural, which needs no escape since no `#}` makes it a comment."""
         return "{# " in self._original and "#}" not in self._original and "#}" not in text
 
 
@@ -126,7 +129,10 @@ def _write_mark(mark: Mark, copy: Copy, style: _Style) -> str:
 
 
 def _parses_as_meant(parts: list[tuple[str | Mark, str]]) -> bool:
-    """Parse a copy that has the same characters beside each delimiter, and needs nothing else from the document."""
+    """Whether Markdown would read the written emphasis as intended.
+
+    It parses a copy that has the same characters beside each delimiter, and needs nothing else from the document.
+    """
     probe, meant = "a ", []
     for part, written in parts:
         if isinstance(part, str):
