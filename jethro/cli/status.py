@@ -38,7 +38,12 @@ def status(server: str, connection: Connection, follow: bool, as_json: bool) -> 
 
 def describe(current: balancer_pb2.Status) -> Iterator[str]:
     yield f"policy {current.policy}, cache {current.cache_bytes / 2**20:.1f} MiB"
+    for engine in current.many_pair_engines:
+        state = f"{engine.busy_slots}/{engine.slots} busy" if engine.ready else f"not ready: {engine.problem}"
+        yield f"\nall pairs at {engine.url}: {state}; those with no model in memory are not shown"
     for pair in current.pairs:
+        if not pair.jobs and {each.model_state for each in pair.engines} == {balancer_pb2.MODEL_STATE_UNLOADED}:
+            continue
         yield (
             f"\n{pair.pair.source}-{pair.pair.target} ({_KINDS.get(pair.engine_kind, 'no engine has answered')}): "
             f"{pair.jobs} jobs, {pair.queued_sentences} sentences queued, {pair.running_sentences} running"
@@ -51,6 +56,8 @@ def describe(current: balancer_pb2.Status) -> Iterator[str]:
             slots = f"{engine.busy_slots}/{engine.slots}"
             speed = f"{engine.words_per_second:.0f}" if engine.words_per_second else "-"
             state = f"ready {engine.model}".strip() if engine.ready else f"not ready: {engine.problem}"
+            if engine.ready and engine.model_state == balancer_pb2.MODEL_STATE_LOADING:
+                state = "loading the model"
             if engine.ready and engine.share < engine.slots:
                 state += f", share {engine.share}"
             if engine.tuned_on:

@@ -21,6 +21,8 @@ class TranslateCall:
     stack: int = 0
     search_algorithm: str = ""
     pop_limit: int = 0
+    pair: str = ""  # only for an engine of many pairs, as is `model`
+    model: str = ""
 
     @classmethod
     def read(cls, arguments: tuple[Any, ...], honoured: Collection[str]) -> Self:
@@ -87,4 +89,6 @@ _MEMBERS = {
     "stack": _Member("stack", _integer_from(1)),
     "search-algorithm": _Member("search_algorithm", _string),
     "cube-pruning-pop-limit": _Member("pop_limit", _integer_from(1)),
+    "pair": _Member("pair", _string),
+    "model": _Member("model", _string),
 }

@@ -184,9 +184,16 @@ def _await_engines(balancer: Address, token: str | None, wait: bool) -> None:
     )
     with closing(dialer), jethro_errors("the balancer"):
         for response in dialer.stub.WatchStatus(request, metadata=dialer.metadata):
-            lacking = [pair for pair in response.status.pairs if not any(engine.ready for engine in pair.engines)]
+            status = response.status
+            # A pair of a many-pair engine has a model state. It need not be loaded, nor even be loadable.
+            groups = [pair.engines for pair in status.pairs if not any(each.model_state for each in pair.engines)]
+            lacking = [
+                group
+                for group in (*groups, status.many_pair_engines)
+                if group and not any(each.ready for each in group)
+            ]
             if not lacking:
                 return
             if not wait:
-                engine = lacking[0].engines[0]
+                engine = lacking[0][0]
                 raise click.ClickException(f"{engine.url}: {engine.problem}; check the engine and its --engine value")

@@ -8,6 +8,7 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import duration_pb2 as _duration_pb2
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from jethro.v1 import common_pb2 as _common_pb2
 import builtins as _builtins
 import sys
@@ -19,6 +20,38 @@ else:
     from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class _ModelState:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _ModelStateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ModelState.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    MODEL_STATE_UNSPECIFIED: _ModelState.ValueType  # 0
+    """The engine serves one pair, and always has its model."""
+    MODEL_STATE_UNLOADED: _ModelState.ValueType  # 1
+    """The next job will load it."""
+    MODEL_STATE_LOADING: _ModelState.ValueType  # 2
+    """It is being downloaded, converted or given room. Jobs wait for it."""
+    MODEL_STATE_LOADED: _ModelState.ValueType  # 3
+    """It is in memory."""
+    MODEL_STATE_FAILED: _ModelState.ValueType  # 4
+    """It could not be loaded, and `problem` says why. A later job tries again."""
+
+class ModelState(_ModelState, metaclass=_ModelStateEnumTypeWrapper):
+    """Whether an engine of many pairs has one pair's model in memory."""
+
+MODEL_STATE_UNSPECIFIED: ModelState.ValueType  # 0
+"""The engine serves one pair, and always has its model."""
+MODEL_STATE_UNLOADED: ModelState.ValueType  # 1
+"""The next job will load it."""
+MODEL_STATE_LOADING: ModelState.ValueType  # 2
+"""It is being downloaded, converted or given room. Jobs wait for it."""
+MODEL_STATE_LOADED: ModelState.ValueType  # 3
+"""It is in memory."""
+MODEL_STATE_FAILED: ModelState.ValueType  # 4
+"""It could not be loaded, and `problem` says why. A later job tries again."""
+Global___ModelState: _TypeAlias = ModelState  # noqa: Y015
 
 @_typing.final
 class TranslateSentencesRequest(_message.Message):
@@ -410,6 +443,7 @@ class Status(_message.Message):
     POLICY_FIELD_NUMBER: _builtins.int
     CACHE_BYTES_FIELD_NUMBER: _builtins.int
     PEERS_FIELD_NUMBER: _builtins.int
+    MANY_PAIR_ENGINES_FIELD_NUMBER: _builtins.int
     policy: _builtins.str
     """The name of the scheduling policy."""
     cache_bytes: _builtins.int
@@ -418,7 +452,11 @@ class Status(_message.Message):
     """How many other balancers it shares the engines with."""
     @_builtins.property
     def pairs(self) -> _containers.RepeatedCompositeFieldContainer[Global___PairStatus]:
-        """One entry for each pair served."""
+        """One entry for each pair served, whether or not its model is loaded."""
+
+    @_builtins.property
+    def many_pair_engines(self) -> _containers.RepeatedCompositeFieldContainer[Global___EngineStatus]:
+        """The engines of many pairs, each as a whole. Their pairs are in `pairs` from the first time that they answer."""
 
     def __init__(
         self,
@@ -427,10 +465,11 @@ class Status(_message.Message):
         policy: _builtins.str = ...,
         cache_bytes: _builtins.int = ...,
         peers: _builtins.int = ...,
+        many_pair_engines: _abc.Iterable[Global___EngineStatus] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cache_bytes", b"cache_bytes", "pairs", b"pairs", "peers", b"peers", "policy", b"policy"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cache_bytes", b"cache_bytes", "many_pair_engines", b"many_pair_engines", "pairs", b"pairs", "peers", b"peers", "policy", b"policy"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -538,6 +577,7 @@ class EngineStatus(_message.Message):
     TUNED_ON_FIELD_NUMBER: _builtins.int
     MIN_SLOTS_TO_TUNE_FIELD_NUMBER: _builtins.int
     MAX_SLOTS_TO_TUNE_FIELD_NUMBER: _builtins.int
+    MODEL_STATE_FIELD_NUMBER: _builtins.int
     url: _builtins.str
     """The engine's XML-RPC address."""
     ready: _builtins.bool
@@ -562,6 +602,8 @@ class EngineStatus(_message.Message):
     """The fewest slots that a tuner should try on it."""
     max_slots_to_tune: _builtins.int
     """The most slots that a tuner should try on it, unless told otherwise."""
+    model_state: Global___ModelState.ValueType
+    """Set for a pair on an engine of many pairs, whose `slots` and `share` are those of all its pairs together."""
     def __init__(
         self,
         *,
@@ -577,10 +619,11 @@ class EngineStatus(_message.Message):
         tuned_on: _builtins.str = ...,
         min_slots_to_tune: _builtins.int = ...,
         max_slots_to_tune: _builtins.int = ...,
+        model_state: Global___ModelState.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["busy_slots", b"busy_slots", "max_slots_to_tune", b"max_slots_to_tune", "min_slots_to_tune", b"min_slots_to_tune", "model", b"model", "problem", b"problem", "ready", b"ready", "share", b"share", "slots", b"slots", "translated_sentences", b"translated_sentences", "tuned_on", b"tuned_on", "url", b"url", "words_per_second", b"words_per_second"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["busy_slots", b"busy_slots", "max_slots_to_tune", b"max_slots_to_tune", "min_slots_to_tune", b"min_slots_to_tune", "model", b"model", "model_state", b"model_state", "problem", b"problem", "ready", b"ready", "share", b"share", "slots", b"slots", "translated_sentences", b"translated_sentences", "tuned_on", b"tuned_on", "url", b"url", "words_per_second", b"words_per_second"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

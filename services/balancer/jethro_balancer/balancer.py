@@ -12,38 +12,62 @@ from jethro.pair import Pair
 from jethro.serving.access import ssl_contexts
 from jethro.settings.balancer import BalancerSettings
 from jethro.settings.credentials import ServiceCredentials
+from jethro.settings.engines import EVERY_PAIR
 from jethro.v1 import balancer_pb2
 from jethro_balancer.admission import Admission
 from jethro_balancer.engines.connections import Pool
 from jethro_balancer.engines.driver import Driver, OnProbed
 from jethro_balancer.engines.fleet import Fleet
+from jethro_balancer.engines.many_pair_fleet import ManyPairFleet
 from jethro_balancer.engines.members import Member, PoolLevels
+from jethro_balancer.engines.pair_driver import PairDriver
 from jethro_balancer.engines.xmlrpc_driver import XmlRpcDriver
 from jethro_balancer.replicas.peers import Peers
 from jethro_balancer.scheduling.cache import Cache
 from jethro_balancer.scheduling.job import Job
+from jethro_balancer.scheduling.load import SlotUser
 from jethro_balancer.scheduling.policies import make_policy
 from jethro_balancer.scheduling.scheduler import Scheduler
 
+MAX_PAIRS_NAMED = 10  # in a message
+
 
 class Balancer:
+    """A pair goes to its own engines if it was given any, and otherwise to the engines of many pairs."""
+
     def __init__(self, settings: BalancerSettings, credentials: ServiceCredentials) -> None:
         self._settings = settings
         self._cache = Cache(settings.cache_size)
         self._admission = Admission(settings)
-        self._fleets: dict[Pair, Fleet] = {}
-        self._served: list[Pair] = []  # a fleet outlives its pair's removal, for the jobs that it still has
-        self._levels: Sequence[PoolLevels] = ()
         self._ssl_contexts = ssl_contexts(credentials.tls, ssl.Purpose.SERVER_AUTH)
-        self.peers = Peers(self._fleets, credentials)
+        self._own_members: Mapping[Pair, Collection[Member]] = {}
+        self._many = ManyPairFleet(settings.slots, self._ssl_contexts, on_new_pairs=self._assign_engines)
+        self._fleets: dict[Pair, Fleet] = {}  # a fleet outlives its pair's removal, for the jobs that it still has
+        self._slot_users: dict[Pair, SlotUser] = {}
+        self._levels: Sequence[PoolLevels] = ()
+        self.peers = Peers(self._slot_users, credentials)
 
     def set_members(self, members: Mapping[Pair, Collection[Member]], peers: Collection[str]) -> None:
-        self._served = sorted(members)
-        for pair in members.keys() - self._fleets.keys():
+        """The members under `EVERY_PAIR` are engines of many pairs."""
+        self._own_members = {pair: own for pair, own in members.items() if pair != EVERY_PAIR}
+        self._many.set_members(members.get(EVERY_PAIR))
+        for pair in self._own_members.keys() - self._fleets.keys():
             self._fleets[pair] = self._make_fleet(pair)
-        for pair, fleet in self._fleets.items():
-            fleet.set_members(members.get(pair, ()))
+        self._assign_engines()
         self.peers.set_addresses(peers)
+
+    def _assign_engines(self) -> None:
+        for pair, fleet in self._fleets.items():
+            fleet.set_members(self._own_members[pair] if pair in self._own_members else self._many.members_for(pair))
+        self._many.fleets = [fleet for pair, fleet in self._fleets.items() if pair not in self._own_members]
+        self._slot_users.clear()
+        self._slot_users.update({pair: self._fleets[pair] for pair in self._own_members})
+        if self._many.is_expected:
+            self._slot_users[EVERY_PAIR] = self._many
+
+    @property
+    def _served(self) -> list[Pair]:
+        return sorted(self._many.pairs.union(self._own_members))
 
     def _make_fleet(self, pair: Pair) -> Fleet:
         loop, settings = asyncio.get_running_loop(), self._settings
@@ -54,17 +78,19 @@ class Balancer:
         return fleet
 
     def _make_driver(self, member: Member, scheduler: Scheduler, on_probed: OnProbed) -> Driver:
+        if member.serves_many:
+            return PairDriver(self._many.engines[member.url], scheduler, on_probed)
         return XmlRpcDriver(Pool(member.url, self._ssl_contexts), scheduler, on_probed)
 
     async def probe_engines(self, patience_seconds: float = 1.0) -> None:
         """Return when every engine has had a first probe. Once each pair can translate, wait only briefly."""
         loop = asyncio.get_running_loop()
         deadline = loop.time() + patience_seconds
-        fleets = self._fleets.values()
-        pending = {
-            asyncio.create_task(driver.first_probe.wait()) for fleet in fleets for driver in fleet.drivers.values()
-        }
-        while pending and (loop.time() < deadline or not all(fleet.kind for fleet in fleets)):
+        fleets = list(self._fleets.values())
+        drivers = [driver for fleet in fleets for driver in fleet.drivers.values()]
+        probes = [each.first_probe for each in drivers] + [each.first_probe for each in self._many.engines.values()]
+        pending = {asyncio.create_task(probe.wait()) for probe in probes}
+        while pending and (loop.time() < deadline or self._many.problem or not all(fleet.kind for fleet in fleets)):
             _, pending = await asyncio.wait(pending, timeout=patience_seconds)
         for task in pending:
             task.cancel()
@@ -75,18 +101,33 @@ class Balancer:
             fleet.apply_levels(levels)
 
     def fleet_for(self, spec: balancer_pb2.Job) -> Fleet:
-        if (pair := Pair(spec.pair.source, spec.pair.target)) in self._served:
-            return self._fleets[pair]
-        served = ", ".join(map(str, self._served)) or "none"
-        message = f"no engine translates {spec.pair.source[:8]}-{spec.pair.target[:8]}; the pairs served are {served}"
-        raise JethroError(grpc.StatusCode.NOT_FOUND, message)
+        """The fleet of a job's pair. That of a many-pair engine is made on first use, so idle pairs cost nothing."""
+        pair = Pair(spec.pair.source, spec.pair.target)
+        if pair not in self._own_members and pair not in self._many.pairs:
+            raise self._not_served(pair)
+        if pair not in self._fleets:
+            self._fleets[pair] = self._make_fleet(pair)
+            self._assign_engines()
+        return self._fleets[pair]
+
+    def _not_served(self, pair: Pair) -> JethroError:
+        if problem := self._many.problem:
+            message = f"no engine of many pairs has said yet which it serves ({problem}); check it, then try again"
+            return JethroError(grpc.StatusCode.UNAVAILABLE, message)
+        served = self._served
+        if len(served) > MAX_PAIRS_NAMED:
+            advice = f"'jethro languages' lists the {len(served)} pairs served"
+        else:
+            advice = f"the pairs served are {', '.join(map(str, served)) or 'none'}"
+        asked = Pair(pair.source[:64], pair.target[:64])  # longer than any tag that Jethro accepts
+        return JethroError(grpc.StatusCode.NOT_FOUND, f"no engine translates {asked}; {advice}")
 
     @contextmanager
     def admit(self, fleet: Fleet, job: Job) -> Iterator[None]:
         if job.spec.HasField("trial") and self._settings.policy != "trial":
             raise invalid("only a tuner's own balancer accepts `trial`; leave it unset")
         with self._admission.place_for(job.spec):
-            fleet.scheduler.open(job)
+            fleet.open(job)
             try:
                 yield
             finally:
@@ -94,13 +135,20 @@ class Balancer:
 
     def status(self) -> balancer_pb2.Status:
         return balancer_pb2.Status(
-            pairs=[self._fleets[pair].status() for pair in self._served],
+            pairs=map(self._pair_status, self._served),
+            many_pair_engines=self._many.engine_statuses(),
             policy=self._settings.policy,
             cache_bytes=self._cache.bytes,
             peers=len(self.peers),
         )
 
+    def _pair_status(self, pair: Pair) -> balancer_pb2.PairStatus:
+        if pair in self._own_members:
+            return self._fleets[pair].status()
+        return self._many.pair_status(pair, self._fleets.get(pair))
+
     def close(self) -> None:
         self.peers.close()
+        self._many.close()
         for fleet in self._fleets.values():
             fleet.close()

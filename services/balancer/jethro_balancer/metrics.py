@@ -57,7 +57,7 @@ class StatusCollector(Collector):
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         status = self._read_status()
-        pairs = {f"{each.pair.source}-{each.pair.target}": each for each in status.pairs}
+        pairs = {str(Pair(each.pair.source, each.pair.target)): each for each in status.pairs}
         for name, (meaning, read) in _PAIR_GAUGES.items():
             gauge = GaugeMetricFamily(f"jethro_{name}", meaning, labels=["pair"])
             for pair, each in pairs.items():

@@ -85,7 +85,8 @@ class _JobStream:
         self.job = Job(spec, self._notify)
 
     async def run(self, requests: Requests) -> None:
-        while not (kind := self._fleet.kind):
+        # A sentence is not taken while its model loads, or it could be answered from an earlier model's cache.
+        while not (kind := self._fleet.kind) or self._fleet.scheduler.awaits_model:
             await self._wait()
         await self._write(balancer_pb2.TranslateSentencesResponse(engine_kind=kind.id))
         reading = asyncio.create_task(self._read(requests, kind))

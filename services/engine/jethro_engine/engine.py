@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
+from typing import Self
 
 from jethro.moses_protocol.description import Description
 from jethro_engine.loading.model import Model
@@ -23,6 +25,12 @@ class Engine:
     search: Search
     model: Model
 
+    @classmethod
+    def on(cls, workers: Workers, model: Model, settings: SearchSettings) -> Self:
+        """An engine for a model, on threads that other models may share."""
+        description = Description(model.name, *model.pair, workers.slots)
+        return cls(description, settings, partial(workers.search, model.network), model)
+
     async def translate(self, text: str, options: Options = _DEFAULTS) -> list[Translation]:
         """Return one translation or more, best first. Only a blank text gives an empty one."""
         return await Translator(self.model, self.search, self.settings, options).translate(text)
@@ -32,5 +40,5 @@ class Engine:
 def start_engine(
     model: Model, settings: SearchSettings, threads: int, batch_size: int = DEFAULT_BATCH_SIZE
 ) -> Iterator[Engine]:
-    with closing(Workers(model.network, threads, batch_size, settings.beam_size)) as workers:
-        yield Engine(Description(model.name, *model.pair, workers.slots), settings, workers.search, model)
+    with closing(Workers(threads, batch_size, settings.beam_size)) as workers:
+        yield Engine.on(workers, model, settings)

@@ -11,3 +11,7 @@ class UntranslatableError(Exception):
 
 class MarkupError(Exception):
     """A call's markup is malformed."""
+
+
+class NotLoadedError(Exception):
+    """An engine of many pairs does not have the model in memory."""

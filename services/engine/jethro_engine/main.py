@@ -3,14 +3,17 @@
 import asyncio
 import os
 import sys
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NoReturn, TextIO
 
 import click
 import structlog
 
+from jethro.languages.tags import parse_language_or_name
+from jethro.moses_protocol.server import Method
 from jethro.pair import Pair
 from jethro.serving.lifecycle import follow_supervisor, serve_until_stopped
 from jethro.serving.logs import configure_logs
@@ -19,20 +22,23 @@ from jethro.serving.xmlrpc_server import serving_xmlrpc
 from jethro.settings import options
 from jethro.settings.credentials import ServiceTls
 from jethro.settings.options import dataclass_options, setting
-from jethro.settings.values import COUNT
+from jethro.settings.values import COUNT, parse_size
 from jethro.tls import TLS
 from jethro.transport.address import Address
 from jethro_engine.api.lattice_svg import draw
 from jethro_engine.api.line_filter import translate_lines
-from jethro_engine.api.xmlrpc import methods
+from jethro_engine.api.xmlrpc import many_pair_methods, methods
 from jethro_engine.cpus import usable_cpus
 from jethro_engine.engine import DEFAULT_BATCH_SIZE, Engine, start_engine
 from jethro_engine.errors import ModelError
 from jethro_engine.loading.model import Model, ModelSettings, load_model
+from jethro_engine.model_pool import ModelPool
 from jethro_engine.search.batch import Batch
 from jethro_engine.search.beam import SearchSettings
 from jethro_engine.search.lattice import Lattice
 from jethro_engine.search.query import Query
+from jethro_engine.search.workers import Workers
+from jethro_engine.store_source import StoreSource
 from jethro_engine.text.masking import mask
 
 log = structlog.get_logger()
@@ -50,11 +56,24 @@ class WorkerSettings:
     batch_size: int = setting(DEFAULT_BATCH_SIZE, COUNT, "N", "Sentences a thread, at most.")
 
 
-def _model_options(command: Callable[..., Any]) -> Callable[..., Any]:
+@dataclass(frozen=True)
+class PoolSettings:
+    all_pairs: bool = setting(False, bool, None, "Serve every pair of the catalogue, in place of --from and --to.")
+    model_memory: int = setting(
+        1 << 30, parse_size, "BYTES", "With --all-pairs, the memory for loaded models, such as 4GiB."
+    )
+
+
+def _model_options(pair_is_required: bool = True) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """The options that say what to load and how to search, which every command takes."""
-    for add in (options.log_level, dataclass_options("settings", EngineSettings), options.target, options.source):
-        command = add(command)
-    return command
+    language = partial(options.option, type=parse_language_or_name, required=pair_is_required, metavar="LANGUAGE")
+
+    def add_options(command: Callable[..., Any]) -> Callable[..., Any]:
+        command = dataclass_options("settings", EngineSettings)(options.log_level(command))
+        command = language("--to", "target", help="Target language.")(command)
+        return language("--from", "source", help="Source language.")(command)
+
+    return add_options
 
 
 @click.group()
@@ -66,17 +85,27 @@ def cli() -> None:
 @options.listen(default_port=8080)
 @dataclass_options("credentials", ServiceTls)
 @dataclass_options("workers", WorkerSettings)
-@_model_options
-def serve(listen: Address, credentials: ServiceTls, **settings: Any) -> None:
-    """Answer the XML-RPC calls of Moses. The port opens once the model is loaded."""
+@dataclass_options("pool", PoolSettings)
+@_model_options(pair_is_required=False)
+def serve(listen: Address, credentials: ServiceTls, pool: PoolSettings, **settings: Any) -> None:
+    """Answer the XML-RPC calls of Moses.
+
+    For one pair, the port opens once the model is loaded. With --all-pairs, each model is loaded on first use.
+    """
     follow_supervisor()
-    with _start(**settings) as engine:
-        asyncio.run(_serve(engine, listen, credentials.tls))
+    if pool.all_pairs:
+        with _start_pool(pool.model_memory, **settings) as models:
+            asyncio.run(_serve_pool(models, listen, credentials.tls))
+    elif settings["source"] and settings["target"]:
+        with _start(**settings) as engine:
+            asyncio.run(_serve(methods(engine), listen, credentials.tls))
+    else:
+        raise click.UsageError("give --from and --to, or --all-pairs")
 
 
 @cli.command()
 @dataclass_options("workers", WorkerSettings)
-@_model_options
+@_model_options()
 def decode(**settings: Any) -> int:
     """Translate standard input, line for line.
 
@@ -104,7 +133,7 @@ def decode(**settings: Any) -> int:
 @click.option(
     "-o", "--output", type=click.File("w", "utf-8"), default="-", metavar="PATH", help="Default: standard output."
 )
-@_model_options
+@_model_options()
 def lattice(sentence: str, output: TextIO, **settings: Any) -> None:
     """Draw the lattice of a sentence's search, as SVG. For a fuller one, try --gap inf --beam-size 10."""
     model, search = _load(**settings)
@@ -131,6 +160,24 @@ def _start(workers: WorkerSettings, **settings: Any) -> AbstractContextManager[E
     return start_engine(model, search, threads, workers.batch_size)
 
 
+@contextmanager
+def _start_pool(
+    max_bytes: int, workers: WorkerSettings, settings: EngineSettings, log_level: str, **languages: str | None
+) -> Iterator[ModelPool]:
+    configure_logs("engine", log_level)
+    # JETHRO_FROM and JETHRO_TO may be set for `jethro translate`, which starts this engine, so only flags conflict.
+    given_as = click.get_current_context().get_parameter_source
+    names_pair = any(given_as(name) is click.core.ParameterSource.COMMANDLINE for name in languages)
+    if names_pair or settings.model.model or settings.model.revision or settings.model.prefix is not None:
+        raise click.UsageError("--all-pairs cannot go with --from, --to, --model, --revision or --prefix")
+    with closing(Workers(workers.threads or usable_cpus(), workers.batch_size, settings.search.beam_size)) as threads:
+        try:
+            pool = ModelPool(StoreSource(settings.model), threads, settings.search, max_bytes)
+        except ModelError as error:
+            raise click.ClickException(str(error)) from None
+        yield pool
+
+
 def _load(source: str, target: str, settings: EngineSettings, log_level: str) -> tuple[Model, SearchSettings]:
     configure_logs("engine", log_level)
     try:
@@ -139,9 +186,15 @@ def _load(source: str, target: str, settings: EngineSettings, log_level: str) ->
         raise click.ClickException(str(error)) from None
 
 
-async def _serve(engine: Engine, address: Address, tls: TLS | None) -> None:
-    async with serving_xmlrpc(address, methods(engine), tls) as bound:
+async def _serve(served: Mapping[str, Method], address: Address, tls: TLS | None) -> None:
+    async with serving_xmlrpc(address, served, tls) as bound:
         await serve_until_stopped(bound)
+
+
+async def _serve_pool(pool: ModelPool, address: Address, tls: TLS | None) -> None:
+    following = asyncio.create_task(pool.follow_source())
+    await _serve(many_pair_methods(pool), address, tls)
+    following.cancel()
 
 
 def main() -> NoReturn:

@@ -1,12 +1,13 @@
 import asyncio
 import threading
-from contextlib import closing
+from contextlib import closing, contextmanager
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from jethro_engine.network.kv_cache import Memory
+from jethro_engine.network.kv_cache import KvCache
 from jethro_engine.network.operations import Scored
 from jethro_engine.network.reference import ReferenceBackend
 from jethro_engine.network.transformer import Output
@@ -33,7 +34,7 @@ class ScriptedNetwork:
         self.memories = []
 
     def new_memory(self):
-        self.memories.append(Memory(ReferenceBackend(), layers=1, width=1))
+        self.memories.append(KvCache(ReferenceBackend(), layers=1, width=1))
         return self.memories[-1]
 
     def encode(self, sources, memory, nodes):
@@ -45,8 +46,10 @@ class ScriptedNetwork:
         return Output(Scored(np.zeros(tokens.shape, np.float32), tokens), None, None)
 
 
+@contextmanager
 def start(network, threads=1, batch_size=1):
-    return closing(Workers(network, threads, batch_size, SETTINGS.beam_size))
+    with closing(Workers(threads, batch_size, SETTINGS.beam_size)) as workers:
+        yield SimpleNamespace(search=partial(workers.search, network))
 
 
 async def test_results_depend_on_neither_batch_mates_nor_threads(t5_small):
@@ -127,3 +130,29 @@ async def test_memory_stays_flat():
         for _ in range(20):
             await workers.search(Query([5, 5], SETTINGS))
     assert len(network.memories[0].layers[0]) == size
+
+
+async def test_a_model_with_a_long_queue_does_not_keep_another_waiting():
+    steps, all_queued = [], threading.Event()
+    busy = ScriptedNetwork(lambda _: (all_queued.wait(), steps.append("busy")))
+    other = ScriptedNetwork(lambda _: steps.append("other"))
+    with closing(Workers(1, 2, SETTINGS.beam_size)) as workers:
+        searches = [asyncio.create_task(workers.search(each, Query([1], SETTINGS))) for each in [busy] * 40 + [other]]
+        await asyncio.sleep(0)
+        all_queued.set()
+        assert all(await asyncio.gather(*searches))
+    assert steps.index("other") <= 2
+
+
+async def test_one_models_failure_spares_the_other_on_its_thread():
+    def fail(_):
+        raise MemoryError
+
+    with closing(Workers(1, 2, SETTINGS.beam_size)) as workers:
+        endless = asyncio.create_task(workers.search(sound := ScriptedNetwork(), Query(ENDLESS, SETTINGS)))
+        await asyncio.sleep(0)
+        with pytest.raises(MemoryError):
+            await workers.search(ScriptedNetwork(fail), Query([1], SETTINGS))
+        assert await workers.search(sound, Query([1], SETTINGS))
+        assert not endless.done()
+        endless.cancel()

@@ -7,6 +7,7 @@ import structlog
 
 from jethro.levels import CONFIG_MAP_KEY, DEFAULT_NODE_TYPE, LevelsError, parse_levels
 from jethro.pair import Pair
+from jethro.settings.engines import parse_pair_or_all
 from jethro.transport.address import Address
 from jethro_balancer.engines.members import Member, PoolLevels
 
@@ -33,7 +34,8 @@ def read_slices(slices: Iterable[Object], node_types: Mapping[str, str]) -> Topo
             topology.peers.update(str(address) for address, _ in _endpoints(each, "grpc"))
         elif PAIR in labels:
             try:
-                topology.members.setdefault(Pair.parse(labels[PAIR]), []).extend(_members(each, labels, node_types))
+                pair = parse_pair_or_all(labels[PAIR])
+                topology.members.setdefault(pair, []).extend(_members(each, labels, node_types))
             except ValueError as error:
                 log.error("slice ignored", name=each["metadata"]["name"], problem=str(error))
     return topology

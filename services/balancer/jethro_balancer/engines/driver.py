@@ -16,6 +16,10 @@ from jethro_balancer.scheduling.slots import Call, Engine
 OnProbed = Callable[["Driver"], None]  # admits the driver's engine, or raises `MismatchError`
 
 
+class ModelNotLoadedError(Exception):
+    """The engine did not run a call, because it no longer has the model in memory."""
+
+
 class Driver(ABC):
     """Runs the scheduler's calls as tasks, and reports how each ended. A subclass supplies the protocol."""
 
@@ -27,6 +31,9 @@ class Driver(ABC):
         self.first_probe = asyncio.Event()
         self._scheduler = scheduler
         self._calls: dict[Call, asyncio.Task[None]] = {}
+
+    def prepare(self) -> None:  # noqa: B027 - most engines are always prepared
+        """Get the engine ready for a job that has just come."""
 
     def start(self, call: Call) -> None:
         self._calls[call] = asyncio.create_task(self._run(call))
@@ -60,6 +67,8 @@ class Driver(ABC):
         try:
             with tracing.span("engine call", call.trace, engine=self.engine.url, words=call.words):
                 outcomes = await self._translate(call)
+        except ModelNotLoadedError:
+            self._scheduler.returned(call)
         except OSError as error:
             self._scheduler.lost(call, str(error), was_sent=not isinstance(error, UnreachableError))
         except Exception as error:  # whatever a reply holds, its call must end

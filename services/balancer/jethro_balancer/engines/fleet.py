@@ -10,6 +10,7 @@ from jethro.v1 import balancer_pb2, common_pb2
 from jethro_balancer.engines.driver import Driver, OnProbed
 from jethro_balancer.engines.kinds.base import EngineKind, MismatchError
 from jethro_balancer.engines.members import Member, PoolLevels, levels_for, size_classes_for
+from jethro_balancer.scheduling.job import Job
 from jethro_balancer.scheduling.load import Load, Usage
 from jethro_balancer.scheduling.scheduler import Scheduler
 
@@ -39,17 +40,25 @@ class Fleet:
     def window(self) -> int:
         return window_for(self.scheduler.policy.slots)
 
+    def open(self, job: Job) -> None:
+        self.scheduler.open(job)
+        for driver in self.drivers.values():
+            driver.prepare()
+
     def set_members(self, members: Collection[Member]) -> None:
         """Start a driver for each new member. An engine that has left finishes its sentences, and gets no more."""
         before, self._members = self._members, {member.url: member for member in members}
         self._retired = [driver for driver in self._retired if driver.engine.calls]
-        for url in before.keys() - self._members.keys():
-            self._retired.append(self.drivers.pop(url))
-            self._retired[-1].retire()
+        for url, member in before.items():
+            if url not in self._members or self._members[url].serves_many != member.serves_many:
+                self._retired.append(self.drivers.pop(url))
+                self._retired[-1].retire()
         for url, member in self._members.items():
-            if url not in before:
-                self.drivers[url] = self._make_driver(member, self.scheduler, self._admit)
-                self.drivers[url].engine.share = 0 if self._is_shared else None
+            if url not in self.drivers:
+                driver = self.drivers[url] = self._make_driver(member, self.scheduler, self._admit)
+                driver.engine.share = 0 if self._is_shared and not member.serves_many else None
+                if self.scheduler.jobs:
+                    driver.prepare()
             elif member != before[url] and not self.drivers[url].engine.problem:
                 self._admit(self.drivers[url])
 
@@ -100,9 +109,8 @@ class Fleet:
         pair = self.scheduler.pair
         if any(driver.engine.slots for driver in self.drivers.values() if driver is not newcomer):
             raise MismatchError(f"Moses and built-in engines cannot share the pair {pair}")
-        for job in list(self.scheduler.jobs):
-            job.fail(JethroError(grpc.StatusCode.UNAVAILABLE, f"{pair} changed to another kind of engine; try again"))
-            self.scheduler.withdraw(job)
+        message = f"{pair} changed to another kind of engine; try again"
+        self.scheduler.fail_jobs(JethroError(grpc.StatusCode.UNAVAILABLE, message))
 
     def status(self) -> balancer_pb2.PairStatus:
         scheduler = self.scheduler

@@ -15,6 +15,7 @@ class Member(NamedTuple):
     node_type: str = DEFAULT_NODE_TYPE
     slots: int = 0  # until it is tuned; 0 if unknown
     generation: str = ""  # changes with its pod's template. Moses does not say which model it runs.
+    serves_many: bool = False  # it was given for `all`
 
 
 class PoolLevels(NamedTuple):

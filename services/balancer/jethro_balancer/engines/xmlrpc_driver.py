@@ -6,16 +6,13 @@ from contextlib import suppress
 import structlog
 
 from jethro.transport.backoff import backoff
+from jethro_balancer.engines import probing
 from jethro_balancer.engines.connections import Pool
 from jethro_balancer.engines.driver import Driver, OnProbed
 from jethro_balancer.engines.kinds import identify
 from jethro_balancer.scheduling.job import Outcome
 from jethro_balancer.scheduling.scheduler import Scheduler
 from jethro_balancer.scheduling.slots import Call
-
-PROBE_SECONDS = 10.0
-IDLE_PROBE_INTERVAL_SECONDS = 10.0
-FIRST_BACKOFF_SECONDS, MAX_BACKOFF_SECONDS = 0.1, 1.5
 
 log = structlog.get_logger()
 
@@ -50,32 +47,32 @@ class XmlRpcDriver(Driver):
     async def _watch(self) -> None:
         """Probe the engine while it is ejected, and now and then while it is idle."""
         loop, translated = asyncio.get_running_loop(), 0
-        waits = backoff(FIRST_BACKOFF_SECONDS, MAX_BACKOFF_SECONDS)
+        waits = backoff(probing.FIRST_BACKOFF_SECONDS, probing.MAX_BACKOFF_SECONDS)
         while True:
-            is_idle = not self.engine.calls and loop.time() - self.engine.last_answer > IDLE_PROBE_INTERVAL_SECONDS
+            is_idle = not self.engine.calls and loop.time() - self.engine.last_answer > probing.IDLE_INTERVAL_SECONDS
             if self.engine.problem or is_idle:
                 await self._probe()
                 self.first_probe.set()
             if not self.engine.problem:
                 self._ejected.clear()
                 with suppress(TimeoutError):
-                    async with asyncio.timeout(IDLE_PROBE_INTERVAL_SECONDS):
+                    async with asyncio.timeout(probing.IDLE_INTERVAL_SECONDS):
                         await self._ejected.wait()
             if self.engine.problem:
                 # Only a translation resets the wait, since an engine may pass every probe and fail every call.
                 if translated < self.engine.translated_sentences:
                     translated = self.engine.translated_sentences
-                    waits = backoff(FIRST_BACKOFF_SECONDS, MAX_BACKOFF_SECONDS)
+                    waits = backoff(probing.FIRST_BACKOFF_SECONDS, probing.MAX_BACKOFF_SECONDS)
                 await asyncio.sleep(next(waits))
 
     async def _probe(self) -> None:
         previous_problem = self.engine.problem
         try:
-            async with asyncio.timeout(PROBE_SECONDS):
+            async with asyncio.timeout(probing.TIMEOUT_SECONDS):
                 self.profile = await identify(self._pool.call)
             self._on_probed(self)
         except Exception as error:  # whatever goes wrong, probing must go on
-            problem = str(error) or f"no answer to a probe in {PROBE_SECONDS:g} s"
+            problem = probing.describe_failure(error)
             if previous_problem and problem != previous_problem:
                 self._log.warning("engine not ready", problem=problem)
             self._scheduler.eject(self.engine, problem)

@@ -15,8 +15,8 @@ from jethro.pair import Pair
 from jethro.settings.credentials import ServiceCredentials
 from jethro.transport.dialer import AsyncDialer
 from jethro.v1 import balancer_pb2, balancer_pb2_grpc
-from jethro_balancer.engines.fleet import Fleet
 from jethro_balancer.replicas.shares import Shares
+from jethro_balancer.scheduling.load import SlotUser
 
 REVIEW_SECONDS = 0.05
 HEARTBEAT_SECONDS = 0.5
@@ -33,7 +33,7 @@ class _Link:
 
 
 class Peers:
-    def __init__(self, fleets: Mapping[Pair, Fleet], credentials: ServiceCredentials) -> None:
+    def __init__(self, fleets: Mapping[Pair, SlotUser], credentials: ServiceCredentials) -> None:
         self._fleets = fleets
         self._credentials = credentials
         self._shares = Shares(secrets.token_hex(8))

@@ -10,11 +10,16 @@ from jethro_balancer.scheduling.job import Extras, Outcome
 _ENTRY_BYTES = 320  # what Python spends on an entry besides its contents
 
 
+class ModelId(NamedTuple):
+    name: str  # as the engine gives it; Moses gives none
+    generation: str  # changes with its pod's template
+
+
 class Key(NamedTuple):
     """All that a translation depends on, and who may see it."""
 
     pair: Pair
-    model: str
+    models: frozenset[ModelId]  # of the pair's engines that are ready
     options: bytes  # an `EngineOptions`, serialised
     text: str
     extras: Extras

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from jethro.pair import Pair
 from jethro_balancer import metrics
-from jethro_balancer.scheduling.cache import Cache, Key
+from jethro_balancer.scheduling.cache import Cache, Key, ModelId
 from jethro_balancer.scheduling.clock import Clock
 from jethro_balancer.scheduling.job import Job, Outcome, Sentence
 from jethro_balancer.scheduling.slots import Flight
@@ -17,7 +17,7 @@ QUARANTINED = Outcome(error="engines died or froze on it twice, so it is in quar
 
 class Flights:
     def __init__(self, pair: Pair, cache: Cache, clock: Clock, on_answer: Callable[[Job], None]) -> None:
-        self.model = ""
+        self.models: frozenset[ModelId] = frozenset()
         self._pair = pair
         self._cache = cache
         self._clock = clock
@@ -54,10 +54,11 @@ class Flights:
             self._shared[key] = flight
         return flight
 
-    def settle(self, flight: Flight, outcome: Outcome) -> None:
-        """Answer the flight's sentences. Only the first outcome counts."""
+    def settle(self, flight: Flight, outcome: Outcome, model: ModelId | None = None) -> None:
+        """Answer the flight's sentences with what `model` gave. Only the first outcome counts."""
         if not outcome.error:
-            self._cache.put(flight.key, outcome)
+            if model in flight.key.models:  # otherwise the model changed while the flight waited for another call
+                self._cache.put(flight.key, outcome)
             self._blame.pop(hash(flight.key.text), None)
             flight.is_translated = True
         for index, sentence in enumerate(flight.sentences):
@@ -86,7 +87,7 @@ class Flights:
     def _key(self, sentence: Sentence) -> Key:
         spec = sentence.job.spec
         owner = spec.caller if spec.verified else ""
-        return Key(self._pair, self.model, sentence.job.options_key, sentence.text, sentence.extras, owner)
+        return Key(self._pair, self.models, sentence.job.options_key, sentence.text, sentence.extras, owner)
 
     def _stop_running(self, job: Job) -> None:
         job.running -= 1

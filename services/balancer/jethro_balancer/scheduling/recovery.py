@@ -102,7 +102,7 @@ class Recovery:
         for engine in [engine for engine, call in self._isolated.items() if call is None]:
             if engine.problem or not self._suspects or engine.has_overdue_call:
                 self._release(engine)
-            elif not engine.calls:
+            elif not engine.all_calls:
                 if suspect := self._next_suspect():
                     self._isolated[engine] = self._call_again(engine, suspect, "suspect")
                 else:

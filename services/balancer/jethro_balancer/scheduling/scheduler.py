@@ -2,7 +2,7 @@
 
 Invariants:
 - After every event, no slot is free while the policy has a sentence for it, except on an engine that
-  is isolated for a suspect (see `recovery`).
+  is isolated for a suspect (see `recovery`), or whose slots other pairs are waiting for (see `SharedSlots`).
 - A sentence is answered exactly once, by the first of its calls to succeed.
 """
 
@@ -33,21 +33,26 @@ class Scheduler:
     def __init__(self, pair: Pair, policy: Policy, cache: Cache, clock: Clock, engine_wait_seconds: float) -> None:
         self.pair = pair
         self.policy = policy
-        self.jobs: dict[Job, Timer | None] = {}  # with its time limit, while no engine is ready
+        self.jobs: dict[Job, Timer | None] = {}  # with its time limit, while no engine is ready or loading
         self.size_classes: Sequence[SizeClass] = ()
         self._clock = clock
         self._engine_wait_seconds = engine_wait_seconds
-        self._engines = Engines()
+        self._engines = Engines(self._dispatch)
         self._flights = Flights(pair, cache, clock, on_answer=policy.update)
         self._last_problem = _NO_ENGINE
         self._recovery = Recovery(pair, self._engines, self._flights, self._start)
         self._ejections = metrics.EJECTIONS.labels(str(pair))
         self._call_seconds = metrics.CALL_SECONDS.labels(str(pair))
 
+    @property
+    def awaits_model(self) -> bool:
+        """Whether no engine is ready, but one is loading the pair's model."""
+        return bool(self._engines.loading) and not self._engines.ready
+
     # Jobs
 
     def open(self, job: Job) -> None:
-        self.jobs[job] = None if self._engines.ready else self._limit_wait(job)
+        self.jobs[job] = self._limit_wait(job)
         self.policy.open(job)
 
     def submit(self, job: Job, sentences: Iterable[Sentence]) -> None:
@@ -71,7 +76,15 @@ class Scheduler:
         job.close()
         self.policy.close(job)
 
-    def _limit_wait(self, job: Job) -> Timer:
+    def fail_jobs(self, error: JethroError) -> None:
+        for job in [job for job in self.jobs if not job.is_closed]:
+            job.fail(error)
+            self.withdraw(job)
+
+    def _limit_wait(self, job: Job) -> Timer | None:
+        if self._engines.ready or self._engines.loading:
+            return None
+
         def give_up() -> None:
             message = f"no {self.pair} engine has been ready for {self._engine_wait_seconds:g} s ({self._last_problem})"
             job.fail(JethroError(grpc.StatusCode.UNAVAILABLE, f"{message}; check the engines, then try again"))
@@ -82,7 +95,7 @@ class Scheduler:
 
     def admit(self, engine: Engine) -> None:
         """Put an engine into use, or take note that its slots have changed."""
-        engine.problem, engine.refusals_in_a_row = "", 0
+        engine.problem, engine.refusals_in_a_row, engine.is_loading = "", 0, False
         self._reconfigure(engine)
         self._dispatch()
 
@@ -93,11 +106,27 @@ class Scheduler:
             self._ejections.inc()
             engine.is_on_probation = True
             engine.driver.recover()
+        if was_ready or engine.is_loading:
+            engine.is_loading = False
             self._reconfigure(engine)
         self._dispatch()
 
+    def await_model(self, engine: Engine) -> None:
+        """Take an engine out of use while it loads the pair's model. That is no fault, and jobs wait without limit."""
+        if not engine.is_loading:
+            engine.problem, engine.is_loading = "is loading the model", True
+            self._reconfigure(engine)
+            self._dispatch()
+
+    def give_up_model(self, engine: Engine, problem: str) -> None:
+        """Stop waiting for an engine's model. The jobs fail at once, unless another engine has it or is loading it."""
+        engine.problem, engine.is_loading, self._last_problem = problem, False, f"{engine.url}: {problem}"
+        self._reconfigure(engine)
+        if not (self._engines.ready or self._engines.loading):
+            self.fail_jobs(JethroError(grpc.StatusCode.UNAVAILABLE, f"cannot load the {self.pair} model: {problem}"))
+
     def retire(self, engine: Engine) -> None:
-        engine.is_retired, engine.problem = True, "is leaving"
+        engine.is_retired, engine.is_loading, engine.problem = True, False, "is leaving"
         self._last_problem = _NO_ENGINE
         self._reconfigure(engine)
         self._dispatch()
@@ -110,18 +139,18 @@ class Scheduler:
             self._dispatch()
 
     def _reconfigure(self, *engines: Engine) -> None:
-        had_engines = bool(self._engines.ready)
+        before = bool(self._engines.ready), self.awaits_model
         for engine in engines:
             self._engines.refresh(engine)
         ready = self._engines.ready
         self.policy.configure(sum(each.usable_slots for each in ready), self.size_classes)
         if ready:
-            self._flights.model = " ".join(sorted({each.model + each.generation for each in ready}))
-        if had_engines != bool(ready):
+            self._flights.models = frozenset(each.model_id for each in ready)
+        if before != (bool(ready), self.awaits_model):
             for job, timer in self.jobs.items():
                 if timer:
                     timer.cancel()
-                self.jobs[job] = None if ready else self._limit_wait(job)
+                self.jobs[job] = self._limit_wait(job)
                 job.notify()
 
     # Calls
@@ -143,7 +172,7 @@ class Scheduler:
             else:
                 engine.refusals_in_a_row, engine.is_on_probation = 0, False
                 engine.translated_sentences += 1
-                self._flights.settle(flight, outcome)
+                self._flights.settle(flight, outcome, call.model)
             self._recovery.review(flight)
         if engine.refusals_in_a_row >= MAX_REFUSALS_IN_A_ROW and len(self._engines.ready) > 1:
             self.eject(engine, f"refused {engine.refusals_in_a_row} sentences in a row")
@@ -159,6 +188,13 @@ class Scheduler:
             self._recovery.review(flight)
         self.eject(call.engine, problem)
 
+    def returned(self, call: Call) -> None:
+        """End a call that its engine handed back for lack of the model. Neither it nor the engine is at fault."""
+        self._end(call)
+        for flight in call.flights:
+            self._recovery.review(flight)
+        self._dispatch()
+
     def _dispatch(self) -> None:
         self._recovery.before_new_sentences()
         while (engine := self._engines.best_free()) and (unit := self.policy.take()):
@@ -171,10 +207,12 @@ class Scheduler:
         self._recovery.after_new_sentences()
 
     def _start(self, engine: Engine, flights: list[Flight]) -> Call:
-        call = Call(engine, flights, self._clock.time())
+        call = Call(engine, flights, self._clock.time(), engine.model_id)
         for flight in flights:
             flight.calls.append(call)
         engine.calls[call] = None
+        if engine.shared:
+            engine.shared.add(call)
         self._engines.refresh(engine)
         self._watch(call)
         engine.driver.start(call)
@@ -187,6 +225,8 @@ class Scheduler:
         for flight in call.flights:
             flight.calls.remove(call)
         del call.engine.calls[call]
+        if call.engine.shared:
+            call.engine.shared.remove(call)
         self._engines.refresh(call.engine)
         self._recovery.call_ended(call)
 

@@ -1,14 +1,14 @@
 """Engines as the scheduler sees them: the calls in their slots, their speed, and which is best for the next call."""
 
-from collections.abc import Container
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Protocol
 
 from jethro.transport.tracing import Headers
 from jethro.v1.balancer_pb2 import EngineOptions
-from jethro_balancer.scheduling.cache import Key
-from jethro_balancer.scheduling.clock import Timer
+from jethro_balancer.scheduling.cache import Key, ModelId
+from jethro_balancer.scheduling.clock import Clock, Timer
 from jethro_balancer.scheduling.job import Outcome, Sentence
 from jethro_balancer.scheduling.ranking import Ranking
 
@@ -16,6 +16,8 @@ from jethro_balancer.scheduling.ranking import Ranking
 UNKNOWN_SECONDS_PER_WORD = 0.05
 _CALL_WORDS = 3  # the fixed cost of a call, in words
 _DECAY = 0.9  # the weight that earlier measurements keep at each new one
+
+Dispatch = Callable[[], None]  # has a scheduler start the calls that it can
 
 
 class Delay(IntEnum):
@@ -51,6 +53,7 @@ class Call:
     engine: "Engine"
     flights: list[Flight]
     started: float
+    model: ModelId  # that of its engine when it started
     delay: Delay = Delay.NONE
     timer: Timer | None = None
 
@@ -89,6 +92,8 @@ class Engine:
     model: str = ""
     generation: str = ""
     problem: str = "not probed yet"  # empty while it is ready
+    shared: "SharedSlots | None" = None  # set if it is one pair's view of an engine of many pairs
+    is_loading: bool = False  # it is not ready only because its model is on the way
     is_on_probation: bool = False  # it has translated nothing since it was ejected
     is_retired: bool = False  # it is leaving, and only finishes its calls
     is_isolated: bool = False  # it takes only suspects, one at a time
@@ -105,13 +110,22 @@ class Engine:
         return self.slots if self.share is None else min(self.share, self.slots)
 
     @property
+    def model_id(self) -> ModelId:
+        return ModelId(self.model, self.generation)
+
+    @property
+    def all_calls(self) -> Collection[Call]:
+        """Its calls, including those of the other pairs that it serves."""
+        return self.shared.calls if self.shared else self.calls
+
+    @property
     def is_silent(self) -> bool:
         """Whether it has answered nothing since its oldest call began, and so may be frozen."""
         return bool(self.calls) and self.last_answer <= next(iter(self.calls)).started
 
     @property
     def has_overdue_call(self) -> bool:
-        return any(call.delay is Delay.OVERDUE for call in self.calls)
+        return any(call.delay is Delay.OVERDUE for call in self.all_calls)
 
     def measure(self, call: Call, seconds: float) -> None:
         past_seconds, past_words = self._measured.pop(call.effort, (0.0, 0.0))
@@ -128,12 +142,77 @@ class Engine:
         return seconds / words
 
 
-class Engines:
-    """The engines of one pair that are ready."""
+class SharedSlots:
+    """The slots of an engine of many pairs, which the pairs' schedulers share.
 
-    def __init__(self) -> None:
+    A scheduler that is refused a slot is woken when one is free. The pair with the fewest calls goes first, so busy
+    pairs get equal shares, and one that is alone gets all. While a pair isolates the engine, no other starts a call.
+    """
+
+    def __init__(self, clock: Clock) -> None:
+        self.slots = 0
+        self.calls: dict[Call, None] = {}
+        self._clock = clock
+        self._refused: dict[Engine, Dispatch] = {}  # the earliest first
+        self._isolating: dict[Engine, Dispatch] = {}
+        self._turn: Engine | None = None  # it may start one call ahead of those that were refused
+        self._is_wake_due = False
+
+    def resize(self, slots: int) -> None:
+        if slots != self.slots:
+            self.slots = slots
+            self._wake_soon()
+
+    def admits(self, engine: Engine, dispatch: Dispatch) -> bool:
+        """Whether a pair may start a call now. If not, `dispatch` is called when it may."""
+        if self._has_room and (engine is self._turn or self._refused.keys() <= {engine}):
+            return True
+        self._refused.setdefault(engine, dispatch)
+        if self._has_room:
+            self._wake_soon()
+        return False
+
+    def add(self, call: Call) -> None:
+        self.calls[call], self._turn = None, None
+
+    def remove(self, call: Call) -> None:
+        del self.calls[call]
+        self._wake_soon()
+
+    def note_isolation(self, engine: Engine, dispatch: Dispatch) -> None:
+        if engine.is_isolated:
+            self._isolating[engine] = dispatch
+        elif self._isolating.pop(engine, None):
+            self._wake_soon()
+
+    @property
+    def _has_room(self) -> bool:
+        return len(self.calls) < self.slots and not self._isolating
+
+    def _wake_soon(self) -> None:
+        """Not at once, because the caller is a scheduler in the middle of an event."""
+        if (self._refused or self._isolating) and not self._is_wake_due:
+            self._is_wake_due = True
+            self._clock.call_later(0, self._wake)
+
+    def _wake(self) -> None:
+        self._is_wake_due = False
+        for dispatch in list(self._isolating.values()):
+            dispatch()
+        while self._has_room and self._refused:
+            self._turn = min(self._refused, key=lambda engine: len(engine.calls))
+            self._refused.pop(self._turn)()
+        self._turn = None
+
+
+class Engines:
+    """The engines of one pair that are ready or loading. `dispatch` is called when another pair frees a slot."""
+
+    def __init__(self, dispatch: Dispatch) -> None:
         self.ready: dict[Engine, None] = {}
+        self.loading: set[Engine] = set()
         self._free: Ranking[Engine] = Ranking()
+        self._dispatch = dispatch
 
     def refresh(self, engine: Engine) -> None:
         """Take note of a change in the engine's state."""
@@ -141,6 +220,12 @@ class Engines:
             self.ready.pop(engine, None)
         else:
             self.ready[engine] = None
+        if engine.is_loading:
+            self.loading.add(engine)
+        else:
+            self.loading.discard(engine)
+        if engine.shared:
+            engine.shared.note_isolation(engine, self._dispatch)
         busy = len(engine.calls)
         if engine.problem or engine.is_isolated or busy >= engine.usable_slots:
             self._free.discard(engine)
@@ -148,5 +233,9 @@ class Engines:
             # Faster engines first, and equal ones evenly. One of unknown speed goes first, to be measured.
             self._free.set(engine, (engine.seconds_per_word or 1e-9) * (1 + busy / engine.usable_slots))
 
-    def best_free(self, avoid: Container[Engine] = ()) -> Engine | None:
-        return self._free.first(avoid)
+    def best_free(self, avoid: Collection[Engine] = ()) -> Engine | None:
+        while (
+            (engine := self._free.first(avoid)) and engine.shared and not engine.shared.admits(engine, self._dispatch)
+        ):
+            avoid = {*avoid, engine}
+        return engine

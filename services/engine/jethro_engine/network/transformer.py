@@ -62,6 +62,10 @@ class Network:
         self.screens = screens and "screen.sketch" in weights
         self._weights = weights
 
+    @property
+    def weight_bytes(self) -> int:
+        return sum(tensor.nbytes for tensor in self._weights.values())
+
     def new_memory(self) -> KvCache:
         return KvCache(self.backend, self.shape.decoder_layers, self.shape.attention_width)
 

@@ -63,12 +63,12 @@ class EngineKind(ABC):
             position = end
         return ""
 
-    def encode(self, calls: Sequence[TranslateCall]) -> bytes:
+    def encode(self, calls: Sequence[TranslateCall], method: str = "translate") -> bytes:
         """The request for a unit. Several sentences make one multicall, so that their boundaries cannot be lost."""
         structs = [call.to_struct() for call in calls]
         if len(structs) == 1:
-            return codec.encode_call("translate", *structs)
-        return codec.encode_multicall("translate", structs)
+            return codec.encode_call(method, *structs)
+        return codec.encode_multicall(method, structs)
 
     def decode(self, body: bytes, count: int) -> list[Outcome]:
         """The outcome of each of a unit's `count` sentences."""

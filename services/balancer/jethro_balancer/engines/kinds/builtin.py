@@ -8,7 +8,7 @@ from jethro.moses_protocol.description import DESCRIBE_METHOD, Description
 from jethro.pair import Pair
 from jethro.v1 import common_pb2
 from jethro.v1.balancer_pb2 import EngineOptions
-from jethro_balancer.engines.kinds.base import EngineKind, Profile, Send, with_forced_spans
+from jethro_balancer.engines.kinds.base import EngineKind, MismatchError, Profile, Send, with_forced_spans
 from jethro_balancer.scheduling.job import Extras
 
 MAX_SLOTS_TO_TUNE = 128
@@ -24,6 +24,8 @@ class Builtin(EngineKind):
             struct = codec.decode_reply(await send(codec.encode_call(DESCRIBE_METHOD)))
         except codec.Fault:
             return None
+        if isinstance(struct, dict) and "pairs" in struct:
+            raise MismatchError("serves many pairs, so give it as all=URL")
         description = Description.from_struct(struct)
         return Profile(self, max(description.slots, 1), description.model, Pair(description.source, description.target))
 

@@ -19,10 +19,13 @@ def decode(body: bytes, count: int) -> list[Outcome]:
     return [_outcome(result) for result in ([reply] if count == 1 else codec.unpack_results(reply, count))]
 
 
+def refusal(fault_code: int | str) -> Outcome:
+    return Outcome(error=f"the engine refused it (XML-RPC fault {fault_code})")
+
+
 def _outcome(result: Any) -> Outcome:
     if isinstance(result, codec.Fault):  # its message may quote the text
-        code = result.faultCode if isinstance(result.faultCode, int) else "?"
-        return Outcome(error=f"the engine refused it (XML-RPC fault {code})")
+        return refusal(result.faultCode if isinstance(result.faultCode, int) else "?")
     if not isinstance(result, dict) or not isinstance(result.get("text"), str):
         return Outcome(error="the engine's reply has no text")
     if not result["text"].strip():
