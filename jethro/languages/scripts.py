@@ -13,6 +13,9 @@ HAN = "\u2e80-\u2fdf\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U000200
 KANA = "\u3041-\u30ff\u31f0-\u31ff\uff66-\uff9f"
 SOUTHEAST_ASIAN = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Burmese and Khmer
 UNSPACED = HAN + KANA + SOUTHEAST_ASIAN
+HANGUL = "\u1100-\u11ff\u3131-\u318e\uac00-\ud7a3"  # it has spaces, but not before a word's particles
+WIDE_PUNCTUATION = "\u3001-\u3003\u3008-\u301f\uff01-\uff0f\uff1a-\uff20\uff3b-\uff40\uff5b-\uff65"
+CJK = HAN + KANA + WIDE_PUNCTUATION  # Chinese and Japanese, which have no spaces even between sentences
 
 _UNSPACED_SCRIPTS = frozenset(["Hans", "Hant", "Jpan", "Khmr", "Laoo", "Mymr", "Thai"])
 _RIGHT_TO_LEFT_SCRIPTS = frozenset(["Adlm", "Arab", "Hebr", "Nkoo", "Rohg", "Syrc", "Thaa"])
@@ -23,10 +26,19 @@ _WORDS_A_CHARACTER = {
     re.compile(f"[{SOUTHEAST_ASIAN}]+"): 1 / 6,
 }
 _ANY_UNSPACED = re.compile(f"[{UNSPACED}]")
+_CJK = re.compile(f"[{CJK}]")
 
 
 def is_unspaced(language: str) -> bool:
     return subtags(language).script in _UNSPACED_SCRIPTS
+
+
+def has_unspaced(text: str) -> bool:
+    return not text.isascii() and bool(_ANY_UNSPACED.search(text))
+
+
+def is_cjk(character: str) -> bool:
+    return bool(_CJK.match(character))
 
 
 def is_right_to_left(language: str) -> bool:
@@ -43,7 +55,7 @@ def new_direction(source: str, target: str) -> Direction | None:
 def count_words(text: str) -> int:
     """About how many words a text has, and at least one. Quotas, scheduling and scaling all go by this count."""
     words = text.count(" ") + text.count("\n") + 1
-    if text.isascii() or not _ANY_UNSPACED.search(text):
+    if not has_unspaced(text):
         return words
     lengths = ((len(text) - len(run.sub("", text)), weight) for run, weight in _WORDS_A_CHARACTER.items())
     return words + math.floor(sum(length * weight for length, weight in lengths))

@@ -78,10 +78,8 @@ def test_a_word_that_an_engine_attaches_does_not_become_part_of_an_address():
     assert translate("The https://a.org/b page", lambda _: "Die X1-Seite").text == "Die https://a.org/b Seite"
 
 
-def test_capitals_are_translated_as_ordinary_text():
-    run = translate("CLOSE THE {X} WINDOW", {"Close the X1 window": "Schließ das X1 Fenster"}.get)
-    assert run.text == "SCHLIESS DAS {X} FENSTER"
-    assert translate("IT").sent == ["IT"]
+def test_text_in_capitals_is_left_to_the_engine():
+    assert translate("CLOSE THE {X} WINDOW").sent == ["CLOSE THE X1 WINDOW"]
 
 
 def test_alternatives_are_restored_distinct_undamaged_and_no_more_than_asked():

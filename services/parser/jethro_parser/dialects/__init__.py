@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+import grpc
+
+from jethro.errors import JethroError
 from jethro.pair import Pair
 from jethro.v1 import common_pb2
 from jethro_parser.document.protected import Protector
@@ -38,6 +41,9 @@ def choose_dialect(kind: common_pb2.EngineKind.ValueType, pair: Pair, cased: boo
         from jethro_parser.dialects.moses import MosesDialect
 
         return MosesDialect(pair, cased)
-    from jethro_parser.dialects.neural import NeuralDialect
+    if kind == common_pb2.ENGINE_KIND_NEURAL:
+        from jethro_parser.dialects.neural import NeuralDialect
 
-    return NeuralDialect()
+        return NeuralDialect()
+    message = f"{pair} is served by a kind of engine ({kind}) that this parser does not know; upgrade the parser"
+    raise JethroError(grpc.StatusCode.FAILED_PRECONDITION, message)

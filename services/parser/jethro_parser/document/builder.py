@@ -6,6 +6,7 @@ from typing import Any
 
 import regex
 
+from jethro.languages.scripts import CJK, HAN, KANA
 from jethro_parser.document.marks import BREAK, Kind, Mark
 from jethro_parser.document.model import Passage, Render
 from jethro_parser.document.offsets import Substitution
@@ -16,9 +17,10 @@ _LONG, _TOO_LONG = 16_000, 64_000
 CHUNK = regex.compile(
     r".{1,4000}+ (?: .{0,2000}? [.!?](?=\s) | \S{0,20000}+ [^\s{&]*+ )", regex.VERBOSE | regex.DOTALL
 )  # of long text
-_STOP = re.compile(r"""[.!?。！？\n]["'”’»)]*\s*$""")
+_STOP = re.compile(r"""[.!?。！？\n]["'”’»)」』]*\s*$""")
 # A line break after three words and before a small letter is taken to be inside a sentence.
 _UNFINISHED_LINE = re.compile(r"\S [^\s]+ [^\s]*[\w,] ?$")
+_UNSPACED_AROUND_GAP = re.compile(f"[{HAN}{KANA}，、] [{CJK}]")
 
 
 class PassageBuilder:
@@ -40,6 +42,8 @@ class PassageBuilder:
         return size > _LONG and (size > _TOO_LONG or (not self._open and bool(_STOP.search(self.tail))))
 
     def text(self, start: int, end: int, text: str) -> None:
+        if not text.isascii() and self._is_inside_unspaced_text(text[0]):
+            self._close_gap()
         self._cover(start, end)
         self._pieces.append(text)
         self._length += len(text)
@@ -101,6 +105,17 @@ class PassageBuilder:
                 self.marks[index] = mark._replace(kind=Kind.LINE, offset=mark.offset + 1)
                 spaces.append((mark.offset, mark.offset + 1, " "))
         return [Passage(self.start, self.end, Substitution(text, spaces).text, render, self.marks, self.inner)]
+
+    def _is_inside_unspaced_text(self, following: str) -> bool:
+        """Whether a line of the source has just ended inside a sentence of Chinese or Japanese."""
+        last = self.marks[-1] if self.marks else None
+        is_after_gap = last is not None and last.kind is Kind.GAP and last.offset == self._length - 1
+        return is_after_gap and bool(_UNSPACED_AROUND_GAP.fullmatch(self.tail[-2:] + following))
+
+    def _close_gap(self) -> None:
+        self.marks[-1] = self.marks[-1]._replace(kind=Kind.REDUNDANT_SPACE)
+        self._pieces.pop()
+        self._length, self.tail = self._length - 1, self.tail[:-1]
 
     def _fix(self, index: int) -> None:
         self.marks[index] = self.marks[index]._replace(kind=Kind.FIXED)

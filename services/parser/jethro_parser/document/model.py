@@ -67,6 +67,7 @@ class Sentence:
     mark_range: slice  # of the passage's marks
     ends_passage: bool
     released_at: int | None  # where in the source the output that it completes ends
+    gap_end: int | None = None  # where the next sentence starts, if the target's script decides on the spaces before it
 
     @property
     def text(self) -> str:

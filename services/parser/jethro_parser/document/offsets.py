@@ -15,7 +15,7 @@ class Link(NamedTuple):
 
 
 class Substitution:
-    """A text with some ranges replaced. They are given in order, and none is empty."""
+    """A text with some ranges replaced. They are given in order, and an empty one is an insertion."""
 
     def __init__(self, text: str, replacements: Iterable[tuple[int, int, str]]) -> None:
         self.links: list[Link] = []

@@ -7,6 +7,7 @@ import re
 
 import regex
 
+from jethro.languages.scripts import HANGUL, UNSPACED
 from jethro_parser.document.marks import WORD
 from jethro_parser.document.offsets import Range, Substitution
 from jethro_parser.document.patterns import repeated
@@ -18,14 +19,17 @@ SYMBOLS = repeated(r"""
   | [\x00-\x08\x0E-\x1F\x7F-\x9F\uFEFF\uFFFC\uFFFE\uFFFF]
 """)
 
-UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 # A last stop that also ends the sentence is left to the sentence.
-MERIDIEM = r"\s? (?i: [ap]m\b | [ap]\.[ ]?m\b (?: \.(?!\s*$) )? )"
+MERIDIEM = r"\s? (?i: [ap]m | [ap]\.[ ]?m ) (?![\p{LC}\d_]) (?: (?<=\.[ ]?.) \.(?!\s*$) )?"
+TIME = rf"(?<![\d:]) \d{{1,2}} (?::\d\d){{1,2}}+ (?! \d | {MERIDIEM} )"  # "pm" needs its hour to be translated
 
-_W = rf"[^\W{UNSPACED_SCRIPTS}]"  # in those scripts an address touches the words around it
+_TOUCHING = UNSPACED + HANGUL  # in these scripts an address touches the words around it
+_W = rf"[^\W{_TOUCHING}]"
+_NAME_IN_PATH = rf"(?: {_W} | [.-] | [{_TOUCHING}] (?= [\w-]{{0,60}}+ (?: [/\\] | \.[A-Za-z] ) ) )"
 _URL_TAIL = rf"""(?:
-    / [{UNSPACED_SCRIPTS}]+ | \( [^\s()]{{0,200}} \) | \[ [^\s\[\]]{{0,200}} \]
-  | (?!\.\.\.\p{{L}}) [^\s<>"“”‘’«»()\[\]—…{WORD}\u3000-\u303F\uFF00-\uFFEF{UNSPACED_SCRIPTS}]
+    [/=] [{_TOUCHING}]++ | (?<=[{_TOUCHING}]) [_-] [{_TOUCHING}]++
+  | \( [^\s()]{{0,200}} \) | \[ [^\s\[\]]{{0,200}} \]
+  | (?!\.\.\.\p{{L}}) [^\s<>"“”‘’«»()\[\]—…{WORD}\u3000-\u303F\uFF00-\uFFEF{_TOUCHING}]
 ){{1,100000}} (?<![.,;:!?'*])"""
 _HOST = rf"(?<!{_W}|[.-]) (?: (?:{_W}|-){{1,63}} \. ){{1,8}}"
 _TAG = r"""</? [A-Za-z][\w:-]{0,40} (?: \s+ [\w:-]{1,40} = (?: "[^"<>]*" | '[^'<>]*' | [^\s<>]+ ) ){0,20} \s* /?>"""
@@ -43,21 +47,21 @@ _FOR_EVERY_ENGINE = (
     rf"(?<!{_W}|[.+%-]) {_W} (?:{_W}|[.+%'-]){{0,63}} @ (?:{_W}|-){{1,255}} (?: \. (?:{_W}|-){{1,255}} ){{1,20}}",
     rf"{_HOST} [a-z]{{2,12}} /{_URL_TAIL}",
     rf"{_HOST} (?:com|org|net|edu|gov|info|io|dev|eu|uk|de|fr|es) (?:\.[a-z]{{2}})? (?!{_W})",
-    r"(?<![\w.]) \d{1,3} (?:\.\d{1,3}){3} (?::\d{1,5})? \b",
-    r"(?<!\w) @ [A-Za-z_][A-Za-z0-9_]{1,40}",
-    r"(?<![\w/.]) (?: (?:~|\.{1,2})? (?:/[\w.-]+){2,200} | [A-Za-z]: (?:\\[\w.$-]+){1,200} ) (?<!\.)",
-    # A subtitle's timing line, and a time. An engine must see the hour to translate "pm", so such a time is a literal.
-    r"(?<![\d:]) [\d:]{5,9} [.,]\d{3} [ ]-->[ ] .*",
-    rf"(?<![\d:]) \d{{1,2}} (?::\d\d){{1,2}}+ (?! \d | {MERIDIEM} )",
+    rf"(?<!{_W}|\.) \d{{1,3}} (?:\.\d{{1,3}}){{3}} (?::\d{{1,5}})? (?!{_W})",
+    rf"(?<!{_W}) @ [A-Za-z_][A-Za-z0-9_]{{1,40}}",
+    rf"(?<!{_W}|[/.]) (?:~|\.{{1,2}})? (?: / {_NAME_IN_PATH}{{1,255}} ){{2,200}} (?<!\.)",
+    rf"(?<!{_W}|[/.]) [A-Za-z]: (?: \\ (?:{_NAME_IN_PATH}|\$){{1,255}} ){{1,200}} (?<!\.)",
+    r"(?<![\d:]) [\d:]{5,9} [.,]\d{3} [ ]-->[ ] .*",  # a subtitle's timing line
     # Variables.
     r"\{\{ [^{}]{0,200} \}\} | \{% [^{}]{0,200} %\} | [$%\#]? \{ [^\s{}]{0,80} \} | \[\[ [\w.]{1,80} \]\]",
     r"\$ [A-Za-z_][A-Za-z0-9_]+ | %[A-Z_]{2,40}% | % (?: \d+\$ | \(\w+\) ) [-+\#]? \d{0,3} (?:\.\d{1,3})? [a-z@]",
     rf"(?<!\d) {_PRINTF}",
     # Identifiers: snake_case, a::b, call(), file.py and --flag.
-    rf"(?<!{_W}) __[A-Za-z]\w{{0,60}}__ {_SUFFIX}?",
+    rf"(?<!{_W}) __[A-Za-z]{_W}{{0,60}}__ {_SUFFIX}?",
     rf"(?<!{_W}) [A-Za-z][A-Za-z0-9]*+ (?: (?:_++|::) [A-Za-z0-9]++ ){{1,99}}+ {_SUFFIX}?",
     rf"(?<!{_W}|[.-]) [A-Za-z][A-Za-z0-9-]*+ (?: \.[A-Za-z0-9]++ ){{0,8}} {_SUFFIX}",
-    r"(?<=\w[ ]|[(]) --[a-z]{2,20} (?: -[a-z0-9]{1,20} ){0,8} (?: =[\w/:-]+ | (?<=\w-\w+) (?![\w-]) )",
+    rf"(?<=\w[ ]|[({_TOUCHING}]) --[a-z]{{2,20}} (?: -[a-z0-9]{{1,20}} ){{0,8}}"
+    rf"(?: = (?:{_W}|[/:-]){{1,1000}} | (?<=\w-\w+) (?!{_W}|-) )",
     # Markup.
     rf"{_TAG} | {_TERMINAL_CODE} | & (?: [A-Za-z]{{2,30}} | \#\d{{1,7}} | \#[xX][0-9A-Fa-f]{{1,6}} ) ;",
     r"[-=*_~.]{8,} | (?<![A-Za-z0-9+/=_]) [A-Za-z0-9+/=_]{64,}",  # a rule, a hash or encoded data
@@ -67,7 +71,7 @@ _FOR_EVERY_ENGINE = (
 # Every span has one of these. Plain prose has none, and this is twenty times faster to look for.
 _HINT = re.compile(
     r"""[^\w ,;:!?¿¡'"“”‘’«»()—–.-] | [\d_\u2100-\u214F\U00010000-\U0010FFFF]"""
-    r"| [.:][^ ] | -[-.] | \(\) | \b\w{64} | MULTI",
+    r"| [.:][^ ] | -[-.] | \(\) | (?<![A-Za-z])[A-Za-z]{64} | MULTI",
     re.VERBOSE,
 )
 _HINTED_LENGTH = 1 << 16  # `re` holds the interpreter's lock throughout a search, which `regex` does not
@@ -79,6 +83,7 @@ _ICU_ARGUMENT = regex.compile(
     regex.VERBOSE,
 )
 _BRACE = regex.compile(r"'[{}]++'|[{}]")  # ICU quotes a brace that is text
+_FULL_WIDTH_OFFSET = 0xFEE0
 BLANKED = re.compile("\0+")
 
 
@@ -90,10 +95,14 @@ class Protector:
 
     def __init__(self, stem: str, extra: tuple[str, ...] = ()) -> None:
         self.stem = stem
-        placeholder = rf"(?<![\p{{L}}\p{{N}}]) (?i:{stem}) (\d+)"
+        # It may touch a letter that could not be a part of its name, and a model may write it in full-width letters.
+        wide = "".join(chr(ord(letter) + _FULL_WIDTH_OFFSET) for letter in stem)
+        after_small_letter = rf"| (?<=\p{{Ll}}) {stem}" if stem.isupper() else ""
+        placeholder = rf"(?: (?<![\p{{LC}}\p{{N}}]) (?i: {stem} | {wide} ) {after_small_letter} ) (\d+)"
         self.placeholder = regex.compile(placeholder, regex.VERBOSE)
         # Text that looks like a placeholder is protected too, so that it is never mistaken for one.
-        self._pattern = regex.compile(" | ".join((*_FOR_EVERY_ENGINE, *extra, rf"{placeholder}\w*")), regex.VERBOSE)
+        patterns = *_FOR_EVERY_ENGINE, *extra, rf"{placeholder} [\p{{LC}}\d_]*"
+        self._pattern = regex.compile(" | ".join(patterns), regex.VERBOSE)
 
     def blank(self, text: str) -> str:
         """The text, with zeros in place of the characters of its spans."""

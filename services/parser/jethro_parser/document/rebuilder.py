@@ -3,8 +3,13 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 
-from jethro_parser.document.marks import Mark
+import regex
+
+from jethro.languages.scripts import CJK
+from jethro_parser.document.marks import Kind, Mark
 from jethro_parser.document.model import Edit, Passage, Sentence
+
+_ENDS_IN_CJK = regex.compile(rf"[{CJK}]\W{{0,5}}$", regex.REVERSE)
 
 
 class Rebuilder:
@@ -24,7 +29,8 @@ class Rebuilder:
     def add(self, sentence: Sentence, translation: str, marks: Sequence[Mark]) -> str:
         passage = sentence.passage
         if passage.render is None:
-            self.edit(Edit(passage.start + sentence.start, passage.start + sentence.end, translation))
+            end, gap = sentence.gap_end or sentence.end, _gap_after(sentence, translation)
+            self.edit(Edit(passage.start + sentence.start, passage.start + end, translation + gap))
         else:
             draft = self._draft = self._draft or _Draft(passage)
             draft.add(sentence, translation, marks)
@@ -67,8 +73,9 @@ class _Draft:
 
     def add(self, sentence: Sentence, translation: str, marks: Sequence[Mark]) -> None:
         self._copy_to(sentence.start, sentence.mark_range.start)
-        self._append(translation, marks, 0)
-        self._used_text, self._used_marks = sentence.end, sentence.mark_range.stop
+        gap = _gap_after(sentence, translation)
+        self._append(translation + gap, _open_after_gap(marks, len(translation), len(gap)) if gap else marks, 0)
+        self._used_text, self._used_marks = sentence.gap_end or sentence.end, sentence.mark_range.stop
 
     def finish(self) -> str:
         self._copy_to(len(self._passage.text), len(self._passage.marks))
@@ -82,3 +89,25 @@ class _Draft:
         self.marks += [mark.at(mark.offset - origin + self._length) for mark in marks]
         self._pieces.append(text)
         self._length += len(text)
+
+
+def _gap_after(sentence: Sentence, translation: str) -> str:
+    """What parts a translation from the next: no space after Chinese or Japanese, and one after anything else.
+
+    It depends on no other sentence, so a job that is resumed writes the same.
+    """
+    if sentence.gap_end is None:
+        return ""
+    gap = sentence.passage.text[sentence.end : sentence.gap_end]
+    if translation == sentence.text:
+        return gap
+    if _ENDS_IN_CJK.search(translation):
+        return gap.strip()
+    return f" {gap.strip()} " if gap.strip() else gap.replace("\u3000", " ") or " "
+
+
+def _open_after_gap(marks: Sequence[Mark], end: int, gap: int) -> list[Mark]:
+    """A tag that opens at a sentence's end is the next sentence's, so the space goes before it."""
+    opening = (index for index, mark in enumerate(marks) if mark.offset == end and mark.kind is Kind.OPEN)
+    first = next(opening, len(marks))
+    return [*marks[:first], *(mark.at(mark.offset + gap) for mark in marks[first:])]

@@ -64,7 +64,7 @@ class Job:
         self._translator = RouteTranslator(steps, glossary, always_align=self._lists_sentences)
         self._rebuilder = Rebuilder(document.source, request.resume_from)
         protector = steps[0].dialect.protector if steps else NeuralDialect.protector
-        self._uncut = self._cut(Splitter(pair.source, protector, glossary), request.resume_from)
+        self._uncut = self._cut(Splitter(pair, protector, glossary), request.resume_from)
         self._all_cut = False
         self._open: deque[_OpenSentence] = deque()
         self._unsent: deque[tuple[_OpenSentence, balancer_pb2.SourceSentence]] = deque()

@@ -9,22 +9,35 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import NamedTuple
 
 import regex
 
+from jethro.languages.scripts import UNSPACED, has_unspaced
+from jethro.languages.words import word_edges
 from jethro_parser.document.offsets import Link, Range
-from jethro_parser.document.protected import UNSPACED_SCRIPTS
 
-_LETTERS = rf"[^\W{UNSPACED_SCRIPTS}]+"
+_LETTERS = rf"[^\W{UNSPACED}]+"
 _TOKEN = regex.compile(rf"{_LETTERS} (?: (?: ['’] | (?<=\d)[.,:](?=\d) ) {_LETTERS} )* | (?!\s)\X", regex.VERBOSE)
 _ENDING = regex.compile(r"['’]?e?s")  # a plural or a possessive left outside a tag, which no other language shares
 _NUMBER = regex.compile(r"\d++(?:[.,:]\d++)*+")
 _ORDINAL = regex.compile(r"st|nd|rd|th|è?re|er|(?:è?m)?e|[oaºª]", regex.IGNORECASE)
+_CASELESS = regex.compile(r"(?![ªº])\p{Lo}")
+_HANGUL = regex.compile(r"\p{Hangul}")
 _SPACE = regex.compile(r"\s*")
 
 CERTAIN = 100.0  # more than all the other tokens of a sentence
 _COPIED = 2.0
+_MOST_WORDS_LINKED = 2
 _MARK_FOR_WORD = 0.2  # the weight of a link between punctuation and a word
+
+
+class Evidence(NamedTuple):
+    """What is known about which parts of a sentence became which parts of its translation."""
+
+    links: Sequence[Link]  # the engine's word alignment
+    spans: Sequence[Link]  # protected spans and terms
+    phrases: Sequence[Link] = ()  # found by translating them alone; a later one overrules an earlier
 
 
 @dataclass(slots=True)
@@ -58,24 +71,37 @@ def locate(words: Sequence[str], text: str) -> list[Range]:
     return ranges
 
 
-def vote(source: str, target: str, links: Sequence[Link], spans: Sequence[Link], cuts: Collection[int]) -> list[Token]:
-    """The tokens of `target`. `spans` are the protected spans and terms, and `cuts` are where the source has marks."""
+def vote(source: str, target: str, evidence: Evidence, cuts: Collection[int]) -> list[Token]:
+    """The tokens of `target`, with their votes. `cuts` are where the source has marks."""
+    links, spans, phrases = evidence
     copies = [span for span in spans if source[slice(*span.source)] == target[slice(*span.target)]]
     sources = tokenise(source, [copy.source for copy in copies])
     targets = tokenise(target, [copy.target for copy in copies])
-    for link in links:
+    precise = [link for link in links if not is_coarse(link, target)]
+    for link in precise:
         _add_link(_within(sources, *link.source), _within(targets, *link.target))
+    for phrase in phrases:
+        origins = _within(sources, *phrase.source)
+        for token in _within(targets, *phrase.target):
+            token.votes = {(each.start, each.end): _COPIED / len(origins) for each in origins}
     _match_copied(sources, targets)
     for span in spans:
         origins = _within(sources, *span.source)
         for token in _within(targets, *span.target):
             token.votes = {(each.start, each.end): CERTAIN / len(origins) for each in origins}
-    if not links:
-        _interpolate(sources, targets)
+    if not links or len(precise) < len(links):
+        linked = {token.start for link in (*precise, *phrases) for token in _within(sources, *link.source)}
+        _interpolate(sources, targets, linked)
     for token in sources:
         if inside := sorted(cut - token.start for cut in cuts if token.start < cut < token.end):
             _divide_like(token, inside, targets)
     return targets
+
+
+def is_coarse(link: Link, target: str) -> bool:
+    """Whether it leads to a whole clause. Engines align what lies between spaces, and some scripts have few."""
+    text = target[slice(*link.target)]
+    return has_unspaced(text) and sum(token.is_word for token in tokenise(text)) > _MOST_WORDS_LINKED
 
 
 def divide_compound(first: Range, second: Range, targets: list[Token]) -> None:
@@ -100,7 +126,20 @@ def tokenise(text: str, whole: Sequence[Range] = ()) -> list[Token]:
     for start, end in sorted(whole):
         tokens += [*between(position, start), Token(start, end, text[start:end], is_word=True)]
         position = end
-    return tokens + between(position, len(text))
+    tokens += between(position, len(text))
+    return _join_characters(tokens, word_edges(text).union(*whole)) if has_unspaced(text) else tokens
+
+
+def _join_characters(tokens: list[Token], edges: set[int]) -> list[Token]:
+    """Make words of the single characters that an unspaced script is first cut into."""
+    words = tokens[:1]
+    for token in tokens[1:]:
+        last = words[-1]
+        if token.start in edges or last.end < token.start or not has_unspaced(token.text):
+            words.append(token)
+        else:
+            last.end, last.text = token.end, last.text + token.text
+    return words
 
 
 def _within(tokens: list[Token], start: int, end: int) -> list[Token]:
@@ -131,15 +170,15 @@ def _match_copied(sources: list[Token], targets: list[Token]) -> None:
                     copy.votes = {(original.start, original.end): _COPIED}
 
 
-def _interpolate(sources: list[Token], targets: list[Token]) -> None:
-    """With no alignment, suppose that the words between those already matched kept their order."""
+def _interpolate(sources: list[Token], targets: list[Token], linked: set[int]) -> None:
+    """Suppose that the words between those already matched kept their order. `linked` has the starts of those."""
     index_of = {(token.start, token.end): index for index, token in enumerate(sources)}
     anchors = [(-1, -1)]
     for index, token in enumerate(targets):
         if token.votes and (origin := index_of[next(iter(token.votes))]) > anchors[-1][0]:
             anchors.append((origin, index))
     for (first, start), (last, end) in pairwise([*anchors, (len(sources), len(targets))]):
-        words = [token for token in sources[first + 1 : last] if token.is_word]
+        words = [token for token in sources[first + 1 : last] if token.is_word and token.start not in linked]
         unmatched = [token for token in targets[start + 1 : end] if token.is_word and not token.votes]
         for index, token in enumerate(unmatched if words else ()):
             word = words[(2 * index + 1) * len(words) // (2 * len(unmatched))]
@@ -151,6 +190,13 @@ def _divide_like(word: Token, cuts: list[int], targets: list[Token]) -> None:
     whole, length = (word.start, word.end), len(word.text)
     stem, ending = word.text[: cuts[0]], word.text[cuts[0] :]
     if len(cuts) == 1 and _NUMBER.fullmatch(stem) and ending.isalpha() and _divide_suffix(word, stem, targets):
+        return
+    if _CASELESS.search(word.text):  # the marks part a stem from its particles, and the translation is the stem's
+        parts = list(pairwise([word.start, *(word.start + cut for cut in cuts), word.end]))
+        stem_range = parts[0] if _HANGUL.search(word.text) else max(parts, key=lambda part: part[1] - part[0])
+        for each in targets:
+            if whole in each.votes:
+                each.votes[stem_range] = each.votes.pop(whole)
         return
     index = max(range(len(targets)), key=lambda i: (targets[i].votes.get(whole, 0), len(targets[i].text)))
     token = targets[index]
@@ -166,9 +212,9 @@ def _divide_like(word: Token, cuts: list[int], targets: list[Token]) -> None:
         if _past_number(word.text, cut) == cut:  # only a number that the source cuts may be cut
             edge = _past_number(token.text, edge)
         edges.append(max(edge, edges[-1]))
-    parts = zip(pairwise([0, *cuts, length]), pairwise([*edges, len(token.text)]), strict=True)
+    shares = zip(pairwise([0, *cuts, length]), pairwise([*edges, len(token.text)]), strict=True)
     targets[index : index + 1] = [
-        token.part(start, end, (word.start + first, word.start + last)) for (first, last), (start, end) in parts
+        token.part(start, end, (word.start + first, word.start + last)) for (first, last), (start, end) in shares
     ]
 
 

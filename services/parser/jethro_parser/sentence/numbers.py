@@ -1,132 +1,186 @@
-"""Numbers, times of day, and names such as `getValue` or `B52`.
+"""Checks that a translation has the numbers, times and names of its source, by value.
 
-An engine translates better when it sees them, so they are checked afterwards, and hidden only if it damaged them.
+The parser decides on numbers, for every kind of engine. The built-in engine has a check of its own, but that only
+picks among its hypotheses. An engine translates better when it sees these literals, so they are hidden from it only
+after it has damaged them.
 """
 
 import re
 from collections import Counter
-from functools import cache
-from typing import NamedTuple
+from collections.abc import Callable
+from decimal import Decimal
+from functools import cached_property
 
-import regex
-
+from jethro.languages.numbers import format_number, month_name, plain_digits
+from jethro.languages.scripts import is_unspaced
+from jethro.languages.tags import primary_language, subtags
 from jethro.pair import Pair
-from jethro_parser.document.offsets import Range
-from jethro_parser.document.protected import MERIDIEM, UNSPACED_SCRIPTS
+from jethro_parser.sentence.literals import Kind, Literal, find_literals, split_literal
+from jethro_parser.sentence.placeholders import Span
+from jethro_parser.sentence.quantities import COUNTS_IN_MYRIADS, find_months, find_number_words
+from jethro_parser.sentence.times import Times
 
-_LETTER = rf"[^\W\d{UNSPACED_SCRIPTS}]"
-_NAME = r"(?: [A-Za-z]++\d | [a-z]++[A-Z] | [A-Z][a-z]++[A-Z][a-z] ) [A-Za-z\d]*+"
-_GROUPS = r"(?: [1-9]\d{0,2} (?: [ '’\xa0\u202f] \d{3} (?!\d) )++ | \d++ )"
-_FRACTION = r"""(?<![^\s(\["“„'$€£¥=<>≤≥±~+/−–-]) [.,]\d++"""
-_CLOCK = r"(?P<hour> [01]?\d | 2[0-3] ) (?: [.:] (?P<minute>[0-5]\d) (?: :(?P<second>[0-5]\d) )? )?"
-_HINT = re.compile(r"\d|[a-z][A-Z]")
-_GROUP_MARK = re.compile(r"(?<=\d)(?<!\b0)[ '’\xa0\u202f.,](?=\d{3}(?!\d))")
-_LEADING_MARK = re.compile(r"(?<!\d)(?=[.,])")
-_AS_COMPARED = str.maketrans("−,:", "-..")
-_DECIMAL_POINT = frozenset("bn cy en ga gu he hi ja kn ko ml mr ms mt my ne pa si sw ta te th tl ur zh".split())
-_LAST_SPELT_OUT = 12  # "3rd" may become "dritte"
-
-_TRANSLATED_TIME = re.compile(r"(\d\d?)(?:(?:[.:,]| ?h ?| Uhr )(\d\d)(?::(\d\d))?)?(?!\d|[.,]\d)")
-_RANGE_TO_AFTERNOON = regex.compile(r"\s?(?:[-–]|to|and|or|till|until)\s?[\d.:]{1,5}\s?p\.?m\b", regex.IGNORECASE)
-# What makes an hour of the twelve an afternoon's, if it follows closely.
-_LATER_IN_THE_DAY = re.compile(
-    r"\D{0,16}?(?:\bp\.? ?m\b|abend|mittag|nacht|soir|midi|tarde|noche|noite|sera|seara|pomeriggio|avond|middag)",
-    re.IGNORECASE,
-)
+_SMALL_ORDINALS = frozenset(map(str, range(13)))  # "3rd" may become "dritte", in forms that no list has
+_MONTHS = frozenset(map(str, range(1, 13)))
+_MONTH_SIGN = re.compile(r"\s?[月월]")
+_PROPER_NAME = re.compile(r"[a-z]?(?:[A-Z][a-z]*)+")  # as YouTube and iPhone are, and getValue and B52 are not
+_SURNAME = re.compile(r"(?:Ma?c|D[aeiu]|L[ae]|Van)[A-Z][a-z]+")
+_RANGE = re.compile(r"\s?(?:[-–~〜～]|[^\W\d]{1,5}\s?)\s?[$€£¥]?")  # what joins the ends of "5 to 10 million"
 
 
-class _Literal(NamedTuple):
-    match: regex.Match[str]
-    value: str
+def hide_literals(prose: str, pair: Pair) -> list[Span]:
+    """A span for every literal. `prose` has its protected spans blanked."""
+    return sorted({_span(literal, prose, pair) for literal in find_literals(prose, pair.source)})
 
 
-def find_literals(prose: str, language: str) -> list[Range]:
-    """`prose` has its protected spans blanked."""
-    return [match.span() for match in _matches(prose, language)]
-
-
-def find_damaged(prose: str, translation: str, pair: Pair) -> list[Range]:
-    """The literals that the translation has lost, changed or repeated. Both texts have placeholders blanked."""
-    literals = [_Literal(match, _value(match, pair.source)) for match in _matches(prose, pair.source)]
-    if not literals:
+def find_damaged(prose: str, translation: str, pair: Pair) -> list[Span]:
+    """A span for each literal that the translation has lost, changed or repeated. Both texts have spans blanked."""
+    literals = find_literals(prose, pair.source)
+    if not literals and not _MONTH_SIGN.search(translation):
         return []
-    copies = {_spelling(match): value for match, value in literals}  # a copy keeps the source's separators
-    returned = [
-        _Literal(match, copies.get(_spelling(match)) or _value(match, pair.target))
-        for match in _matches(translation, pair.target)
-    ]
-    # What the translation has more of than the source. Times are left out, since they are not compared by value.
-    surplus = Counter(value for _, value in returned)
-    surplus.subtract(value for match, value in literals if not match["meridiem"])
-
-    times = []
-    for match, value in literals:
-        if match["meridiem"]:
-            times.append((match, _take_time(match, returned, surplus)))
-        elif surplus[value] < 0 and _RANGE_TO_AFTERNOON.match(prose, match.end()):  # the 8 of "8 to 10 pm"
-            surplus[value] += bool(_take_time(match, returned, surplus))
-    damaged = [match for match, taken in times if not taken or surplus[taken] > 0]
-    has_new_number = any(match["number"] and surplus[value] > 0 for match, value in returned)
-    for match, value in literals:
-        may_be_spelt_out = match["ordinal"] and len(value) < 3 and value.isdecimal() and int(value) <= _LAST_SPELT_OUT
-        if surplus[value] and not match["meridiem"] and (has_new_number or not may_be_spelt_out):
-            damaged.append(match)
-    return sorted(match.span() for match in damaged)
+    source = _Text(prose, pair.source, literals)
+    target = _Text(translation, pair.target, find_literals(translation, pair.target))
+    comparison = _Comparison(source, target)
+    damaged = {_span(literal, prose, pair) for literal in comparison.lost() + comparison.repeated()}
+    return sorted(damaged | {*comparison.changed_months()})
 
 
-@cache
-def _pattern(is_english: bool) -> regex.Pattern[str]:
-    meridiem = MERIDIEM if is_english else rf"(?!\s?am\b) {MERIDIEM}"  # elsewhere "am" is a word
-    return regex.compile(
-        rf"""
-        (?<!{_LETTER}|\d) (?P<name> {_NAME} ) (?!{_LETTER})
-      | (?P<number> {_CLOCK} ) (?P<meridiem> {meridiem} )
-      | (?P<number> (?: (?<![^\s(]) [-−] )? (?: {_GROUPS} | {_FRACTION} ) (?: [.,]\d++ )*+ )
-        (?P<ordinal> (?:st|nd|rd|th|er|e|\.?[ºª]) \b )?
-        """,
-        regex.VERBOSE,
-    )
+class _Text:
+    """One side of a comparison. Its words are read only if its digits do not settle the matter."""
+
+    def __init__(self, text: str, language: str, literals: list[Literal]) -> None:
+        self.text = text
+        self.language = language
+        self.literals = _share_scales(literals, text)
+        self.unmatched = list(self.literals)
+        self.times = Times(text, language)
+
+    @cached_property
+    def _words(self) -> Counter[str]:
+        return Counter(word.value for word in find_number_words(self.text, self.language))
+
+    @cached_property
+    def _months(self) -> Counter[str]:
+        return Counter(word.value for word in find_months(self.text, self.language))
+
+    def take_word(self, literal: Literal) -> bool:
+        """Use up a word that says the same as a literal of the other side, if there is one."""
+        if literal.kind is Kind.NAME:
+            return False
+        if literal.kind is Kind.TIME and literal.clock and self.times.names(literal.clock):
+            return True
+        for words in (self._months, self._words) if literal.kind is Kind.MONTH else (self._words,):
+            if value := next((value for value in literal.values if words[value]), None):
+                words[value] -= 1
+                return True
+        return False
 
 
-def _matches(text: str, language: str) -> list[regex.Match[str]]:
-    return list(_pattern(language == "en").finditer(text)) if _HINT.search(text) else []
+class _Comparison:
+    """Pairs off the literals of the two sides, the surest pairs first."""
+
+    def __init__(self, source: _Text, target: _Text) -> None:
+        self._source, self._target = source, target
+        for is_pair in (_is_copy, self._is_same_time, _has_same_value, self._is_same):
+            self._pair_off(is_pair)
+        if source.unmatched:
+            self._pair_off_parts()
+        # A translation may have digits where its source has words.
+        self._new = [each for each in target.unmatched if not source.take_word(each)]
+
+    def lost(self) -> list[Literal]:
+        return [literal for literal in self._source.unmatched if not self._is_in_words(literal)]
+
+    def repeated(self) -> list[Literal]:
+        """A new 1 is let pass, since it translates "a" and "per"."""
+        new = [each for each in self._new if each.values != ("1",)]
+        return [literal for literal in self._source.literals if any(self._is_same(literal, each) for each in new)]
+
+    def changed_months(self) -> list[Span]:
+        """The source's names of months, if the translation has the number of another month."""
+        source, target = self._source, self._target
+        if not any(each.kind is Kind.MONTH and _MONTH_SIGN.match(target.text, each.end) for each in self._new):
+            return []
+        given = {value for each in target.literals if each.kind is Kind.MONTH for value in each.values}
+        months = (month for month in find_months(source.text, source.language) if month.value not in given)
+        return [Span(start, end, month_name(int(value), target.language)) for start, end, value in months]
+
+    def _pair_off(self, is_pair: Callable[[Literal, Literal], bool]) -> None:
+        for literal in list(self._source.unmatched):
+            if partner := next((each for each in self._target.unmatched if is_pair(literal, each)), None):
+                self._source.unmatched.remove(literal)
+                self._target.unmatched.remove(partner)
+
+    def _pair_off_parts(self) -> None:
+        """One side may have a time where the other has its numbers: "2:30" and "2 hours 30 minutes"."""
+        for side, other in (self._source, self._target), (self._target, self._source):
+            for time in [each for each in side.unmatched if each.clock and each.clock.is_afternoon is None]:
+                parts = split_literal(time)
+                in_words = r"\s?[^\W\d]\D{0,12}".join(f"0?{part.values[0]}" for part in parts)
+                if time.kind is Kind.TIME and parts[1:] and re.search(rf"(?<!\d){in_words}(?!\d)", other.text):
+                    side.unmatched.remove(time)
+                    side.unmatched += parts
+        self._pair_off(_has_same_value)
+
+    def _is_same_time(self, literal: Literal, other: Literal) -> bool:
+        return literal.kind is other.kind is Kind.TIME and self._is_same(literal, other)
+
+    def _is_same(self, literal: Literal, other: Literal) -> bool:
+        return _has_same_value(literal, other) or self._source.times.is_same(literal, self._target.times, other)
+
+    def _is_in_words(self, literal: Literal) -> bool:
+        source, target = self._source, self._target
+        if literal.kind is Kind.NAME:
+            return _may_be_respelt(literal.spelling, target)
+        has_new_number = any(each.kind is not Kind.NAME for each in self._new)
+        if literal.values == ("1",) and literal.kind is Kind.NUMBER:
+            # Its word is also an article, which proves little; and "1日" is as often "daily" as "one day".
+            is_idiom = is_unspaced(source.language) or primary_language(source.language) == "ko"
+            return not has_new_number and (is_idiom or target.take_word(literal))
+        is_small_ordinal = literal.kind is Kind.ORDINAL and literal.values[0] in _SMALL_ORDINALS
+        return target.take_word(literal) or (is_small_ordinal and not has_new_number)
 
 
-def _spelling(literal: regex.Match[str]) -> str:
-    return literal["name"] or literal["number"]
+def _is_copy(literal: Literal, other: Literal) -> bool:
+    """A copy keeps the source's separators, which the target language might read in another way."""
+    is_plain = not (literal.power or other.power) and Kind.TIME not in (literal.kind, other.kind)
+    return is_plain and literal.spelling == other.spelling
 
 
-def _value(literal: regex.Match[str], language: str) -> str:
-    """The same for 1,000.5 and 1 000,5. Only the language can tell whether 1.125 is over a thousand."""
-    if literal["name"]:
-        return literal["name"]
-    number = _LEADING_MARK.sub("0", literal["number"])
-    whole, mark, fraction = number.partition("." if language in _DECIMAL_POINT else ",")
-    if not fraction.isdecimal():  # it has no decimal mark, or follows another convention
-        whole, mark, fraction = number, "", ""
-    return (_GROUP_MARK.sub("", whole) + mark + fraction).translate(_AS_COMPARED)
+def _has_same_value(literal: Literal, other: Literal) -> bool:
+    return any(value in other.values for value in literal.values)
 
 
-def _take_time(time: regex.Match[str], returned: list[_Literal], surplus: Counter[str]) -> str:
-    """Take the numbers that give the same time out of `surplus`, and return the value of the first."""
-    wanted = _TRANSLATED_TIME.fullmatch(time["number"])
-    if not wanted:
-        return ""
-    hour, *rest = (int(part or 0) for part in wanted.groups())
-    is_afternoon = "a" not in (time["meridiem"] or "").lower()
-    of_the_day = hour if hour > 12 else hour % 12 + 12 * is_afternoon
-    for match, value in returned:
-        found = _TRANSLATED_TIME.match(match.string, match.start())
-        if not found or surplus[value] <= 0 or [int(part or 0) for part in found.groups()[1:]] != rest:
-            continue
-        found_hour, says_later = int(found[1]), bool(_LATER_IN_THE_DAY.match(match.string, found.end()))
-        if match["meridiem"]:
-            is_same = found_hour == hour and ("a" not in match["meridiem"].lower()) == is_afternoon
-        elif is_afternoon:
-            is_same = found_hour == of_the_day or (found_hour == hour and says_later)
-        else:
-            is_same = found_hour % 24 == of_the_day
-        if is_same:
-            surplus.subtract(each.value for each in returned if found.start() <= each.match.start() < found.end())
-            return value
-    return ""
+def _share_scales(literals: list[Literal], text: str) -> list[Literal]:
+    """The 5 of "5 to 10 million" may be five million."""
+    shared = list(literals)
+    for index, (first, second) in enumerate(zip(literals, literals[1:], strict=False)):
+        is_plain = first.kind in (Kind.NUMBER, Kind.MONTH) and not first.power and first.values[0].count(".") < 2
+        if second.power and is_plain and _RANGE.fullmatch(text, first.end, second.start):
+            scaled = Decimal(first.values[0]).scaleb(second.power)
+            shared[index] = first._replace(values=(*first.values, f"{scaled:f}"))
+    return shared
+
+
+def _may_be_respelt(name: str, target: _Text) -> bool:
+    """A proper name may take an ending, and a surname may be written in the target's script."""
+    if not _PROPER_NAME.fullmatch(name):
+        return False
+    if subtags(target.language).script != "Latn" and _SURNAME.fullmatch(name):
+        return True
+    stem = name if primary_language(target.language) == "en" else name.rstrip("aeo")
+    return stem in target.text and name not in (each.spelling for each in target.literals)
+
+
+def _span(literal: Literal, prose: str, pair: Pair) -> Span:
+    """A hidden literal comes back as it was written, unless it holds a word or a digit of the source language's."""
+    start, end, clock = literal.start, literal.end, literal.clock
+    text = prose[start:end]
+    if literal.kind is Kind.MONTH and literal.values[0] in _MONTHS and (sign := _MONTH_SIGN.match(prose, end)):
+        return Span(start, sign.end(), month_name(int(literal.values[0]), pair.target))
+    if literal.power and len(literal.values) == 1:
+        return Span(start, end, format_number(Decimal(literal.values[0]), pair.target))
+    if clock and primary_language(pair.source) in COUNTS_IN_MYRIADS and not plain_digits(text).isascii():
+        hour = clock.hour if clock.is_afternoon is None else clock.hour % 12 + 12 * clock.is_afternoon
+        return Span(start, end, f"{hour}:{clock.minute:02}")
+    return Span(start, end, plain_digits(text) if any(each.isdigit() and not each.isascii() for each in text) else text)

@@ -6,19 +6,24 @@ from typing import NamedTuple
 
 import regex
 
+from jethro.languages.numbers import plain_digits
+from jethro.languages.scripts import has_unspaced, is_cjk
 from jethro_parser.document.offsets import Link, Substitution
 from jethro_parser.document.protected import ORDERED, Protector
+from jethro_parser.sentence.boundaries import Boundaries
 
 _ADDRESS = re.compile(r"[/@$]|www\.")
-_ALPHANUMERIC = regex.compile(r"[\p{L}\p{N}]")
-_GLUED = re.compile(r"-?(?=\w)")
+_ALPHANUMERIC = regex.compile(r"[\p{L}\p{M}\p{N}]")
+_CASED_LETTER = regex.compile(r"\p{LC}")
+_CASELESS = regex.compile(r"[\p{Lo}\p{Lm}\u0e00-\u109f]")
+_ATTACHED_WORD = regex.compile(r"-?(?=[\p{LC}\d_])")
 _PADDING = re.compile(" {0,2}")  # two spans that touch have a space each
 
 
 class Span(NamedTuple):
     start: int
     end: int
-    translation: str  # its own text, unless a glossary says otherwise
+    translation: str  # its own text, but for a term or a number that the target writes in another way
     is_term: bool = False
 
     def spelt_for(self, sentence: str, is_first: bool) -> str:
@@ -34,22 +39,29 @@ class Unmasked(NamedTuple):
     spans: list[Link]  # from the sentence to `text`
 
 
-class _Found(NamedTuple):
+class _Place(NamedTuple):
+    """Where a span came back in a translation."""
+
     start: int
     end: int
     number: str
 
 
 class Masked:
-    def __init__(self, sentence: str, spans: Sequence[Span], protector: Protector) -> None:
+    """A sentence with placeholders for its spans, and a space at each of `breaks`."""
+
+    def __init__(self, sentence: str, spans: Sequence[Span], protector: Protector, breaks: Sequence[int] = ()) -> None:
         self._sentence = sentence
         self._protector = protector
         self.spans = {str(number): span for number, span in enumerate(spans, 1)}
-        # A placeholder must be a word of its own. The spaces that make it one are taken out again.
+        # A placeholder must be a word of its own, so it is padded with spaces where its span touches something.
         starts, ends = {span.start for span in spans}, {span.end for span in spans}
         self._padded = {start for start in starts if start in ends or _ALPHANUMERIC.match(sentence[start - 1 : start])}
         self._padded |= {end for end in ends if _ALPHANUMERIC.match(sentence, end)}
-        masked = Substitution(sentence, (self._placeholder(*each) for each in self.spans.items()))
+        # In "{n}px" they touch on purpose, and will again. In Chinese or Korean that is only how the script is written.
+        self._glued = {edge for edge in self._padded if not _CASELESS.search(sentence, edge - 1, edge + 1)}
+        spaces = [(at, at, " ") for at in breaks if not any(span.start <= at <= span.end for span in spans)]
+        masked = Substitution(sentence, sorted([*(self._placeholder(*each) for each in self.spans.items()), *spaces]))
         self.text, self.moves = masked.text, masked.links
 
     def unmask(self, translation: str, forced: Sequence[str] = ()) -> Unmasked | None:
@@ -57,35 +69,70 @@ class Masked:
 
         Those with a `forced` number may come back translated, in place of their placeholders.
         """
+        if translation == self.text and self.moves:
+            return self._unmask_copy()
         if not self.spans:
             return Unmasked(translation, [], [])
-        found = [_Found(*match.span(), match[1]) for match in self._protector.placeholder.finditer(translation)]
-        for number in sorted({*forced} - {each.number for each in found}, key=self._longest_first):
-            found += self._find_term(translation, number, found)
-        found.sort()
-        order = [each.number for each in found]
+        matches = self._protector.placeholder.finditer(translation)
+        places = [_Place(*match.span(), plain_digits(match[1])) for match in matches]
+        for number in sorted({*forced} - {place.number for place in places}, key=self._longest_first):
+            places += self._find_term(translation, number, places)
+        places.sort()
+        order = [place.number for place in places]
         has_moved = order != list(self.spans)
         if has_moved and not self._may_come_in(order):
             return None
 
-        replacements, gaps, position = [], [], 0
-        for start, end, number in found:
-            span, gap = self.spans[number], ""
-            if span.start in self._padded and not has_moved and translation.endswith(" ", position, start):
-                start -= 1
-            if span.end in self._padded and not has_moved and (padding := _PADDING.match(translation, end)):
-                end = padding.end()
-            elif (glue := _GLUED.match(translation, end)) and self._would_grow(span):
-                end, gap = glue.end(), " "
-            replacements.append((start, end, span.spelt_for(self._sentence, is_first=start == 0) + gap))
-            gaps.append(gap)
+        replacements, margins, position = [], [], 0
+        for place in places:
+            span = self.spans[place.number]
+            start, before = self._fit_start(translation[position : place.start], place, has_moved)
+            end, after = self._fit_end(translation, place, has_moved)
+            replacements.append((start, end, before + span.spelt_for(self._sentence, is_first=start == 0) + after))
+            margins.append((len(before), len(after)))
             position = end
         restored = Substitution(translation, replacements)
         spans = [
-            Link(self.spans[number][:2], (start, end - len(gap)))
-            for number, (_, (start, end)), gap in zip(order, restored.links, gaps, strict=True)
+            Link(self.spans[number][:2], (start + before, end - after))
+            for number, (_, (start, end)), (before, after) in zip(order, restored.links, margins, strict=True)
         ]
         return Unmasked(restored.text, restored.links, spans)
+
+    def _unmask_copy(self) -> Unmasked:
+        """The engine changed nothing, so every space that was added goes again."""
+        texts = {span[:2]: span.spelt_for(self._sentence, is_first=span.start == 0) for span in self.spans.values()}
+        restored = Substitution(self.text, [(*target, texts.get(source, "")) for source, target in self.moves])
+        moves = zip(self.moves, restored.links, strict=True)
+        spans = [Link(there.source, back.target) for there, back in moves if there.source in texts]
+        return Unmasked(restored.text, restored.links, spans)
+
+    def _fit_start(self, before: str, place: _Place, has_moved: bool) -> tuple[int, str]:
+        """Where the span's replacement starts, which may take in a space; and a space to add, if it needs one."""
+        span = self.spans[place.number]
+        if before.endswith(" "):
+            is_unwanted = self._is_space_unwanted(span.start, span.translation[0], before[-2:-1], has_moved)
+            return place.start - is_unwanted, ""
+        return place.start, " " if _CASED_LETTER.match(before[-1:]) and span.start not in self._glued else ""
+
+    def _fit_end(self, translation: str, place: _Place, has_moved: bool) -> tuple[int, str]:
+        """The same for its end."""
+        span = self.spans[place.number]
+        if (padding := _PADDING.match(translation, place.end)) and padding[0]:
+            neighbour = translation[padding.end() : padding.end() + 1]
+            is_unwanted = self._is_space_unwanted(span.end, span.translation[-1], neighbour, has_moved)
+            return padding.end() if is_unwanted else place.end, ""
+        attached = _ATTACHED_WORD.match(translation, place.end)
+        if attached and (self._would_grow(span) or (not attached[0] and span.end in self._padded - self._glued)):
+            return attached.end(), " "
+        return place.end, ""
+
+    def _is_space_unwanted(self, edge: int, own: str, neighbour: str, has_moved: bool) -> bool:
+        """Of the space between a span's own character and its neighbour. `edge` is that side's offset in the source."""
+        if edge in self._glued and not has_moved:
+            return True
+        if is_cjk(neighbour):
+            return edge in self._padded or is_cjk(own)
+        return has_unspaced(neighbour) and has_unspaced(own)
 
     def _placeholder(self, number: str, span: Span) -> tuple[int, int, str]:
         before, after = (" " * (edge in self._padded) for edge in span[:2])
@@ -94,11 +141,11 @@ class Masked:
     def _longest_first(self, number: str) -> tuple[int, int]:
         return -len(self.spans[number].translation), int(number)
 
-    def _find_term(self, translation: str, number: str, taken: list[_Found]) -> list[_Found]:
+    def _find_term(self, translation: str, number: str, taken: list[_Place]) -> list[_Place]:
         """The first free place of a term as whole words, which an engine's dialect may have cased and spaced anew."""
         places = _occurrences(self.spans[number].translation, translation)
         free = (place for place in places if not any(place[0] < end and place[1] > start for start, end, _ in taken))
-        return [_Found(*place, number)] if (place := next(free, None)) else []
+        return [_Place(*place, number)] if (place := next(free, None)) else []
 
     def _may_come_in(self, order: list[str]) -> bool:
         ordered = [number for number, span in self.spans.items() if ORDERED.search(span.translation)]
@@ -106,16 +153,20 @@ class Masked:
 
     def _would_grow(self, span: Span) -> bool:
         """Whether a word that the engine attached to the span would read as a part of it."""
-        return bool(_ADDRESS.search(span.translation)) and not _GLUED.match(self._sentence, span.end)
+        return bool(_ADDRESS.search(span.translation)) and not _ATTACHED_WORD.match(self._sentence, span.end)
 
 
 def _occurrences(term: str, text: str) -> Iterator[tuple[int, int]]:
-    """A regular expression for each term would take longer to compile than this takes to search."""
+    """Where the term stands as whole words, whatever its case and spaces.
+
+    A regular expression for each term would take longer to compile than this takes to search.
+    """
+    boundaries = Boundaries(text)
     places = [index for index, character in enumerate(text) if not character.isspace()]
     letters, wanted = ("".join(each.lower()[0] for each in whole if not each.isspace()) for whole in (text, term))
     first = letters.find(wanted)
     while first >= 0:
         start, end = places[first], places[first + len(wanted) - 1] + 1
-        if not (text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()):
+        if boundaries.are_around(start, end):
             yield start, end
         first = letters.find(wanted, first + 1)

@@ -1,5 +1,6 @@
 """Cuts passages into the sentences that engines are given."""
 
+import math
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
@@ -7,32 +8,38 @@ from itertools import chain, pairwise
 
 import regex
 
+from jethro.languages.scripts import UNSPACED, has_unspaced, is_unspaced
 from jethro.languages.sentences import sentence_ends
-from jethro_parser.document.marks import BREAK
+from jethro.languages.words import word_edges
+from jethro.pair import Pair
+from jethro_parser.document.marks import BREAK, OBJECT
 from jethro_parser.document.model import Passage, Sentence
 from jethro_parser.document.offsets import Range
 from jethro_parser.document.patterns import repeated
-from jethro_parser.document.protected import BLANKED, SYMBOLS, UNSPACED_SCRIPTS, Protector
+from jethro_parser.document.protected import BLANKED, SYMBOLS, Protector
 from jethro_parser.sentence.terms import Glossary
 
 # Longer sentences cost Moses memory with the cube of their length, and make neural models skip clauses.
 MAX_TOKENS = 100
+_LONGEST_WORD = 100  # characters
 
 _LETTER = regex.compile(r"\p{L}")
 _WIDE_GAP = regex.compile(rf"\s{{3,}}+|{BREAK}")
 _WINDOW = regex.compile(r".{1,16000} [^\s\0]{0,100} \0*", regex.VERBOSE | regex.DOTALL)  # it never ends inside a span
 _SYMBOLS = regex.compile(SYMBOLS, regex.VERBOSE)
+_PLAIN_GAP = regex.compile(rf"[ \u3000]{{0,2}} (?: (?![{OBJECT}\0-\x1f]) {SYMBOLS} [ \u3000]{{0,2}} )?", regex.VERBOSE)
 _DECORATION = rf"\s | {SYMBOLS} | (?<!\S) [\#=*~|]++ (?!\S)"
 _LEADING_DECORATION = regex.compile(repeated(_DECORATION), regex.VERBOSE)
 _TRAILING_DECORATION = regex.compile(repeated(_DECORATION), regex.VERBOSE | regex.REVERSE)
-_TOKEN = regex.compile(rf"\0+|[{UNSPACED_SCRIPTS}]\p{{M}}*|[^\W_{UNSPACED_SCRIPTS}]{{1,100}}|-+|\S")
+_TOKEN = regex.compile(rf"\0+|[{UNSPACED}]\p{{M}}*|[^\W_{UNSPACED}]{{1,100}}|-+|\S")
 # How good a place to cut is the gap after each of these. Any other space ranks 1.
 _CUT_RANKS = dict.fromkeys([*".!?;:—–。；", "--"], 3) | dict.fromkeys(",)，、", 2)
 
 
 class Splitter:
-    def __init__(self, language: str, protector: Protector, glossary: Glossary) -> None:
-        self._language = language
+    def __init__(self, pair: Pair, protector: Protector, glossary: Glossary) -> None:
+        self._language = pair.source
+        self._changes_spacing = any(map(is_unspaced, pair))
         self._protector = protector
         self._glossary = glossary
 
@@ -46,11 +53,14 @@ class Splitter:
             last = bisect_right(passage.marks, end, first, key=lambda mark: mark.offset + mark.width)
             ends_passage = current is None or current[0] is not passage
             used_marks = 0 if ends_passage else last
+            gap_end = None
+            if self._changes_spacing and current and not ends_passage and _is_plain_gap(passage, end, current[1], last):
+                gap_end = current[1]
             if passage.render is None:
-                released_at: int | None = passage.start + end
+                released_at: int | None = passage.start + (gap_end or end)
             else:
                 released_at = None if current else outer.end
-            yield Sentence(passage, start, end, slice(first, last), ends_passage, released_at)
+            yield Sentence(passage, start, end, slice(first, last), ends_passage, released_at, gap_end)
 
     def _spans(self, text: str) -> Iterator[Range]:
         if not _LETTER.search(text):
@@ -63,7 +73,10 @@ class Splitter:
                     yield start, end
 
     def _clauses(self, text: str, prose: str, start: int, end: int) -> Iterator[Range]:
-        """Go through a window at a time: sentencex needs over linear time, and holds the interpreter's lock."""
+        """The sentences, with overlong ones divided.
+
+        It reads a window at a time, since sentencex needs more than linear time and holds the interpreter's lock.
+        """
         while start < end:
             window = _WINDOW.match(prose, start, end)
             assert window
@@ -85,17 +98,37 @@ class Splitter:
                 yield end
 
 
+def _is_plain_gap(passage: Passage, start: int, end: int, next_mark: int) -> bool:
+    """Whether only a space or two and emoji lie between two sentences. Anything else is layout, which stays."""
+    has_mark = next_mark < len(passage.marks) and passage.marks[next_mark].offset < end
+    return not has_mark and bool(_PLAIN_GAP.fullmatch(passage.text, start, end))
+
+
 def _divide(prose: str, start: int, end: int) -> Iterator[Range]:
     """Divide an overlong sentence into parts of about equal length, at the strongest punctuation."""
-    tokens = list(_TOKEN.finditer(prose, start, end)) if end - start > MAX_TOKENS else []
+    tokens = _tokens(prose, start, end) if end - start > MAX_TOKENS else []
     first = 0
     while (remaining := len(tokens) - first) > MAX_TOKENS:
-        ideal = first + remaining // -(-remaining // MAX_TOKENS)
+        ideal = first + remaining // math.ceil(remaining / MAX_TOKENS)
         choices = range(first + MAX_TOKENS // 5, min(first + MAX_TOKENS, len(tokens) - MAX_TOKENS // 10) + 1)
-        _, _, first = max((_cut_rank(tokens[i - 1], tokens[i]), -abs(i - ideal), i) for i in choices)
-        yield start, tokens[first].start()
-        start = tokens[first].start()
+        _, _, first = max((_cut_rank(prose, tokens[i - 1], tokens[i]), -abs(i - ideal), i) for i in choices)
+        yield start, tokens[first][0]
+        start = tokens[first][0]
     yield start, end
+
+
+def _tokens(prose: str, start: int, end: int) -> list[Range]:
+    """Words and punctuation. In an unspaced script the pattern finds characters, which are then joined into words."""
+    tokens = [token.span() for token in _TOKEN.finditer(prose, start, end)]
+    if len(tokens) <= MAX_TOKENS or not has_unspaced(prose[start:end]):
+        return tokens
+    edges, words = word_edges(prose[start:end]), tokens[:1]
+    for first, last in tokens[1:]:
+        if first - start in edges or not has_unspaced(prose[first]) or last - words[-1][0] > _LONGEST_WORD:
+            words.append((first, last))
+        else:
+            words[-1] = words[-1][0], last
+    return words
 
 
 def trim(text: str, start: int, end: int) -> Range:
@@ -106,8 +139,9 @@ def trim(text: str, start: int, end: int) -> Range:
     return start, trailing.start() if trailing else end
 
 
-def _cut_rank(before: regex.Match[str], after: regex.Match[str]) -> int:
-    spaced = before.end() < after.start()
-    if spaced or before[0] == "--" or not before[0].isascii():  # not the comma in 1,000 or the colon in 3:16
-        return _CUT_RANKS.get(before[0], int(spaced))
+def _cut_rank(prose: str, before: Range, after: Range) -> int:
+    """How good a place to cut the gap between two tokens is."""
+    token, is_spaced = prose[slice(*before)], before[1] < after[0]
+    if is_spaced or token == "--" or not token.isascii():  # not the comma in 1,000 or the colon in 3:16
+        return _CUT_RANKS.get(token, int(is_spaced))
     return 0

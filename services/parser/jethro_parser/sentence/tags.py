@@ -4,28 +4,26 @@ The marks form a tree, which the translation must have too; only siblings may ch
 root down, each tag takes the run of its parent's tokens that votes for it most and that no sibling has.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, groupby, pairwise
 
 from jethro_parser.document.marks import Kind, Mark
 from jethro_parser.document.offsets import Link, Range
-from jethro_parser.sentence.alignment import CERTAIN, Token, divide_compound, vote
+from jethro_parser.sentence.alignment import CERTAIN, Evidence, Token, divide_compound, vote
+from jethro_parser.sentence.gaps import LINE_ENDS, lay_gaps, without_spacing
 
 _MAX_MARKS = 200  # in one sentence, which bounds the work and the depth of recursion
 _UNALIGNED = 0.1  # what a word with no votes counts, for or against a tag
 _AGAINST = 0.5  # of a vote against: taking in a stray word is better than leaving out one of its own
-_LINE_ENDS = Kind.LINE, Kind.REDUNDANT_SPACE
 _PAIRS = '""', "„“", "“”", "«»", "()"
-_LINE_START = re.compile(r"(?<=\S) (?=[^\W\d_])")  # in no format does a letter start markup
 
 
 class _NoRoomError(Exception):
     """The translation's words cannot take the source's structure."""
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Node:
     start: int  # in the source sentence
     end: int
@@ -34,9 +32,23 @@ class _Node:
     closing: int | None = None
     children: list["_Node"] = field(default_factory=list)
 
+    @property
+    def is_atom(self) -> bool:
+        return self.opening == self.closing
+
+    @property
+    def is_held(self) -> bool:
+        """Whether it opens or closes in another sentence."""
+        return self.opening is None or self.closing is None
+
 
 def place_marks(
-    source: str, marks: Sequence[Mark], target: str, links: Sequence[Link], spans: Sequence[Link]
+    source: str,
+    marks: Sequence[Mark],
+    target: str,
+    links: Sequence[Link],
+    spans: Sequence[Link],
+    phrases: Sequence[Link] = (),
 ) -> list[Mark] | None:
     """The marks at their offsets in `target`, or None if they cannot be placed soundly."""
     tags = without_spacing(source, marks)
@@ -45,9 +57,11 @@ def place_marks(
     if not tags:
         return lay_gaps(source, marks, target, [])
     cuts = {mark.offset + step for mark in tags for step in (0, mark.width)}
-    for attempt in (links, ()) if links else ((),):
+    # If the alignment leaves a tag no room, the order of the words is tried in its place.
+    for alignment in (links, ()) if links else ((),):
+        tokens = vote(source, target, Evidence(alignment, spans, phrases), cuts)
         try:
-            placed = _Placer(source, tags, vote(source, target, attempt, spans, cuts), spans).place()
+            placed = _Placer(source, tags, tokens, spans).place()
         except _NoRoomError:
             continue
         if _keeps_fixed_marks(tags, [index for index, _ in placed]) and _empties_no_line(source, tags, target, placed):
@@ -55,51 +69,21 @@ def place_marks(
     return None
 
 
-def without_spacing(source: str, marks: Sequence[Mark]) -> list[Mark]:
-    """Leave out the marks that are only white space inside the sentence.
-
-    The space after an empty element stays with it, since an icon may be drawn there.
-    """
-    kept: list[Mark] = []
-    for offset, group in groupby(marks, lambda mark: mark.offset):
-        is_at_edge, has_opened, follows_empty = offset in (0, len(source)), False, False
-        for mark in group:
-            if mark.kind is not Kind.GAP and (mark.kind is not Kind.REDUNDANT_SPACE or is_at_edge or follows_empty):
-                kept.append(mark)
-            follows_empty = mark.kind in (Kind.POINT, Kind.LINE, Kind.FIXED) or (mark.kind is Kind.CLOSE and has_opened)
-            has_opened |= mark.kind is Kind.OPEN
-    return kept
-
-
-def lay_gaps(source: str, marks: Sequence[Mark], target: str, placed: list[Mark]) -> list[Mark]:
-    """Add the source's line ends, at about the same share of the way through. A short translation has fewer."""
-    gaps = [mark for mark in marks if mark.kind is Kind.GAP]
-    if not gaps:
-        return placed
-    taken = {mark.offset + step for mark in placed for step in (0, mark.kind in _LINE_ENDS)}
-    spaces = [match.start() for match in _LINE_START.finditer(target) if match.end() not in taken]
-    laid = []
-    for number, gap in enumerate(gaps[: len(spaces)]):
-        ideal, room = gap.offset * len(target) / len(source), max(len(spaces) - len(gaps) + number + 1, 1)
-        _, index = min((abs(space - ideal), index) for index, space in enumerate(spaces[:room]))
-        laid.append(gap.at(spaces[index]))
-        del spaces[: index + 1]
-    return sorted(placed + laid, key=lambda mark: (mark.offset, mark.width))
-
-
 def _keeps_fixed_marks(marks: Sequence[Mark], order: list[int]) -> bool:
+    """Whether no mark has passed a fixed one."""
     highest = list(accumulate(order, max))
     return all(order[index] == highest[index] == index for index, mark in enumerate(marks) if mark.kind is Kind.FIXED)
 
 
 def _empties_no_line(source: str, marks: Sequence[Mark], target: str, placed: list[tuple[int, int]]) -> bool:
-    """In Markdown, two line ends that met would end the paragraph."""
-    moves = {(marks[index].offset, offset) for index, offset in placed if marks[index].kind in _LINE_ENDS}
+    """Whether each line keeps a word. In Markdown, an empty line would end the paragraph."""
+    moves = {(marks[index].offset, offset) for index, offset in placed if marks[index].kind in LINE_ENDS}
     offsets = sorted(offset for _, offset in moves | {(0, 0), (len(source), len(target))})
     return all(target[start:end].strip() for start, end in pairwise(offsets))
 
 
 def _tree(marks: Sequence[Mark], length: int) -> _Node:
+    """The marks as a tree, whose root is the sentence."""
     path = [_Node(0, length)]
     for index, mark in enumerate(marks):
         parent = path[-1]
@@ -111,7 +95,7 @@ def _tree(marks: Sequence[Mark], length: int) -> _Node:
         elif len(path) > 1:
             parent.end, parent.closing = mark.offset, index
             path.pop()
-        else:
+        else:  # it was opened in an earlier sentence, so it holds all that has come so far
             parent.children = [_Node(0, mark.offset, None, index, parent.children)]
     return path[0]
 
@@ -130,52 +114,61 @@ class _Placer:
         return list(self._place_children(root, range(len(self._tokens))))
 
     def _divide_compounds(self, parent: _Node) -> None:
-        tags = [child for child in parent.children if child.start < child.end and not self._is_atom(child)]
+        tags = [child for child in parent.children if child.start < child.end and not child.is_atom]
         for first, second in pairwise(tags):
             divide_compound((first.start, first.end), (second.start, second.end), self._tokens)
         for tag in tags:
             self._divide_compounds(tag)
 
     def _place_children(self, parent: _Node, room: range) -> Iterator[tuple[int, int]]:
+        """Place all that is inside a node, within the tokens that it was given."""
         owners: list[_Node | None] = [None] * len(self._tokens)
-        tags = [child for child in parent.children if self._source[child.start : child.end].strip()]
-        runs = {}
-        # The least free choose first: atoms, tags held to an edge, and then those that could be swallowed.
-        for tag in sorted(tags, key=lambda tag: (not self._is_atom(tag), not _is_held(tag), tag.end - tag.start)):
-            run = runs[id(tag)] = self._choose_run(tag, parent, room, owners)
-            owners[run.start : run.stop] = [tag] * len(run)
-
-        first, last = owners[room[0]], owners[room[-1]]
-        earliest = self._tokens[runs[id(first)][-1]].end if first and first.opening is None else 0
-        latest = self._tokens[runs[id(last)][0]].start if last and last.closing is None else self._tokens[-1].end
-        extents = []
-        for child in parent.children:
-            if id(child) in runs:
-                extents.append((self._tokens[runs[id(child)][0]].start, self._tokens[runs[id(child)][-1]].end))
-            else:
-                point = self._choose_point(child, parent, room, owners)
-                point = point if _is_held(child) else min(max(point, earliest), latest)
-                extents.append((point, point))
+        runs = self._share_out(parent, room, owners)
+        extents = self._extents(parent, room, owners, runs)
         for (start, end), child in sorted(zip(extents, parent.children, strict=True), key=lambda each: each[0]):
-            if id(child) not in runs:
+            if child not in runs:
                 yield from ((index, start) for index in _indexes(child))
                 continue
             if child.opening is not None:
                 yield child.opening, start
-            yield from self._place_children(child, runs[id(child)])
+            yield from self._place_children(child, runs[child])
             if child.closing not in (None, child.opening):
                 yield child.closing, end
+
+    def _share_out(self, parent: _Node, room: range, owners: list[_Node | None]) -> dict[_Node, range]:
+        """Give a run of tokens to each child that holds text, and note in `owners` whose each token is."""
+        tags = [child for child in parent.children if self._source[child.start : child.end].strip()]
+        runs = {}
+        # The least free choose first: atoms, tags held to an edge, and then the short, which could be swallowed.
+        for tag in sorted(tags, key=lambda tag: (not tag.is_atom, not tag.is_held, tag.end - tag.start)):
+            run = runs[tag] = self._choose_run(tag, parent, room, owners)
+            owners[run.start : run.stop] = [tag] * len(run)
+        return runs
+
+    def _extents(self, parent: _Node, room: range, owners: list[_Node | None], runs: dict[_Node, range]) -> list[Range]:
+        """Where each child lies in the translation. One without text is a point, which stays inside any held tag."""
+        first, last = owners[room[0]], owners[room[-1]]
+        earliest = self._tokens[runs[first][-1]].end if first and first.opening is None else 0
+        latest = self._tokens[runs[last][0]].start if last and last.closing is None else self._tokens[-1].end
+        extents = []
+        for child in parent.children:
+            if child in runs:
+                extents.append((self._tokens[runs[child][0]].start, self._tokens[runs[child][-1]].end))
+            else:
+                point = self._choose_point(child, parent, room, owners)
+                point = point if child.is_held else min(max(point, earliest), latest)
+                extents.append((point, point))
+        return extents
 
     def _is_spaced(self, index: int) -> bool:
         return self._tokens[index - 1].end < self._tokens[index].start
 
-    def _is_atom(self, node: _Node) -> bool:
-        return node.opening == node.closing
-
     def _choose_run(self, tag: _Node, parent: _Node, room: range, owners: list[_Node | None]) -> range:
-        free = [list(run) for is_free, run in groupby(room, lambda index: owners[index] is None) if is_free]
-        if self._is_atom(tag):
-            return self._run_of_atom(tag, [index for run in free for index in run])
+        """The free tokens whose scores for the tag add up highest. Of equals, the shortest and then the nearest."""
+        stretches = [list(run) for is_free, run in groupby(room, lambda index: owners[index] is None) if is_free]
+        free = [index for stretch in stretches for index in stretch]
+        if tag.is_atom:
+            return self._run_of_atom(tag, free)
         outside = self._source[parent.start : tag.start] + self._source[tag.end : parent.end]
         if not outside.strip():
             return room
@@ -188,15 +181,16 @@ class _Placer:
         sums = [0.0, *accumulate(scores)]
         choices = [
             (round(sums[stop] - sums[start], 6), start - stop, -abs((start + stop) / 2 - expected), start, stop)
-            for run in free
-            for start, stop in _candidates(run, sums, tag.opening is None, tag.closing is None)
+            for stretch in stretches
+            for start, stop in _candidates(stretch, sums, tag.opening is None, tag.closing is None)
             if (tag.opening is not None or start == room.start) and (tag.closing is not None or stop == room.stop)
         ]
         if not choices:
             raise _NoRoomError
-        if max(choices)[0] <= 0 and not _is_held(tag):
-            return self._run_for_orphan(tag, [index for run in free for index in run], scores, expected)
-        return self._with_partners(range(*max(choices)[3:]), [index for run in free for index in run])
+        score, _, _, start, stop = max(choices)
+        if score <= 0 and not tag.is_held:
+            return self._run_for_orphan(tag, free, scores, expected)
+        return self._with_partners(range(start, stop), free)
 
     def _with_partners(self, run: range, free: list[int]) -> range:
         """Take in the quotation mark or bracket beside the run that pairs with one inside it."""
@@ -234,11 +228,9 @@ class _Placer:
         return range(best, best + 1)
 
     def _choose_point(self, point: _Node, parent: _Node, room: range, owners: list[_Node | None]) -> int:
-        tokens, before, after = (
-            self._tokens,
-            self._source[parent.start : point.start],
-            self._source[point.end : parent.end],
-        )
+        """The offset for a mark without text. If it touched the word before it, it follows that word."""
+        tokens = self._tokens
+        before, after = self._source[parent.start : point.start], self._source[point.end : parent.end]
         if not before.strip():
             return tokens[room[0]].start
         if not after.strip():
@@ -256,10 +248,6 @@ class _Placer:
                 cuts, key=lambda cut: (clings or self._is_spaced(cut), round(sums[cut], 6), cut if clings else -cut)
             )
         return tokens[cut - 1].end if clings else tokens[cut].start
-
-
-def _is_held(tag: _Node) -> bool:
-    return tag.opening is None or tag.closing is None
 
 
 def _candidates(run: list[int], sums: list[float], keeps_start: bool, keeps_end: bool) -> Iterator[Range]:

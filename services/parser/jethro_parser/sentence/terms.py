@@ -8,12 +8,14 @@ import regex
 
 from jethro.errors import invalid
 from jethro.glossary import find_problem
+from jethro.languages.scripts import HANGUL, UNSPACED
 from jethro.v1 import parser_pb2
 from jethro_parser.document.offsets import Range
-from jethro_parser.document.protected import UNSPACED_SCRIPTS
+from jethro_parser.sentence.boundaries import Boundaries
 from jethro_parser.sentence.placeholders import Span
 
-_TOKEN = regex.compile(rf"[^\W{UNSPACED_SCRIPTS}]+|\S")
+# Where words touch their neighbours or their particles, each character is a token, and `Boundaries` decides.
+_TOKEN = regex.compile(rf"[^\W{UNSPACED}{HANGUL}\p{{Arabic}}\p{{Hebrew}}]+|\S")
 _STOP = regex.compile(r"[.!?](?=.)")
 
 
@@ -56,12 +58,12 @@ class Glossary:
         self._has_stops |= bool(_STOP.search(source))
 
     def _matches(self, text: str) -> Iterator[Span]:
-        tokens = list(_TOKEN.finditer(text))
+        tokens, boundaries = list(_TOKEN.finditer(text)), Boundaries(text)
         for index, token in enumerate(tokens):
             for length in self._lengths.get(_plain(token[0]).lower(), ()):
                 if index + length <= len(tokens):
                     start, end = token.start(), tokens[index + length - 1].end()
-                    if term := self._look_up(_plain(text[start:end])):
+                    if (term := self._look_up(_plain(text[start:end]))) and boundaries.are_around(start, end):
                         yield Span(start, end, term.target or text[start:end], is_term=True)
 
     def _look_up(self, words: str) -> _Term | None:

@@ -7,15 +7,19 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from sacremoses import MosesDetokenizer, MosesTokenizer
 
+from jethro.languages.scripts import is_unspaced
+from jethro.languages.tags import primary_language
 from jethro.pair import Pair
 from jethro_parser.dialects.moses.casing import capitalise_start, restore_case
-from jethro_parser.dialects.moses.spacing import copy_spacing, gaps_between
-from jethro_parser.document.protected import Protector
+from jethro_parser.dialects.moses.spacing import close_unspaced, copy_spacing, gaps_between
+from jethro_parser.document.protected import TIME, Protector
 
 _PROTECTED = (
+    TIME,  # the tokeniser would cut it at its colon
     r"[\U00010000-\U0010FFFF]+",  # the server faults on anything beyond the Basic Multilingual Plane
     r"(?<!\d) \d{1,3} (?:[\u00A0\u202F]\d{3}){1,99}",  # the tokeniser would cut a number at its no-break spaces
     r"(?:DOT){1,99}MULTI",  # its own marker for an ellipsis
@@ -32,10 +36,12 @@ class MosesDialect:
     protector = Protector(stem="zqx", extra=_PROTECTED)
 
     def __init__(self, pair: Pair, cased: bool) -> None:
-        self.pair = pair
+        self.pair = Pair(*map(primary_language, pair))  # as sacremoses and the rules of case name them
         self.cased = cased
-        self.tokenizer = MosesTokenizer(pair.source)
-        self.detokenizer = MosesDetokenizer(pair.target)
+        self.tokenizer = MosesTokenizer(self.pair.source)
+        self.tokenizer.PAD_NOT_ISALNUM = _symbol_pattern(), r" \1 "
+        self.detokenizer = MosesDetokenizer(self.pair.target)
+        self.is_target_unspaced = is_unspaced(pair.target)
 
     def prepare(self, sentence: str) -> "TokenisedSentence":
         source, curly = _CURLY_APOSTROPHE.subn("'", unicodedata.normalize("NFC", sentence))
@@ -66,6 +72,8 @@ class TokenisedSentence:
         gaps = gaps_between(target, plain)
         if _UNUSUAL_SPACING.search(self.source):
             gaps = copy_spacing(self.words, gaps_between(self.words, self.source), target, gaps, pair)
+        if self.dialect.is_target_unspaced:
+            gaps = close_unspaced(target, gaps)
 
         if self.dialect.cased:
             target = capitalise_start(self.words, target)
@@ -73,3 +81,11 @@ class TokenisedSentence:
             target = restore_case(self.words, target, zip(alignment[::2], alignment[1::2], strict=False), pair)
         text = "".join(map(str.__add__, ["", *gaps], target))
         return _STRAIGHT_APOSTROPHE.sub("’", text) if self.had_curly_apostrophe else text, target
+
+
+@cache
+def _symbol_pattern() -> re.Pattern[str]:
+    """What the tokeniser sets apart. Its own pattern also takes the tone marks, vowels and viramas off words."""
+    characters = map(chr, range(0x300, 0x10000))
+    in_words = "".join(each for each in characters if unicodedata.category(each) in ("Lm", "Lo", "Mc", "Mn"))
+    return re.compile(rf"([^{MosesTokenizer.IsAlnum}{in_words}\u200c\u200d\s.'`,-])")

@@ -3,20 +3,24 @@
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 
+import regex
+
 from jethro.pair import Pair
 from jethro_parser.dialects.moses.spacing import is_word
 
 # After these a capital may only open a sentence or a quotation, so it is no evidence of a name.
 _OPENERS = frozenset([*".!?:¿¡\"'“‘„«(—–", "--", "..."])
+_CASELESS = regex.compile(r"(?![ªº])\p{Lo}")
+_CASED_RUN = regex.compile(r"\p{LC}+")
 _CAPITALISES_NOUNS = frozenset(["de", "lb"])
 
 
 def restore_case(source: list[str], target: list[str], alignment: Iterable[tuple[int, int]], pair: Pair) -> list[str]:
-    capitalised = [(index, word) for index, word in enumerate(source) if word != word.lower()]
-    shouted = [word for _, word in capitalised if word.isupper()]
-    if len("".join(shouted)) > 1 and len(shouted) > 0.75 * sum(map(_has_case, source)):
+    if _is_in_capitals(source):
         return [token.upper() for token in target]
 
+    # A name among caseless letters, as in "NASA에서", is not a whole token, and is only restored where it was copied.
+    capitalised = [(index, word) for index, word in enumerate(source) if word != word.lower() and not _is_mixed(word)]
     links: dict[int, list[int]] = {index: [] for index, _ in capitalised}
     for source_index, target_index in alignment:
         if source_index in links and target_index < len(target) and _has_case(target[target_index]):
@@ -39,14 +43,17 @@ def restore_case(source: list[str], target: list[str], alignment: Iterable[tuple
         for place in copies:
             cased[place] = word
 
+    if any(map(_is_mixed, source + target)):
+        cased = _restore_copies(source, cased)
     if pair.target == "en":
         cased = ["I" if token == "i" else token for token in cased]
     return capitalise_start(source, cased)
 
 
 def capitalise_start(source: list[str], target: list[str]) -> list[str]:
-    """If the source starts with a capital, so does each sentence of the target."""
-    if not next((token for token in source if is_word(token)), "")[:1].isupper():
+    """If the source starts with a capital or in a script without case, each sentence of the target gets a capital."""
+    first = next((token for token in source if is_word(token)), "")[:1]
+    if not (first.isupper() or _CASELESS.match(first)):
         return target
     cased, at_start = list(target), True
     for index, token in enumerate(target):
@@ -55,6 +62,22 @@ def capitalise_start(source: list[str], target: list[str]) -> list[str]:
         elif token == ".":
             at_start = True
     return cased
+
+
+def _is_in_capitals(source: list[str]) -> bool:
+    shouted = [word for word in source if word.isupper() and not _is_mixed(word)]
+    if len("".join(shouted)) < 2 or any(map(_CASELESS.search, source)):
+        return False
+    return len(shouted) > 0.75 * sum(map(_has_case, source))
+
+
+def _restore_copies(source: list[str], target: list[str]) -> list[str]:
+    names = {run.lower(): run for run in _CASED_RUN.findall(" ".join(source)) if run[1:] and not run.islower()}
+    return [_CASED_RUN.sub(lambda run: names.get(run[0], run[0]), token) for token in target]
+
+
+def _is_mixed(token: str) -> bool:
+    return not token.isascii() and _has_case(token) and bool(_CASELESS.search(token))
 
 
 def _capitalise_opening(target: list[str], place: int) -> None:

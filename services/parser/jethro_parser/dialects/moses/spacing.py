@@ -3,13 +3,13 @@
 The detokeniser knows common punctuation only: by itself it writes `and / or`, `C + +` and `_ this _`.
 """
 
-import re
 from collections import defaultdict
+from itertools import pairwise
 
+from jethro.languages.scripts import has_unspaced, is_cjk
 from jethro.pair import Pair
 
 _SPACED_IN_FRENCH = frozenset(";:!?%")
-_NO_BREAK_SPACE = re.compile(r"(?<![^\s(])([^\s(]+)([\xa0\u202f])(?=(\S+))")
 
 
 def gaps_between(tokens: list[str], text: str) -> list[str]:
@@ -40,14 +40,13 @@ def copy_spacing(
     return gaps
 
 
-def keep_no_break_spaces(source: str, target: str) -> str:
-    """Engines make them plain. Those after a number or before a symbol are found again by that neighbour."""
-    for before, space, after in _NO_BREAK_SPACE.findall(source) if not source.isascii() else ():
-        if before[-1].isdigit() or not is_word(before):
-            target = re.sub(rf"(?<!\w)({re.escape(before)}) ", rf"\1{space}", target, count=1)
-        elif after[0].isdigit() or not is_word(after):
-            target = re.sub(rf" (?={re.escape(after.rstrip('.,') or after)}(?!\w))", space, target, count=1)
-    return target
+def close_unspaced(tokens: list[str], gaps: list[str]) -> list[str]:
+    """Take out the spaces that a model for Chinese, Japanese or Thai writes between its words."""
+    edges = ((before[-1], after[0]) for before, after in pairwise(tokens))
+    return [
+        "" if any(map(is_cjk, edge)) or all(map(has_unspaced, edge)) else gap
+        for edge, gap in zip(edges, gaps, strict=True)
+    ]
 
 
 def _symbol_places(tokens: list[str]) -> defaultdict[str, list[int]]:
@@ -59,7 +58,8 @@ def _symbol_places(tokens: list[str]) -> defaultdict[str, list[int]]:
 
 
 def _alike(one: str, other: str) -> bool:
-    return one == other or (is_word(one) and is_word(other))
+    """Whether a symbol is spaced from the one as from the other."""
+    return one == other or (is_word(one) and is_word(other) and not has_unspaced(one + other))
 
 
 def is_word(token: str) -> bool:

@@ -14,13 +14,13 @@ from jethro_parser.document.model import Copy, Document, Passage
 from jethro_parser.document.patterns import repeated
 from jethro_parser.formats.source import Source
 from jethro_parser.formats.text.lines import Line, detect_width, measure_width, read_lines
+from jethro_parser.formats.text.wrapping import join_lines, wrap
 
 # A tab or a wide gap separates columns, which are translated apart so that the gap survives.
 _CELL = regex.compile(r"\S++" + repeated(r"[^\S\t]{1,2}\S++") + "?")
 _NEWLINES = ("\n", "\r\n", "\r")
 _NOT_PROSE = re.compile(r"\||\d --> \d|^(?:\$ |\./)| --[a-z-]+=")  # a table's row, a subtitle's times, a command
 _FIELD = re.compile(r"[A-Z][\w-]{1,20}: ")  # as in the head of a mail
-_BROKEN_COMPOUND = re.compile(r"\w-$")
 # A paragraph is released whole, so a very long one is ended at the next line that ends a sentence,
 # and one with no such line is ended anyway.
 _LONG_PARAGRAPH_LINES, _MAX_PARAGRAPH_LINES = 100, 1000
@@ -68,7 +68,8 @@ def _wrapped_passages(source: str, width: int, forced: bool) -> Iterator[Passage
         if len(paragraph) == 1 and not (first.has_stop and first.width <= width and _is_prose(first)):
             yield from _cells(first)
         else:
-            yield Passage(first.start, paragraph[-1].end, _join(paragraph), partial(_wrap, paragraph, width, newline))
+            text = join_lines([line.text for line in paragraph])
+            yield Passage(first.start, paragraph[-1].end, text, partial(_wrap, paragraph, width, newline))
 
 
 def _paragraphs(lines: Iterable[Line], width: int, forced: bool) -> Iterator[list[Line]]:
@@ -106,25 +107,10 @@ def _is_prose(line: Line) -> bool:
     return any(map(str.isalnum, line.text)) and not _NOT_PROSE.search(line.text) and bool(_CELL.fullmatch(line.text))
 
 
-def _join(paragraph: list[Line]) -> str:
-    parts = [paragraph[0].text]
-    for previous, line in pairwise(paragraph):
-        parts += "" if _BROKEN_COMPOUND.search(previous.text[-2:]) else " ", line.text
-    return "".join(parts)
-
-
 def _wrap(
     paragraph: list[Line], width: int, newline: str, translation: str, _marks: Sequence[Mark], _copy: Copy
 ) -> str:
     first = paragraph[0]
     margin = len(first.indent) + len(first.bullet)
     indent = paragraph[1].indent if len(paragraph) > 1 else first.indent + " " * len(first.bullet)
-    lines = textwrap.wrap(
-        translation,
-        width,
-        initial_indent=" " * margin,
-        subsequent_indent=indent,
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
-    return newline.join(lines)[margin:]
+    return newline.join(wrap(translation, width, " " * margin, indent))[margin:]

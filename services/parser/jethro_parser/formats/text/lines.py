@@ -5,7 +5,11 @@ from collections.abc import Iterable, Iterator
 from itertools import islice, pairwise
 from typing import NamedTuple
 
+import regex
+
+from jethro.languages.scripts import SOUTHEAST_ASIAN, has_unspaced
 from jethro_parser.document.model import LINE_BREAK
+from jethro_parser.formats.text.wrapping import count_columns
 
 _MARGIN = re.compile(
     r"""
@@ -18,13 +22,16 @@ _MARGIN = re.compile(
     """,
     re.VERBOSE,
 )
-_STOP = re.compile(r"""[.!?…:]["'”’»)\]]*$""")
-_UNFINISHED = re.compile(r"(?:,| [a-zà-ÿ]{1,3})$")
+_STOP = re.compile(r"""[.!?…:。！？：।؟]["'”’»)\]」』）]*$""")
+_UNFINISHED = re.compile(r"(?:[,，、،]| [a-zà-ÿ]{1,3})$")
+_CASELESS = regex.compile(r"\p{Lo}")
+_WITHOUT_STOPS = re.compile(f"[{SOUTHEAST_ASIAN}]")
 
 _MIN_WIDTH, _MAX_WIDTH = 30, 160
 _CUSTOMARY_WIDTHS = range(50, 81)
 _OVERHANG = 1.15  # how far past the width a wrapped line may still go
 _SAMPLE_LINES = 20_000
+_UNSPACED_WORD_COLUMNS = 4
 
 
 class Line(NamedTuple):
@@ -40,7 +47,7 @@ class Line(NamedTuple):
 
     @property
     def width(self) -> int:
-        return len(self.indent) + len(self.bullet) + len(self.text)
+        return len(self.indent) + len(self.bullet) + count_columns(self.text)
 
     @property
     def has_stop(self) -> bool:
@@ -48,11 +55,15 @@ class Line(NamedTuple):
 
     def runs_into(self, following: "Line") -> bool:
         """Whether the break between the two is plainly inside a sentence."""
-        return not self.has_stop and (following.text[:1].islower() or _UNFINISHED.search(self.text[-4:]) is not None)
+        first = following.text[:1]
+        return not self.has_stop and bool(
+            first.islower() or _UNFINISHED.search(self.text[-4:]) or _CASELESS.match(first)
+        )
 
     def is_full(self, following: "Line", width: int) -> bool:
         """Whether the next word would not have fitted. People wrap raggedly, so nearly is enough."""
-        return self.width + 1 + len(following.text.split(maxsplit=1)[0]) > 0.85 * width
+        word = following.text.split(maxsplit=1)[0]
+        return self.width + 1 + (_UNSPACED_WORD_COLUMNS if has_unspaced(word) else len(word)) > 0.85 * width
 
 
 def read_lines(source: str) -> Iterator[Line]:
@@ -108,6 +119,10 @@ def _blocks(lines: Iterable[Line]) -> list[list[Line]]:
 def _breaks_inside_sentences(block: list[Line]) -> list[tuple[Line, Line]]:
     """Lines that never come to a stop are a list, not a sentence."""
     last_stop = max((index for index, line in enumerate(block) if line.has_stop), default=0)
+    if block and _WITHOUT_STOPS.search(block[0].text):  # Thai has no stops, so only an even margin shows wrapping
+        widths = [line.width for line in block]
+        is_even = len(block) > 2 and min(widths[:-1]) >= 0.85 * max(widths) > widths[-1]
+        last_stop = len(block) if is_even else 0
     breaks = pairwise(block[: last_stop + 1])
     return [(line, following) for line, following in breaks if line.width >= _MIN_WIDTH and line.runs_into(following)]
 

@@ -1,0 +1,126 @@
+"""How each language writes numbers, months and times of day.
+
+The facts are CLDR's, through Babel and ICU. Each is loaded when a language first needs it, and then kept.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from decimal import Decimal
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from jethro.languages.tags import primary_language, subtags
+
+if TYPE_CHECKING:
+    from babel import Locale
+
+_LANGUAGES_KEPT = 256
+_PLAIN_MARKS = str.maketrans("٫٬：．－−", ".,:.--")
+_FULL_WIDTH_OFFSET = 0xFEE0
+_UNUSUAL = re.compile(r"[^\D0-9]|[Ａ-Ｚａ-ｚ]")
+
+# In use, but not in CLDR. The values are powers of ten.
+_MORE_SCALES = {
+    "ar": {"بليون": 9, "تريليون": 12, "مليارات": 9, "الف": 3},
+    "cs": {"tis": 3, "mil": 6},
+    "en": {"hundred": 2, "lakh": 5, "crore": 7, "mn": 6, "mln": 6, "bn": 9, "tn": 12, "trn": 12},
+    "es": {"millardo": 9},
+    "hi": {"हजार": 3, "मिलियन": 6, "बिलियन": 9},
+    "pt": {"milhões": 6, "bilhões": 9, "bilhão": 9},
+}
+_MORE_NUMBER_WORDS = {
+    "cs": {"jedn": 1, "dvou": 2, "dvěma": 2, "tří": 3, "třem": 3, "čtyř": 4, "pěti": 5, "osmi": 8, "deseti": 10},
+    "en": {"once": 1, "both": 2, "couple": 2, "double": 2, "pair": 2, "twice": 2, "triple": 3, "trio": 3}
+    | {"decade": 10, "dozen": 12, "century": 100},
+    "hu": {"két": 2},
+}
+_GENDERS = "", "-masculine", "-feminine", "-neuter"
+_CASES = "genitive", "dative", "ablative", "instrumental"
+_RULE_SETS = (
+    *(f"{kind}{gender}" for kind in ("cardinal", "ordinal") for gender in _GENDERS),
+    *(f"cardinal-masculine-{case}" for case in _CASES),
+)
+# Korean's other numerals are single syllables, which occur in every sentence.
+_KOREAN_RULE_SETS = "cardinal-native", "cardinal-native-attributive", "ordinal-native-count"
+
+
+def plain_digits(text: str) -> str:
+    """The text with ASCII in place of other digits, their separators and full-width letters. Offsets do not change."""
+    return text if text.isascii() else _UNUSUAL.sub(_plain_character, text).translate(_PLAIN_MARKS)
+
+
+@lru_cache(maxsize=_LANGUAGES_KEPT)
+def decimal_mark(language: str) -> str:
+    return str(_locale(language).number_symbols["latn"]["decimal"])
+
+
+def format_number(value: Decimal, language: str) -> str:
+    from babel.numbers import format_decimal
+
+    return format_decimal(value, locale=_locale(language), decimal_quantization=False)
+
+
+@lru_cache(maxsize=_LANGUAGES_KEPT)
+def scale_words(language: str) -> dict[str, int]:
+    """Words such as "million" and "Mrd", in small letters, with their powers of ten."""
+    scales = {}
+    for by_plural in _locale(language).compact_decimal_formats.values():
+        for patterns in by_plural.values():
+            for size, pattern in patterns.items():
+                word = re.sub(r"[0'.]", "", pattern.pattern).strip().lower()
+                if pattern.pattern.count("0") == 1 and len(word) > 1 and len(word.split()) == 1:
+                    scales[word] = len(size) - 1
+    return scales | _MORE_SCALES.get(primary_language(language), {})
+
+
+@lru_cache(maxsize=_LANGUAGES_KEPT)
+def number_words(language: str) -> dict[str, int]:
+    """The cardinals and ordinals up to 100, in small letters, with their values."""
+    from icu4py.messageformat import MessageFormat
+
+    primary, words = primary_language(language), {}
+    for rules in _KOREAN_RULE_SETS if primary == "ko" else _RULE_SETS:  # ICU passes over those that it lacks
+        spelling = MessageFormat(f"{{n,spellout,%spellout-{rules}}}", primary)
+        for value in range(101):
+            words[re.sub("[\xad\u200b]", "", spelling.format({"n": value})).lower()] = value
+    return words | _MORE_NUMBER_WORDS.get(primary, {})
+
+
+@lru_cache(maxsize=_LANGUAGES_KEPT)
+def month_names(language: str) -> dict[str, int]:
+    """Full and short names, in small letters, with their numbers."""
+    contexts = _locale(language).months.values()
+    tables = (widths[width] for widths in contexts for width in ("abbreviated", "wide"))
+    names = {name.lower().removeprefix("de ").rstrip("."): month for table in tables for month, name in table.items()}
+    return {name: month for name, month in names.items() if not any(map(str.isdigit, name))}
+
+
+def month_name(month: int, language: str) -> str:
+    return str(_locale(language).months["stand-alone"]["wide"][month])
+
+
+@lru_cache(maxsize=4 * _LANGUAGES_KEPT)
+def day_period_words(language: str, *periods: str) -> frozenset[str]:
+    """The words for such periods of the day as "noon" and "evening", in small letters and without prepositions."""
+    return frozenset(name.lower().split()[-1] for name in _day_period_names(language, periods) if len(name) > 2)
+
+
+def _day_period_names(language: str, periods: tuple[str, ...]) -> Iterator[str]:
+    for widths in _locale(language).day_periods.values():
+        for width in ("abbreviated", "wide"):
+            yield from (name for period, name in widths.get(width, {}).items() if period.rstrip("12") in periods)
+
+
+def _plain_character(match: re.Match[str]) -> str:
+    return str(unicodedata.digit(match[0])) if match[0].isdigit() else chr(ord(match[0]) - _FULL_WIDTH_OFFSET)
+
+
+@lru_cache(maxsize=_LANGUAGES_KEPT)
+def _locale(tag: str) -> "Locale":
+    """The nearest that CLDR has. A region matters: Mexico writes 1.5, and Spain 1,5."""
+    from babel import Locale, localedata
+
+    language, script, region = subtags(tag)
+    names = f"{language}_{script}_{region}", f"{language}_{region}", f"{language}_{script}", language
+    return Locale.parse(next(filter(localedata.exists, names), "root"))

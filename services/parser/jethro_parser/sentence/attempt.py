@@ -1,0 +1,107 @@
+"""One request to an engine, and the reading of its answer."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import regex
+
+from jethro.pair import Pair
+from jethro.v1 import balancer_pb2
+from jethro_parser.dialects import Dialect
+from jethro_parser.document.marks import OBJECT, WORD
+from jethro_parser.document.offsets import Link, Range, Substitution, follow, reverse
+from jethro_parser.sentence.alignment import locate
+from jethro_parser.sentence.numbers import find_damaged
+from jethro_parser.sentence.placeholders import Masked, Span
+from jethro_parser.sentence.spacing import keep_no_break_spaces
+
+# No engine may add a line, a column or an atom to the document, or a character that XML cannot carry.
+_LAYOUT = regex.compile(rf"[\x00-\x1F\x7F-\x9F\u2028\u2029\uFFFE\uFFFF{WORD}{OBJECT}]+")
+
+
+class Version(NamedTuple):
+    """One rendering of a sentence."""
+
+    text: str
+    links: list[Link]  # the word alignment
+    spans: list[Link]  # where the protected spans and the terms went
+
+
+class Attempt:
+    """`force` gives the engine the translations of terms. `breaks` are offsets at which it is shown a space."""
+
+    def __init__(
+        self,
+        text: str,
+        spans: list[Span],
+        dialect: Dialect,
+        align: bool,
+        force: bool = False,
+        breaks: Sequence[int] = (),
+    ) -> None:
+        self._text = text
+        self._spans = spans
+        self._masked = Masked(text, spans, dialect.protector, breaks)
+        self._prepared = dialect.prepare(self._masked.text)
+        self.request = balancer_pb2.SourceSentence(text=self._prepared.text, align=align)
+        self._forced: list[str] = []
+        if force and any(span.is_term for span in spans):
+            self._force_terms(dialect)
+
+    def _force_terms(self, dialect: Dialect) -> None:
+        """Send the terms' translations: an engine that knows them fits the words around them better."""
+        for match in dialect.protector.placeholder.finditer(self._prepared.text):
+            span = self._masked.spans.get(match[1])
+            if not (span and span.is_term):
+                continue
+            if forced := dialect.force(self._prepared.text, *match.span(), span.translation):
+                self.request.forced.add(start=match.start(), end=match.end(), translation=forced)
+                self._forced.append(match[1])
+
+    def read(self, answer: balancer_pb2.Answer | balancer_pb2.Candidate) -> Version | None:
+        """The answer as ordinary text with its spans put back, or None if one of them is damaged."""
+        given = _LAYOUT.sub(" ", answer.text).strip()
+        if self._forced and "translation=" in given:  # moses2 takes the markup for words
+            return None
+        if given.split() == self._prepared.text.split():  # restoring a copy could only change it
+            restored, words = self._masked.text, self._prepared.words
+        else:
+            restored, words = self._prepared.restore(given, answer.alignment)
+            restored = keep_no_break_spaces(self._masked.text, restored)
+        unmasked = self._masked.unmask(restored, self._forced)
+        if unmasked is None:
+            return None
+        links = []
+        if self.request.align and answer.alignment:
+            back = reverse(self._masked.moves)
+            sources = [follow(back, *word) for word in locate(self._prepared.words, self._masked.text)]
+            targets = [follow(unmasked.moves, *word) for word in locate(words, restored)]
+            pairs = zip(answer.alignment[::2], answer.alignment[1::2], strict=False)
+            links = [Link(sources[i], targets[j]) for i, j in pairs if i < len(sources) and j < len(targets)]
+            links = _with_spans(links, unmasked.spans)
+        return Version(unmasked.text, links, unmasked.spans)
+
+    def damaged(self, version: Version, pair: Pair) -> list[Span]:
+        translation = blank(version.text, [span.target for span in version.spans])
+        return find_damaged(blank(self._text, self._spans), translation, pair)
+
+    def alternatives(self, answer: balancer_pb2.Answer, pair: Pair) -> Iterator[tuple[Version, float]]:
+        for candidate in answer.candidates:
+            version = self.read(candidate)
+            if version and version.text and not self.damaged(version, pair):
+                yield version, candidate.score
+
+
+def error_in(answer: balancer_pb2.Answer) -> str:
+    return "" if _LAYOUT.sub("", answer.text).strip() else answer.error or "the engine gave an empty translation"
+
+
+def blank(text: str, ranges: Sequence[Span | Range]) -> str:
+    zeros = [(each[0], each[1], "\0" * (each[1] - each[0])) for each in ranges]
+    return Substitution(text, zeros).text if zeros else text
+
+
+def _with_spans(links: list[Link], spans: list[Link]) -> list[Link]:
+    """Replace the engine's links for the spans, since where they went is known for certain."""
+    sources, targets = {span.source for span in spans}, {span.target for span in spans}
+    return sorted({link for link in links if link.source not in sources and link.target not in targets} | {*spans})
