@@ -137,6 +137,7 @@ def _number(match: regex.Match[str], language: str) -> Literal:
     value = canonical(_digits(spelling, language))
     if match["ordinal"]:
         return Literal(start, end, Kind.ORDINAL, spelling, (value,))
+    values: tuple[str, ...]
     if value.count(".") < 2 and (scaled := read_scale(text, start, end, Decimal(value), language)):
         values = (scaled.value, value) if scaled.is_doubtful else (scaled.value,)
         return Literal(

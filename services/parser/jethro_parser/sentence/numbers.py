@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Callable
 from decimal import Decimal
 from functools import cached_property
+from itertools import pairwise
 
 from jethro.languages.numbers import format_number, month_name, plain_digits
 from jethro.languages.scripts import is_unspaced
@@ -25,7 +26,7 @@ _MONTHS = frozenset(map(str, range(1, 13)))
 _MONTH_SIGN = re.compile(r"\s?[月월]")
 _PROPER_NAME = re.compile(r"[a-z]?(?:[A-Z][a-z]*)+")  # as YouTube and iPhone are, and getValue and B52 are not
 _SURNAME = re.compile(r"(?:Ma?c|D[aeiu]|L[ae]|Van)[A-Z][a-z]+")
-_RANGE = re.compile(r"\s?(?:[-–~〜～]|[^\W\d]{1,5}\s?)\s?[$€£¥]?")  # what joins the ends of "5 to 10 million"
+_RANGE = re.compile(r"\s?(?:[-–~〜～]|[^\W\d]{1,5})\s?[$€£¥]?")  # what joins the ends of "5 to 10 million"
 
 
 def hide_literals(prose: str, pair: Pair) -> list[Span]:
@@ -51,7 +52,7 @@ class _Text:
     def __init__(self, text: str, language: str, literals: list[Literal]) -> None:
         self.text = text
         self.language = language
-        self.literals = _share_scales(literals, text)
+        self.literals = _complete_ranges(literals, text)
         self.unmatched = list(self.literals)
         self.times = Times(text, language)
 
@@ -151,15 +152,19 @@ def _has_same_value(literal: Literal, other: Literal) -> bool:
     return any(value in other.values for value in literal.values)
 
 
-def _share_scales(literals: list[Literal], text: str) -> list[Literal]:
-    """The 5 of "5 to 10 million" may be five million."""
-    shared = list(literals)
-    for index, (first, second) in enumerate(zip(literals, literals[1:], strict=False)):
+def _complete_ranges(literals: list[Literal], text: str) -> list[Literal]:
+    """The 5 of "5 to 10 million" may be five million, and the 8 of "8-10 pm" is a time."""
+    completed = list(literals)
+    for index, (first, second) in enumerate(pairwise(literals)):
         is_plain = first.kind in (Kind.NUMBER, Kind.MONTH) and not first.power and first.values[0].count(".") < 2
-        if second.power and is_plain and _RANGE.fullmatch(text, first.end, second.start):
+        if not is_plain or not _RANGE.fullmatch(text, first.end, second.start):
+            continue
+        if second.power:
             scaled = Decimal(first.values[0]).scaleb(second.power)
-            shared[index] = first._replace(values=(*first.values, f"{scaled:f}"))
-    return shared
+            completed[index] = first._replace(values=(*first.values, f"{scaled:f}"))
+        elif second.kind is Kind.TIME and first.clock:
+            completed[index] = first._replace(kind=Kind.TIME)
+    return completed
 
 
 def _may_be_respelt(name: str, target: _Text) -> bool:

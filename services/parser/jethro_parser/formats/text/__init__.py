@@ -1,10 +1,8 @@
 """Plain text: one passage to a line, or to a hard-wrapped paragraph."""
 
 import re
-import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import pairwise
 
 import regex
 
