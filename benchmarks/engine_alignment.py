@@ -74,7 +74,9 @@ def main(name: str, data: str, every: int) -> None:
     aligner, found, total = SureLinks(pairs), Counter(), 0
     for source, target in pairs[::every]:
         sure = set(aligner.links(source, target))
-        source_tokens, words = model.vocabulary.encode_words(source.split())
+        spellings = list(map(model.vocabulary.source.encode, source.split()))
+        source_tokens = [token for tokens in spellings for token in tokens]
+        words = [range(word, word + 1) for word, tokens in enumerate(spellings) for _ in tokens]
         target_tokens = [token for word in target.split() for token in model.vocabulary.target.encode(word)]
         pieces = list(map(model.vocabulary.spell, target_tokens))
         total += len(sure)

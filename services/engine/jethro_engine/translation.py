@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-Links = frozenset[tuple[int, int]]  # a source word and a target word, each counted between white space, from 0
+Links = frozenset[tuple[int, int]]  # a source word and a target word, as `aligned_words` counts them
 
 
 @dataclass(frozen=True)

@@ -1,31 +1,35 @@
-"""Where words begin and end inside a run of characters."""
+"""Where a phrase or a placeholder begins and ends as a whole word, in scripts with spaces and without."""
 
 import re
 
 from jethro.languages.scripts import UNSPACED
+from jethro.moses_protocol.placeholder import PLACEHOLDER_STEM
 
-# Digits that a translation keeps however it writes the number. It may spell out "2,500", or shorten "1990s".
-LONG_NUMBER = re.compile(r"[1-9][0-9]+[1-9](?![0-9]*['’]?s)")
-# One that a translation may spell out, but in which the model can also miscount the zeros.
-ROUND_NUMBER = re.compile(r"(?<![0-9])[1-9][0-9]{0,20}(?:[., \xa0][0-9]{3}){0,8}(?<=000)(?![0-9])")
+PLACEHOLDER = re.compile(rf"{PLACEHOLDER_STEM}[0-9]+")
+HANGUL = "\uac00-\ud7a3"
 
-_LETTER = rf"[^\W{UNSPACED}]"  # one that joins its neighbours into a word
-_START = re.compile(rf"(?<!{_LETTER})")
+_UNSPACED = re.compile(f"[{UNSPACED}]")
+_START = re.compile(rf"(?<![^\W{UNSPACED}])")
+_END = rf"(?![^\W{UNSPACED}{HANGUL}])"  # Korean joins its particles to a word
 
 
 def whole_phrase(phrase: str) -> re.Pattern[str]:
-    return re.compile(rf"{_START.pattern}{re.escape(phrase)}(?!{_LETTER})")
+    """A pattern for the phrase where it is not part of a longer word. A placeholder may take a prefix or an ending."""
+    if PLACEHOLDER.fullmatch(phrase):
+        return re.compile(rf"(?<![A-Za-z0-9_]){phrase}(?![0-9])")
+    start, end = "" if has_unspaced(phrase[0]) else _START.pattern, "" if has_unspaced(phrase[-1]) else _END
+    return re.compile(start + re.escape(phrase) + end)
 
 
 def starts_word(text: str, offset: int) -> bool:
-    return bool(_START.match(text, offset))
+    return bool(_START.match(text, offset)) or has_unspaced(text[offset : offset + 1])
+
+
+def has_unspaced(text: str) -> bool:
+    """Whether any character is of a script that puts no spaces between words."""
+    return bool(_UNSPACED.search(text))
 
 
 def needs_no_space(character: str) -> bool:
-    """Whether a word may follow the character directly, as in Chinese."""
-    return bool(re.fullmatch(rf"[{UNSPACED}、。，：；！？「（]", character))
-
-
-def word_at(text: str, offset: int) -> int:
-    """Counted between white space, from 0."""
-    return len(text[: offset + 1].split()) - 1
+    """Whether a word may touch the character, as it may a Chinese letter or punctuation mark."""
+    return has_unspaced(character) or "\u3001" <= character <= "\u301f" or "\uff01" <= character <= "\uff1f"

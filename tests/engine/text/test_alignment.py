@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pytest
 
+from jethro.moses_protocol.aligned_words import aligned_words
 from jethro_engine.search.beam import SearchSettings
 from jethro_engine.search.query import Found
 from jethro_engine.text.translator import Translator
@@ -13,7 +14,7 @@ from jethro_engine.translation import Options
 
 
 def linked_words(text, translation):
-    source, target = re.sub("<[^>]*>", "", text).split(), translation.text.split()
+    source, target = aligned_words(re.sub("<[^>]*>", "", text)), aligned_words(translation.text)
     return {f"{source[s].strip('.,')}={target[t].strip('.,')}" for s, t in translation.links}
 
 
@@ -22,7 +23,7 @@ def linked_words(text, translation):
     [
         ("He has bought a red car yesterday.", "bought=gekauft red=rotes car=Auto yesterday=gestern"),
         ("We pay for health insurance.", "health=Krankenversicherung insurance=Krankenversicherung"),
-        ("The dog sleeps.   Mr Piñera lives in 東京.", "dog=Hund Piñera=Piñera lives=lebt 東京=東京"),
+        ("The dog sleeps.   Mr Piñera lives in 東京.", "dog=Hund Piñera=Piñera lives=lebt 東=東 京=京"),
         ("PLEASE CLOSE THE WINDOW.", "CLOSE=SCHLIESSEN WINDOW=FENSTER"),
         (
             'Open the <n translation="Meine Seite">big user panel</n> now.',
@@ -34,7 +35,7 @@ def linked_words(text, translation):
 async def test_the_real_model_links_words_to_their_translations(engine, text, expected):
     (translation,) = await engine.translate(text, Options(aligned=True, has_markup=True))
     assert set(expected.split()) <= linked_words(text, translation)
-    assert {target for _, target in translation.links} == set(range(len(translation.text.split())))
+    assert {target for _, target in translation.links} == set(range(len(aligned_words(translation.text))))
     assert await engine.translate(text, Options(has_markup=True)) == [translation._replace(links=frozenset())]
 
 

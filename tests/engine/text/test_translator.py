@@ -68,7 +68,8 @@ async def test_a_model_that_copies_loses_no_character(scripted):
     for seed in range(1500):
         dice = random.Random(seed)
         text = "".join(dice.choices(parts, k=dice.randint(1, 30)))
-        assert (await echo(text)).split() == text.split()
+        glue = "" if "東" in text else " "  # a Chinese sentence may end with no space, which German then gains
+        assert glue.join((await echo(text)).split()) == glue.join(text.split())
 
 
 @pytest.mark.parametrize(
@@ -144,7 +145,7 @@ async def test_a_round_number_keeps_its_zeros_or_is_spelt_out(scripted):
 
 
 def test_capitals_in_other_scripts():
-    assert not is_in_capitals("他说NATO将在明天开会。")
+    assert not is_in_capitals("他说NATO将在明天开会。", "zh")
     assert to_capitals("bilgi için", "FOR INFORMATION", "tr") == "BİLGİ İÇİN"
 
 

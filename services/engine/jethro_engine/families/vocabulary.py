@@ -2,7 +2,9 @@
 
 import codecs
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
@@ -41,6 +43,17 @@ class Pieces:
             return False
         return bool(self._model.decode(self._model.encode(word)) == word)
 
+    def unspellable(self, text: str) -> set[str]:
+        """The characters to take out of a text without spaces, so that the model can spell all that is left."""
+        if self.can_spell(text):
+            return set()
+        suspects = {character for character in set(text) if not self.can_spell(character)}
+        known = "".join(piece for piece in self._model.encode(text, out_type=str) if piece in self.ids)
+        counts, known_counts = Counter(text), Counter(known)
+        unknown = {character for character in suspects if known_counts[character] != counts[character]}
+        rest = text.translate(dict.fromkeys(map(ord, unknown), " ")).split()
+        return unknown if all(map(self.can_spell, rest)) else suspects
+
     def has_piece(self, character: str) -> bool:
         return character in self._letters
 
@@ -70,6 +83,23 @@ class Pieces:
             if piece in self.ids and not (model.is_control(own) or model.is_unknown(own) or self.ids[piece] in special)
         }
 
+    def spell(self, token: int) -> str:
+        """A token by itself, with a space if it starts a word. A byte is written like `<0xE2>`."""
+        return self._spellings.get(token, GAP)
+
+    def spell_each(self, tokens: Sequence[int]) -> list[str]:
+        """The characters that each token adds. Of the bytes of one character, the last adds it."""
+        if (bytes_ := self.bytes).keys().isdisjoint(tokens):
+            return list(map(self.spell, tokens))
+        decode = codecs.getincrementaldecoder("utf-8")("replace").decode
+        added = (decode(bytes([bytes_[t]])) if t in bytes_ else decode(b"", True) + self.spell(t) for t in tokens)
+        return [characters.replace("\N{REPLACEMENT CHARACTER}", GAP) for characters in added]
+
+    @cached_property
+    def _spellings(self) -> dict[int, str]:
+        spellings = {token: piece.replace(_SPACE, " ") for piece, token in self.ids.items()}
+        return spellings | {self.ids[piece]: "" for piece in _CONTROLS if piece in self.ids} | {self.ids["<unk>"]: GAP}
+
 
 class Frame(NamedTuple):
     """The tokens that a family puts around a source text: a task's prefix, a language's token, the end token."""
@@ -84,35 +114,17 @@ class Vocabulary:
         self.target = target
         self.text_span = slice(len(frame.before), -len(frame.after) or None)  # where a text's tokens lie in its frame
         self._frame = frame
-        self._spellings = {token: piece.replace(_SPACE, " ") for piece, token in target.ids.items()}
-        self._spellings |= {target.ids[piece]: "" for piece in _CONTROLS if piece in target.ids}
-        self._spellings[target.ids["<unk>"]] = GAP
 
     def encode(self, text: str) -> list[int]:
         """A source text's own tokens."""
-        return self.encode_words(text.split())[0]
-
-    def encode_words(self, words: Sequence[str]) -> tuple[list[int], list[int]]:
-        """The tokens of the words, and the word of each token."""
-        spellings = [self.source.encode(word) for word in words]
-        return list(chain(*spellings)), [index for index, tokens in enumerate(spellings) for _ in tokens]
+        return [token for word in text.split() for token in self.source.encode(word)]
 
     def frame(self, tokens: Sequence[int]) -> list[int]:
         """The model's whole input for a text's tokens."""
         return [*self._frame.before, *tokens, *self._frame.after]
 
     def decode(self, tokens: Sequence[int]) -> str:
-        return " ".join("".join(self.spell_each(tokens)).split())
+        return " ".join("".join(self.target.spell_each(tokens)).split())
 
     def spell(self, token: int) -> str:
-        """A target token by itself, with a space if it starts a word. A byte is written like `<0xE2>`."""
-        return self._spellings.get(token, GAP)
-
-    def spell_each(self, tokens: Sequence[int]) -> list[str]:
-        """The characters that each target token adds. Of the bytes of one character, the last adds it."""
-        bytes_ = self.target.bytes
-        if bytes_.keys().isdisjoint(tokens):
-            return list(map(self.spell, tokens))
-        decode = codecs.getincrementaldecoder("utf-8")("replace").decode
-        added = (decode(bytes([bytes_[t]])) if t in bytes_ else decode(b"", True) + self.spell(t) for t in tokens)
-        return [characters.replace("\N{REPLACEMENT CHARACTER}", GAP) for characters in added]
+        return self.target.spell(token)

@@ -30,7 +30,7 @@ class Constraint:
         self._steps = {phrase: _steps(phrase, vocabulary) for phrase, _ in self._phrases}
 
     def progress(self, tokens: Tokens) -> Progress:
-        spellings = self._vocabulary.spell_each(tokens)
+        spellings = self._vocabulary.target.spell_each(tokens)
         text, unmet = "".join(spellings), []
         for phrase, pattern in self._phrases:
             text, is_met = pattern.subn("_", text, 1)  # so that no other phrase counts the same words
@@ -65,7 +65,7 @@ def _written(text: str, phrase: str) -> int:
 def _steps(phrase: str, vocabulary: Vocabulary) -> list[list[int]]:
     """The tokens to write next, for each count of `_written`: the usual piece if one starts there, or a character."""
     tokens = [token for word in phrase.split() for token in vocabulary.target.encode(word)]
-    starts = accumulate(map(len, vocabulary.spell_each(tokens)), initial=0)
+    starts = accumulate(map(len, vocabulary.target.spell_each(tokens)), initial=0)
     usual = {start: [t] for start, t in zip(starts, tokens, strict=False) if t not in vocabulary.target.bytes}
     return [usual.get(i) or vocabulary.target.encode_character(letter) for i, letter in enumerate(f" {phrase}")]
 

@@ -1,37 +1,77 @@
-"""From attention between tokens to links between words."""
+"""From attention between tokens to links between words, and how links follow a text that is rewritten."""
 
-import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from jethro.moses_protocol.aligned_words import ALIGNED_WORD
 from jethro_engine.network.operations import Floats
 from jethro_engine.translation import Links
 
 _SECOND_LINK = 0.25  # the share of a token's attention that links a source word which no target word chose
 
 
-def link_words(attention: Floats, source_words: Sequence[int], target_pieces: Sequence[str]) -> Links:
-    """Every target word gets one link, and a compound may get more.
+class Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
 
-    `attention` is `[target tokens, source tokens]`. `source_words` has the word of each source token.
+
+def link_words(attention: Floats, origins: Sequence[range], target_pieces: Sequence[str]) -> Links:
+    """Give every target word one link, or more if it is a compound.
+
+    `attention` is `[target tokens, source tokens]`. `origins` has the source words of each source token: one, or
+    several characters of a script without spaces, which are then linked together.
     """
-    # A token that draws attention from everywhere, such as the last, says less about any one word.
+    groups = {origin: number for number, origin in enumerate(dict.fromkeys(origins))}
+    # Discount a source token that draws attention from everywhere, such as the last: it says little about any word.
     evened = attention / np.sqrt(attention.sum(axis=0) + 1e-30)
-    by_word = evened @ np.eye(max(source_words) + 1, dtype=np.float32)[list(source_words)]
+    by_word = evened @ np.eye(len(groups), dtype=np.float32)[[groups[origin] for origin in origins]]
     shares = by_word / (by_word.sum(axis=1, keepdims=True) + 1e-30)
     words = _tokens_by_word(target_pieces)
     links = {(int(np.square(by_word[tokens]).sum(axis=0).argmax()), target) for target, tokens in enumerate(words)}
     peaks = np.array([shares[tokens].max(axis=0) for tokens in words])
-    for source in set(source_words) - {source for source, _ in links}:
+    for source in set(groups.values()) - {source for source, _ in links}:
         if peaks[:, source].max() >= _SECOND_LINK:
             links.add((source, int(peaks[:, source].argmax())))
-    return frozenset(links)
+    words_of = list(groups)
+    return frozenset((source, target) for group, target in links for source in words_of[group])
+
+
+def rewrite(text: str, edits: Sequence[Edit]) -> tuple[str, list[range]]:
+    """Apply edits, which are in order. Return the new text, and for each old word the new words that it became."""
+    new = ""
+    spans: list[tuple[int, int]] = []  # where each old character went
+    for start, end, replacement in (*edits, Edit(len(text), len(text), "")):
+        kept = text[len(spans) : start]
+        spans += ((offset, offset) for offset in range(len(new), len(new) + len(kept)))
+        new += kept
+        spans += [(len(new), len(new) + len(replacement) - 1)] * (end - start)
+        new += replacement
+    words = word_numbers(new)
+    old_words = (word.span() for word in ALIGNED_WORD.finditer(text))
+    return new, [range(words[spans[start][0]], words[spans[end - 1][1]] + 1) for start, end in old_words]
+
+
+def rewrite_target(text: str, links: Links, edits: Sequence[Edit]) -> tuple[str, Links]:
+    if not edits:
+        return text, links
+    text, moves = rewrite(text, edits)
+    return text, frozenset((source, new) for source, old in links for new in moves[old])
+
+
+def word_numbers(text: str) -> list[int]:
+    """For each character, the number of its word. White space belongs to the word after it."""
+    numbers: list[int] = []
+    for number, word in enumerate(ALIGNED_WORD.finditer(text)):
+        numbers += [number] * (word.end() - len(numbers))
+    return numbers
 
 
 def _tokens_by_word(pieces: Sequence[str]) -> list[list[int]]:
-    """Punctuation is left out where it can be, since it follows the sentence and not the word that it clings to."""
+    """The tokens of each word, less those of punctuation, whose attention follows the sentence and not the word."""
     text = "".join(pieces)
     owners = [token for token, piece in enumerate(pieces) for _ in piece]
-    words = (range(*word.span()) for word in re.finditer(r"\S+", text))
+    words = (range(*word.span()) for word in ALIGNED_WORD.finditer(text))
     return [sorted({owners[i] for i in word if text[i].isalnum()} or {owners[i] for i in word}) for word in words]

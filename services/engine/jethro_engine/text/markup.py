@@ -6,9 +6,9 @@ Each span travels through the engine as a mark, one private-use character, which
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
 
 from jethro_engine.errors import MarkupError
+from jethro_engine.text.alignment import Edit, rewrite, rewrite_target
 from jethro_engine.translation import Translation
 
 MAX_SPANS = 1000
@@ -32,9 +32,10 @@ class Marked:
         """Write the forced words for their marks. Every word of a span links to every word of its translation."""
         if not self.targets:
             return translation
-        sources, targets = _word_ranges(self.text, self.sources), _word_ranges(translation.text, self.targets)
-        links = frozenset((s, t) for i, j in translation.links for s in sources[i] for t in targets[j])
-        return translation._replace(text=translation.text.translate(str.maketrans(self.targets)), links=links)
+        _, sources = rewrite(self.text, _expansions(self.text, self.sources))
+        links = frozenset((new, target) for old, target in translation.links for new in sources[old])
+        text, links = rewrite_target(translation.text, links, _expansions(translation.text, self.targets))
+        return translation._replace(text=text, links=links)
 
 
 def parse_markup(markup: str) -> Marked:
@@ -77,8 +78,6 @@ def _unescape(text: str) -> str:
     return _REFERENCE.sub(character, text)
 
 
-def _word_ranges(text: str, expansions: Mapping[str, str]) -> list[range]:
-    """For each word, the words that it becomes when its marks are written out."""
-    table = str.maketrans(dict(expansions))
-    counts = (len(word.translate(table).split()) for word in text.split())
-    return [range(*ends) for ends in pairwise(accumulate(counts, initial=0))]
+def _expansions(text: str, words: Mapping[str, str]) -> list[Edit]:
+    """The edits that write out each mark's words."""
+    return [Edit(offset, offset + 1, words[mark]) for offset, mark in enumerate(text) if mark in words]

@@ -1,177 +1,177 @@
-"""Carries words that the model cannot spell past it, by giving it stand-ins that it can."""
+"""Rewrites a text so that the model can read all of it. What it cannot spell is hidden behind a placeholder.
+
+A placeholder costs grammar, since the words around it cannot agree with it. So what the model can read is hidden
+only on a second attempt, a wary one, after the model has spoilt it.
+"""
 
 import re
-import unicodedata
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 from itertools import count, groupby
 
-from jethro.languages.scripts import UNSPACED
+import regex
+
+from jethro.languages.tags import ENGLISH, subtags
+from jethro.moses_protocol.aligned_words import aligned_words
 from jethro.moses_protocol.placeholder import PLACEHOLDER_STEM
 from jethro_engine.families.vocabulary import Vocabulary
-from jethro_engine.translation import Links
-from jethro_engine.words import LONG_NUMBER, ROUND_NUMBER, whole_phrase, word_at
+from jethro_engine.text.masked import Masked
+from jethro_engine.text.numbers import SCALE_CHARACTERS, has_fragile_number
+from jethro_engine.text.respelling import respell, with_plain_typography
+from jethro_engine.words import HANGUL, PLACEHOLDER, has_unspaced
 
 _LONGEST_WORD = 60  # anything longer is data, which the model would garble
 
-_TYPOGRAPHY = str.maketrans(
-    dict.fromkeys("‘’‚‛‹›′´ʼ", "'")
-    | dict.fromkeys("“”„‟«»″", '"')
-    | dict.fromkeys("‐‑‒–—―−", "-")
-    | {chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}  # full-width forms, which no vocabulary has
-    | {"。": ".", "、": ",", "\u0e33": "\u0e4d\u0e32", "\u0eb3": "\u0ecd\u0eb2"}  # and the vowel "am" of Thai and Lao
-    | {"…": "...", "ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "\N{ZERO WIDTH SPACE}": " "}
-    | dict.fromkeys("\N{SOFT HYPHEN}\N{WORD JOINER}\N{ZERO WIDTH NO-BREAK SPACE}", "")
-)
 _CHUNK = re.compile(r"(?:(?!--)[^\s—])+|—")
-_OPENERS = "\"'‘“„«(["
-_CLOSERS = "\"'’”“»)].,;:!?…"
-_PLACEHOLDER = re.compile(rf"{PLACEHOLDER_STEM}\d+")
-_WORD = re.compile(r"\w+")
-_WORDING = re.compile(r"[^\W\d_]{2}|(?![\x00-\u058f])[^\W\d_]")  # beyond the alphabets of Europe, one letter is enough
-_UNSPACED = re.compile(f"[{UNSPACED}]")
+_OPENERS = "\"'‘“„«([（「『《，、。：；"
+_CLOSERS = "\"'’”“»)].,;:!?…）」』》，、。：；！？"
+_LETTERS = re.compile(r"[^\W\d_]+")
+_COMPOUND = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*")
+_BESIDE_A_MARK = re.compile(rf"([-/,]|(?<=[\U000f0000-\U0010ffff])[{HANGUL}]+)")
+_UNICODE_SCRIPTS = {"Hans": "Hani", "Hant": "Hani", "Jpan": "Hani Hira Kana", "Kore": "Hang Hani"}
 
 
-@dataclass
-class Masked:
-    words: list[str] = field(default_factory=list)  # what the model reads
-    origins: list[int] = field(default_factory=list)  # for each, its word in the caller's text
-    placeholders: dict[str, str] = field(default_factory=dict)  # what each of ours stands for
-    accents: dict[str, str] = field(default_factory=dict)  # spellings to restore, should the model copy the words
-    phrases: dict[str, str] = field(default_factory=dict)  # by mark: forced translations that stand in `words`
-    anchors: dict[str, int] = field(default_factory=dict)  # the caller's word for each mark of `phrases`
+def mask(
+    text: str, vocabulary: Vocabulary, forced: Mapping[str, str], language: str = ENGLISH, is_wary: bool = False
+) -> Masked:
+    """`forced` has the translation of each mark. Where it can, that stands in the source, for the model to copy.
 
-    @cached_property
-    def text(self) -> str:
-        return " ".join(self.words)
-
-    @cached_property
-    def _names(self) -> list[str]:
-        return _PLACEHOLDER.findall(self.text)
-
-    @property
-    def required(self) -> list[str]:
-        """The words that a translation must hold: forced phrases, and placeholders, ours or the caller's."""
-        return [*self.phrases.values(), *(name for name in self._names if whole_phrase(name).search(self.text))]
-
-    @property
-    def has_words(self) -> bool:
-        """Lone letters are labels or symbols, for which the model would write others."""
-        text = self.text
-        for phrase in self.phrases.values():
-            text = whole_phrase(phrase).sub("", text, 1)
-        return bool(_WORDING.search(_PLACEHOLDER.sub(" ", text)))
-
-    def unmask(self, text: str, links: Links) -> tuple[str, Links] | None:
-        """None means that the translation lost or repeated a placeholder, or lacks a forced phrase."""
-        if sorted(_PLACEHOLDER.findall(text)) != sorted(self._names):
-            return None
-        for mark, phrase in sorted(self.phrases.items(), key=lambda item: -len(item[1])):
-            places = {word_at(text, match.start()): match for match in whole_phrase(phrase).finditer(text)}
-            if not places:
-                return None
-            first = next((word for word in places if (self.anchors[mark], word) in links), min(places))
-            text = text[: places[first].start()] + mark + text[places[first].end() :]
-            links = frozenset((s, t if t < first else max(first, t - phrase.count(" "))) for s, t in links)
-        if links:
-            links = self._anchor(text, links)
-        if self.accents:
-            text = _WORD.sub(lambda word: self.accents.get(word[0], word[0]), text)
-        return _PLACEHOLDER.sub(lambda name: self.placeholders.get(name[0], name[0]), text), links
-
-    def _anchor(self, text: str, links: Links) -> Links:
-        """Marks and placeholders that occur once need no attention to tell where they went."""
-        names = [(n, s) for word, s in zip(self.words, self.origins, strict=True) for n in _PLACEHOLDER.findall(word)]
-        sources = self.anchors | {name: source for name, source in names if self._names.count(name) == 1}
-        known = {
-            (sources[symbol], target)
-            for target, word in enumerate(text.split())
-            for symbol in (*word, *_PLACEHOLDER.findall(word))
-            if symbol in sources
-        }
-        settled = {target for _, target in known}
-        return frozenset(known | {(source, target) for source, target in links if target not in settled})
-
-
-def mask(text: str, vocabulary: Vocabulary, forced: Mapping[str, str], hide_numbers_and_terms: bool = False) -> Masked:
-    """`forced` has the translation of each mark. Where it can, it stands in the source, for the model to copy.
-
-    Being wary hides those too, and long numbers. They then come through, but the words around them agree less well.
+    A wary masking also hides those, long and round numbers, and the characters that the model should have copied.
     """
-    masked, can_spell = Masked(), vocabulary.source.can_spell
-    taken = set(_PLACEHOLDER.findall(text))  # the caller may have placeholders of its own
-    names = (name for number in count(1) if (name := f"{PLACEHOLDER_STEM}{number}") not in taken)
+    return _Masker(text, vocabulary, forced, language, is_wary).mask()
 
-    @cache
-    def callers_words() -> set[str]:
-        return set(_WORD.findall(text))
 
-    def plainly(part: str) -> str:
-        composed = unicodedata.normalize("NFC", part)
-        return "".join(c if can_spell(c) else c.translate(_TYPOGRAPHY) for c in composed)
+class _Masker:
+    def __init__(self, text: str, vocabulary: Vocabulary, forced: Mapping[str, str], language: str, is_wary: bool):
+        self._text = text
+        self._source, self._target = vocabulary.source, vocabulary.target
+        self._forced = forced
+        self._language = language
+        self._is_wary = is_wary
+        self._masked = Masked()
+        self._origin = range(0)  # the caller's words that are being rewritten
+        taken = set(PLACEHOLDER.findall(text))  # the caller may have placeholders of its own
+        self._names = (name for number in count(1) if (name := f"{PLACEHOLDER_STEM}{number}") not in taken)
 
-    def is_readable(part: str) -> bool:
-        if hide_numbers_and_terms and (LONG_NUMBER.search(part) or ROUND_NUMBER.search(part)):
-            return False
-        return can_spell(part.replace(" ", "")) and (len(part) <= _LONGEST_WORD or bool(_UNSPACED.search(part)))
+    def mask(self) -> Masked:
+        for word in self._text.split():
+            if self._is_clause(word):
+                self._add_clause(word)
+            else:
+                self._advance(len(aligned_words(word)))
+                self._add(self._rewrite(word))
+            self._add(" ")
+        self._masked.copied = self._to_copy(self._masked.text)
+        return self._masked
 
-    def stand_in(word: str) -> str:
-        if word in ("‹", "›") and not can_spell(word):  # alone it is an arrow, not a quotation mark
-            return hide(word)
-        if is_readable(plain := plainly(word)):
+    def _is_clause(self, word: str) -> bool:
+        """Whether what lies between two spaces is running text in a script without them, which the model can read."""
+        return not word.isascii() and any(has_unspaced(c) and self._is_readable(c) for c in word)
+
+    def _add_clause(self, clause: str) -> None:
+        words = aligned_words(clause)
+        runs = [list(run) for _, run in groupby(words, has_unspaced)]
+        for run, following in zip(runs, [*runs[1:], [" "]], strict=True):
+            if has_unspaced(run[0]):
+                self._add_unspaced([with_plain_typography(each, self._source) for each in run], run)
+                continue
+            self._advance(1)
+            is_scaled = following[0] in SCALE_CHARACTERS and self._source.can_spell(run[0])  # X1万 would lose its size
+            self._add(run[0] if is_scaled else self._rewrite(run[0]))
+
+    def _add_unspaced(self, plain: list[str], originals: list[str]) -> None:
+        unreadable = self._source.unspellable("".join(plain))
+        if self._is_wary:
+            unreadable |= self._to_copy("".join(plain))
+        pairs = zip(plain, originals, strict=True)
+        for is_readable, run in groupby(pairs, lambda pair: unreadable.isdisjoint(pair[0])):
+            spellings, words = zip(*run, strict=True)
+            for part in spellings if is_readable else ["".join(words)]:
+                self._advance(1 if is_readable else len(words))
+                self._add(part if is_readable else self._hide(part))
+
+    def _advance(self, words: int) -> None:
+        self._origin = range(self._origin.stop, self._origin.stop + words)
+
+    def _add(self, text: str) -> None:
+        parts = self._masked.parts
+        if text[:1].isdigit() and parts and PLACEHOLDER.fullmatch(parts[-1][0]):  # or it would lengthen the name
+            text = f" {text}"
+        parts.append((text, self._origin))
+
+    def _rewrite(self, word: str) -> str:
+        return word if self._is_readable(word) else _CHUNK.sub(self._rewrite_chunk, word)
+
+    def _rewrite_chunk(self, chunk: re.Match[str]) -> str:
+        opening, word, closing = _peel(chunk[0])
+        opening, closing = (with_plain_typography(each, self._source) for each in (opening, closing))
+        if not self._is_readable(opening + closing):
+            return self._stand_in(chunk[0])
+        # What is joined to a forced span still needs translating.
+        parts = _BESIDE_A_MARK.split(word) if self._forced.keys() & word else [word]
+        return opening + "".join(map(self._stand_in, parts)) + closing
+
+    def _stand_in(self, word: str) -> str:
+        if word in ("‹", "›") and not self._source.can_spell(word):  # alone it is an arrow, not a quotation mark
+            return self._hide(word)
+        if self._is_readable(plain := with_plain_typography(word, self._source)):
             return plain
-        if (
-            not hide_numbers_and_terms
-            and (phrase := forced.get(word))
-            and _is_wording(phrase, vocabulary)
-            and is_readable(phrase)
-        ):
-            masked.phrases[word], masked.anchors[word] = phrase, origin
+        if not self._is_wary and (phrase := self._forced.get(word)) and self._is_wording(phrase):
+            self._masked.phrases[word], self._masked.anchors[word] = phrase, self._origin
             return phrase
-        # A word such as "naïve" is still worth translating. A capital suggests a name, which must survive.
-        if word.isalpha() and word.islower() and (bare := _without_accents(word)).isascii() and is_readable(bare):
-            if bare not in callers_words():
-                masked.accents[bare] = word
-            return bare
-        if any(map(can_spell, _UNSPACED.findall(word))):  # no word, but a whole clause that the model can read
-            return "".join("".join(run) if known else hide("".join(run)) for known, run in groupby(plain, is_clear))
-        return hide(word)
+        return self._respell(plain) or self._hide(word)
 
-    def is_clear(character: str) -> bool:
-        return can_spell(character) and not character.isdigit()  # a digit would lengthen a placeholder's name
+    def _respell(self, word: str) -> str | None:
+        if not _COMPOUND.fullmatch(word) or len(word) > _LONGEST_WORD:
+            return None
+        may_lower = subtags(self._language).language != ENGLISH  # there, only names have such capitals
+        unknown = [letters for letters in _LETTERS.findall(word) if not self._source.can_spell(letters)]
+        spellings = {letters: respell(letters, self._source, may_lower) or letters for letters in unknown}
+        if not self._is_readable(respelt := _LETTERS.sub(lambda match: spellings.get(match[0], match[0]), word)):
+            return None
+        self._masked.spellings |= {new: old for old, new in spellings.items() if new not in self._callers_words}
+        if respelt[0].islower() and word[0].isupper() and not self._origin.start:
+            self._masked.lost_first_capital = True
+        return respelt
 
-    def hide(word: str) -> str:
-        masked.placeholders[name := next(names)] = word
+    def _hide(self, word: str) -> str:
+        self._masked.placeholders[name := next(self._names)] = word
         return name
 
-    def replace(match: re.Match[str]) -> str:
-        opening, word, closing = _peel(match[0])
-        if not is_readable(plainly(opening + closing)):
-            return stand_in(match[0])
-        # What is joined to a forced span still needs translating.
-        parts = re.split("([-/,])", word) if forced.keys() & word else [word]
-        return plainly(opening) + "".join(map(stand_in, parts)) + plainly(closing)
+    def _is_readable(self, part: str) -> bool:
+        if self._is_wary and (has_fragile_number(part) or self._to_copy(part)):
+            return False
+        return len(part) <= _LONGEST_WORD and all(map(self._source.can_spell, part.split()))
 
-    for origin, word in enumerate(text.split()):
-        words = [word] if is_readable(word) else _CHUNK.sub(replace, word).split()
-        masked.words += words
-        masked.origins += [origin] * len(words)
-    return masked
+    def _is_wording(self, phrase: str) -> bool:
+        """Whether the model could read the phrase and write it as it is, and would not take it for a placeholder."""
+        is_writable = all(word and self._target.can_spell(word) for word in phrase.split(" "))
+        is_familiar = self._is_readable(phrase) and not self._to_copy(phrase)
+        return is_writable and is_familiar and any(map(str.isalpha, phrase)) and not PLACEHOLDER.search(phrase)
+
+    def _to_copy(self, text: str) -> set[str]:
+        """The symbols and foreign letters that the model reads as bytes. It can only copy those, or lose them."""
+        if not self._source.bytes or text.isascii():
+            return set()
+        return {c for c in _symbol_or_foreign_letter(self._language).findall(text) if not self._source.has_piece(c)}
+
+    @cached_property
+    def _callers_words(self) -> set[str]:
+        return set(re.findall(r"\w+", self._text))
 
 
-def _is_wording(phrase: str, vocabulary: Vocabulary) -> bool:
-    """Whether the model could write the phrase as it is, and it would not be taken for a placeholder."""
-    is_writable = all(word and vocabulary.target.can_spell(word) for word in phrase.split(" "))
-    return is_writable and any(map(str.isalpha, phrase)) and not _PLACEHOLDER.search(phrase)
+@lru_cache(maxsize=256)
+def _symbol_or_foreign_letter(language: str) -> regex.Pattern[str]:
+    script = subtags(language).script or "Latn"
+    own = "".join(rf"\p{{scx={each}}}" for each in _UNICODE_SCRIPTS.get(script, script).split())
+    try:
+        return regex.compile(rf"\p{{S}}|(?![{own}\p{{Lm}}])\p{{L}}")
+    except regex.error:  # a tag may name a script that Unicode does not
+        return regex.compile(r"\p{S}")
 
 
 def _peel(chunk: str) -> tuple[str, str, str]:
-    """Part a word from the punctuation and the possessive around it, which the model should see."""
+    """Separate a word from the punctuation and the possessive around it, which the model should see."""
     rest = chunk.lstrip(_OPENERS)
     word = rest.rstrip(_CLOSERS).removesuffix("'s").removesuffix("’s")
     return chunk[: len(chunk) - len(rest)], word, rest[len(word) :]
-
-
-def _without_accents(word: str) -> str:
-    return "".join(c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c))

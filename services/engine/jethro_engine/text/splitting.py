@@ -4,12 +4,15 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-import sentencex
+from jethro.languages.scripts import count_words
+from jethro.languages.sentences import sentence_ends
+from jethro.languages.words import word_edges
+from jethro_engine.words import has_unspaced
 
-# Only ends that no common abbreviation resembles: a long word in lower case before a full stop, or ? or !.
-_SENTENCE_END = re.compile(r"(?:(?<!\S)[a-z]{4,}\.|\w[?!])[\"'’”)]*(\s+)(?=[\"'‘“(]*[A-Z])")
-_INNER_STOP = re.compile(r"(?:[.?!؟।][\"'’”»)]*+(?=\s)|[。？！][”」』）]*+)(\s*+)(?=\S)")
-_MOST_SEARCHED = 4000  # characters
+_WINDOW = 4000  # characters that `sentence_ends` is given at once, since it needs more than linear time
+_CONTEXT = 200  # those at a window's end are too few to tell an end by
+_LEAST_UNSPACED_WORDS = 8  # a shorter run without spaces is not cut
+_SPACE = re.compile(r"\s*")
 _BEST_FIRST = [
     re.compile(r"(?:[a-z]{3}\.|[?!;:])[\"'’”)]?(\s+)"),
     re.compile(r"[。？！；，、]+[”」』）]?+(\s*+)(?!$)"),  # these scripts put no space after a mark
@@ -20,21 +23,22 @@ _BEST_FIRST = [
 
 
 def split_sentences(text: str, language: str) -> list[str]:
-    """Return sentences and the white space between them, alternately. Given several, the model often skips one."""
-    evident = [0, *(cut for end in _SENTENCE_END.finditer(text) for cut in end.span(1)), len(text)]
-    cuts: list[int] = []
-    for start, end in zip(evident[::2], evident[1::2], strict=True):
-        cuts += start, *(start + cut for cut in _other_ends(text[start:end], language)), end
+    """Return sentences and the white space between them, alternately.
+
+    Given several sentences, a model often skips one. The parser cuts by the same rule, so its sentences stay whole.
+    """
+    spaces = (_SPACE.match(text, end) for end in _ends(text, language))
+    cuts = [0, *(cut for space in spaces if space for cut in space.span()), len(text)]
     return [text[start:end] for start, end in pairwise(cuts)]
 
 
-def _other_ends(text: str, language: str) -> Iterator[int]:
-    """Those that take a language's abbreviations to tell. sentencex needs over linear time, and skips quotations."""
-    if len(text) <= _MOST_SEARCHED and _INNER_STOP.search(text):
-        starts = {each["start_index"] for each in sentencex.get_sentence_boundaries(language, text)}
-        for stop in _INNER_STOP.finditer(text):
-            if stop.end() in starts and not text[stop.end()].islower():
-                yield from stop.span(1)
+def _ends(text: str, language: str) -> Iterator[int]:
+    start = 0
+    while len(text) - start > _WINDOW:
+        ends = [end for end in sentence_ends(text[start : start + _WINDOW], language) if end < _WINDOW - _CONTEXT]
+        yield from (start + end for end in ends)
+        start += ends[-1] if ends else _WINDOW - 2 * _CONTEXT
+    yield from (start + end for end in sentence_ends(text[start:], language))
 
 
 def split_in_two(text: str) -> list[str] | None:
@@ -46,4 +50,11 @@ def split_in_two(text: str) -> list[str] | None:
         if spaces:
             start, end = min(spaces, key=lambda space: abs(space[0] - len(text) / 2))
             return [text[:start], text[start:end], text[end:]]
-    return None
+    return _split_unspaced(text) if count_words(text) >= _LEAST_UNSPACED_WORDS else None
+
+
+def _split_unspaced(text: str) -> list[str] | None:
+    """Cut a run that has neither spaces nor punctuation between two of its words."""
+    edges = (edge for edge in word_edges(text) if 0 < edge < len(text) and has_unspaced(text[edge]))
+    cut = min(edges, key=lambda edge: abs(edge - len(text) / 2), default=0)
+    return [text[:cut], "", text[cut:]] if cut else None

@@ -2,8 +2,8 @@
 
 A hypothesis is trusted only if it ended by itself, is plausible, has no gap, and holds every placeholder and
 forced phrase. Where none is, the search may run again: constrained to hold those, or else without the pruners.
-Next, forced phrases and long numbers become placeholders too. Then the text is cut in two and each part is tried in
-the same way; a single word that fails is an error.
+Next, forced phrases, long numbers and rare symbols become placeholders too. Then the text is cut in two and each
+part is tried in the same way; a single word that fails is an error.
 """
 
 import asyncio
@@ -12,7 +12,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice, product
 
-from jethro.languages.tags import primary_language
+from jethro.languages.tags import primary_language, subtags
+from jethro.moses_protocol.aligned_words import aligned_words
 from jethro_engine.errors import UntranslatableError
 from jethro_engine.families.t5_letters import fill_gaps
 from jethro_engine.loading.model import Model
@@ -22,10 +23,12 @@ from jethro_engine.search.query import Found, Query, Search
 from jethro_engine.text.alignment import link_words
 from jethro_engine.text.casing import is_in_capitals, to_capitals, to_ordinary_case
 from jethro_engine.text.markup import Marked, parse_markup
-from jethro_engine.text.masking import Masked, mask
+from jethro_engine.text.masked import Masked
+from jethro_engine.text.masking import mask
 from jethro_engine.text.plausibility import SHORT_TOKENS, Spelt, is_plausible
 from jethro_engine.text.splitting import split_in_two, split_sentences
 from jethro_engine.translation import Links, Options, Translation
+from jethro_engine.words import needs_no_space
 
 MAX_CHARACTERS = 50_000
 
@@ -33,11 +36,12 @@ MAX_CHARACTERS = 50_000
 _MAX_PHRASE_COST_NATS = 3
 _MAX_PLACEHOLDER_COST_NATS = 8  # more, since the only thing left to try is halves
 _WIDEST_FOR_ALTERNATIVES = 16  # the lattice holds far more paths than the beam has places
+_STOPS = frozenset(".?!…。？！؟।۔")
 _PATHS_AN_ALTERNATIVE = 3  # some are implausible, or spell the same text
 
 
 class Translator:
-    """Serves one call."""
+    """Translates the text of one call, with that call's options."""
 
     def __init__(self, model: Model, search: Search, settings: SearchSettings, options: Options) -> None:
         self._model = model
@@ -71,14 +75,15 @@ class Translator:
             product(heads.result(), tails.result()),
             key=lambda pair: -self._settings.rank(pair[0].score + pair[1].score, pair[0].length + pair[1].length),
         )
-        source = "".join(parts[:middle])
-        return self._first(_join(head, parts[middle], tail, source) for head, tail in pairs)
+        sources = "".join(parts[:middle]), parts[middle], parts[middle + 1]
+        return self._first(_join(head, tail, sources, self._model.pair.target) for head, tail in pairs)
 
     async def _translate_part(self, text: str) -> list[Translation]:
-        ordinary = to_ordinary_case(text, self._vocabulary.source.likelihood) if is_in_capitals(text) else text
+        is_shouted = is_in_capitals(text, self._model.pair.source)
+        ordinary = to_ordinary_case(text, self._vocabulary.source.likelihood) if is_shouted else text
         for masked in self._maskings(ordinary):
             if not masked.has_words:
-                words = range(len(text.split()) if self._options.aligned else 0)
+                words = range(len(aligned_words(text)) if self._options.aligned else 0)
                 return [Translation(text, frozenset((word, word) for word in words))]
             if translations := await self._translate_whole(masked):
                 if ordinary != text:
@@ -90,15 +95,17 @@ class Translator:
         return await self._translate_parts(halves)
 
     def _maskings(self, text: str) -> Iterator[Masked]:
-        yield (first := mask(text, self._vocabulary, self._forced))
-        if (wary := mask(text, self._vocabulary, self._forced, hide_numbers_and_terms=True)).words != first.words:
+        arguments = text, self._vocabulary, self._forced, self._model.pair.source
+        yield (first := mask(*arguments))
+        if (wary := mask(*arguments, is_wary=True)).text != first.text:
             yield wary
 
     async def _translate_whole(self, masked: Masked) -> list[Translation]:
-        tokens, words = self._vocabulary.encode_words(masked.words)
+        tokens, pieces = self._vocabulary.encode(masked.text), self._vocabulary.source
         if len(tokens) > self._model.thresholds.most_tokens:
             return []
-        source, origins = Spelt(masked.text, tokens), [masked.origins[word] for word in words]
+        source = Spelt(masked.text, list(map(pieces.spell, tokens)))
+        origins = masked.token_origins(pieces) if self._options.aligned else []
         floor = -math.inf
         for query in self._attempts(tokens, masked):
             found = [each for each in await self._search(query) if each.score >= floor]
@@ -115,7 +122,7 @@ class Translator:
         paths = _PATHS_AN_ALTERNATIVE * self._options.count if self._options.count > 1 else 0
         query = Query(self._vocabulary.frame(source), self._settings, paths, self._options.aligned)
         yield query
-        if (required := masked.required) and self._vocabulary.target.can_spell("".join(required).replace(" ", "")):
+        if (required := masked.required) and all(map(self._vocabulary.target.can_spell, " ".join(required).split())):
             # Most of a constrained beam's places go to hypotheses that are not the likeliest.
             doubled = replace(self._settings, beam_size=2 * self._settings.beam_size)
             yield query._replace(settings=doubled, constraint=Constraint(required, self._vocabulary))
@@ -123,16 +130,16 @@ class Translator:
             yield query._replace(settings=unpruned)
 
     def _is_plausible(self, found: Found, source: Spelt) -> bool:
-        target = Spelt(self._vocabulary.decode(found.tokens), found.tokens)
+        target = Spelt(self._vocabulary.decode(found.tokens), list(map(self._vocabulary.spell, found.tokens)))
         return is_plausible(source, target, found.score, self._model.thresholds)
 
-    def _spell(self, found: Found, masked: Masked, origins: list[int]) -> Translation | None:
+    def _spell(self, found: Found, masked: Masked, origins: list[range]) -> Translation | None:
         text = fill_gaps(self._vocabulary.decode(found.tokens), primary_language(self._model.pair.target))
         if not text or not any(map(str.isalnum, text)):
             return None
         links: Links = frozenset()
         if found.attention is not None:
-            pieces = self._vocabulary.spell_each(found.tokens)
+            pieces = self._vocabulary.target.spell_each(found.tokens)
             links = link_words(found.attention[:, self._vocabulary.text_span], origins, pieces)
         unmasked = masked.unmask(text, links)
         return Translation(*unmasked, found.score, len(found.tokens)) if unmasked else None
@@ -159,13 +166,26 @@ def _distinct(translations: Iterable[Translation]) -> Iterator[Translation]:
             yield translation
 
 
-def _join(head: Translation, space: str, tail: Translation, head_source: str) -> Translation:
+def _join(head: Translation, tail: Translation, sources: tuple[str, str, str], language: str) -> Translation:
+    """Join the translations of two parts. `sources` are the first, the white space after it, and what follows."""
+    head_source, space, tail_source = sources
     text = head.text
     # The model rounds a clause off as a sentence.
-    if text.endswith(".") and set(".?!…。？！").isdisjoint(head_source[-3:]):
-        text = text[:-1].rstrip() + ("," if head_source.endswith(",") else "")
-    source_words, target_words = len(head_source.split()) - (not space), len(text.split())
-    links = {(source, target) for source, target in head.links if target < target_words}
-    links |= {(source_words + source, target_words + target) for source, target in tail.links}
-    text += (space or " ") + tail.text
-    return Translation(text, frozenset(links), head.score + tail.score, head.length + tail.length)
+    if (stop := text[-1:]) in (".", "。") and _STOPS.isdisjoint(head_source[-3:]):
+        comma = "," if stop == "." else "、" if primary_language(language) == "ja" else "，"
+        text = text[:-1].rstrip() + (comma if head_source.endswith((",", "，", "、")) else "")
+    words = len(aligned_words(text))
+    links = {(source, target) for source, target in head.links if target < words}
+    # Thai and its neighbours put no space between words, but do between sentences and clauses.
+    touches = subtags(language).script in ("Hans", "Hant", "Jpan") and any(
+        map(needs_no_space, text[-1:] + tail.text[:1])
+    )
+    text += "" if touches and "\n" not in space else space or " "
+    first_source, first_target = _next_word(head_source + space, tail_source), _next_word(text, tail.text)
+    links |= {(first_source + source, first_target + target) for source, target in tail.links}
+    return Translation(text + tail.text, frozenset(links), head.score + tail.score, head.length + tail.length)
+
+
+def _next_word(before: str, after: str) -> int:
+    """The number of `after`'s first word once the two are joined. It may be the end of `before`'s last."""
+    return len(aligned_words(before + after[:1])) - 1
