@@ -114,7 +114,7 @@ class Marian:
         return OutputLayer(table, bias, gain=None)
 
     def _target_table(self, weights: Weights) -> Floats:
-        """A checkpoint may keep tied tensors under any one of their names."""
+        """The target embeddings. A checkpoint may keep tied tensors under any one of their names."""
         names = ["model.decoder.embed_tokens.weight", "lm_head.weight"]
         if self._is_shared:
             names = ["model.shared.weight", "model.encoder.embed_tokens.weight", *names]

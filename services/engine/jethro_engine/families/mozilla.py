@@ -56,7 +56,8 @@ class _Config(msgspec.Struct, rename="kebab"):
 
 
 class Mozilla:
-    thresholds = Thresholds(least_mean_score=-1.5, least_length=0.3, most_tokens=128)
+    # On newstest2013 and a novel, the Portuguese models never fell under -0.4 and 0.7. The margin is for other pairs.
+    thresholds = Thresholds(least_mean_score=-1.0, least_length=0.4, most_tokens=128)
 
     def __init__(self, files: Files, _pair: Pair, prefix: str | None) -> None:
         if prefix:
@@ -114,6 +115,9 @@ class Mozilla:
             yield from blocks.projection(name, {"inputs": inputs, "gates": layer(module, "f")})
             yield from blocks.norm(name, norm(f"{module}_ffn"))
 
+        beyond = f"encoder_l{shape.encoder_layers + 1}_ffn_W1", f"decoder_l{shape.decoder_layers + 1}_ffn_W1"
+        if any(name in weights for name in beyond):
+            raise ModelError("its weights have more layers than its configuration says; get its files again")
         for index in range(shape.encoder_layers):
             name, module = f"encoder.{index}", f"encoder_l{index + 1}"
             yield from attention(f"{name}.self", f"{module}_self", "qkv")

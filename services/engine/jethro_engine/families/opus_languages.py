@@ -28,12 +28,10 @@ def target_tokens(pieces: Collection[str], tokenizer: Mapping[str, Any], pair: P
         if len(chosen) <= 1 and set(chosen) <= set(tokens):
             return chosen
     else:
-        chosen = _nearest(tokens, pair.target)
         # opus-mt-zh-en has a token for each of its two languages, but writes only one and is run with neither.
-        has_one_target = _names_one_language(str(tokenizer.get("target_lang"))) and len(chosen) == 1
-        if not tokens or (has_one_target and _nearest(tokens, pair.source) and len(tokens) == 2):
+        if not tokens or set(tokens) == {f">>{tokenizer.get(side)}<<" for side in ("source_lang", "target_lang")}:
             return []
-        if chosen or len(tokens) == 1:
+        if (chosen := _nearest(tokens, pair.target)) or len(tokens) == 1:
             return chosen[:1] or tokens
     if not tokens:
         raise ModelError("it has one target language; leave --prefix out")

@@ -104,7 +104,7 @@ class T5:
 
 
 def _listed_prefix(config: Mapping[str, Any], pair: Pair) -> str:
-    """The words that ask for the pair."""
+    """The task prefix that the configuration gives for the pair, such as "translate English to German:"."""
     prefixes = {
         Pair.of(*match.groups()): str(task.get("prefix", ""))
         for name, task in (config.get("task_specific_params") or {}).items()

@@ -32,7 +32,7 @@ _RULES = {
 
 
 def fill_gaps(text: str, language: str) -> str | None:
-    """None means that a gap is left."""
+    """Replace each gap with the letter that its neighbours suggest. Return None if one cannot be filled."""
     for pattern, letter in _RULES.get(language, ()) if GAP in text else ():
         text = re.sub(pattern.replace("_", GAP), letter, text)
     return None if GAP in text else text

@@ -1,4 +1,4 @@
-"""Converted models on disk. An entry is whole, current and undamaged, or it is made again."""
+"""Converted models on disk. An entry that is incomplete, out of date or damaged is converted again."""
 
 import ctypes
 import zlib

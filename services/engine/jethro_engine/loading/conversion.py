@@ -18,7 +18,8 @@ MOST_INT8_ERROR = 0.1
 _MOST_SCREEN_ERROR = 0.02
 _LEAST_SCREENED_VOCABULARY = 4096
 _FITTED_SAMPLES = 96
-_CHECKED_SAMPLES = 4
+_INT8_SAMPLES = 4
+SCREEN_SAMPLES = 32  # a screen errs seldom but then by much, so 4 samples put one model anywhere from 0.2% to 4%
 
 log = structlog.get_logger()
 
@@ -32,7 +33,7 @@ def convert(family: Family, weights: Weights, backend: Backend) -> Tensors:
     if backend.layout == ReferenceBackend.layout:
         return tensors
     network, reference = Network(shape, tensors, backend), ReferenceBackend()
-    checks = draw_samples(network, family.vocabulary, _CHECKED_SAMPLES, seed=0)
+    checks = draw_samples(network, family.vocabulary, _INT8_SAMPLES, seed=0)
     error = disagreement(Network(shape, _pack(family, weights, output, reference), reference), network, checks)
     tensors[INT8_ERROR] = np.array([error], np.float32)
     log.debug("compared int8 with float32", error=error)
@@ -40,6 +41,7 @@ def convert(family: Family, weights: Weights, backend: Backend) -> Tensors:
         return tensors
     states = np.vstack([each.states for each in draw_samples(network, family.vocabulary, _FITTED_SAMPLES, seed=1)])
     screened = tensors | dict(fit_screen(output, states, shape.sketch_width, backend))
+    checks = draw_samples(network, family.vocabulary, SCREEN_SAMPLES, seed=2)
     error = disagreement(network, Network(shape, screened, backend), checks)
     log.debug("compared the screen with the whole output layer", error=error)
     if error > _MOST_SCREEN_ERROR:

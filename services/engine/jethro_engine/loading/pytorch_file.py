@@ -75,7 +75,7 @@ def read_pytorch_file(path: Path) -> dict[str, Packed]:
 
 
 def _read_archive(path: Path, content: mmap.mmap) -> tuple[Any, dict[str, memoryview]]:
-    """PyTorch never compresses, so the storages are mapped where they lie."""
+    """Read the ZIP format. PyTorch never compresses, so the storages are mapped in place."""
 
     def stored(entry: zipfile.ZipInfo) -> memoryview:
         if entry.compress_type != zipfile.ZIP_STORED:
@@ -91,7 +91,7 @@ def _read_archive(path: Path, content: mmap.mmap) -> tuple[Any, dict[str, memory
 
 
 def _read_old_format(content: mmap.mmap) -> tuple[Any, dict[str, memoryview]]:
-    """Five pickles, and then each storage after the count of its numbers. OPUS-MT's files from 2020 are like this."""
+    """Read the format of OPUS-MT's files from 2020: five pickles, and then each storage after its length."""
     magic, _version, _system = (_Unpickler(content).load() for _ in range(3))
     if magic != _OLD_MAGIC:
         raise ValueError("wrong magic number")
@@ -105,7 +105,7 @@ def _read_old_format(content: mmap.mmap) -> tuple[Any, dict[str, memoryview]]:
 
 
 def _array(tensor: _Tensor, data: Mapping[str, memoryview]) -> Packed:
-    """NumPy checks that the view lies inside the storage."""
+    """A view of the tensor in its storage. NumPy checks that it lies inside."""
     kind = np.dtype(tensor.storage.code)
     strides = [stride * kind.itemsize for stride in tensor.strides]
     array: Packed = np.ndarray(tensor.shape, kind, data[tensor.storage.key], tensor.offset * kind.itemsize, strides)

@@ -22,7 +22,7 @@ class Backend(Protocol):
     alignment: int  # a model's widths must be multiples of this
 
     def pack_embeddings(self, table: Floats) -> Packed:
-        """Rows of the result must convert to float32."""
+        """Pack an embedding table, in any type whose rows convert to float32."""
 
     def pack_dense(self, weights: Floats, bias: Floats | None = None) -> Packed: ...
 

@@ -31,7 +31,7 @@ class ReferenceBackend:
         return table
 
     def pack_dense(self, weights: Floats, bias: Floats | None = None) -> Packed:
-        """A bias is one more column."""
+        """Keep the weights as they are, with the bias as one more column."""
         return weights if bias is None else np.column_stack([weights, bias])
 
     pack_outputs = pack_dense
@@ -70,7 +70,7 @@ def _normalised(x: Floats, norm: Norm) -> Floats:
 
 
 def _product(x: Floats, weights: Floats) -> Floats:
-    """BLAS rounds differently for each shape of matrix, so it always gets the same number of rows."""
+    """`x @ weights.T`, a fixed number of rows at a time, since BLAS rounds differently for each shape of matrix."""
     groups = np.pad(x, ((0, -len(x) % _GROUP), (0, 0))).reshape(-1, _GROUP, x.shape[1])
     return np.vstack([(weights @ group.T).T for group in groups])[: len(x)]
 

@@ -36,7 +36,7 @@ class Batch(Generic[Key]):
         self._sentences: dict[Key, _Decoding] = {}
 
     def add(self, key: Key, query: Query) -> Beam:
-        """Return the sentence's search, for a caller that wants to watch it."""
+        """Add a sentence to the next step. Return its beam, for a caller that wants to watch the search."""
         # A translation that outgrows this limit is a loop.
         limits = self._network.shape.end_token, min(2 * len(query.source) + 10, _LONGEST_TRANSLATION)
         settings, constraint = query.settings, query.constraint

@@ -82,7 +82,7 @@ class ConstrainedBeam(Beam):
         return [self._progress[hypothesis.tokens].wanted or [self._end_token] for hypothesis in self.live]
 
     def _candidates(self, predictions: Iterable[Prediction]) -> list[Hypothesis]:
-        """The best of each bank, fullest bank first, and then the second best of each, and so on."""
+        """Group candidates into banks by how much they miss. Take the best of each, then the second best, and so on."""
         candidates = []
         for parent, wanted, prediction in zip(self.live, self.wanted(), predictions, strict=True):
             missing = self._progress[parent.tokens].missing

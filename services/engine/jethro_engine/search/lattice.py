@@ -45,7 +45,7 @@ class Lattice:
         self.arcs_into = {state: arcs[state] for state in TopologicalSorter(graph).static_order()}
 
     def best_paths(self, count: int, rank: Callable[[float, int], float]) -> list[Path]:
-        """The `count` best by `rank(score, length)`. Only paths of one length compete at a state, so none is missed."""
+        """The `count` best paths by `rank(score, length)`. It is exact: a state keeps the best of each length."""
         paths: dict[Tokens, list[Path]] = {START: [Path((), 0)]}
         for state, arcs in self.arcs_into.items():
             by_length = defaultdict(list)

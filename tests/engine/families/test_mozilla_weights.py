@@ -1,0 +1,98 @@
+"""Mozilla's real English-Portuguese models, through the whole engine."""
+
+import asyncio
+import copy
+import xml.etree.ElementTree as ET
+
+import pytest
+import sacrebleu
+
+from jethro.pair import Pair
+from jethro_engine.api.lattice_svg import draw
+from jethro_engine.engine import start_engine
+from jethro_engine.loading.calibration import disagreement, draw_samples
+from jethro_engine.loading.conversion import SCREEN_SAMPLES
+from jethro_engine.search.batch import Batch
+from jethro_engine.search.beam import SearchSettings
+from jethro_engine.search.lattice import Lattice
+from jethro_engine.search.query import Query
+from jethro_engine.translation import Options
+from tests.engine.models import load
+from tests.support.mozilla import mozilla_model
+from tests.support.shared import shared
+
+
+def start(pair, cache_folder, **settings):
+    return start_engine(load(mozilla_model(pair), cache_folder, Pair.parse(pair), **settings), SearchSettings(), 1)
+
+
+@pytest.fixture(scope="module")
+def en_pt(cache_folder):
+    with start("en-pt", cache_folder) as engine:
+        yield engine
+
+
+@pytest.mark.parametrize(("pair", "floor"), [("en-pt", 36.5), ("pt-en", 36)])
+async def test_news_quality(pair, floor, cache_folder):
+    """The floors are about a point under what `bergamot` scores on these 200 lines."""
+    sources, references = (
+        shared(f"data/wmt/ntrex.{side}").read_text().split("\n")[:1997:10] for side in pair.split("-")
+    )
+    with start(pair, cache_folder) as engine:
+        assert engine.model.network.screens
+        translations = await asyncio.gather(*map(engine.translate, sources))
+    assert sacrebleu.corpus_bleu([each[0].text for each in translations], [references]).score > floor
+
+
+def test_the_screens_check_does_not_depend_on_the_luck_of_its_samples(en_pt):
+    screened, whole = en_pt.model.network, copy.copy(en_pt.model.network)
+    whole.screens = False
+    draws = (draw_samples(whole, en_pt.model.vocabulary, SCREEN_SAMPLES, seed) for seed in range(2, 6))
+    errors = [disagreement(whole, screened, samples) for samples in draws]
+    assert 0.005 < min(errors) <= max(errors) < 0.02
+
+
+@pytest.mark.parametrize("backend", ["auto", "portable", "reference"])
+async def test_every_backend_translates(backend, cache_folder):
+    with start("en-pt", cache_folder, backend=backend) as engine:
+        assert (await engine.translate("The shop opens at 9:30."))[0].text == "A loja abre às 9:30."
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("He bought a red car yesterday.", "bought=comprou red=vermelho car=carro yesterday=ontem"),
+        ("The dog sleeps.  The old λόγος is a word.", "dog=cão λόγος=λόγος word=palavra"),
+        ("X1 CLOSED THE BIG WINDOW OF X2.", "X1=X1 CLOSED=FECHOU BIG=GRANDE WINDOW=JANELA X2=X2"),
+    ],
+)
+async def test_words_are_linked_to_their_translations(en_pt, text, expected):
+    [translation] = await en_pt.translate(text, Options(aligned=True))
+    source, target = ([word.strip(".") for word in each.split()] for each in (text, translation.text))
+    assert set(expected.split()) <= {f"{source[s]}={target[t]}" for s, t in translation.links}
+
+
+@pytest.mark.parametrize("term", ["Minha Página", "dashboard", "painel ☃"])
+async def test_a_forced_term_is_written(en_pt, term):
+    [translation] = await en_pt.translate(f'Open the <n translation="{term}">panel</n> now.', Options(has_markup=True))
+    assert translation.text.startswith("Abra ")
+    assert translation.text.endswith(f" {term} agora.")
+
+
+async def test_alternatives_come_from_a_lattice_that_can_be_drawn(en_pt):
+    text = "According to some sources, the workers of these two cities have already set up an independent union."
+    translations = await en_pt.translate(text, Options(beam_size=3, count=8, distinct=True))
+    assert len({each.text for each in translations}) > 3
+    vocabulary, batch = en_pt.model.vocabulary, Batch(en_pt.model.network)
+    beam = batch.add(text, Query(vocabulary.frame(vocabulary.encode(text)), SearchSettings().unpruned()))
+    while beam.live:
+        batch.step()
+    assert "trabalhadores" in "".join(
+        ET.fromstring(draw(Lattice(beam.finished, beam.merges), vocabulary.spell)).itertext()
+    )
+
+
+async def test_the_guards_keep_what_the_model_would_lose(en_pt):
+    [translation] = await en_pt.translate("Mr Þórsson paid 36612045 for 10² m of 東京 silk ☃. " + "Yes! " * 3)
+    assert [part for part in ("Þórsson", "36612045", "10²", "東京", "☃", "seda") if part not in translation.text] == []
+    assert translation.text.count("Sim!") == 3
