@@ -137,7 +137,7 @@ def decode(**settings: Any) -> int:
 def lattice(sentence: str, output: TextIO, **settings: Any) -> None:
     """Draw the lattice of a sentence's search, as SVG. For a fuller one, try --gap inf --beam-size 10."""
     model, search = _load(**settings)
-    source = model.vocabulary.encode(mask(sentence, model.vocabulary, {}).text)
+    source = model.vocabulary.encode(mask(sentence, model.vocabulary, {}, model.pair.source).text)
     if not 0 < len(source) <= (most := model.thresholds.most_tokens):
         raise click.BadParameter(f"it has {len(source)} tokens, not 1 to {most}", param_hint="SENTENCE")
     batch = Batch[str](model.network)

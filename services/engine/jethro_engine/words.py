@@ -2,13 +2,12 @@
 
 import re
 
-from jethro.languages.scripts import UNSPACED
+from jethro.languages.scripts import UNSPACED, has_unspaced
 from jethro.moses_protocol.placeholder import PLACEHOLDER_STEM
 
 PLACEHOLDER = re.compile(rf"{PLACEHOLDER_STEM}[0-9]+")
 HANGUL = "\uac00-\ud7a3"
 
-_UNSPACED = re.compile(f"[{UNSPACED}]")
 _START = re.compile(rf"(?<![^\W{UNSPACED}])")
 _END = rf"(?![^\W{UNSPACED}{HANGUL}])"  # Korean joins its particles to a word
 
@@ -23,11 +22,6 @@ def whole_phrase(phrase: str) -> re.Pattern[str]:
 
 def starts_word(text: str, offset: int) -> bool:
     return bool(_START.match(text, offset)) or has_unspaced(text[offset : offset + 1])
-
-
-def has_unspaced(text: str) -> bool:
-    """Whether any character is of a script that puts no spaces between words."""
-    return bool(_UNSPACED.search(text))
 
 
 def needs_no_space(character: str) -> bool:

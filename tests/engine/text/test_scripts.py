@@ -82,7 +82,7 @@ async def test_what_is_spelt_in_bytes_is_hidden_only_after_it_was_lost(rare):
 
 @pytest.mark.parametrize("answer", ["本日はX1に開店します。", "X1에 엽니다.", "نفتح بX1 اليوم", "Öffnet X1er Zeit."])
 async def test_a_placeholder_may_touch_a_letter(answer):
-    assert mask(answer, vocabulary_of(BYTES), {}).required == ["X1"]
+    assert mask(answer, vocabulary_of(BYTES), {}, "ja").required == ["X1"]
     assert (await translate("We open at 10² today.", "en-ja", lambda _: [answer])).text == answer.replace("X1", "10²")
 
 

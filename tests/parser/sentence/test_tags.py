@@ -45,6 +45,18 @@ def test_placing(source, translation, links, expected):
     assert translate(source, engine(translation, links), format="html").text == expected
 
 
+@pytest.mark.parametrize(
+    ("pair", "source", "translation", "links", "expected"),
+    [
+        ("en-zh", "I like <b>red</b> cars", "我喜欢红色汽车", "0-0 1-1 1-2 2-3 2-4 3-5 3-6", "我喜欢<b>红色</b>汽车"),
+        ("zh-en", "我在<b>北京</b>工作", "I work in Beijing", "0-0 1-2 2-3 3-3 4-1 5-1", "I work in <b>Beijing</b>"),
+    ],
+)
+def test_the_built_in_engine_aligns_each_character_of_an_unspaced_script(pair, source, translation, links, expected):
+    run = translate(source, engine(translation, links), format="html", pair=pair)
+    assert (run.text, len(run.requests)) == (expected, 1)
+
+
 @pytest.mark.parametrize("kind", [MOSES, NEURAL])
 def test_a_tag_across_sentences_stays_whole(kind):
     run = translate("one <b>two . Three</b> four", reverse, format="html", kind=kind, cased=True)

@@ -11,6 +11,7 @@ from itertools import count, groupby
 
 import regex
 
+from jethro.languages.scripts import has_unspaced
 from jethro.languages.tags import ENGLISH, subtags
 from jethro.moses_protocol.aligned_words import aligned_words
 from jethro.moses_protocol.placeholder import PLACEHOLDER_STEM
@@ -18,7 +19,7 @@ from jethro_engine.families.vocabulary import Vocabulary
 from jethro_engine.text.masked import Masked
 from jethro_engine.text.numbers import SCALE_CHARACTERS, has_fragile_number
 from jethro_engine.text.respelling import respell, with_plain_typography
-from jethro_engine.words import HANGUL, PLACEHOLDER, has_unspaced
+from jethro_engine.words import HANGUL, PLACEHOLDER
 
 _LONGEST_WORD = 60  # anything longer is data, which the model would garble
 
@@ -31,9 +32,7 @@ _BESIDE_A_MARK = re.compile(rf"([-/,]|(?<=[\U000f0000-\U0010ffff])[{HANGUL}]+)")
 _UNICODE_SCRIPTS = {"Hans": "Hani", "Hant": "Hani", "Jpan": "Hani Hira Kana", "Kore": "Hang Hani"}
 
 
-def mask(
-    text: str, vocabulary: Vocabulary, forced: Mapping[str, str], language: str = ENGLISH, is_wary: bool = False
-) -> Masked:
+def mask(text: str, vocabulary: Vocabulary, forced: Mapping[str, str], language: str, is_wary: bool = False) -> Masked:
     """`forced` has the translation of each mark. Where it can, that stands in the source, for the model to copy.
 
     A wary masking also hides those, long and round numbers, and the characters that the model should have copied.

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from jethro.languages.scripts import count_words
+from jethro.languages.scripts import count_words, has_unspaced
 from jethro.languages.sentences import sentence_ends
 from jethro.languages.words import word_edges
-from jethro_engine.words import has_unspaced
 
 _WINDOW = 4000  # characters that `sentence_ends` is given at once, since it needs more than linear time
 _CONTEXT = 200  # those at a window's end are too few to tell an end by

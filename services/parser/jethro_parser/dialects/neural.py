@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from jethro.moses_protocol.aligned_words import aligned_words
 from jethro.moses_protocol.placeholder import PLACEHOLDER_STEM
 from jethro_parser.document.protected import Protector
 
@@ -12,10 +13,10 @@ class RawSentence(NamedTuple):
 
     @property
     def words(self) -> list[str]:
-        return self.text.split()
+        return aligned_words(self.text)
 
     def restore(self, translation: str, alignment: Sequence[int]) -> tuple[str, list[str]]:
-        return translation, translation.split()
+        return translation, aligned_words(translation)
 
 
 class NeuralDialect:

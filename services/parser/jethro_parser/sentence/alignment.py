@@ -99,7 +99,7 @@ def vote(source: str, target: str, evidence: Evidence, cuts: Collection[int]) ->
 
 
 def is_coarse(link: Link, target: str) -> bool:
-    """Whether it leads to a whole clause. Engines align what lies between spaces, and some scripts have few."""
+    """Whether it leads to a whole clause. Moses aligns what lies between spaces, and some scripts have few."""
     text = target[slice(*link.target)]
     return has_unspaced(text) and sum(token.is_word for token in tokenise(text)) > _MOST_WORDS_LINKED
 
