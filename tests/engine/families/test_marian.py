@@ -102,8 +102,8 @@ def test_a_piece_that_the_table_lacks_is_spelt_out(small):
 
 def test_in_a_script_without_spaces_only_unknown_characters_are_hidden(small):
     vocabulary = load(small, small / "cache").vocabulary
-    masked = mask("今天下雨" * 20 + "鑫7我在家", vocabulary, {}, "zh")
-    assert (masked.text, masked.placeholders) == ("今天下雨" * 20 + "X1 7我在家", {"X1": "鑫"})
+    masked = mask("今天下雨" * 20 + "鑫5我在家", vocabulary, {}, "zh")
+    assert (masked.text, masked.placeholders) == ("今天下雨" * 20 + "X1 5我在家", {"X1": "鑫"})
 
 
 def test_the_target_language_token(small):
