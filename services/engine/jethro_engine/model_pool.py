@@ -25,6 +25,7 @@ from jethro.pair import Pair
 from jethro.transport.backoff import backoff
 from jethro_engine.engine import Engine
 from jethro_engine.errors import ModelError, NotLoadedError
+from jethro_engine.loading.cache import trim_heap
 from jethro_engine.loading.model import Model
 from jethro_engine.search.beam import SearchSettings
 from jethro_engine.search.workers import Workers
@@ -167,6 +168,7 @@ class ModelPool:
         del dropped
         self._workers.release_memory()
         gc.collect()  # a vocabulary's caches refer back to it
+        trim_heap()
 
     async def _choose_to_drop(self) -> str:
         """The least recently used of the idle models. If all are busy, wait until one is idle or has had its turn."""

@@ -38,7 +38,7 @@ def load_or_convert(path: Path, fingerprint: str, convert: Callable[[], Tensors]
         except OSError as error:
             _warn_of_unwritable(path, error)
     tensors = _read(path, fingerprint) or tensors
-    _trim_heap()
+    trim_heap()
     return tensors
 
 
@@ -65,7 +65,7 @@ def _seal(fingerprint: str, tensors: Mapping[str, Packed]) -> bytes:
     return f"{checksum:08x} {fingerprint}".encode()
 
 
-def _trim_heap() -> None:
+def trim_heap() -> None:
     """Return freed memory to the system. glibc would keep conversion's 40 MB for as long as the engine runs."""
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
         trim(0)
