@@ -12,7 +12,9 @@ import jethro
 from jethro.levels import Capacity, Level, Levels, SizeClass, format_levels
 from jethro_balancer.discovery import mirror
 from jethro_balancer.engines.members import Member, PoolLevels, levels_for, size_classes_for
+from jethro_engine.engine import Engine
 from tests.balancer.discovery.api_server import ApiServer, kubeconfig
+from tests.support.many_pairs import ManyPairServer, name_the_model
 from tests.support.replicas import Replicas
 from tests.support.services import ES_EN, numbered, shifted, wait_until
 from tests.support.standin import shift
@@ -154,3 +156,37 @@ def test_levels_that_filled_one_engine_grow_with_the_pool():
     measured = levels_for(Member("http://a"), [PoolLevels("", levels("default", 4))])
     assert [level.parallelism for level in size_classes_for([measured], 12)[0].levels] == [1, 4, 6, 8, 12]
     assert size_classes_for([measured], 4) == list(measured.size_classes)
+
+
+def test_a_pool_of_all_pairs_keeps_its_pairs_between_pods_and_yields_to_a_pairs_own(api, service, moses, monkeypatch):
+    def announce_all(*engines):
+        ports = [{"name": "http", "port": engine.address.port} for engine in engines]
+        api.put("endpointslices", "all", {"jethro/pair": "all"}, ports=ports, endpoints=[{"addresses": ["127.0.0.1"]}])
+
+    def translate():
+        return service.translate("Una casa", source="pt", target="en").text
+
+    monkeypatch.setattr(Engine, "translate", name_the_model)
+    first, second = ManyPairServer(), ManyPairServer()
+    second.source.versions["pt-en"] = 2
+    announce_all(first)
+    wait_until(lambda: len(service.status().pairs) == 93)
+    assert translate() == "Una casa (pt-en-v1)"
+
+    announce_all()
+    wait_until(lambda: not service.status().many_pair_engines)
+    first.kill()
+    with ThreadPoolExecutor() as threads:
+        job = threads.submit(translate)
+        wait_until(lambda: any(pair.jobs for pair in service.status().pairs))
+        announce_all(second)
+        assert job.result() == "Una casa (pt-en-v2)"
+
+    own = moses(shift)
+    ports, endpoints = [{"name": "http", "port": own.address[1]}], [{"addresses": ["127.0.0.1"]}]
+    api.put("endpointslices", "own", {"jethro/pair": "pt-en"}, ports=ports, endpoints=endpoints)
+    wait_until(
+        lambda: any(each.url == own.url and each.ready for pair in service.status().pairs for each in pair.engines)
+    )
+    assert translate() == "Unao casao"
+    second.kill()

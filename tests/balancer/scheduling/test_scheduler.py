@@ -319,3 +319,20 @@ def test_options_key_the_cache_in_either_spelling():
         simulation.add_job(["same"], at=time, **spec)
     simulation.run()
     assert [time for time, _ in engine.started] == [0, 2]
+
+
+def test_a_new_models_answer_is_not_cached_as_the_old_ones():
+    simulation = Simulation(cache_bytes=1 << 20)
+    engine = simulation.add_engine(1, seconds_per_word=1, restart_seconds=0.1)
+
+    def restart_with(model):
+        engine.kill()
+        engine.state.model = model
+
+    simulation.add_job(["same"])
+    simulation.at(0.5, lambda: restart_with("new"))  # so the sentence, which began under the old model, ends here
+    simulation.at(5, lambda: restart_with(""))
+    simulation.at(6, lambda: simulation.scheduler.admit(engine.state))
+    simulation.add_job(["same"], at=7)
+    simulation.run()
+    assert len(engine.started) == 3
