@@ -213,7 +213,7 @@ def test_a_warm_start_needs_neither_the_hub_nor_its_library(launch, tmp_path):
 def test_an_expected_failure_is_one_line(launch, address, arguments, advice):
     with launch("serve", "--log-level", "warning", *(a.format(address=address) for a in arguments)) as process:
         output, errors = process.communicate()
-    (line,) = errors.decode().splitlines()
+    (line,) = (line for line in errors.decode().splitlines() if "from the Hugging Face hub" not in line)  # a notice
     assert advice in line
     assert process.returncode in (1, 2)
     assert not output

@@ -163,8 +163,8 @@ def test_a_pool_of_all_pairs_keeps_its_pairs_between_pods_and_yields_to_a_pairs_
         ports = [{"name": "http", "port": engine.address.port} for engine in engines]
         api.put("endpointslices", "all", {"jethro/pair": "all"}, ports=ports, endpoints=[{"addresses": ["127.0.0.1"]}])
 
-    def translate():
-        return service.translate("Una casa", source="pt", target="en").text
+    def translate(text="Una casa"):
+        return service.translate(text, source="pt", target="en").text
 
     monkeypatch.setattr(Engine, "translate", name_the_model)
     first, second = ManyPairServer(), ManyPairServer()
@@ -177,10 +177,11 @@ def test_a_pool_of_all_pairs_keeps_its_pairs_between_pods_and_yields_to_a_pairs_
     wait_until(lambda: not service.status().many_pair_engines)
     first.kill()
     with ThreadPoolExecutor() as threads:
-        job = threads.submit(translate)
+        job = threads.submit(translate, "Otra casa")
         wait_until(lambda: any(pair.jobs for pair in service.status().pairs))
         announce_all(second)
-        assert job.result() == "Una casa (pt-en-v2)"
+        assert job.result() == "Otra casa (pt-en-v2)"
+    assert translate() == "Una casa (pt-en-v2)"
 
     own = moses(shift)
     ports, endpoints = [{"name": "http", "port": own.address[1]}], [{"addresses": ["127.0.0.1"]}]
