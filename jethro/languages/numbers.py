@@ -23,10 +23,11 @@ _UNUSUAL = re.compile(r"[^\D0-9]|[Ａ-Ｚａ-ｚ]")
 # In use, but not in CLDR. The values are powers of ten.
 _MORE_SCALES = {
     "ar": {"بليون": 9, "تريليون": 12, "مليارات": 9, "الف": 3},
-    "cs": {"tis": 3, "mil": 6},
+    "cs": {"tis": 3, "mil": 6, "milión": 6},
     "en": {"hundred": 2, "lakh": 5, "crore": 7, "mn": 6, "mln": 6, "bn": 9, "tn": 12, "trn": 12},
     "es": {"millardo": 9},
     "hi": {"हजार": 3, "मिलियन": 6, "बिलियन": 9},
+    "hu": {"ezre": 3},
     "pt": {"milhões": 6, "bilhões": 9, "bilhão": 9},
 }
 _MORE_NUMBER_WORDS = {

@@ -89,7 +89,9 @@ def _unspaced_ends(text: str) -> Iterator[tuple[int, int]]:
     for match in () if text.isascii() else _CJK_STOP.finditer(text):
         if match["stop"]:
             straight_quotes, counted = straight_quotes + text.count('"', counted, match.end()), match.end()
-            closes_quote = straight_quotes % 2 == 1 and text.startswith('"', match.end())
+            closes_quote = text.startswith('"', match.end()) and (
+                straight_quotes % 2 == 1 or not text[match.end() + 1 : match.end() + 2].strip()
+            )
             yield match.start() + len(match[0].rstrip("”’」』）】)")), match.end() + closes_quote
 
 

@@ -35,12 +35,14 @@ class Attempt:
         text: str,
         spans: list[Span],
         dialect: Dialect,
+        pair: Pair,
         align: bool,
         force: bool = False,
         breaks: Sequence[int] = (),
     ) -> None:
         self._text = text
         self._spans = spans
+        self._pair = pair
         self._masked = Masked(text, spans, dialect.protector, breaks)
         self._prepared = dialect.prepare(self._masked.text)
         self.request = balancer_pb2.SourceSentence(text=self._prepared.text, align=align)
@@ -67,7 +69,7 @@ class Attempt:
             restored, words = self._masked.text, self._prepared.words
         else:
             restored, words = self._prepared.restore(given, answer.alignment)
-            restored = keep_no_break_spaces(self._masked.text, restored)
+            restored = keep_no_break_spaces(self._masked.text, restored, self._pair.target)
         unmasked = self._masked.unmask(restored, self._forced)
         if unmasked is None:
             return None
@@ -81,14 +83,14 @@ class Attempt:
             links = _with_spans(links, unmasked.spans)
         return Version(unmasked.text, links, unmasked.spans)
 
-    def damaged(self, version: Version, pair: Pair) -> list[Span]:
+    def damaged(self, version: Version) -> list[Span]:
         translation = blank(version.text, [span.target for span in version.spans])
-        return find_damaged(blank(self._text, self._spans), translation, pair)
+        return find_damaged(blank(self._text, self._spans), translation, self._pair)
 
-    def alternatives(self, answer: balancer_pb2.Answer, pair: Pair) -> Iterator[tuple[Version, float]]:
+    def alternatives(self, answer: balancer_pb2.Answer) -> Iterator[tuple[Version, float]]:
         for candidate in answer.candidates:
             version = self.read(candidate)
-            if version and version.text and not self.damaged(version, pair):
+            if version and version.text and not self.damaged(version):
                 yield version, candidate.score
 
 

@@ -7,7 +7,7 @@ after it has damaged them.
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 from functools import cached_property
 from itertools import pairwise
@@ -16,13 +16,12 @@ from jethro.languages.numbers import format_number, month_name, plain_digits
 from jethro.languages.scripts import is_unspaced
 from jethro.languages.tags import primary_language, subtags
 from jethro.pair import Pair
-from jethro_parser.sentence.literals import Kind, Literal, find_literals, split_literal
+from jethro_parser.sentence.literals import Clock, Kind, Literal, find_literals, split_literal
 from jethro_parser.sentence.placeholders import Span
 from jethro_parser.sentence.quantities import COUNTS_IN_MYRIADS, find_months, find_number_words
 from jethro_parser.sentence.times import Times
 
-_SMALL_ORDINALS = frozenset(map(str, range(13)))  # "3rd" may become "dritte", in forms that no list has
-_MONTHS = frozenset(map(str, range(1, 13)))
+_UP_TO_TWELVE = frozenset(map(str, range(1, 13)))
 _MONTH_SIGN = re.compile(r"\s?[月월]")
 _PROPER_NAME = re.compile(r"[a-z]?(?:[A-Z][a-z]*)+")  # as YouTube and iPhone are, and getValue and B52 are not
 _SURNAME = re.compile(r"(?:Ma?c|D[aeiu]|L[ae]|Van)[A-Z][a-z]+")
@@ -64,6 +63,11 @@ class _Text:
     def _months(self) -> Counter[str]:
         return Counter(word.value for word in find_months(self.text, self.language))
 
+    def hours_in_words(self) -> Iterator[Literal]:
+        for start, end, value in find_number_words(self.text, self.language):
+            if value in _UP_TO_TWELVE:
+                yield Literal(start, end, Kind.TIME, value, clock=Clock(int(value)))
+
     def take_word(self, literal: Literal) -> bool:
         """Use up a word that says the same as a literal of the other side, if there is one."""
         if literal.kind is Kind.NAME:
@@ -82,7 +86,7 @@ class _Comparison:
 
     def __init__(self, source: _Text, target: _Text) -> None:
         self._source, self._target = source, target
-        for is_pair in (_is_copy, self._is_same_time, _has_same_value, self._is_same):
+        for is_pair in (_is_copy, self._is_same_time, _has_same_value_and_role, _has_same_value, self._is_same):
             self._pair_off(is_pair)
         if source.unmatched:
             self._pair_off_parts()
@@ -133,23 +137,31 @@ class _Comparison:
         source, target = self._source, self._target
         if literal.kind is Kind.NAME:
             return _may_be_respelt(literal.spelling, target)
+        if literal.kind is Kind.TIME and any(self._is_same(literal, hour) for hour in target.hours_in_words()):
+            return True
         has_new_number = any(each.kind is not Kind.NAME for each in self._new)
         if literal.values == ("1",) and literal.kind is Kind.NUMBER:
             # Its word is also an article, which proves little; and "1日" is as often "daily" as "one day".
             is_idiom = is_unspaced(source.language) or primary_language(source.language) == "ko"
             return not has_new_number and (is_idiom or target.take_word(literal))
-        is_small_ordinal = literal.kind is Kind.ORDINAL and literal.values[0] in _SMALL_ORDINALS
+        # "3rd" may become "dritten", in forms that no list has.
+        is_small_ordinal = literal.kind is Kind.ORDINAL and literal.values[0] in _UP_TO_TWELVE
         return target.take_word(literal) or (is_small_ordinal and not has_new_number)
 
 
 def _is_copy(literal: Literal, other: Literal) -> bool:
     """A copy keeps the source's separators, which the target language might read in another way."""
-    is_plain = not (literal.power or other.power) and Kind.TIME not in (literal.kind, other.kind)
+    is_plain = not (literal.power or other.power) and literal.kind is other.kind is not Kind.TIME
     return is_plain and literal.spelling == other.spelling
 
 
 def _has_same_value(literal: Literal, other: Literal) -> bool:
     return any(value in other.values for value in literal.values)
+
+
+def _has_same_value_and_role(literal: Literal, other: Literal) -> bool:
+    """The day of "April 4" pairs with the second 4 of "4月4日"."""
+    return _has_same_value(literal, other) and (literal.kind is Kind.MONTH) == (other.kind is Kind.MONTH)
 
 
 def _complete_ranges(literals: list[Literal], text: str) -> list[Literal]:
@@ -181,7 +193,7 @@ def _span(literal: Literal, prose: str, pair: Pair) -> Span:
     """A hidden literal comes back as it was written, unless it holds a word or a digit of the source language's."""
     start, end, clock = literal.start, literal.end, literal.clock
     text = prose[start:end]
-    if literal.kind is Kind.MONTH and literal.values[0] in _MONTHS and (sign := _MONTH_SIGN.match(prose, end)):
+    if literal.kind is Kind.MONTH and literal.values[0] in _UP_TO_TWELVE and (sign := _MONTH_SIGN.match(prose, end)):
         return Span(start, sign.end(), month_name(int(literal.values[0]), pair.target))
     if literal.power and len(literal.values) == 1:
         return Span(start, end, format_number(Decimal(literal.values[0]), pair.target))

@@ -23,10 +23,12 @@ _HAN_DIGITS = {digit: value for value, digit in enumerate("〇一二三四五六
 _UNIT = rf"(?!千[米克瓦卡]|百分|兆[字瓦赫]|만[에큼]|조[각건항]|천[안사])[{''.join(_POWERS)}]"
 _DIGITS = r"\d{1,4}(?:,\d{3})?(?![\d.,]\d)"
 _MYRIADS = re.compile(
-    rf"\s?[多余餘여]?\s?(?:{_UNIT}){{1,3}}(?:\s?{_DIGITS}(?:{_UNIT}){{1,3}}){{0,6}}"
+    rf"\s?[多余餘여]?\s?(?:{_UNIT}){{1,3}}(?:\s?{_DIGITS}\s?(?:{_UNIT}){{1,3}}){{0,6}}"
     rf"(?:(?:\s(?=\d[\d,]{{2}}))?{_DIGITS}(?![\d年년月월]))?"
 )
 _HAN_NUMBER = re.compile(f"[{''.join(_HAN_DIGITS)}十百千万萬億亿]{{1,20}}")
+_ROMAN_UNITS = "", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX"
+_ROMAN = re.compile(rf"\b(?=[IVX]{{2}})(X{{0,3}})({'|'.join(_ROMAN_UNITS)})e?\b")
 _MYRIAD_PART = re.compile(r"[\d,]+|\S")
 _LETTER_SCALE = regex.compile(r"\s?([kKmMB])(?![\p{LC}\d/²³])")  # "5m" may be metres
 _LETTER_POWERS = {"k": 3, "m": 6, "b": 9}
@@ -78,6 +80,8 @@ def find_number_words(text: str, language: str) -> Iterator[Word]:
             yield Word(*match.span(), _written(_add_myriads(Decimal(0), match[0])))
         if primary_language(language) != "ko":
             return
+    for match in _ROMAN.finditer(text):  # as centuries are written
+        yield Word(*match.span(), str(10 * len(match[1]) + _ROMAN_UNITS.index(match[2])))
     ends = set()
     for word in _vocabulary(language, "numbers").find(text):
         scaled = read_scale(text, word.start, word.end, Decimal(word.value), language)

@@ -7,7 +7,7 @@ from itertools import pairwise
 import regex
 
 from jethro.languages.scripts import WIDE_PUNCTUATION, is_cjk, is_unspaced
-from jethro.languages.tags import subtags
+from jethro.languages.tags import primary_language, subtags
 from jethro_parser.document.offsets import Link, Range, Substitution, follow
 
 _NO_BREAK_SPACE = re.compile(r"(?<![^\s(])([^\s(]+)([\xa0\u202f])(?=(\S+))")
@@ -17,10 +17,16 @@ _NARROW = dict(zip("。，、：；！？（）「」", ".,,:;!?()“”", stric
 _WIDE = {"Hans": "。，：；！？", "Hant": "。，：；！？", "Jpan": "。、：；！？"}
 
 
-def keep_no_break_spaces(source: str, target: str) -> str:
-    """Put back the no-break spaces that an engine made plain. Each is found by the number or symbol beside it."""
+def keep_no_break_spaces(source: str, target: str, language: str) -> str:
+    """Put back the no-break spaces that an engine made plain. Each is found by the number or symbol beside it.
+
+    Many languages tie every number to its noun. English does not, so there only a copied pair is tied, as "10 km" is.
+    """
     for before, space, after in _NO_BREAK_SPACE.findall(source) if not source.isascii() else ():
-        if before[-1].isdigit() or not _is_word(before):
+        if primary_language(language) == "en":
+            pair = rf"(?<!\w)({re.escape(before)}) (?={re.escape(after.rstrip('.,') or after)}(?!\w))"
+            target = target if before.isalpha() and after[0].isalpha() else re.sub(pair, rf"\1{space}", target, count=1)
+        elif before[-1].isdigit() or not _is_word(before):
             target = re.sub(rf"(?<!\w)({re.escape(before)}) ", rf"\1{space}", target, count=1)
         elif after[0].isdigit() or not _is_word(after):
             target = re.sub(rf" (?={re.escape(after.rstrip('.,') or after)}(?!\w))", space, target, count=1)

@@ -7,7 +7,7 @@ from jethro.languages.numbers import day_period_words
 from jethro_parser.sentence.literals import Clock, Kind, Literal
 
 _NEAR = 24  # how many characters away a word such as "evening" still bears on an hour
-_LATE_ANYWHERE = r"\bp\.?\s?m\b|[晚夜밤]|下午|中午|午後|오후|tarde|noche|soir|مساء"  # besides CLDR's words
+_LATE_ANYWHERE = r"\bp\.?\s?m\b|[晚夜밤]|下午|中午|午後|오후|tarde|noche|soir|مساء|ظهر"  # besides CLDR's words
 _ENDING = re.compile(r"(?<=\w{4})[saeаи]$|[\u064b-\u0652]")
 
 

@@ -57,7 +57,7 @@ class Translator:
         for is_first in (True, False):
             if not has_word(blank(text, spans)):
                 break
-            attempt = Attempt(text, spans, self._dialect, align, force=is_first, breaks=breaks)
+            attempt = Attempt(text, spans, self._dialect, self._pair, align, force=is_first, breaks=breaks)
             (answer,) = yield [attempt.request]
             version = None if error_in(answer) else attempt.read(answer)
             if version is None and attempt.request.forced:
@@ -66,7 +66,7 @@ class Translator:
                 return untranslated(text, marks, error)
             if version is None:
                 break
-            if damaged := attempt.damaged(version, self._pair):
+            if damaged := attempt.damaged(version):
                 spans = _add_spans(spans, damaged)
                 continue
             placed: Sequence[Mark] | None = marks
@@ -75,7 +75,7 @@ class Translator:
                 placed = place_marks(text, marks, *version, phrases)
             if placed is None:
                 break
-            return Translation(version, placed, list(attempt.alternatives(answer, self._pair)))
+            return Translation(version, placed, list(attempt.alternatives(answer)))
         return (yield from self._translate_in_pieces(text, marks, spans))
 
     def _find_spans(self, text: str, terms: list[Span] | None) -> list[Span]:
@@ -98,7 +98,7 @@ class Translator:
         if not any(is_coarse(link, version.text) for link in links):
             return []
         phrases = tagged_phrases(blank(text, spans), marks)
-        attempts = [Attempt(text[start:end], [], self._dialect, align=False) for start, end in phrases]
+        attempts = [Attempt(text[start:end], [], self._dialect, self._pair, align=False) for start, end in phrases]
         answers = (yield [attempt.request for attempt in attempts]) if attempts else []
         return [
             link
@@ -110,7 +110,9 @@ class Translator:
     def _translate_in_pieces(self, text: str, marks: Sequence[Mark], spans: list[Span]) -> Exchange:
         spans = _add_spans(spans, hide_literals(blank(text, spans), self._pair))
         pieces = list(find_pieces(text, marks, spans))
-        attempts = [Attempt(text[start:end], [], self._dialect, self._always_align) for start, end in pieces]
+        attempts = [
+            Attempt(text[start:end], [], self._dialect, self._pair, self._always_align) for start, end in pieces
+        ]
         answers = (yield [attempt.request for attempt in attempts]) if attempts else []
         if error := next(filter(None, map(error_in, answers)), ""):
             return untranslated(text, marks, error)
