@@ -23,5 +23,5 @@ def test_the_rules_do_not_set_apart_what_the_parser_must_get_right():
     assert not any(
         map(holds_two_sentences, ["Ms. Brown", "dem 19. Jahrhundert", '"비가 온다."라고', '"Why?" Anna asked.'])
     )
-    assert is_rewritten("40 miles", "64 km")
+    assert is_rewritten("35 miles", "56 km")
     assert not any(is_rewritten(*both) for both in [("25万", "250,000"), ("4月", "April"), ("3 pm", "15 Uhr")])

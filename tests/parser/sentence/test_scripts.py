@@ -109,15 +109,16 @@ def test_a_term_in_an_unspaced_target_is_found_and_takes_no_spaces(answer, obeys
         (
             "zh-en",
             "请点击<b>保存</b>按钮。",
-            {"请点击 保存 按钮。": ("Click the Save button.", [(0, 0), (1, 2), (2, 3)])},
+            {"请点击保存按钮。": ("Click the Save button.", [(1, 0), (3, 2), (4, 2), (5, 3), (6, 3)])},
             "Click the <b>Save</b> button.",
         ),
+        ("en-zh", "Go to <b>school</b>", {"Go to school": ("去学校吧", [(0, 0), (2, 1)])}, "去<b>学校</b>吧"),
         ("ko-en", "<b>서울</b>에 간다", {"서울에 간다": ("Go Seoul", [(0, 1), (1, 0)])}, "Go <b>Seoul</b>"),
         (
             "en-ja",
             "<a>Read the manual</a> before you <b>start</b>.",
             {
-                "Read the manual before you start.": ("開始する前にマニュアルを読んでください。", [(0, 0), (5, 0)]),
+                "Read the manual before you start.": "開始する前にマニュアルを読んでください。",
                 "Read the manual": "マニュアルを読む",
                 "start": "開始",
             },
@@ -126,7 +127,7 @@ def test_a_term_in_an_unspaced_target_is_found_and_takes_no_spaces(answer, obeys
         (
             "en-th",
             "I am at <b>home</b>",
-            {"I am at home": ("ฉันอยู่ที่บ้าน", [(3, 0)]), "home": ""},
+            {"I am at home": "ฉันอยู่ที่บ้าน", "home": ""},
             "ฉันอยู่ที่<b>บ้าน</b>",
         ),
     ],

@@ -28,22 +28,15 @@ class Version(NamedTuple):
 
 
 class Attempt:
-    """`force` gives the engine the translations of terms. `breaks` are offsets at which it is shown a space."""
+    """`force` gives the engine the translations of terms."""
 
     def __init__(
-        self,
-        text: str,
-        spans: list[Span],
-        dialect: Dialect,
-        pair: Pair,
-        align: bool,
-        force: bool = False,
-        breaks: Sequence[int] = (),
+        self, text: str, spans: list[Span], dialect: Dialect, pair: Pair, align: bool, force: bool = False
     ) -> None:
         self._text = text
         self._spans = spans
         self._pair = pair
-        self._masked = Masked(text, spans, dialect.protector, breaks)
+        self._masked = Masked(text, spans, dialect.protector)
         self._prepared = dialect.prepare(self._masked.text)
         self.request = balancer_pb2.SourceSentence(text=self._prepared.text, align=align)
         self._forced: list[str] = []

@@ -36,7 +36,7 @@ def hide_literals(prose: str, pair: Pair) -> list[Span]:
 def find_damaged(prose: str, translation: str, pair: Pair) -> list[Span]:
     """A span for each literal that the translation has lost, changed or repeated. Both texts have spans blanked."""
     literals = find_literals(prose, pair.source)
-    if not literals and not _MONTH_SIGN.search(translation):
+    if not literals and (translation.isascii() or not _MONTH_SIGN.search(translation)):
         return []
     source = _Text(prose, pair.source, literals)
     target = _Text(translation, pair.target, find_literals(translation, pair.target))
@@ -87,7 +87,8 @@ class _Comparison:
     def __init__(self, source: _Text, target: _Text) -> None:
         self._source, self._target = source, target
         for is_pair in (_is_copy, self._is_same_time, _has_same_value_and_role, _has_same_value, self._is_same):
-            self._pair_off(is_pair)
+            if source.unmatched:
+                self._pair_off(is_pair)
         if source.unmatched:
             self._pair_off_parts()
         # A translation may have digits where its source has words.

@@ -1,7 +1,6 @@
-"""Aligns tags where an engine cannot, since it aligns only what lies between spaces.
+"""Finds a tag's words in an unspaced translation that came with no alignment, or with whole clauses as its words.
 
-An unspaced source is shown with a space at each tag. For an unspaced target, each tag's phrase is also translated by
-itself, and looked for in the sentence's translation.
+Each tag's phrase is translated by itself too, and looked for in the sentence's translation.
 """
 
 from collections.abc import Iterator, Sequence
@@ -9,8 +8,6 @@ from difflib import SequenceMatcher
 
 import regex
 
-from jethro.languages.scripts import has_unspaced
-from jethro.languages.words import word_edges
 from jethro_parser.document.marks import Kind, Mark
 from jethro_parser.document.offsets import Link, Range
 from jethro_parser.document.protected import has_word
@@ -19,14 +16,6 @@ from jethro_parser.sentence.splitting import trim
 _MOST_PHRASES = 12  # each costs a request
 _LONGEST_SEARCHED = 1000  # characters, since the search is quadratic
 _WORDING = regex.compile(r"\w(?:.*\w)?")
-
-
-def breaks_at_tags(text: str, marks: Sequence[Mark]) -> list[int]:
-    """Where a tag lies between two words of an unspaced script."""
-    offsets = {mark.offset for mark in marks if mark.kind in (Kind.OPEN, Kind.CLOSE) and 0 < mark.offset < len(text)}
-    around = {offset: text[offset - 1 : offset + 1] for offset in offsets}
-    inside = {offset for offset, pair in around.items() if " " not in pair and has_unspaced(pair)}
-    return sorted(inside & word_edges(text)) if inside else []
 
 
 def tagged_phrases(prose: str, marks: Sequence[Mark]) -> list[Range]:

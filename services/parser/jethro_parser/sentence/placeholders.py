@@ -48,9 +48,9 @@ class _Place(NamedTuple):
 
 
 class Masked:
-    """A sentence with placeholders for its spans, and a space at each of `breaks`."""
+    """A sentence with placeholders for its spans."""
 
-    def __init__(self, sentence: str, spans: Sequence[Span], protector: Protector, breaks: Sequence[int] = ()) -> None:
+    def __init__(self, sentence: str, spans: Sequence[Span], protector: Protector) -> None:
         self._sentence = sentence
         self._protector = protector
         self.spans = {str(number): span for number, span in enumerate(spans, 1)}
@@ -60,8 +60,7 @@ class Masked:
         self._padded |= {end for end in ends if _ALPHANUMERIC.match(sentence, end)}
         # In "{n}px" they touch on purpose, and will again. In Chinese or Korean that is only how the script is written.
         self._glued = {edge for edge in self._padded if not _CASELESS.search(sentence, edge - 1, edge + 1)}
-        spaces = [(at, at, " ") for at in breaks if not any(span.start <= at <= span.end for span in spans)]
-        masked = Substitution(sentence, sorted([*(self._placeholder(*each) for each in self.spans.items()), *spaces]))
+        masked = Substitution(sentence, (self._placeholder(*each) for each in self.spans.items()))
         self.text, self.moves = masked.text, masked.links
 
     def unmask(self, translation: str, forced: Sequence[str] = ()) -> Unmasked | None:
@@ -69,10 +68,10 @@ class Masked:
 
         Those with a `forced` number may come back translated, in place of their placeholders.
         """
-        if translation == self.text and self.moves:
-            return self._unmask_copy()
         if not self.spans:
             return Unmasked(translation, [], [])
+        if translation == self.text:
+            return self._unmask_copy()
         matches = self._protector.placeholder.finditer(translation)
         places = [_Place(*match.span(), plain_digits(match[1])) for match in matches]
         for number in sorted({*forced} - {place.number for place in places}, key=self._longest_first):
@@ -100,10 +99,9 @@ class Masked:
 
     def _unmask_copy(self) -> Unmasked:
         """The engine changed nothing, so every space that was added goes again."""
-        texts = {span[:2]: span.spelt_for(self._sentence, is_first=span.start == 0) for span in self.spans.values()}
-        restored = Substitution(self.text, [(*target, texts.get(source, "")) for source, target in self.moves])
-        moves = zip(self.moves, restored.links, strict=True)
-        spans = [Link(there.source, back.target) for there, back in moves if there.source in texts]
+        texts = (span.spelt_for(self._sentence, is_first=span.start == 0) for span in self.spans.values())
+        restored = Substitution(self.text, [(*move.target, text) for move, text in zip(self.moves, texts, strict=True)])
+        spans = [Link(there.source, back.target) for there, back in zip(self.moves, restored.links, strict=True)]
         return Unmasked(restored.text, restored.links, spans)
 
     def _fit_start(self, before: str, place: _Place, has_moved: bool) -> tuple[int, str]:

@@ -20,7 +20,7 @@ from jethro_parser.document.protected import has_word
 from jethro_parser.sentence.alignment import is_coarse
 from jethro_parser.sentence.attempt import Attempt, Version, blank, error_in
 from jethro_parser.sentence.numbers import hide_literals
-from jethro_parser.sentence.phrases import breaks_at_tags, link_phrase, tagged_phrases
+from jethro_parser.sentence.phrases import link_phrase, tagged_phrases
 from jethro_parser.sentence.pieces import find_pieces, join_pieces
 from jethro_parser.sentence.placeholders import Span
 from jethro_parser.sentence.tags import place_marks
@@ -53,11 +53,10 @@ class Translator:
         """`terms` are spans that are known already, in place of those that the glossary would find."""
         spans = self._find_spans(text, terms)
         align = self._always_align or _needs_alignment(text, marks)
-        breaks = breaks_at_tags(text, marks) if marks else []
         for is_first in (True, False):
             if not has_word(blank(text, spans)):
                 break
-            attempt = Attempt(text, spans, self._dialect, self._pair, align, force=is_first, breaks=breaks)
+            attempt = Attempt(text, spans, self._dialect, self._pair, align, force=is_first)
             (answer,) = yield [attempt.request]
             version = None if error_in(answer) else attempt.read(answer)
             if version is None and attempt.request.forced:
