@@ -12,7 +12,8 @@ from jethro.settings.balancer import BalancerSettings
 from jethro.settings.engines import EngineSpec
 from jethro_parser.jobs.language_detection import Guess, choose_source
 from tests.parser.formats import docx
-from tests.support.services import numbered
+from tests.support.replicas import Replicas
+from tests.support.services import free_port, numbered
 from tests.support.shared import shared
 from tests.support.standin import StandIn, shift
 
@@ -146,3 +147,12 @@ def test_detection_refuses_what_translation_refuses(client):
 def test_the_choice_among_the_served(guesses, language, is_doubted):
     choice = choose_source([Guess(*each) for each in guesses.items()], "de", ["en", "es", "fr"])
     assert (choice.language, bool(choice.doubt)) == (language, is_doubted)
+
+
+def test_a_pair_is_not_called_unserved_while_its_engine_is_down():
+    with Replicas() as replicas:
+        balancer = replicas.start("balancer", f"--engine=all=http://127.0.0.1:{free_port()}/RPC2").wait_until_ready()
+        client = replicas.client(replicas.parsers(1, [balancer]))
+        with pytest.raises(jethro.JethroError, match="cannot connect") as raised:
+            client.translate(SPANISH, source="es", target="en")
+    assert raised.value.code is grpc.StatusCode.UNAVAILABLE

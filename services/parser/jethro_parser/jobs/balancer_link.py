@@ -195,12 +195,12 @@ class BalancerLink:
         except grpc.RpcError as error:
             raise _own_error(error) from None
 
-    async def served_pairs(self) -> frozenset[Pair]:
-        """Ask which pairs are served. Like a job, this waits while no balancer answers."""
+    async def wait_for_status(self) -> balancer_pb2.Status:
+        """The status. Like a job, this waits while no balancer answers."""
         give_up = math.inf
         while True:
             try:
-                return served_pairs(await self.status(None))
+                return await self.status(None)
             except JethroError as error:
                 give_up = min(give_up, time.monotonic() + self._wait_seconds)
                 is_frozen = error.code is grpc.StatusCode.DEADLINE_EXCEEDED

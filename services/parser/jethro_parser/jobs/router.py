@@ -19,7 +19,7 @@ from jethro.languages.routes import find_route
 from jethro.languages.tags import is_same_language
 from jethro.pair import Pair
 from jethro.v1 import parser_pb2
-from jethro_parser.jobs.balancer_link import BalancerLink
+from jethro_parser.jobs.balancer_link import BalancerLink, served_pairs
 from jethro_parser.jobs.language_detection import UNDETERMINED, Guess, choose_source
 
 REFRESH_SECONDS = 2.0
@@ -42,6 +42,7 @@ class Router:
     def __init__(self, balancer: BalancerLink) -> None:
         self._balancer = balancer
         self._served: frozenset[Pair] = frozenset()
+        self._outage = ""  # why the engines of many pairs are down, so that `_served` may lack their pairs
         self._asked_at = -math.inf
         self._asking: asyncio.Task[None] | None = None
 
@@ -58,7 +59,13 @@ class Router:
             with suppress(JethroError):
                 return plan_with(self._served)
         await asyncio.shield(self._ask())
-        return plan_with(self._served)
+        try:
+            return plan_with(self._served)
+        except JethroError:
+            if not self._outage:
+                raise
+        message = f"no engine of many pairs is ready ({self._outage}); check it, then try again"
+        raise JethroError(grpc.StatusCode.UNAVAILABLE, message)
 
     def _ask(self) -> asyncio.Task[None]:
         """Start to refresh the served pairs, unless that is under way. A failure reaches only the jobs that wait."""
@@ -69,7 +76,9 @@ class Router:
         return self._asking
 
     async def _refresh(self) -> None:
-        self._served = await self._balancer.served_pairs()
+        status = await self._balancer.wait_for_status()
+        problems = [engine.problem for engine in status.many_pair_engines]
+        self._served, self._outage = served_pairs(status), problems[0] if problems and all(problems) else ""
 
 
 def plan_route(pair: Pair, served: Collection[Pair]) -> Plan:
