@@ -1,4 +1,4 @@
-"""The one exception that crosses between callers and services."""
+"""`JethroError`, which every failed call raises, and its conversions to and from gRPC statuses."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +11,7 @@ from jethro.v1 import common_pb2
 
 _CODES = {code.value[0]: code for code in grpc.StatusCode}
 _RETRY_DELAY_TRAILER = "jethro-retry-delay-ms"
-_FAILURE_TRAILER = "jethro-failure"  # tells a server's own verdict from a status that gRPC made up
+_FAILURE_TRAILER = "jethro-failure"  # marks a status that Jethro set, as opposed to gRPC itself
 _NOT_CONNECTED = ("failed to connect", "connections to all backends failing", "errors resolving", "DNS resolution")
 
 
@@ -32,6 +32,7 @@ class JethroError(Exception):
 
     @staticmethod
     def from_rpc(error: grpc.RpcError, peer: str) -> "JethroError":
+        """Convert gRPC's error. A message of gRPC's own is reworded to name `peer` and say what to do."""
         code, message = error.code(), error.details() or ""
         trailers: dict[str, Any] = dict(tuple(error.trailing_metadata() or ()))  # type: ignore[arg-type]
         if _FAILURE_TRAILER in trailers:
@@ -78,13 +79,13 @@ def invalid(message: str) -> JethroError:
 
 
 def past_limit(problem: str, setting: str) -> JethroError:
-    """The refusal of a request that would never pass, so it has no retry delay. It names the limit's option."""
+    """The error for a request over a limit, naming the limit's option. A retry cannot help, so it has no delay."""
     return JethroError(grpc.StatusCode.RESOURCE_EXHAUSTED, f"{problem} (the server's --{setting.replace('_', '-')})")
 
 
 @contextmanager
 def jethro_errors(peer: str) -> Iterator[None]:
-    """Turn gRPC's errors into ours."""
+    """Raise any `grpc.RpcError` of the block as a `JethroError`."""
     try:
         yield
     except grpc.RpcError as error:

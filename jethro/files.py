@@ -1,4 +1,4 @@
-"""Writes a file so that a reader, or a crash, never meets half of it."""
+"""Atomic writes: a reader sees the whole old file or the whole new one, even after a crash."""
 
 import os
 import secrets
@@ -11,6 +11,7 @@ from typing import BinaryIO
 
 @contextmanager
 def write_atomically(path: Path) -> Iterator[BinaryIO]:
+    """Yield a temporary file, which replaces `path` if the block succeeds. Links and permissions are kept."""
     if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
         with path.open("wb") as file:
             yield file

@@ -1,4 +1,4 @@
-"""The levels file: what a tuner measured, for balancers to schedule by. It is Jethro's only stored format."""
+"""Reads and writes the levels file: a tuner's measurements, which balancers schedule by."""
 
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
@@ -15,9 +15,9 @@ CONFIG_MAP_KEY = "levels.yaml"
 DEFAULT_NODE_TYPE = "default"
 # The paper's size classes, by the words in their smallest job.
 SIZE_CLASSES = {"xsmall": 0, "small": 400, "medium": 1300, "large": 5000}
-PARALLELISMS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512)  # the candidates for levels
+PARALLELISMS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512)  # those that the tuner tries
 MAX_UNIT_SIZE = 32
-DEFAULT_BUDGET_SECONDS = 600.0  # for measuring them
+DEFAULT_BUDGET_SECONDS = 600.0  # the longest that a tuning run takes
 
 _Count = Annotated[int, msgspec.Meta(ge=1, le=100_000)]
 _Positive = Annotated[float, msgspec.Meta(gt=0, le=1e9)]
@@ -25,7 +25,7 @@ _NOT_EMPTY = msgspec.Meta(min_length=1)
 
 
 class LevelsError(ValueError):
-    """The message names the field at fault."""
+    """A levels file is unreadable or invalid. The message names the field at fault."""
 
 
 class _Record(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -33,12 +33,16 @@ class _Record(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Level(_Record, frozen=True, omit_defaults=True):
+    """How to run a job: with how many calls at once, and how many sentences in each."""
+
     parallelism: _Count
     unit_size: _Count = 1
-    job_seconds: _Positive | None = None  # what the tuner measured, for readers
+    job_seconds: _Positive | None = None  # as the tuner measured it; scheduling does not use it
 
 
 class SizeClass(_Record, frozen=True):
+    """The levels for jobs of `min_words` or more, up to the next class."""
+
     name: str
     min_words: Annotated[int, msgspec.Meta(ge=0)]
     levels: Annotated[tuple[Level, ...], _NOT_EMPTY]
@@ -49,7 +53,7 @@ class SizeClass(_Record, frozen=True):
 
 
 class Capacity(_Record, frozen=True):
-    """What one engine can do."""
+    """The number of calls that one engine should run at once, and its speed then."""
 
     url: str
     slots: _Count
@@ -75,7 +79,7 @@ class Levels(_Record, frozen=True, kw_only=True):
             raise ValueError("each size class needs a `name` of its own")
 
     def capacity(self, url: str) -> Capacity | None:
-        """An engine that was not itself measured is taken to be like the slowest that was."""
+        """The engine's measurement, or the slowest engine's if it has none."""
         measured = [each for each in self.engines if each.url == url]
         return min(measured or self.engines, key=lambda each: each.words_per_second, default=None)
 
@@ -92,7 +96,7 @@ class _File(_Record, frozen=True):
 def parse_levels(content: bytes | str) -> tuple[Levels, ...]:
     try:
         tree = msgspec.yaml.decode(content)
-        # Before all else, since another version may have other fields.
+        # The version is checked first, since another version may have other fields.
         if isinstance(tree, dict) and tree.get("version", VERSION) != VERSION:
             raise LevelsError(
                 f"`version` is {tree['version']!r}, but this release of Jethro needs the number {VERSION}"

@@ -1,4 +1,4 @@
-"""The certificates of one end of a connection."""
+"""TLS settings for a client or a server, as gRPC credentials or as an `ssl` context."""
 
 import ssl
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ class TLS:
 
     @classmethod
     def between_services(cls, folder: Path) -> Self:
-        """The folder is laid out as a Kubernetes TLS Secret."""
+        """Mutual TLS between services, from a folder that is laid out as a Kubernetes TLS Secret."""
         return cls(ca=folder / "ca.crt", cert=folder / "tls.crt", key=folder / "tls.key", server_name=SERVICE_NAME)
 
     @property
@@ -42,7 +42,7 @@ class TLS:
         return [Path(file) for file in (self.ca, self.cert, self.key) if file]
 
     def ssl_context(self, purpose: ssl.Purpose) -> ssl.SSLContext:
-        """Raises `ValueError` for files that are missing, malformed or do not belong together."""
+        """Load the files. Raises `ValueError` if they are missing, malformed or do not belong together."""
         self._read()
         try:
             context = ssl.create_default_context(purpose, cafile=self.ca)
@@ -59,7 +59,7 @@ class TLS:
         return context
 
     def channel_credentials(self) -> grpc.ChannelCredentials:
-        self.ssl_context(ssl.Purpose.SERVER_AUTH)  # gRPC would take bad files, and fail each handshake
+        self.ssl_context(ssl.Purpose.SERVER_AUTH)  # checks the files; gRPC accepts bad ones, then fails handshakes
         ca, cert, key = self._read()
         return grpc.ssl_channel_credentials(ca, key, cert)
 

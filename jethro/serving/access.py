@@ -1,4 +1,4 @@
-"""Who may call a server, and what their credentials say they are called."""
+"""Authentication: checks a caller's token or certificate, and gives the caller's name."""
 
 import asyncio
 import ssl
@@ -32,7 +32,7 @@ log = structlog.get_logger()
 
 
 def follow_files(paths: Sequence[Path], load: Callable[[], Value]) -> Reloading[Value]:
-    """Bad files stop a service from starting. Later, they are logged and the last good ones stay."""
+    """Load files, and reload them as they change. Bad files are fatal at the start; later they are only logged."""
     try:
         return Reloading(paths, load, lambda problem: log.error("file refused; the last good stays", problem=problem))
     except ValueError as error:
@@ -40,12 +40,15 @@ def follow_files(paths: Sequence[Path], load: Callable[[], Value]) -> Reloading[
 
 
 def ssl_contexts(tls: TLS | None, purpose: ssl.Purpose) -> Callable[[], ssl.SSLContext] | None:
-    """The current context, for connections that are not gRPC."""
+    """A function that returns an `ssl` context for the current certificates, for connections that are not gRPC."""
     return follow_files(tls.paths, partial(tls.ssl_context, purpose)).current if tls else None
 
 
 class Access(grpc.aio.ServerInterceptor):
-    """As an interceptor it guards every method but health, so that a new one cannot be left open."""
+    """A server's certificates and tokens.
+
+    It is also an interceptor, which asks for a token on every method but health, so a new method cannot be left open.
+    """
 
     def __init__(self, tls: TLS | None = None, grants: Callable[[], Grants] | None = None) -> None:
         self._tls = tls
@@ -55,15 +58,17 @@ class Access(grpc.aio.ServerInterceptor):
 
     @classmethod
     def for_callers(cls, tls: TLS | None, tokens: Path | None) -> Self:
+        """For the public port, whose callers are listed in a tokens file."""
         return cls(tls, follow_files([tokens], partial(read_tokens, tokens)).current if tokens else None)
 
     @classmethod
     def for_services(cls, credentials: ServiceCredentials) -> Self:
+        """For a port that only Jethro's other services may call."""
         grants = {digest(token): Grant("service") for token in credentials.service_token}
         return cls(credentials.tls, (lambda: grants) if grants else None)
 
     def identify(self, token: str, certificate_name: str = "") -> str:
-        """The caller's proven name, which is empty on an open server. Raises `JethroError` to refuse it."""
+        """The caller's name, or "" on a server without authentication. Raises `JethroError` for a bad token."""
         if self._grants is None:
             return certificate_name or ("unnamed" if self._tls and self._tls.ca else "")
         if not token:

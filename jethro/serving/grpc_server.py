@@ -45,7 +45,7 @@ async def serve_grpc(
 
 @asynccontextmanager
 async def _serve_health(address: Address | None, checks: health_pb2_grpc.HealthServicer) -> AsyncIterator[None]:
-    """Health alone, without TLS, which the probes of Kubernetes cannot speak."""
+    """Serve health checks on a second port without TLS, since the gRPC probes of Kubernetes cannot use it."""
     if address is None:
         yield
         return

@@ -17,7 +17,7 @@ class Cluster(NamedTuple):
 
 
 def connect() -> Cluster:
-    """As the pod's service account, whose token is read again as it rotates, or as `KUBECONFIG` says.
+    """Connect as `KUBECONFIG` says, or else as the pod's service account, whose token is read again as it rotates.
 
     A user's default context is never taken: it may well be a production cluster.
     """
@@ -37,7 +37,7 @@ def connect() -> Cluster:
 
 
 def raise_for_status(response: Any) -> Any:
-    """The library checks the status only of responses that it turns into models."""
+    """Raise `ConnectionError` for a raw response with an error status. The library checks only those it parses."""
     if response.status >= 300:
         raise ConnectionError(f"{response.status} {_message(response.data)}")
     return response

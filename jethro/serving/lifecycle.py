@@ -50,13 +50,13 @@ def late_arguments() -> list[str]:
 
 
 def follow_supervisor() -> None:
-    """Call this before any slow work, such as a download."""
+    """In a supervised child, exit as soon as the parent ends. Call this before slow work, such as a download."""
     if SUPERVISED_VARIABLE in os.environ:
         threading.Thread(target=_exit_when_orphaned, daemon=True).start()
 
 
 def check_free(address: Address, flag: str = "--listen") -> None:
-    """Say plainly why an address cannot be bound, which gRPC does not."""
+    """Fail with the reason if an address cannot be bound. gRPC's own error gives none."""
     try:
         socket.create_server(address, family=socket.AF_INET6 if ":" in address.host else socket.AF_INET).close()
     except OSError as error:

@@ -13,7 +13,7 @@ UNTRANSLATED_STATUS = 3  # the output is complete, but some of it kept its sourc
 
 
 def run(command: click.Command, name: str) -> NoReturn:
-    """Commands report a failure by raising `click.ClickException`."""
+    """Run a command and exit with its status. It reports a failure as a `click.ClickException` or a `JethroError`."""
     try:
         status = command.main(
             [*sys.argv[1:], *late_arguments()],

@@ -12,6 +12,8 @@ from jethro.text import decode, marked_encoding
 
 
 class Grant(NamedTuple):
+    """Whose a token is, and when it expires."""
+
     caller: str
     expiry: float = math.inf  # seconds since the epoch
 
@@ -20,12 +22,12 @@ Grants = dict[bytes, Grant]
 
 
 def digest(token: str) -> bytes:
-    """Grants are found by digest, so the time that a search takes says nothing about any token."""
+    """The key of a token in `Grants`. Looking up a hash, and not the token, leaves nothing to learn from timing."""
     return hashlib.sha256(token.encode()).digest()
 
 
 def read_tokens(path: Path) -> Grants:
-    """Raises `ValueError`, whose message never quotes the file."""
+    """Read a tokens file. A bad one raises `ValueError`, whose message names the line but never quotes it."""
     try:
         content = path.read_bytes()
         text = decode(content, marked_encoding(content)).removeprefix("\ufeff")

@@ -15,7 +15,7 @@ from jethro.transport.address import Address
 async def serving_xmlrpc(
     address: Address, methods: Mapping[str, Method] | Route, tls: TLS | None, flag: str = "--listen"
 ) -> AsyncIterator[Address]:
-    """Yields the bound address. On leaving, the calls in progress may finish."""
+    """Serve during the block, and yield the bound address. Calls in progress get `GRACE_SECONDS` to finish."""
     check_free(address, flag)
     contexts = ssl_contexts(tls, ssl.Purpose.CLIENT_AUTH)
     server = Server(methods)
@@ -27,7 +27,7 @@ async def serving_xmlrpc(
 
 
 def _following(contexts: Callable[[], ssl.SSLContext]) -> ssl.SSLContext:
-    """A listener keeps its first context, so each handshake is moved to the current one."""
+    """A context that follows rotated certificates. A listener cannot change its own, so each handshake is moved."""
 
     def move(connection: ssl.SSLObject | ssl.SSLSocket, _name: str | None, _context: ssl.SSLContext) -> None:
         connection.context = contexts()

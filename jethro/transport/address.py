@@ -1,4 +1,4 @@
-"""Where a server listens."""
+"""A host and a port, and their `HOST:PORT` spelling."""
 
 from typing import NamedTuple, Self
 

@@ -1,11 +1,11 @@
-"""The waits between tries. Each layer has its own policy for when to give up."""
+"""Exponential backoff with jitter. Each caller decides for itself when to give up."""
 
 import random
 from collections.abc import Iterator
 
 
 def backoff(first_seconds: float, max_seconds: float) -> Iterator[float]:
-    """Yield waits that double up to a maximum. Each is spread, so that callers that failed together return apart."""
+    """Yield waits that double up to a maximum. Jitter keeps callers that failed together from retrying together."""
     seconds = first_seconds
     while True:
         yield with_jitter(seconds)
@@ -13,5 +13,5 @@ def backoff(first_seconds: float, max_seconds: float) -> Iterator[float]:
 
 
 def with_jitter(seconds: float) -> float:
-    """At least the time given, since a server may have asked for it."""
+    """Lengthen a wait by up to half. It is never shortened, since a server may have asked for it."""
     return seconds * random.uniform(1, 1.5)

@@ -18,18 +18,18 @@ CHANNEL_OPTIONS = (
     ("grpc.enable_http_proxy", 0),
     ("grpc.initial_reconnect_backoff_ms", 200),
     ("grpc.max_reconnect_backoff_ms", 2_000),
-    # In a rolling restart, every address that was known is gone well within the default of 30 s.
+    # Allows frequent DNS lookups. A rolling restart replaces every address well within the default of 30 s.
     ("grpc.dns_min_time_between_resolutions_ms", 1_000),
 )
 
 SERVER_OPTIONS = (
     *_PINGS,
     ("grpc.http2.min_ping_interval_without_data_ms", 5_000),
-    # Clients look for new replicas only when they reconnect. Calls in progress keep their old connection.
+    # Makes clients reconnect, which is when they find new replicas. Calls in progress keep their old connection.
     ("grpc.max_connection_age_ms", 30_000),
-    # Or windows grow until gRPC buffers megabytes of each request that the service has not asked for.
+    # Keeps flow-control windows small. Otherwise gRPC buffers megabytes of each request that is not being read yet.
     ("grpc.http2.bdp_probe", 0),
-    # A burst of calls should meet the balancer's refusal with its retry delay, not gRPC's bare CANCELLED.
+    # Lets a burst of calls through to Jethro, whose refusal has a retry delay. gRPC's is a bare CANCELLED.
     ("grpc.server.max_pending_requests", 100_000),
     ("grpc.server.max_pending_requests_hard_limit", 100_000),
     ("grpc.server_max_unrequested_time_in_server", 600),

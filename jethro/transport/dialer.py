@@ -1,4 +1,4 @@
-"""The calling end of a gRPC connection, with its credentials."""
+"""Opens a gRPC channel with TLS and a token, and gives its stub and each call's metadata."""
 
 import re
 import threading
@@ -21,7 +21,7 @@ TOKEN_PATTERN = re.compile(r"[!-~]+")
 
 
 class _Dialer(Generic[Channel, Stub]):
-    """A channel cannot change its certificates. When they rotate, new calls get a new channel."""
+    """Opens a channel on first use, and another when the certificates rotate, since a channel cannot change them."""
 
     def __init__(
         self, target: str, make_stub: Callable[[Channel], Stub], tls: TLS | None = None, token: Token = None
@@ -53,7 +53,7 @@ class _Dialer(Generic[Channel, Stub]):
 
     @property
     def metadata(self) -> tuple[tuple[str, str], ...]:
-        """What each call should carry."""
+        """The headers for a call: the token, and the current trace."""
         token = ((self._token() if callable(self._token) else self._token) or "").strip()
         if token and not TOKEN_PATTERN.fullmatch(token):
             raise invalid("a token is one word of ASCII characters")
@@ -76,7 +76,7 @@ class Dialer(_Dialer[grpc.Channel, Stub]):
 
 
 class AsyncDialer(_Dialer[grpc.aio.Channel, Stub]):
-    """It belongs to the event loop that first uses its stub."""
+    """`Dialer` for asyncio. It belongs to the event loop that first uses its stub."""
 
     def _open(self, credentials: grpc.ChannelCredentials | None) -> grpc.aio.Channel:
         if credentials:

@@ -12,7 +12,11 @@ CHECK_SECONDS = 1.0
 
 
 class Reloading(Generic[Value]):
-    """`load` raises `ValueError` for bad files. After the first time, the last good value stays in force."""
+    """Caches `load()`, and calls it again when one of `paths` has changed.
+
+    `load` raises `ValueError` for bad files. The first load passes that on. A later one reports it to `on_refusal`,
+    and keeps the last good value.
+    """
 
     def __init__(
         self, paths: Iterable[Path], load: Callable[[], Value], on_refusal: Callable[[str], object] = lambda _: None
@@ -26,7 +30,7 @@ class Reloading(Generic[Value]):
         self._value = load()
 
     def current(self) -> Value:
-        """The same object as last time, unless the files have changed."""
+        """The value: the same object until the files change. They are checked at most every `CHECK_SECONDS`."""
         with self._lock:
             if self._paths and time.monotonic() - self._checked >= CHECK_SECONDS:
                 self._checked = time.monotonic()

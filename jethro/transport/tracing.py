@@ -10,7 +10,7 @@ _NO_SPAN = nullcontext()
 
 
 def headers() -> tuple[tuple[str, str], ...]:
-    """The current span, in the form that crosses to another process or task."""
+    """The current span as propagation headers, for another process or task to continue the trace."""
     if not _is_loaded():
         return ()
     from opentelemetry import propagate
@@ -21,6 +21,7 @@ def headers() -> tuple[tuple[str, str], ...]:
 
 
 def span(name: str, parent: Headers | None, **attributes: str | int) -> AbstractContextManager[None]:
+    """Record a block as a span, in the trace that the `parent` headers name."""
     return _span(name, parent or (), attributes) if _is_loaded() else _NO_SPAN
 
 
