@@ -197,11 +197,8 @@ def _value(value):
     if isinstance(value, list):
         items = "".join(_value(each) + "\r\n" for each in value)
         return f"<value><array><data>\r\n{items}</data></array></value>"
-    return (
-        f"<value><i4>{value}</i4></value>"
-        if isinstance(value, int)
-        else f"<value><string>{escape(value)}</string></value>"
-    )
+    tag = "i4" if isinstance(value, int) else "double" if isinstance(value, float) else "string"
+    return f"<value><{tag}>{escape(str(value))}</{tag}></value>"
 
 
 class _StandInProcess(StandIn):

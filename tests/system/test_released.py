@@ -1,0 +1,145 @@
+"""The last release, installed from the repository's history, against today's code: its client and its stored files."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from jethro.glossary import read_glossary
+from jethro.serving.tokens import digest, read_tokens
+from tests.support.services import numbered, shifted
+from tests.support.shared import ROOT
+from tests.support.standin import StandIn, shift
+
+RELEASE = "afa3c6d1dee848e2e85e015d31d944a752e84fc9"
+
+
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+class Release:
+    """It borrows today's dependencies."""
+
+    def __init__(self, folder):
+        self.folder = folder / "installed"
+        archive = folder / "release.tar.gz"
+        run("git", "archive", "--prefix=jethro/", f"--output={archive}", RELEASE, cwd=ROOT)  # fails in a shallow clone
+        run(sys.executable, "-m", "pip", "install", "--no-deps", "--no-cache-dir", f"--target={self.folder}", archive)
+
+    def python(self, *arguments, **options):
+        variables = {name: value for name, value in os.environ.items() if not name.startswith("COVERAGE_")}
+        return run(sys.executable, "-P", *arguments, env=variables | {"PYTHONPATH": str(self.folder)}, **options)
+
+    def command(self, name, *arguments, **options):
+        return self.python(self.folder / "bin" / name, *arguments, **options)
+
+
+@pytest.fixture(scope="module")
+def release(tmp_path_factory):
+    return Release(tmp_path_factory.mktemp("release"))
+
+
+class WithAlternatives(StandIn):
+    def _call(self, name, arguments):
+        reply = super()._call(name, arguments)
+        if name == "translate" and "nbest" in arguments[0]:
+            texts = reply["text"], "the house . ", "the home . "
+            reply["nbest"] = [{"hyp": text, "totalScore": -1.0 - rank} for rank, text in enumerate(texts)]
+        return reply
+
+
+def test_its_client(release, serve, request):
+    engine = WithAlternatives(shift)
+    request.addfinalizer(engine.kill)
+    caller = Path(__file__).with_name("released_caller.py")
+    seen = json.loads(release.python(caller, serve(engine).address, input=numbered(500)))
+    assert Path(seen.pop("package")).is_relative_to(release.folder)
+    pieces, (code, message) = seen.pop("pieces"), seen.pop("refusal")
+    assert (len(pieces) > 1, "".join(pieces)) == (True, shifted(500))
+    assert (code, "es-en" in message) == ("NOT_FOUND", True)
+    assert seen == {
+        "text": "Unoo. Doso.",
+        "page": "<p>Lao <b>casao</b></p>",
+        "asyncio": "Unoo.",
+        "progress": 1,
+        "glossary": "Lao home deo Ana.",
+        "sentence": ["La casa.", "Lao casao.", "The house.", "The home."],
+        "languages": [["es", "en"]],
+        "status": ["es", "en", [[engine.url, True]]],
+    }
+
+
+def test_its_commands(release, moses, serve):
+    engine = moses(shift)
+    server = f"--server={serve(engine).address}"
+    assert release.command("jethro", "translate", "--from=es", "--to=en", server, input=numbered(3)) == shifted(3)
+    assert engine.url in release.command("jethro", "status", server)
+
+
+def test_its_levels_file(release, moses, serve, tmp_path):
+    program = """
+import pathlib, sys
+from jethro.levels import Capacity, Level, Levels, SizeClass, write_levels
+sizes = SizeClass("small", 0, (Level(1), Level(4, 2, 0.5))), SizeClass("large", 400, (Level(8),))
+levels = Levels(pair="es-en", engines=(Capacity(sys.argv[2], 5, 1000.0),), size_classes=sizes)
+write_levels(pathlib.Path(sys.argv[1]), [levels])
+"""
+    engine, path = moses(), tmp_path / "levels.yaml"
+    release.python("-c", program, path, engine.url)
+    assert serve(engine, levels=path, policy="levels").status().pairs[0].engines[0].slots == 5
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_tokens_file_means_what_it_did(release, tmp_path, encoding):
+    program = """
+import json, pathlib, sys
+from jethro.serving.tokens import read_tokens
+print(json.dumps({key.hex(): grant for key, grant in read_tokens(pathlib.Path(sys.argv[1])).items()}))
+"""
+    path = tmp_path / "tokens"
+    path.write_bytes("# staff\r\nzoë zoe-0123456789abcde\r\nbob,bob-0123456789abcde,2031-06-30\r\n".encode(encoding))
+    grants = read_tokens(path)
+    assert json.loads(release.python("-c", program, path)) == {key.hex(): list(each) for key, each in grants.items()}
+    assert grants[digest("zoe-0123456789abcde")].caller == "zoë"
+
+
+GLOSSARIES = {
+    "commas.csv": b'English,German,Note\nreading room,Lesesaal,\n"one, two","eins, zwei",\nThe Open Book,,a name\n',
+    "excel.csv": "sep=;\r\nen;de\r\ndoor;Tür\r\nstreet;Straße\r\n".encode("cp1252"),
+    "tabs.tsv": 'door\tTür\n5" disk\t5-Zoll-Diskette\n'.encode("utf-16"),
+    "names.txt": "Jethro\nZoë\n".encode("utf-8-sig"),
+}
+
+
+def test_a_glossary_means_what_it_did(release, tmp_path):
+    program = """
+import json, pathlib, sys
+from jethro.glossary import read_glossary
+print(json.dumps([read_glossary(pathlib.Path(path), source="en", target="de") for path in sys.argv[1:]]))
+"""
+    paths = [tmp_path / name for name in GLOSSARIES]
+    for path in paths:
+        path.write_bytes(GLOSSARIES[path.name])
+    glossaries = [read_glossary(path, source="en", target="de") for path in paths]
+    assert glossaries == json.loads(release.python("-c", program, *paths))
+    assert list(map(len, glossaries)) == [3, 2, 2, 2]
+
+
+def test_its_converted_model_starts_with_no_network(release, tmp_path, monkeypatch):
+    def stored():
+        return {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.safetensors")}
+
+    monkeypatch.setenv("JETHRO_CACHE_DIR", str(tmp_path / "cache"))
+    pair, text = ("--from=en", "--to=de"), "The house is wonderful.\n"
+    assert release.command("jethro-engine", "decode", *pair, input=text) == "Das Haus ist wunderbar.\n"
+    before = stored()
+    monkeypatch.setenv("HF_HOME", str(tmp_path / "empty"))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    assert run(sys.executable, "-m", "jethro", "translate", *pair, input=text) == "Das Haus ist wunderbar.\n"
+    assert stored() == before != {}
