@@ -1,5 +1,6 @@
 """The balancer as a real process, in front of stand-ins for Moses."""
 
+import itertools
 import time
 import urllib.request
 import xmlrpc.client
@@ -22,13 +23,25 @@ def engines_of(client):
     return client.status().pairs[0].engines
 
 
-def test_pools_are_kept_and_fill_every_slot_but_no_more(moses, serve):
-    engines = [moses(shift, seconds_per_word=0.002) for _ in range(2)]
-    assert serve(*engines, slots=3).translate(numbered(400), **ES_EN).text == shifted(400)
-    assert sum(len(engine.requests) for engine in engines) >= 400
+def test_a_job_fills_every_slot_of_every_engine(moses, serve):
+    engines = [moses(shift) for _ in range(2)]
+    client = serve(*engines, slots=3)
     for engine in engines:
-        assert engine.most_busy == 3
-        assert len(engine.requests) // 30 <= engine.connections <= len(engine.requests) // 30 + 4
+        engine.freeze()
+    with ThreadPoolExecutor() as threads:
+        job = threads.submit(client.translate, numbered(40), **ES_EN)
+        wait_until(lambda: [len(engine.requests) for engine in engines] == [3, 3])
+        for engine in engines:
+            engine.thaw()
+    assert job.result().text == shifted(40)
+
+
+def test_a_pool_is_kept_and_has_no_more_calls_than_slots(moses, serve):
+    """With a second engine, a pause of the machine would add calls and connections, to repeat stragglers."""
+    engine = moses(shift, seconds_per_word=0.001)
+    assert serve(engine, slots=3).translate(numbered(200), **ES_EN).text == shifted(200)
+    assert (len(engine.requests), engine.most_busy <= 3) == (200, True)
+    assert 200 // 30 <= engine.connections <= 200 // 30 + 4
 
 
 @pytest.mark.parametrize("limits", [{"keepalive_requests": 1}, {"keepalive_seconds": 0.02}])
@@ -45,13 +58,15 @@ def test_closed_connections_are_routine(moses, serve, limits):
 
 @pytest.mark.parametrize("fault", ["kill", "freeze"])
 def test_an_engine_that_fails_in_mid_job_loses_no_sentence_and_is_taken_back(moses, serve, fault):
-    victim, other = (moses(shift, seconds_per_word=0.002) for _ in range(2))
+    def failing(tokens):
+        if next(calls) == 20:
+            getattr(victim, fault)()
+        return shift(tokens)
+
+    calls, victim, other = itertools.count(), moses(failing), moses(shift, seconds_per_word=0.002)
     client = serve(victim, other, slots=4)
-    with ThreadPoolExecutor() as threads:
-        job = threads.submit(client.translate, numbered(600), **ES_EN)
-        wait_until(lambda: len(victim.requests) > 50)
-        getattr(victim, fault)()
-        assert (job.result().text, job.result().warnings) == (shifted(600), [])
+    result = client.translate(numbered(300), **ES_EN)
+    assert (result.text, result.warnings) == (shifted(300), [])
     wait_until(lambda: not engines_of(client)[0].ready)
     victim.start() if fault == "kill" else victim.thaw()
     wait_until(lambda: engines_of(client)[0].ready)

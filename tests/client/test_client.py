@@ -1,6 +1,7 @@
 """The clients and the public gRPC surface, through a real parser and balancer."""
 
 import asyncio
+import itertools
 import json
 import subprocess
 import sys
@@ -162,7 +163,7 @@ def test_a_reader_that_stalls_stops_only_its_own_job(moses, serve):
 
     def has_stopped():
         before = len(engine.requests)
-        time.sleep(0.5)
+        time.sleep(0.5)  # nothing announces that no more will come; a wrong guess can only let the test pass
         return len(engine.requests) == before
 
     wait_until(has_stopped)
@@ -181,8 +182,10 @@ def test_overload_is_refused_with_a_delay_that_the_client_honours(moses, serve):
         with pytest.raises(jethro.JethroError) as raised:
             impatient.translate(numbered(2), **ES_EN)
         assert (raised.value.code, raised.value.retry_delay) == (grpc.StatusCode.RESOURCE_EXHAUSTED, 1)
-        threading.Timer(0.5, engine.thaw).start()
-        assert client.translate(numbered(2), **ES_EN).text == shifted(2)
+        tries = itertools.count()  # a token is asked for at each
+        with jethro.Client(client.address, token=lambda: engine.thaw() if next(tries) else None) as patient:
+            assert patient.translate(numbered(2), **ES_EN).text == shifted(2)
+        assert next(tries) > 1
         assert first.result().text == shifted(1)
 
 

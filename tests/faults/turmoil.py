@@ -15,6 +15,7 @@ from tests.support.services import wait_until
 ENGINES, SLOTS, CALLERS = 3, 4, 6
 SECONDS_PER_WORD = 0.01
 LONG_FREEZE_SECONDS = 30  # beyond the keep-alive pings
+MIN_FAULTS, MIN_CALLS = 3, 5  # a run goes on past its time until it has these, the calls for each caller
 ALLOWED_GROWTH_MEGABYTES = 25
 
 
@@ -74,7 +75,9 @@ def run(seconds, seed):
 
     def keep_calling(number):
         rng, tally = random.Random(f"{seed} {number}"), Counter()
-        while not stopped.is_set():
+        calls = 0
+        while not stopped.is_set() or calls < MIN_CALLS:
+            calls += 1
             try:
                 call(rig.caller, rng, tally)
             except BrokenPromiseError as error:
@@ -108,7 +111,7 @@ def _do_harm(rig, rng, deadline, faults):
     plan += [("cut", "connection")] * 4 + [("vanished", "caller")]
     while True:
         for kind, name in rng.sample(plan, len(plan)):
-            if time.monotonic() > deadline:
+            if time.monotonic() > deadline and faults.total() >= MIN_FAULTS:
                 return
             replicas = {"balancer": rig.its_balancers, "parser": rig.its_parsers}.get(name, rig.engines)
             if kind == "cut":

@@ -24,7 +24,8 @@ def sdist(tmp_path_factory):
 
 
 @pytest.mark.parametrize("has_compiler", [True, False])
-def test_the_source_distribution_translates(sdist, tmp_path, has_compiler):
+def test_the_source_distribution_translates(sdist, tmp_path, has_compiler, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)  # it could lead back to the checkout
     run(sys.executable, "-m", "venv", "--without-pip", tmp_path)
     python, variables = tmp_path / "bin/python", os.environ | ({} if has_compiler else {"CC": "false"})
     run(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", "--no-cache-dir", sdist, env=variables)

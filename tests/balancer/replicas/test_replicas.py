@@ -1,6 +1,5 @@
 """Several parsers and balancers in front of the same engines."""
 
-import asyncio
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
@@ -20,8 +19,12 @@ def replicas():
 
 
 @pytest.fixture
-def engines(moses):
-    return [moses(shift, seconds_per_word=0.003, max_connections=50) for _ in range(2)]
+def engines(moses, request):
+    return [moses(shift, seconds_per_word=0.003, max_connections=50) for _ in range(getattr(request, "param", 2))]
+
+
+# For tests that count calls. With a second engine, a pause of the machine would add some, to repeat stragglers.
+one_engine = pytest.mark.parametrize("engines", [1], indirect=True)
 
 
 @pytest.fixture
@@ -29,19 +32,21 @@ def balancers(replicas, engines):
     return replicas.balancers(2, [engine.url for engine in engines], "--slots=4")
 
 
+@one_engine
 def test_a_lone_job_gets_every_slot_and_many_jobs_get_no_more(replicas, engines, balancers):
     client = replicas.client(replicas.parsers(1, balancers))
-    assert client.translate(numbered(400), **ES_EN).text == shifted(400)
-    assert [engine.most_busy for engine in engines] == [4, 4]
+    assert client.translate(numbered(200), **ES_EN).text == shifted(200)
+    assert engines[0].most_busy == 4
 
     sizes = [1, 30, 2, 120, 5, 1] * 6
     with ThreadPoolExecutor(4) as threads:
         texts = list(threads.map(lambda size: client.translate(numbered(size), **ES_EN).text, sizes))
     assert texts == list(map(shifted, sizes))
-    assert [engine.most_busy for engine in engines] == [4, 4]
+    assert engines[0].most_busy == 4
     assert all(each.status().pairs[0].engines[0].translated_sentences for each in balancers)
 
 
+@one_engine
 def test_when_a_balancer_dies_only_unanswered_sentences_are_sent_again(replicas, engines, balancers):
     stream = replicas.client(replicas.parsers(1, balancers)).stream(numbered(1000), **ES_EN)
     text = ""
@@ -52,8 +57,8 @@ def test_when_a_balancer_dies_only_unanswered_sentences_are_sent_again(replicas,
     assert text + "".join(piece.text for piece in stream) == shifted(1000)
 
     calls = Counter(int(text.split()[2]) for engine in engines for text in engine.texts)
-    assert sum(calls[number] for number in range(answered)) <= answered + 8  # stragglers may have been repeated
-    assert calls.total() <= 1000 + 128 + 8  # one window
+    assert sum(calls[number] for number in range(answered)) == answered
+    assert calls.total() <= 1000 + 128  # one window
 
 
 @pytest.mark.parametrize("fault", ["kill", "terminate"])
@@ -78,14 +83,15 @@ async def test_the_asyncio_client_waits_for_its_only_parser_to_return(replicas, 
         stream = client.stream(numbered(600), **ES_EN)
         text = (await anext(stream)).text
         parser.kill()
-        await asyncio.sleep(0.5)
         parser.start()
         assert text + "".join([piece.text async for piece in stream]) == shifted(600)
 
 
-def test_a_job_fails_clearly_when_no_balancer_is_left(replicas, balancers):
+def test_a_job_fails_clearly_when_no_balancer_is_left(replicas, engines, balancers):
     stream = replicas.client(replicas.parsers(1, balancers, "--balancer-wait=0.5")).stream(numbered(3000), **ES_EN)
     next(stream)
+    for engine in engines:
+        engine.freeze()
     for balancer in balancers:
         balancer.kill()
     with pytest.raises(jethro.JethroError, match="no answer from the balancer") as failure:
