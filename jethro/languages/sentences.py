@@ -114,7 +114,8 @@ def _runs_on(text: str, start: int, stop: int, end: int, language: str) -> bool:
         return not following[:1].isupper()
     if mark != "." or (is_quoted and text[stop] != ")") or following in sentence_openers(language):
         return False
-    return _is_abbreviation(before, following, language) or _is_ordinal(before, following, language)
+    word = _last_word(before)
+    return _is_abbreviation(word, before, following, language) or _is_ordinal(word, before, following, language)
 
 
 def _next_word(text: str) -> str:
@@ -122,6 +123,8 @@ def _next_word(text: str) -> str:
 
 
 def _last_word(text: str) -> str:
+    if (word := text.rpartition(" ")[2]).isascii() and word.isalpha():
+        return word
     matches = (pattern.search(text) for pattern in (_LAST_WORD, _LAST_CASELESS_WORD))
     return max((match[0] for match in matches if match), key=len).lstrip(".:,-")
 
@@ -135,8 +138,7 @@ def _is_attribution(after: str, mark: str, language: str) -> bool:
     return mark in "!?؟" and language not in ("ja", "ko", "zh") and bool(regex.match(r"\s\p{Lo}", after))
 
 
-def _is_abbreviation(before: str, following: str, language: str) -> bool:
-    word = _last_word(before)
+def _is_abbreviation(word: str, before: str, following: str, language: str) -> bool:
     if word in abbreviations(language) or word.rpartition("-")[2] in abbreviations(language):
         return True
     if language == "en":  # sentencex knows which words open an English sentence
@@ -147,8 +149,7 @@ def _is_abbreviation(before: str, following: str, language: str) -> bool:
     return is_initial or bool(_DOTTED.fullmatch(word)) or (word.isalpha() and len(word) == 1 and following.isdigit())
 
 
-def _is_ordinal(before: str, following: str, language: str) -> bool:
-    word = _last_word(before)
+def _is_ordinal(word: str, before: str, following: str, language: str) -> bool:
     if language == "ko":  # a sentence ends with its verb, and a date is written "2018. 9. 30."
         return word[-1:].isdigit()
     if following[:1].isdigit() and word.isdigit():  # a date, as in "30. 9. 2018"

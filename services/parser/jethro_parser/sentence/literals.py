@@ -71,7 +71,7 @@ def find_literals(prose: str, language: str) -> list[Literal]:
     text, position = plain_digits(prose), 0
     pattern = _pattern(primary_language(language) == "en")
     literals: list[Literal] = []
-    while match := pattern.search(text, position):
+    while match := _search(pattern, text, position):
         if match["name"]:
             literals.append(Literal(*match.span(), Kind.NAME, match[0], (match[0],)))
         elif match["date"]:
@@ -88,6 +88,15 @@ def split_literal(whole: Literal) -> list[Literal]:
     """Each number of a date or a time by itself. They all keep the place of the whole."""
     kind = Kind.MONTH if whole.kind is Kind.MONTH else Kind.NUMBER
     return [Literal(*whole[:2], kind, part, (canonical(part),)) for part in re.findall(r"\d+", whole.spelling)]
+
+
+def _search(pattern: regex.Pattern[str], text: str, position: int) -> regex.Match[str] | None:
+    """The pattern is slow, so it starts at the word before the next digit or inner capital."""
+    hint = _HINT.search(text, position)
+    if not hint:
+        return None
+    space = text.rfind(" ", position, max(hint.start() - 1, 0))
+    return pattern.search(text, max(space, position))
 
 
 @cache

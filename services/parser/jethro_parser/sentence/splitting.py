@@ -24,6 +24,7 @@ MAX_TOKENS = 100
 _LONGEST_WORD = 100  # characters
 
 _LETTER = regex.compile(r"\p{L}")
+_NOT_A_PLAIN_LETTER = re.compile("[^ A-Za-zÀ-ÖØ-öø-ÿ]")
 _WIDE_GAP = regex.compile(rf"\s{{3,}}+|{BREAK}")
 _WINDOW = regex.compile(r".{1,16000} [^\s\0]{0,100} \0*", regex.VERBOSE | regex.DOTALL)  # it never ends inside a span
 _SYMBOLS = regex.compile(SYMBOLS, regex.VERBOSE)
@@ -106,7 +107,7 @@ def _is_plain_gap(passage: Passage, start: int, end: int, next_mark: int) -> boo
 
 def _divide(prose: str, start: int, end: int) -> Iterator[Range]:
     """Divide an overlong sentence into parts of about equal length, at the strongest punctuation."""
-    tokens = _tokens(prose, start, end) if end - start > MAX_TOKENS else []
+    tokens = _tokens(prose, start, end) if _may_be_overlong(prose[start:end]) else []
     first = 0
     while (remaining := len(tokens) - first) > MAX_TOKENS:
         ideal = first + remaining // math.ceil(remaining / MAX_TOKENS)
@@ -115,6 +116,14 @@ def _divide(prose: str, start: int, end: int) -> Iterator[Range]:
         yield start, tokens[first][0]
         start = tokens[first][0]
     yield start, end
+
+
+def _may_be_overlong(sentence: str) -> bool:
+    """A quick test. Each token is a run of Latin letters or holds another character, and any such may part two runs."""
+    if len(sentence) <= MAX_TOKENS:
+        return False
+    others = len(_NOT_A_PLAIN_LETTER.findall(sentence))
+    return sentence.count(" ") + 1 + 2 * others + len(sentence) // _LONGEST_WORD > MAX_TOKENS
 
 
 def _tokens(prose: str, start: int, end: int) -> list[Range]:
