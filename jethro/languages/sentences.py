@@ -22,8 +22,9 @@ _ORDINALS_HAVE_STOPS = frozenset("bs cs da de et eu fi fo hr hu is lb lv nb nn n
 _CONTEXT = 100  # the characters on each side of a stop that the rules look at
 
 _MAY_HOLD_AN_END = re.compile(r"[.!?…;][^\w\s]*\s|[^\x00-\u036f\u0400-\u052f\u2000-\u20cf]")
-_QUOTES = re.compile(r"""["“”„«»()]|(?<!\w)['‘’‚]|['‘’](?!\w)""")
+_QUOTES = re.compile(r"""["“”„«»()'‘’‚](?<!\w['‘’‚](?=\w))""")  # not an apostrophe
 _CLOSERS = re.compile(r"""["“”«»'‘’)\]]*+(?:\s»)?(?=\s)|[”’»)]*+(?<=[።။។।॥؟])""")
+_MAY_BE_CJK = re.compile("[\u2e80-\U0003ffff]")
 _CJK_STOP = re.compile(
     rf"""《[^《》]{{0,60}}》 | (?<=[{HAN}{KANA}])（[^（）]{{0,60}}） # a title or an aside holds no end
     | (?P<stop> (?: [。！？｡] | (?<=[{HAN}{KANA}]) (?: [!?．] | \.(?=[{HAN}{KANA}]) ) ) [。！？!?”’」』）】)]*+ )""",
@@ -86,7 +87,7 @@ def _spaced_ends(text: str, language: str) -> Iterator[tuple[int, int]]:
 def _unspaced_ends(text: str) -> Iterator[tuple[int, int]]:
     """The same for Chinese and Japanese, where no space follows a stop."""
     straight_quotes = counted = 0
-    for match in () if text.isascii() else _CJK_STOP.finditer(text):
+    for match in _CJK_STOP.finditer(text) if _MAY_BE_CJK.search(text) else ():
         if match["stop"]:
             straight_quotes, counted = straight_quotes + text.count('"', counted, match.end()), match.end()
             closes_quote = text.startswith('"', match.end()) and (

@@ -116,3 +116,19 @@ def test_numbers_are_read_as_the_source_language_writes_them():
     run = translate("Es sind 1,125 am Tag.", lambda text: text.replace("1,125", "1125"), pair="de-en")
     assert run.sent[1:] == ["Es sind X1 am Tag."]
     assert translate("Um 12 am Tor.", lambda _: "At 12 at the gate.", pair="de-en").text == "At 12 at the gate."
+
+
+@pytest.mark.parametrize("variable", ["{{count}}", "{n}", "%d", "{{ user.count }}", "{fileCount}"])
+def test_a_count_is_shown_as_a_number(variable):
+    run = translate(f"You have {variable} alerts.", lambda _: "Você tem 137 alertas.")
+    assert (run.sent, run.text) == (["You have 137 alerts."], f"Você tem {variable} alertas.")
+
+
+@pytest.mark.parametrize("first", ["Tem alertas.", "Tem 137 e 137.", "Tem 1370.", "Tem 1.137.", "Tem 137,5.", ""])
+def test_a_count_whose_number_is_damaged_gets_a_placeholder(first):
+    answers = iter([first, "Tem X1 alertas."])
+    assert translate("You have {count} alerts.", lambda _: next(answers)).text == "Tem {count} alertas."
+
+
+def test_other_variables_are_not_counts():
+    assert translate("Your {account} has {name} in {count}.").sent == ["Your X1 has X2 in X3."]

@@ -28,6 +28,7 @@ class Prepared(Protocol):
 
 class Dialect(Protocol):
     protector: Protector
+    shows_counts: bool  # whether a variable such as {count} is first shown as a number
 
     def prepare(self, sentence: str) -> Prepared: ...
 

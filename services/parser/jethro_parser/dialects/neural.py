@@ -16,11 +16,12 @@ class RawSentence(NamedTuple):
         return aligned_words(self.text)
 
     def restore(self, translation: str, alignment: Sequence[int]) -> tuple[str, list[str]]:
-        return translation, aligned_words(translation)
+        return translation, aligned_words(translation) if alignment else []
 
 
 class NeuralDialect:
     protector = Protector(stem=PLACEHOLDER_STEM)
+    shows_counts = True
 
     def prepare(self, sentence: str) -> RawSentence:
         return RawSentence(sentence)

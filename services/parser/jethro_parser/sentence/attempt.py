@@ -28,20 +28,25 @@ class Version(NamedTuple):
 
 
 class Attempt:
-    """`force` gives the engine the translations of terms."""
+    """A sentence's first attempt shows the engine more: the translations of terms, and numbers for counts."""
 
     def __init__(
-        self, text: str, spans: list[Span], dialect: Dialect, pair: Pair, align: bool, force: bool = False
+        self, text: str, spans: list[Span], dialect: Dialect, pair: Pair, align: bool, is_first: bool = False
     ) -> None:
         self._text = text
         self._spans = spans
         self._pair = pair
-        self._masked = Masked(text, spans, dialect.protector)
+        self._masked = Masked(text, spans, dialect.protector, is_first and dialect.shows_counts)
         self._prepared = dialect.prepare(self._masked.text)
         self.request = balancer_pb2.SourceSentence(text=self._prepared.text, align=align)
         self._forced: list[str] = []
-        if force and any(span.is_term for span in spans):
+        if is_first and any(span.is_term for span in spans):
             self._force_terms(dialect)
+
+    @property
+    def has_safer_form(self) -> bool:
+        """Whether it showed the engine something that a plain placeholder could replace."""
+        return bool(self._forced or self._masked.stand_ins)
 
     def _force_terms(self, dialect: Dialect) -> None:
         """Send the terms' translations: an engine that knows them fits the words around them better."""

@@ -36,7 +36,7 @@ def hide_literals(prose: str, pair: Pair) -> list[Span]:
 def find_damaged(prose: str, translation: str, pair: Pair) -> list[Span]:
     """A span for each literal that the translation has lost, changed or repeated. Both texts have spans blanked."""
     literals = find_literals(prose, pair.source)
-    if not literals and (translation.isascii() or not _MONTH_SIGN.search(translation)):
+    if not literals and "月" not in translation and "월" not in translation:
         return []
     source = _Text(prose, pair.source, literals)
     target = _Text(translation, pair.target, find_literals(translation, pair.target))

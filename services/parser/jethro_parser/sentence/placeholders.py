@@ -17,6 +17,11 @@ _ALPHANUMERIC = regex.compile(r"[\p{L}\p{M}\p{N}]")
 _CASED_LETTER = regex.compile(r"\p{LC}")
 _CASELESS = regex.compile(r"[\p{Lo}\p{Lm}\u0e00-\u109f]")
 _ATTACHED_WORD = regex.compile(r"-?(?=[\p{LC}\d_])")
+_COUNT = re.compile(
+    r"%(?:\d\$|\(\w+\))?l{0,2}[diu]"
+    r"|[$%#]?\{\{? ?(?i:n|num|number|total|(?:\w*[_.])?count|num_\w+) ?\}\}?|\{\{? ?\w+Count ?\}\}?"
+)
+_COUNTED_WORD = regex.compile(r" \p{Ll}")
 _PADDING = re.compile(" {0,2}")  # two spans that touch have a space each
 
 
@@ -50,10 +55,13 @@ class _Place(NamedTuple):
 class Masked:
     """A sentence with placeholders for its spans."""
 
-    def __init__(self, sentence: str, spans: Sequence[Span], protector: Protector) -> None:
+    def __init__(self, sentence: str, spans: Sequence[Span], protector: Protector, shows_counts: bool = False) -> None:
         self._sentence = sentence
         self._protector = protector
         self.spans = {str(number): span for number, span in enumerate(spans, 1)}
+        self.stand_ins = (
+            dict(zip(self._counts(), _unused_numbers(sentence), strict=False)) if shows_counts and spans else {}
+        )
         # A placeholder must be a word of its own, so it is padded with spaces where its span touches something.
         starts, ends = {span.start for span in spans}, {span.end for span in spans}
         self._padded = {start for start in starts if start in ends or _ALPHANUMERIC.match(sentence[start - 1 : start])}
@@ -74,6 +82,9 @@ class Masked:
             return self._unmask_copy()
         matches = self._protector.placeholder.finditer(translation)
         places = [_Place(*match.span(), plain_digits(match[1])) for match in matches]
+        for number, digits in self.stand_ins.items():
+            copies = re.finditer(rf"(?<![\dX])(?<!\d[.,]){digits}(?![.,]?\d)", translation)
+            places += (_Place(*copy.span(), number) for copy in copies)
         for number in sorted({*forced} - {place.number for place in places}, key=self._longest_first):
             places += self._find_term(translation, number, places)
         places.sort()
@@ -134,7 +145,14 @@ class Masked:
 
     def _placeholder(self, number: str, span: Span) -> tuple[int, int, str]:
         before, after = (" " * (edge in self._padded) for edge in span[:2])
-        return span.start, span.end, f"{before}{self._protector.stem}{number}{after}"
+        return span.start, span.end, before + self.stand_ins.get(number, self._protector.stem + number) + after
+
+    def _counts(self) -> Iterator[str]:
+        """The variables that count the word after them. A model takes a placeholder for a name: "alertas X1"."""
+        for number, span in self.spans.items():
+            is_before_word = _COUNTED_WORD.match(self._sentence, span.end)
+            if is_before_word and not span.is_term and _COUNT.fullmatch(span.translation):
+                yield number
 
     def _longest_first(self, number: str) -> tuple[int, int]:
         return -len(self.spans[number].translation), int(number)
@@ -152,6 +170,11 @@ class Masked:
     def _would_grow(self, span: Span) -> bool:
         """Whether a word that the engine attached to the span would read as a part of it."""
         return bool(_ADDRESS.search(span.translation)) and not _ATTACHED_WORD.match(self._sentence, span.end)
+
+
+def _unused_numbers(sentence: str) -> Iterator[str]:
+    """Numbers that take a language's usual plural, and are too long for a model to spell out."""
+    return (digits for digits in ("137", "268", "359", "476") if digits not in sentence)
 
 
 def _occurrences(term: str, text: str) -> Iterator[tuple[int, int]]:

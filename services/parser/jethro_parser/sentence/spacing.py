@@ -22,7 +22,7 @@ def keep_no_break_spaces(source: str, target: str, language: str) -> str:
 
     Many languages tie every number to its noun. English does not, so there only a copied pair is tied, as "10 km" is.
     """
-    for before, space, after in _NO_BREAK_SPACE.findall(source) if not source.isascii() else ():
+    for before, space, after in _NO_BREAK_SPACE.findall(source) if "\xa0" in source or "\u202f" in source else ():
         if primary_language(language) == "en":
             pair = rf"(?<!\w)({re.escape(before)}) (?={re.escape(after.rstrip('.,') or after)}(?!\w))"
             target = target if before.isalpha() and after[0].isalpha() else re.sub(pair, rf"\1{space}", target, count=1)

@@ -1,6 +1,6 @@
 """Translates one sentence, checks the result, and where it is unsound asks again in a safer way.
 
-1. Whole, with placeholders for protected spans, and the translations of terms forced on the engine.
+1. Whole, with placeholders for protected spans, numbers for counts, and terms forced on the engine.
 2. Whole, with plain placeholders also for the terms, numbers and names that the engine damaged.
 3. In pieces, between all of those and the marks. That reads worse, but can lose and move nothing.
 
@@ -56,10 +56,10 @@ class Translator:
         for is_first in (True, False):
             if not has_word(blank(text, spans)):
                 break
-            attempt = Attempt(text, spans, self._dialect, self._pair, align, force=is_first)
+            attempt = Attempt(text, spans, self._dialect, self._pair, align, is_first)
             (answer,) = yield [attempt.request]
             version = None if error_in(answer) else attempt.read(answer)
-            if version is None and attempt.request.forced:
+            if version is None and attempt.has_safer_form:
                 continue
             if error := error_in(answer):
                 return untranslated(text, marks, error)

@@ -34,6 +34,7 @@ _TYPED_DASH = re.compile("-{2,}")
 class MosesDialect:
     # Moses copies a word that it does not know, and no model knows these.
     protector = Protector(stem="zqx", extra=_PROTECTED)
+    shows_counts = False
 
     def __init__(self, pair: Pair, cased: bool) -> None:
         self.pair = Pair(*map(primary_language, pair))  # as sacremoses and the rules of case name them
