@@ -10,10 +10,10 @@ from jethro.v1 import balancer_pb2
 from jethro_parser.dialects import Dialect
 from jethro_parser.document.marks import OBJECT, WORD
 from jethro_parser.document.offsets import Link, Range, Substitution, follow, reverse
-from jethro_parser.sentence.alignment import locate
 from jethro_parser.sentence.numbers import find_damaged
 from jethro_parser.sentence.placeholders import Masked, Span
 from jethro_parser.sentence.spacing import keep_no_break_spaces
+from jethro_parser.sentence.tags.alignment import locate
 
 # No engine may add a line, a column or an atom to the document, or a character that XML cannot carry.
 _LAYOUT = regex.compile(rf"[\x00-\x1F\x7F-\x9F\u2028\u2029\uFFFE\uFFFF{WORD}{OBJECT}]+")

@@ -17,9 +17,9 @@ from jethro.languages.scripts import is_unspaced
 from jethro.languages.tags import primary_language, subtags
 from jethro.pair import Pair
 from jethro_parser.sentence.literals import Clock, Kind, Literal, find_literals, split_literal
+from jethro_parser.sentence.literals.quantities import COUNTS_IN_MYRIADS, find_months, find_number_words
+from jethro_parser.sentence.literals.times import Times
 from jethro_parser.sentence.placeholders import Span
-from jethro_parser.sentence.quantities import COUNTS_IN_MYRIADS, find_months, find_number_words
-from jethro_parser.sentence.times import Times
 
 _UP_TO_TWELVE = frozenset(map(str, range(1, 13)))
 _MONTH_SIGN = re.compile(r"\s?[月월]")

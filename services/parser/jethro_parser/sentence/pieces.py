@@ -7,10 +7,10 @@ from jethro_parser.document.marks import Kind, Mark
 from jethro_parser.document.offsets import Link, Range, Substitution, follow
 from jethro_parser.document.protected import has_word
 from jethro_parser.sentence.attempt import Version, blank
-from jethro_parser.sentence.gaps import lay_gaps, without_spacing
 from jethro_parser.sentence.placeholders import Span
 from jethro_parser.sentence.spacing import follow_targets, punctuation_between, space_seams
 from jethro_parser.sentence.splitting import trim
+from jethro_parser.sentence.tags.gaps import lay_gaps, without_spacing
 
 
 def find_pieces(text: str, marks: Sequence[Mark], spans: list[Span]) -> Iterator[Range]:

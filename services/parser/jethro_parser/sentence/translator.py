@@ -17,13 +17,13 @@ from jethro_parser.dialects import Dialect
 from jethro_parser.document.marks import Kind, Mark
 from jethro_parser.document.offsets import Link
 from jethro_parser.document.protected import has_word
-from jethro_parser.sentence.alignment import is_coarse
 from jethro_parser.sentence.attempt import Attempt, Version, blank, error_in
 from jethro_parser.sentence.numbers import hide_literals
-from jethro_parser.sentence.phrases import link_phrase, tagged_phrases
 from jethro_parser.sentence.pieces import find_pieces, join_pieces
 from jethro_parser.sentence.placeholders import Span
 from jethro_parser.sentence.tags import place_marks
+from jethro_parser.sentence.tags.alignment import is_coarse
+from jethro_parser.sentence.tags.phrases import link_phrase, tagged_phrases
 from jethro_parser.sentence.terms import Glossary
 
 __all__ = ["Exchange", "Translation", "Translator", "Version", "untranslated"]

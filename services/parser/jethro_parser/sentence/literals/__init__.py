@@ -13,7 +13,7 @@ from jethro.languages.numbers import decimal_mark, plain_digits
 from jethro.languages.scripts import UNSPACED
 from jethro.languages.tags import primary_language
 from jethro_parser.document.protected import MERIDIEM
-from jethro_parser.sentence.quantities import canonical, read_scale
+from jethro_parser.sentence.literals.quantities import canonical, read_scale
 
 _HINT = re.compile(r"\d|[a-z][A-Z]")
 _NAME = r"(?: [A-Za-z]++\d | [a-z]++[A-Z] | [A-Z][a-z]++[A-Z][a-z] ) [A-Za-z\d]*+"

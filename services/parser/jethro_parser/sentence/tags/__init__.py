@@ -10,8 +10,8 @@ from itertools import accumulate, groupby, pairwise
 
 from jethro_parser.document.marks import Kind, Mark
 from jethro_parser.document.offsets import Link, Range
-from jethro_parser.sentence.alignment import CERTAIN, Evidence, Token, divide_compound, vote
-from jethro_parser.sentence.gaps import LINE_ENDS, lay_gaps, without_spacing
+from jethro_parser.sentence.tags.alignment import CERTAIN, Evidence, Token, divide_compound, vote
+from jethro_parser.sentence.tags.gaps import LINE_ENDS, lay_gaps, without_spacing
 
 _MAX_MARKS = 200  # in one sentence, which bounds the work and the depth of recursion
 _UNALIGNED = 0.1  # what a word with no votes counts, for or against a tag
