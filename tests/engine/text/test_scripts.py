@@ -43,7 +43,7 @@ async def translate(text, pair, script, name=BYTES, **options):
     async def search(query):
         seen = "".join(vocabulary.source.spell_each(query.source)).strip()
         candidates = ((*vocabulary.target.encode(each), query.source[-1]) for each in script(seen))
-        attention = np.eye(100, len(query.source), dtype=np.float32)
+        attention = np.eye(256, len(query.source), dtype=np.float32)
         return [Found(each, 0, attention[: len(each)] if query.aligned else None) for each in candidates]
 
     model = Model(name, Pair.parse(pair), None, vocabulary, Mozilla.thresholds)
