@@ -34,7 +34,7 @@ def en_pt(cache_folder):
 
 @pytest.mark.parametrize(("pair", "floor"), [("en-pt", 36.5), ("pt-en", 36)])
 async def test_news_quality(pair, floor, cache_folder):
-    """The floors are about a point under what `bergamot` scores on these 200 lines."""
+    """The floors are about a point under what the engine scores on these 200 lines."""
     sources, references = (
         shared(f"data/wmt/ntrex.{side}").read_text().split("\n")[:1997:10] for side in pair.split("-")
     )

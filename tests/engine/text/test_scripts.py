@@ -60,6 +60,7 @@ async def translate(text, pair, script, name=BYTES, **options):
         (BYTES, "fr", "Ça, Œuvres ☃ à Łódź", "Ça, Œuvres ☃ à Łódź"),
         (BYTES, "zh", "飓风𠮷7天，有😀吗？", "飓风𠮷7天,有😀吗?"),
         (BYTES, "en", "It is 10² m, says __source__.", "It is X1 m, says X2."),
+        (BYTES, "ko", "14½로 이겼다", "X1로 이겼다"),
         (BYTES, "fa", "می\u200cروم", "می روم"),
     ],
 )

@@ -11,7 +11,6 @@ from jethro_engine.families.vocabulary import Vocabulary
 from jethro_engine.network.backend import Backend
 from jethro_engine.network.operations import Floats, Packed
 from jethro_engine.network.shape import Shape
-from jethro_engine.text.plausibility import Thresholds
 
 Named = Iterator[tuple[str, Packed]]
 
@@ -67,6 +66,14 @@ class OutputLayer(NamedTuple):
     table: Floats
     bias: Floats
     gain: Floats | None  # of the RMS norm that comes first
+
+
+class Thresholds(NamedTuple):
+    """Where the guards stop trusting a model. Each family sets them from its own models' output."""
+
+    least_mean_score: float  # under this, the model is inventing
+    least_length: float  # of the source's; under this, it has left something out
+    most_tokens: int = 100  # of a source; models read more, but leave more and more out
 
 
 class Family(Protocol):

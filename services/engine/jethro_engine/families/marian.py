@@ -10,14 +10,13 @@ import structlog
 
 from jethro.pair import Pair
 from jethro_engine.errors import ModelError
-from jethro_engine.families.base import Files, Named, OutputLayer, Weights
+from jethro_engine.families.base import Files, Named, OutputLayer, Thresholds, Weights
 from jethro_engine.families.marian_blocks import FORBIDDEN, POSITIONS, Affine, MarianBlocks, sinusoids
 from jethro_engine.families.opus_languages import check_pair, target_tokens
 from jethro_engine.families.vocabulary import Frame, Pieces, Vocabulary
 from jethro_engine.network.backend import Backend
 from jethro_engine.network.operations import Floats
 from jethro_engine.network.shape import Shape
-from jethro_engine.text.plausibility import Thresholds
 
 _ACTIVATIONS: dict[str, Literal["relu", "swish"]] = {"relu": "relu", "silu": "swish", "swish": "swish"}
 

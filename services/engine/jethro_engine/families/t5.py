@@ -10,12 +10,11 @@ import numpy as np
 from jethro.languages.tags import primary_language
 from jethro.pair import Pair
 from jethro_engine.errors import ModelError
-from jethro_engine.families.base import Files, Named, OutputLayer, Weights
+from jethro_engine.families.base import Files, Named, OutputLayer, Thresholds, Weights
 from jethro_engine.families.vocabulary import Frame, Pieces, Vocabulary
 from jethro_engine.network.backend import Backend
 from jethro_engine.network.operations import Floats
 from jethro_engine.network.shape import Shape
-from jethro_engine.text.plausibility import Thresholds
 
 # Set from what t5-small makes of newstest2013. Its vocabulary spends more tokens on these languages than on English.
 _THRESHOLDS = Thresholds(least_mean_score=-0.8, least_length=0.4)

@@ -15,7 +15,7 @@ from jethro.pair import Pair
 from jethro.settings.models import StoreSettings
 from jethro.settings.options import setting
 from jethro_engine.errors import ModelError
-from jethro_engine.families.base import Family, Files, Weights
+from jethro_engine.families.base import Family, Files, Thresholds, Weights
 from jethro_engine.families.marian import Marian
 from jethro_engine.families.mozilla import Mozilla
 from jethro_engine.families.t5 import T5
@@ -26,7 +26,6 @@ from jethro_engine.loading.conversion import INT8_ERROR, MOST_INT8_ERROR, conver
 from jethro_engine.loading.mozilla_folder import MozillaFolder
 from jethro_engine.network.backend import BACKENDS, choose_backend
 from jethro_engine.network.transformer import Network
-from jethro_engine.text.plausibility import Thresholds
 
 _FAMILIES: dict[str, Callable[[Files, Pair, str | None], Family]] = {"t5": T5, "marian": Marian}
 _CONVERSION_VERSION = 2  # raise it whenever conversion, or a backend's packing, gives other bytes

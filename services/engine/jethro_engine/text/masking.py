@@ -28,7 +28,7 @@ _OPENERS = "\"'‘“„«([（「『《，、。：；"
 _CLOSERS = "\"'’”“»)].,;:!?…）」』》，、。：；！？"
 _LETTERS = re.compile(r"[^\W\d_]+")
 _COMPOUND = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*")
-_BESIDE_A_MARK = re.compile(rf"([-/,]|(?<=[\U000f0000-\U0010ffff])[{HANGUL}]+)")
+_ENDING = re.compile(rf"['’]s$|(?<=[^{HANGUL}])[{HANGUL}]++$")  # an English possessive, or a Korean particle
 _UNICODE_SCRIPTS = {"Hans": "Hani", "Hant": "Hani", "Jpan": "Hani Hira Kana", "Kore": "Hang Hani"}
 
 
@@ -107,7 +107,7 @@ class _Masker:
         if not self._is_readable(opening + closing):
             return self._stand_in(chunk[0])
         # What is joined to a forced span still needs translating.
-        parts = _BESIDE_A_MARK.split(word) if self._forced.keys() & word else [word]
+        parts = re.split("([-/,])", word) if self._forced.keys() & word else [word]
         return opening + "".join(map(self._stand_in, parts)) + closing
 
     def _stand_in(self, word: str) -> str:
@@ -170,7 +170,7 @@ def _symbol_or_foreign_letter(language: str) -> regex.Pattern[str]:
 
 
 def _peel(chunk: str) -> tuple[str, str, str]:
-    """Separate a word from the punctuation and the possessive around it, which the model should see."""
+    """Separate a word from the punctuation and the ending around it, which the model should see."""
     rest = chunk.lstrip(_OPENERS)
-    word = rest.rstrip(_CLOSERS).removesuffix("'s").removesuffix("’s")
+    word = _ENDING.sub("", rest.rstrip(_CLOSERS))
     return chunk[: len(chunk) - len(rest)], word, rest[len(word) :]

@@ -10,6 +10,7 @@ from operator import eq
 from typing import NamedTuple
 
 from jethro.languages.scripts import UNSPACED, count_words
+from jethro_engine.families.base import Thresholds
 from jethro_engine.text.numbers import spoils_a_number
 
 SHORT_TOKENS = 14  # a shorter source shows other signs than a longer one
@@ -20,14 +21,6 @@ _MOST_GROWTH, _SLACK_CHARACTERS = 3, 8  # characters for each byte of the source
 _SHORT_LENIENCE = 1.25  # times the least mean score, since a short text gives the model less to go on
 _LONGEST_LOOP = 8  # words
 _UNSPACED_LOOP = re.compile(rf"([{UNSPACED}][^0-9]{{1,15}}?)\1{{3}}")  # the same characters, four times
-
-
-class Thresholds(NamedTuple):
-    """What each family sets from its own models' output."""
-
-    least_mean_score: float  # under this, the model is inventing
-    least_length: float  # of the source's; under this, it has left something out
-    most_tokens: int = 100  # of a source; models read more, but leave more and more out
 
 
 class Spelt(NamedTuple):

@@ -10,7 +10,7 @@ from jethro.languages.words import word_edges
 
 _WINDOW = 4000  # characters that `sentence_ends` is given at once, since it needs more than linear time
 _CONTEXT = 200  # those at a window's end are too few to tell an end by
-_LEAST_UNSPACED_WORDS = 8  # a shorter run without spaces is not cut
+_LEAST_UNSPACED_WORDS = 6  # a shorter run without spaces is not cut
 _SPACE = re.compile(r"\s*")
 _BEST_FIRST = [
     re.compile(r"(?:[a-z]{3}\.|[?!;:])[\"'’”)]?(\s+)"),

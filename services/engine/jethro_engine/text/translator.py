@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice, product
 
+from jethro.languages.scripts import count_words
 from jethro.languages.tags import primary_language, subtags
 from jethro.moses_protocol.aligned_words import aligned_words
 from jethro_engine.errors import UntranslatableError
@@ -79,6 +80,9 @@ class Translator:
         return self._first(_join(head, tail, sources, self._model.pair.target) for head, tail in pairs)
 
     async def _translate_part(self, text: str) -> list[Translation]:
+        is_far_too_long = count_words(text) > 2 * self._model.thresholds.most_tokens
+        if is_far_too_long and (halves := split_in_two(text)):  # masking it at every level would only waste time
+            return await self._translate_parts(halves)
         is_shouted = is_in_capitals(text, self._model.pair.source)
         ordinary = to_ordinary_case(text, self._vocabulary.source.likelihood) if is_shouted else text
         for masked in self._maskings(ordinary):
