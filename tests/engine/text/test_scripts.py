@@ -192,6 +192,15 @@ def test_a_sentence_is_not_cut_at_a_false_end(language, text):
     assert split_sentences(text, language) == [text]
 
 
+@pytest.mark.parametrize(
+    "text", ["\udcff\udcfe", "我在\udcff家。好。", "\udcff" + "我在家" * 9 + "\udcfe", "NO \udcff WAY. Ça\udcff va"]
+)
+async def test_bytes_that_were_not_utf_8_come_back(text, monkeypatch):
+    monkeypatch.setattr("jethro_engine.text.plausibility._MOST_COPIED", 1)
+    translation = await translate(text, "fr-ja", lambda seen: [seen], aligned=True)
+    assert "".join(translation.text.split()) == "".join(text.split())
+
+
 def test_a_long_text_is_cut_at_every_end():
     sentences = [f"Dr. Brown saw {'many ' * (number % 9)}things." for number in range(600)]
     assert split_sentences(" ".join(sentences), "en")[::2] == sentences
@@ -200,3 +209,4 @@ def test_a_long_text_is_cut_at_every_end():
 def test_a_long_run_without_spaces_is_cut_between_words():
     assert split_in_two("ฉันอยู่บ้าน" * 6) == ["ฉันอยู่บ้าน" * 3, "", "ฉันอยู่บ้าน" * 3]
     assert split_in_two("ฉันอยู่บ้าน") is None
+    assert "".join(split_in_two(damaged := "ฉันอยู่\udcffบ้าน" * 6)) == damaged

@@ -11,6 +11,7 @@ from jethro.languages.words import word_edges
 _WINDOW = 4000  # characters that `sentence_ends` is given at once, since it needs more than linear time
 _CONTEXT = 200  # those at a window's end are too few to tell an end by
 _LEAST_UNSPACED_WORDS = 6  # a shorter run without spaces is not cut
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _SPACE = re.compile(r"\s*")
 _BEST_FIRST = [
     re.compile(r"(?:[a-z]{3}\.|[?!;:])[\"'’”)]?(\s+)"),
@@ -26,7 +27,7 @@ def split_sentences(text: str, language: str) -> list[str]:
 
     Given several sentences, a model often skips one. The parser cuts by the same rule, so its sentences stay whole.
     """
-    spaces = (_SPACE.match(text, end) for end in _ends(text, language))
+    spaces = (_SPACE.match(text, end) for end in _ends(_encodable(text), language))
     cuts = [0, *(cut for space in spaces if space for cut in space.span()), len(text)]
     return [text[start:end] for start, end in pairwise(cuts)]
 
@@ -38,6 +39,11 @@ def _ends(text: str, language: str) -> Iterator[int]:
         yield from (start + end for end in ends)
         start += ends[-1] if ends else _WINDOW - 2 * _CONTEXT
     yield from (start + end for end in sentence_ends(text[start:], language))
+
+
+def _encodable(text: str) -> str:
+    """Replace the surrogates that stand for bytes which were not UTF-8. The compiled splitters refuse them."""
+    return _SURROGATE.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
 def split_in_two(text: str) -> list[str] | None:
@@ -54,6 +60,6 @@ def split_in_two(text: str) -> list[str] | None:
 
 def _split_unspaced(text: str) -> list[str] | None:
     """Cut a run that has neither spaces nor punctuation between two of its words."""
-    edges = (edge for edge in word_edges(text) if 0 < edge < len(text) and has_unspaced(text[edge]))
+    edges = (edge for edge in word_edges(_encodable(text)) if 0 < edge < len(text) and has_unspaced(text[edge]))
     cut = min(edges, key=lambda edge: abs(edge - len(text) / 2), default=0)
     return [text[:cut], "", text[cut:]] if cut else None
