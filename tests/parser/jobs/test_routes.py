@@ -95,6 +95,24 @@ def test_a_guess_from_a_word_is_said_to_be_one(client):
     assert kinds(client.translate("Hello", target="de")) == ["language_guessed"]
 
 
+@pytest.mark.parametrize("word", ["OK", "No"])
+@pytest.mark.parametrize("target", ["zh", "de"])
+def test_a_word_that_tells_nothing_is_taken_for_english(client, word, target):
+    result = client.translate(word, target=target)
+    assert (result.route, kinds(result)) == ([("en", target)], ["language_guessed"])
+
+
+@pytest.mark.parametrize("word", ["Привет", "Спасибо", "Да"])
+def test_a_word_is_never_taken_for_a_language_of_another_script(client, word):
+    with pytest.raises(jethro.JethroError, match="may be in"):
+        client.translate(word, target="de")
+
+
+def test_a_preface_does_not_decide_the_language(client):
+    english, spanish = (shared(f"data/wmt/ntrex.{each}").read_text().splitlines() for each in ("en", "es"))
+    assert client.detect("\n".join(english[:100] + spanish[100:]))[0].language == "es"
+
+
 @pytest.mark.parametrize("source", ["auto", "de", "de-AT"])
 def test_the_same_language_gives_the_document_back(client, source):
     page = f'<html lang="de-CH"><p>{GERMAN}\n  <b>Ja</b>&nbsp;!'.encode("utf-16")

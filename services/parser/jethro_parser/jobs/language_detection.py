@@ -4,13 +4,14 @@ import threading
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 import grpc
 import regex
 
 from jethro.errors import JethroError
-from jethro.languages.tags import is_same_language, name_of, nearest_first
+from jethro.languages.tags import ENGLISH, is_same_language, name_of, nearest_first, subtags
 from jethro.pair import Pair
 from jethro_parser.dialects.neural import NeuralDialect
 from jethro_parser.document.model import Document, Passage
@@ -19,11 +20,16 @@ from jethro_parser.document.protected import has_word
 UNDETERMINED = "und"  # BCP 47's tag for a text whose language cannot be told
 
 _SAMPLE_CHARACTERS = 10_000
+_SAMPLED_CHARACTERS = 200_000  # the sample is spread over these, so that a preface or a menu does not decide
+_PIECE_CHARACTERS = 1000
+_NO_EVIDENCE = 0.02  # in a text such as "OK" the detector finds nothing, and every language gets less than this
+_LIKELY = 0.1  # such a language is believed even in a script that is not its usual one, as Uzbek in Cyrillic
 _SURE = 0.5  # from this confidence, a language that is not served is refused and not mistaken for one that is
 # The detector also knows varieties that are written much like the standard language, and often mistakes it for them.
 _STANDARDS = {"ary": "ar", "arz": "ar", "wuu": "zh", "yue": "zh", "no": "nb"}
 _NOT_A_LANGUAGE = "zxx"
 _CYRILLIC, _LATIN = regex.compile(r"\p{Cyrillic}"), regex.compile(r"\p{Latin}")
+_SCRIPT_PARTS = {"Hans": ["Han"], "Hant": ["Han"], "Jpan": ["Han", "Hira", "Kana"], "Kore": ["Hang"]}
 _loading = threading.Lock()
 
 
@@ -38,7 +44,7 @@ class Choice(NamedTuple):
 
 
 def detect_language(document: Document) -> list[Guess]:
-    """Every language, best first, or none if the document has no words. The first call takes about a second."""
+    """Every language that it may be in, best first, or none if it has no words. The first call takes a second."""
     sample = _sample(document)
     if not sample:
         return []
@@ -48,7 +54,10 @@ def detect_language(document: Document) -> list[Guess]:
     for label, confidence in identifier.rank(sample):
         confidences[_STANDARDS.get(label, label)] += confidence
     del confidences[_NOT_A_LANGUAGE]
-    return [Guess(_with_script(language, sample), confidence) for language, confidence in confidences.most_common()]
+    guesses = [Guess(_with_script(language, sample), confidence) for language, confidence in confidences.most_common()]
+    characters = "".join(set(sample))
+    possible = [each for each in guesses if each.confidence >= _LIKELY or _letters_of(each.language).search(characters)]
+    return possible or guesses
 
 
 def choose_source(guesses: Sequence[Guess], target: str, sources: Collection[str]) -> Choice:
@@ -65,7 +74,9 @@ def choose_source(guesses: Sequence[Guess], target: str, sources: Collection[str
     if not served or (served[0] is not best and best.confidence >= _SURE):
         raise _not_served(best, target)
     chosen = served[0]
-    if chosen is best and chosen.confidence >= _SURE * sum(each.confidence for each in served):
+    if chosen.confidence < _NO_EVIDENCE:
+        chosen = next((each for each in served if each.language == ENGLISH), chosen)
+    elif chosen is best and chosen.confidence >= _SURE * sum(each.confidence for each in served):
         return Choice(chosen.language)
     return Choice(
         chosen.language,
@@ -84,9 +95,9 @@ def _not_served(guess: Guess, target: str) -> JethroError:
 
 
 def _sample(document: Document) -> str:
-    """The first of the document's prose, without the addresses and code, which look like English."""
+    """Some of the document's prose, without the addresses and code, which look like English."""
     pieces, length = [], 0
-    for piece in filter(has_word, _prose(document)):
+    for piece in filter(has_word, map(_without_protected, _spread(_prose(document)))):
         pieces.append(piece)
         if (length := length + len(piece)) >= _SAMPLE_CHARACTERS:
             break
@@ -96,9 +107,30 @@ def _sample(document: Document) -> str:
 def _prose(document: Document) -> Iterator[str]:
     for found in document.scan(Pair(UNDETERMINED, UNDETERMINED)):
         for passage in found.inside_out() if isinstance(found, Passage) else ():
-            for start in range(0, len(passage.text), _SAMPLE_CHARACTERS):
-                blanked = NeuralDialect.protector.blank(passage.text[start : start + _SAMPLE_CHARACTERS])
-                yield " ".join(blanked.replace("\0", " ").split())
+            for start in range(0, len(passage.text), _PIECE_CHARACTERS):
+                yield passage.text[start : start + _PIECE_CHARACTERS]
+
+
+def _spread(pieces: Iterator[str]) -> Iterator[str]:
+    """All the pieces, in an order in which the first sample's worth comes evenly from the document's first pages."""
+    first, length = [], 0
+    for piece in pieces:
+        first.append(piece)
+        if (length := length + len(piece)) >= _SAMPLED_CHARACTERS:
+            break
+    stride = length // _SAMPLE_CHARACTERS + 1
+    return chain(*(first[offset::stride] for offset in range(stride)), pieces)
+
+
+def _without_protected(text: str) -> str:
+    return " ".join(NeuralDialect.protector.blank(text).replace("\0", " ").split())
+
+
+@cache
+def _letters_of(language: str) -> regex.Pattern[str]:
+    """Matches a letter of the language's usual script, or any character if that is unknown."""
+    script = subtags(language).script
+    return regex.compile("|".join(rf"\p{{Script={each}}}" for each in _SCRIPT_PARTS.get(script, [script]) if each))
 
 
 def _with_script(language: str, sample: str) -> str:
