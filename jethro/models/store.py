@@ -68,7 +68,13 @@ class ModelStore:
         self._report_skipped(reading.catalog)
         if reading.problem and self._location:
             self._notify(f"{reading.problem}, so only the pairs known from before are offered")
-        return sorted({*self._on_disk(), *reading.catalog.entries, *T5_PAIRS})
+        return self._pairs_with(reading.catalog)
+
+    def known_pairs(self) -> list[Pair]:
+        """The same, but with no network if a remote catalogue has been read before: its last good copy serves."""
+        if self._location and (copy := last_good_copy(self._location, self._cache)).entries:
+            return self._pairs_with(copy)
+        return self.pairs()
 
     def route(self, pair: Pair) -> list[Pair]:
         """The one or two pairs to load, each the nearest that has a model. Uses no network if the disk suffices."""
@@ -146,6 +152,9 @@ class ModelStore:
                 listing = listing._replace(note=f"pull gets {offer}")
             listings.append(listing)
         return listings
+
+    def _pairs_with(self, catalog: Catalog) -> list[Pair]:
+        return sorted({*self._on_disk(), *catalog.entries, *T5_PAIRS})
 
     def _on_disk(self) -> set[Pair]:
         return {*self._downloads.records(), *converted_defaults(self._cache)}

@@ -15,14 +15,15 @@ NOTES = "A biblioteca abre na segunda-feira.\n\nOs livros podem ser emprestados 
 def jethro(tmp_path_factory):
     folder = tmp_path_factory.mktemp("user")
     (folder / "notes.txt").write_text(NOTES)
-    with serving_catalog({pair: mozilla_model(pair) for pair in ("en-pt", "pt-en")}) as url:
+    requests = []
+    with serving_catalog({pair: mozilla_model(pair) for pair in ("en-pt", "pt-en")}, requests.append) as url:
 
         def run(*arguments, catalog=url, status=0):
             done = run_jethro(*arguments, f"--catalog={catalog}", "--cache-dir=cache", cwd=folder)
             assert done.returncode == status, done.stderr
             return done.stdout.decode(), done.stderr.decode()
 
-        run.folder = folder
+        run.folder, run.requests = folder, requests
         yield run
 
 
@@ -31,6 +32,8 @@ def test_a_portuguese_file_on_a_fresh_install_and_then_with_no_catalogue(jethro)
     first, second = text.split("\n\n")
     assert (first, problems) == ("The library opens on Monday.", "")
     assert second.endswith("3 weeks.\n")
+    jethro.requests.clear()
+    assert (jethro("translate", "notes.txt", "--to", "en"), jethro.requests) == ((text, ""), [])
     assert jethro("translate", "notes.txt", "--to", "en", catalog="off") == (text, "")
 
 

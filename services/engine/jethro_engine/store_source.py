@@ -15,10 +15,13 @@ class StoreSource:
     def __init__(self, settings: ModelSettings) -> None:
         self._settings = settings
         self._store = ModelStore(settings)
+        self._is_starting = True
 
     def pairs(self) -> list[Pair]:
+        """The first list uses no network if it can, since `jethro translate` starts an engine for each command."""
+        is_starting, self._is_starting = self._is_starting, False
         with _as_model_error():
-            return self._store.pairs()
+            return self._store.known_pairs() if is_starting else self._store.pairs()
 
     def fetch(self, pair: Pair) -> str:
         with _as_model_error():
