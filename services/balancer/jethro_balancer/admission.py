@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import grpc
 
@@ -17,6 +17,7 @@ RETRY_DELAY_SECONDS = 1.0
 class _Account:
     jobs: int = 0
     words: int = 0
+    steps: dict[tuple[str, str], int] = field(default_factory=dict)  # each job's words, by its id and target
 
 
 class Admission:
@@ -31,18 +32,33 @@ class Admission:
         if job.words > (limit := self._settings.max_caller_words):
             raise past_limit(f"the document has more than {limit} words; divide it", "max_caller_words")
         account = self._accounts.get(job.caller) or _Account()
+        self._refuse_endless_wait(account, job)
         if reason := self._reason_to_wait(account, job.words):
             message = f"{reason}; try again in a moment"
             raise JethroError(grpc.StatusCode.RESOURCE_EXHAUSTED, message, RETRY_DELAY_SECONDS)
 
         self._accounts[job.caller] = account
         self._count(account, 1, job.words)
+        account.steps[job.id, job.pair.target] = job.words
         try:
             yield
         finally:
+            account.steps.pop((job.id, job.pair.target), None)
             self._count(account, -1, -job.words)
             if not account.jobs:
                 del self._accounts[job.caller]
+
+    def _refuse_endless_wait(self, account: _Account, job: balancer_pb2.Job) -> None:
+        """The second step of a route through English runs beside its first, so it cannot wait for that one's place."""
+        first_words, settings = account.steps.get((job.id, job.pair.source)), self._settings
+        if first_words is None:
+            return
+        if first_words + job.words > (limit := settings.max_caller_words):
+            message = f"through English the document counts twice, which is more than {limit} words; divide it"
+            raise past_limit(message, "max_caller_words")
+        for name in ("max_jobs", "max_caller_jobs"):
+            if getattr(settings, name) < 2:
+                raise past_limit("a translation through English counts as two jobs, and only one may run", name)
 
     def _reason_to_wait(self, account: _Account, words: int) -> str:
         settings = self._settings
