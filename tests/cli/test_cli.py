@@ -102,9 +102,10 @@ def test_sentences_as_json_lines(moses):
     assert first["alignment"][1] == {"source_start": 3, "source_end": 7, "translation_start": 4, "translation_end": 9}
 
 
-def test_a_cased_model_gets_its_capitals(moses):
+@pytest.mark.parametrize("pair", ["es-en", "es-MX:en-US"])
+def test_a_cased_model_gets_its_capitals(moses, pair):
     engine = moses()
-    run_jethro(*local(engine), "--cased", "es-en", stdin=b"La ONU.")
+    run_jethro(*local(engine), "--cased", pair, stdin=b"La ONU.")
     assert engine.texts == ["La ONU ."]
 
 

@@ -167,3 +167,9 @@ async def test_an_idle_caller_loses_its_socket(monkeypatch):
     assert await reader.read() == b""
     writer.close()
     await listening.stop(0)
+
+
+@pytest.mark.parametrize("pair", ["ES-en", "es-MX:en_US", "es-MX%3Aen", "spa-eng"])
+def test_the_tags_in_a_path_fall_back_to_those_served(url, pair):
+    with xmlrpc.client.ServerProxy(f"{url}/{pair}/RPC2") as proxy:
+        assert proxy.translate({"text": "a"}) == {"text": "ao "}

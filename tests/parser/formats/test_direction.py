@@ -25,6 +25,8 @@ def to_english(text):
         ('<html lang="en">', "en-he", '<html dir="rtl" lang="he">'),
         ("<HTML><body dir=LTR>", "en-fa", '<HTML dir="rtl"><body dir=rtl>'),
         ('<html lang="ar" dir="rtl"><span dir="rtl">', "ar-en", '<html lang="en" dir="ltr"><span dir="ltr">'),
+        ('<p lang="iw" dir="rtl">a<p lang="heb">b', "he-en", '<p lang="en" dir="ltr">a<p lang="en">b'),
+        ('<p lang="no">a', "nb-en", '<p lang="en">a'),
         ('<html lang="ar" dir="rtl">', "ar-he", '<html lang="he" dir="rtl">'),
         ('<html lang="zh-CN" dir="ltr">', "zh:zh-Hant", '<html lang="zh-Hant" dir="ltr">'),
         ('<div dir="ltr">a <i dir="ltr" lang="en">b</i>', "en-ar", '<div dir="rtl">a <i dir="rtl" lang="ar">b</i>'),

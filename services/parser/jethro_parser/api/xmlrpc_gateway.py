@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from functools import partial
 from http import HTTPStatus
 from typing import Any
+from urllib.parse import unquote
 
 import grpc
 
@@ -20,11 +21,13 @@ from jethro.transport import tracing
 from jethro.v1 import balancer_pb2, common_pb2
 from jethro_parser.api.moses_call import BLANK_ANSWER, MosesCall
 from jethro_parser.jobs.balancer_link import BalancerLink, served_pairs
+from jethro_parser.jobs.router import Router
 
 
 class Gateway:
     def __init__(self, balancer: BalancerLink, access: Access, limits: Limits, default_pair: Pair | None) -> None:
         self._balancer = balancer
+        self._router = Router(balancer)
         self._access = access
         self._limits = limits
         self._default_pair = default_pair
@@ -49,7 +52,7 @@ class Gateway:
             return call.reply(BLANK_ANSWER)
         try:
             with tracing.span("xmlrpc call", head.headers.items()):
-                answer = await self._ask(call, caller, pair or await self._only_pair())
+                answer = await self._ask(call, caller, await (self._nearest(pair) if pair else self._only_pair()))
         except JethroError as error:
             raise Fault(INTERNAL_ERROR, str(error)) from None
         if answer.error:
@@ -73,6 +76,11 @@ class Gateway:
             (answer,) = await stream.read()
         return answer
 
+    async def _nearest(self, pair: Pair) -> Pair:
+        """The served pair that this one falls back to. Moses's replies cannot describe a route of two steps."""
+        route = (await self._router.plan(pair)).route
+        return route[0] if len(route) == 1 else pair
+
     async def _only_pair(self) -> Pair:
         """The one pair that is served.
 
@@ -89,7 +97,7 @@ class Gateway:
 def _pair_in(path: str) -> Pair:
     if not path.endswith(PATH):
         raise ValueError
-    return Pair.parse(path.removeprefix("/").removesuffix(PATH))
+    return Pair.parse(unquote(path).removeprefix("/").removesuffix(PATH))
 
 
 def _token(head: Head) -> str:

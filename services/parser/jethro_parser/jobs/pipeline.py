@@ -103,7 +103,7 @@ class Pipeline:
 
         async with open_route(self._balancer, request, plan.route, words, timeout) as stream:
             steps = [
-                Step(pair, choose_dialect(step.engine_kind, pair, pair in self._cased))
+                Step(pair, choose_dialect(step.engine_kind, pair, self._router.is_among(pair, self._cased)))
                 for pair, step in zip(plan.route, stream.steps, strict=True)
             ]
             job, responder = Job(request, document, glossary, plan.pair, steps), Responder(request, document, plan)

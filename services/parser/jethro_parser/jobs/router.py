@@ -52,6 +52,10 @@ class Router:
     async def plan_detected(self, guesses: Sequence[Guess], target: str) -> Plan:
         return await self._decide(partial(plan_detected_route, guesses, target))
 
+    def is_among(self, step: Pair, pairs: Collection[Pair]) -> bool:
+        """Whether one of the pairs, such as those of an option, is this served pair or falls back to it."""
+        return step in pairs or any(find_route(each, self._served) == [step] for each in pairs)
+
     async def _decide(self, plan_with: Callable[[frozenset[Pair]], Plan]) -> Plan:
         if time.monotonic() - self._asked_at > REFRESH_SECONDS:
             self._ask()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from jethro.languages.scripts import new_direction
-from jethro.languages.tags import is_same_language, primary_language
+from jethro.languages.tags import is_same_language, subtags
 from jethro.pair import Pair
 from jethro_parser.document.model import Edit
 from jethro_parser.formats.html.elements import BLOCKS
@@ -25,8 +25,10 @@ def update_language(tag: Token, attributes: Mapping[str, Attribute], pair: Pair,
     for key in attributes.keys() & ("lang", "xml:lang"):
         start, end, value = attributes[key]
         language = value[:_LONGEST_TAG].lower().replace("_", "-")
-        primary = primary_language(language)
-        is_source = primary == primary_language(pair.source) or (tag.name in _PAGE and primary.isalpha())
+        primary = subtags(language).language
+        is_source = primary == subtags(pair.source).language or (
+            tag.name in _PAGE and language.partition("-")[0].isalpha()
+        )
         is_foreign = not is_source
         if is_source and not is_same_language(language, pair.target):
             yield Edit(start, end, pair.target)
