@@ -4,11 +4,18 @@ import re
 import subprocess
 import sys
 import time
+from functools import partial
 
 import pytest
 import sacrebleu
 
+import jethro
+from jethro.pair import Pair
+from jethro.serving.supervisor import LocalServices
+from jethro.settings.balancer import BalancerSettings
+from jethro.settings.engines import EngineSpec
 from tests.support import real_moses
+from tests.support.mozilla import mozilla_model
 from tests.support.services import ES_EN, Services, run_jethro
 from tests.support.shared import shared
 from tests.support.skips import NO_MOSES
@@ -19,6 +26,7 @@ pytestmark = pytest.mark.skipif(not real_moses.BINARY, reason=NO_MOSES)
 @pytest.mark.timeout(900)
 def test_in_a_network_namespace():
     shared("moses/model-es-en")
+    mozilla_model("en-pt")  # the namespace has no network to fetch it by
     command = [sys.executable, "-m", "pytest", "-q", "-o", "python_functions=check_", __file__]
     subprocess.run(real_moses.isolated(command), check=True)
 
@@ -105,3 +113,44 @@ def check_connections_that_moses_has_closed(client):
     result = client.translate("\n".join(f"El rey {number}." for number in range(1000)), **ES_EN)
     assert re.findall(r"\d+", result.text) == [str(number) for number in range(1000)]
     assert not result.warnings
+
+
+@pytest.fixture(scope="module")
+def pivot(servers):
+    """Moses takes Spanish into English, and the built-in engine takes that into Portuguese."""
+    engines = [
+        EngineSpec(Pair("es", "en"), servers[0].url),
+        EngineSpec(Pair("en", "pt"), str(mozilla_model("en-pt"))),
+    ]
+    with LocalServices("error") as services, jethro.Client(str(services.start(engines, BalancerSettings()))) as client:
+        yield partial(client.translate, source="es", target="pt")
+
+
+def check_a_page_goes_through_english(pivot):
+    page = '<html lang="es"><p title="El rey">Y vio el <b>rey</b> la <a href="/x">casa</a> con <code>a|b</code>.</p>'
+    result = pivot(page)
+    assert (result.route, result.warnings) == ([("es", "en"), ("en", "pt")], [])
+    assert re.fullmatch(r'<html lang="pt"><p title="O rei.*".* com <code>a\|b</code>\.</p>', result.text)
+    assert re.search("<b>[^<]*rei</b>", result.text)
+    assert re.search('<a href="/x">[^<]*casa[^<]*</a>', result.text)
+
+
+def check_markdown_goes_through_english(pivot):
+    text = "Y dijo el *rey* al [pueblo](http://example.org/a_b) que `a|b` es la **casa**.\n"
+    expected = "O *rei* disse ao [povo](http://example.org/a_b) que `a|b` é a **casa**.\n"
+    assert pivot(text, format="markdown").text == expected
+
+
+def check_terms_and_alignments_go_through_english(pivot):
+    result = pivot(
+        "Y dijo el rey de Egipto al pueblo.", glossary={"rey": "Faraó", "Egipto": None}, include_sentences=True
+    )
+    (sentence,) = result.sentences
+    links = {
+        (
+            sentence.source[link.source_start : link.source_end],
+            sentence.translation[link.translation_start : link.translation_end].rstrip("."),
+        )
+        for link in sentence.alignment
+    }
+    assert {("rey", "Faraó"), ("Egipto", "Egipto"), ("pueblo", "povo")} <= links
