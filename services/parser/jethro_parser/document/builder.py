@@ -82,7 +82,7 @@ class PassageBuilder:
         self.point(start, end, detail, kind=Kind.OPEN)
 
     def close(self, key: Hashable, start: int, end: int, detail: Any = None, *, surely: bool = False) -> None:
-        """Tags that do not nest become fixed marks. A tag that `surely` nests is not the one to give way."""
+        """Close a tag. One that does not nest becomes a fixed mark; if it `surely` nests, those inside it do."""
         if surely and any(key == each for each, _ in reversed(self._open)):
             while self._open[-1][0] != key:
                 self._fix(self._open.pop()[1])

@@ -116,7 +116,7 @@ class Protector:
 
 
 def _blank_icu_arguments(text: str) -> str:
-    """They nest, and a pattern would read to the end of the text again for each one that is never closed."""
+    """Blank ICU's arguments by counting braces. They nest, and a pattern would be quadratic on unclosed ones."""
     first = _ICU_ARGUMENT.search(text)
     if not first:
         return text

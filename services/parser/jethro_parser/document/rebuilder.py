@@ -22,7 +22,7 @@ class Rebuilder:
         self._draft: _Draft | None = None
 
     def edit(self, edit: Edit) -> None:
-        """It replaces the edits inside it, which its text already holds."""
+        """Record an edit. It replaces any earlier edits inside its range, since its text already includes them."""
         if edit.start >= self.position:
             self._edits[self._edits_within(edit.start, edit.end)] = [edit]
 

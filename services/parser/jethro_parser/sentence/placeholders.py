@@ -32,7 +32,7 @@ class Span(NamedTuple):
     is_term: bool = False
 
     def spelt_for(self, sentence: str, is_first: bool) -> str:
-        """A term that comes to open the sentence takes its capital, unless it is to stay as it is."""
+        """The translation, with a capital if it opens the sentence. A span that is only copied keeps its case."""
         text = self.translation
         is_capital = is_first and sentence[0].isupper() and text.partition(" ")[0].islower()
         return text[0].title() + text[1:] if is_capital and text != sentence[self.start : self.end] else text

@@ -67,7 +67,7 @@ class Glossary:
                         yield Span(start, end, term.target or text[start:end], is_term=True)
 
     def _look_up(self, words: str) -> _Term | None:
-        """A term's capitals must be there, so that "Apple" is not "apple". Its small letters may be capitals."""
+        """The term that these words spell. They must have its capitals ("Apple" is not "apple"), and may have more."""
         spellings = self._terms.get(words.lower(), {})
         fitting = (
             term

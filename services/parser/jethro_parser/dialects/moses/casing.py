@@ -81,7 +81,7 @@ def _is_mixed(token: str) -> bool:
 
 
 def _capitalise_opening(target: list[str], place: int) -> None:
-    """Words move, so the capital goes to the word after the nearest opener before `place`."""
+    """Capitalise the word after the nearest opener before `place`, which translation may have moved."""
     for start in range(place, max(place - 3, 0), -1):
         if target[start - 1] in _OPENERS:
             target[start] = _capitalise(target[start])
