@@ -9,9 +9,9 @@ GENERATED ?= .
 FLOORS_VENV ?= $(VENV)/floors
 PARALLEL := --numprocesses=auto --maxprocesses=4 --dist=loadfile
 # These need no model, and few of them start services.
-QUICK_TESTS := $(wildcard tests/test_*.py) tests/languages tests/moses_protocol tests/client \
-	$(addprefix tests/parser/,api dialects document formats sentence) \
-	$(addprefix tests/balancer/,scheduling engines/kinds replicas/test_shares.py) \
+QUICK_TESTS := $(wildcard tests/test_*.py) tests/languages tests/moses_protocol tests/client/test_retries.py \
+	$(addprefix tests/parser/,api/test_multiplexer.py dialects document formats sentence) \
+	$(addprefix tests/balancer/,scheduling/test_scheduler.py engines/kinds) \
 	$(addprefix tests/engine/,network/test_kernels.py search/test_beam.py search/test_lattice.py) \
 	tests/models/test_catalog.py tests/models/test_downloads.py tests/tuner/test_search.py
 
