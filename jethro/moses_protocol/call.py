@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
+from jethro.moses_protocol.aligned_words import BY_CHARACTERS
 from jethro.moses_protocol.codec import BAD_ARGUMENT, Fault
 
 
@@ -13,6 +14,7 @@ class TranslateCall:
 
     text: str
     word_align: bool = False
+    by_characters: bool = False  # see `aligned_words`
     align_phrases: bool = False
     omit_phrase_marks: bool = False  # otherwise `align_phrases` also writes marks such as `|8-9|` into the text
     nbest: int = 0
@@ -81,6 +83,7 @@ class _Member(NamedTuple):
 
 _MEMBERS = {
     "word-align": _Member("word_align", _flag),
+    BY_CHARACTERS: _Member("by_characters", _flag),
     "align": _Member("align_phrases", _flag),
     "no-ReportSegmentation": _Member("omit_phrase_marks", _flag),
     "nbest": _Member("nbest", _integer_from(0)),

@@ -199,12 +199,15 @@ class SourceSentence(_message.Message):
     TEXT_FIELD_NUMBER: _builtins.int
     ALIGN_FIELD_NUMBER: _builtins.int
     FORCED_FIELD_NUMBER: _builtins.int
+    BY_CHARACTERS_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """Unique within the job."""
     text: _builtins.str
     """The text to translate."""
     align: _builtins.bool
     """Asks for the word alignment, which costs the built-in engine some time. Moses always gives it."""
+    by_characters: _builtins.bool
+    """With `align`, asks that each character of a script without spaces count as a word. The answer says if it does."""
     @_builtins.property
     def forced(self) -> _containers.RepeatedCompositeFieldContainer[Global___ForcedSpan]:
         """Parts of `text` whose translation is given, in order and without overlap."""
@@ -216,10 +219,11 @@ class SourceSentence(_message.Message):
         text: _builtins.str = ...,
         align: _builtins.bool = ...,
         forced: _abc.Iterable[Global___ForcedSpan] | None = ...,
+        by_characters: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["align", b"align", "forced", b"forced", "id", b"id", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["align", b"align", "by_characters", b"by_characters", "forced", b"forced", "id", b"id", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -305,12 +309,17 @@ class Answer(_message.Message):
     ALIGNMENT_FIELD_NUMBER: _builtins.int
     CANDIDATES_FIELD_NUMBER: _builtins.int
     PHRASES_FIELD_NUMBER: _builtins.int
+    BY_CHARACTERS_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """The id of the sentence."""
     text: _builtins.str
     """The translation, as the engine gave it."""
     error: _builtins.str
     """Why no engine could translate the sentence."""
+    by_characters: _builtins.bool
+    """Whether `alignment` counts as a word each character of a script without spaces, with its combining marks.
+    It does only if the sentence asked, and the engine can.
+    """
     @_builtins.property
     def alignment(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """The word alignment, where the engine gives one: a source word's index, then that of a word it became,
@@ -336,10 +345,11 @@ class Answer(_message.Message):
         alignment: _abc.Iterable[_builtins.int] | None = ...,
         candidates: _abc.Iterable[Global___Candidate] | None = ...,
         phrases: _abc.Iterable[_builtins.int] | None = ...,
+        by_characters: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["error", b"error", "outcome", b"outcome", "text", b"text"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["alignment", b"alignment", "candidates", b"candidates", "error", b"error", "id", b"id", "outcome", b"outcome", "phrases", b"phrases", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alignment", b"alignment", "by_characters", b"by_characters", "candidates", b"candidates", "error", b"error", "id", b"id", "outcome", b"outcome", "phrases", b"phrases", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_outcome: _TypeAlias = _typing.Literal["text", "error"]  # noqa: Y015
     _WhichOneofArgType_outcome: _TypeAlias = _typing.Literal["outcome", b"outcome"]  # noqa: Y015
@@ -357,10 +367,13 @@ class Candidate(_message.Message):
     SCORE_FIELD_NUMBER: _builtins.int
     ALIGNMENT_FIELD_NUMBER: _builtins.int
     PHRASES_FIELD_NUMBER: _builtins.int
+    BY_CHARACTERS_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     """The translation, as the engine gave it."""
     score: _builtins.float
     """The model's score, on a log scale. Higher is better."""
+    by_characters: _builtins.bool
+    """As in `Answer`."""
     @_builtins.property
     def alignment(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """As in `Answer`."""
@@ -376,10 +389,11 @@ class Candidate(_message.Message):
         score: _builtins.float = ...,
         alignment: _abc.Iterable[_builtins.int] | None = ...,
         phrases: _abc.Iterable[_builtins.int] | None = ...,
+        by_characters: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["alignment", b"alignment", "phrases", b"phrases", "score", b"score", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alignment", b"alignment", "by_characters", b"by_characters", "phrases", b"phrases", "score", b"score", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -82,6 +82,14 @@ def test_alternatives_alignments_and_markup_in_the_shape_of_moses(address):
     assert connect(address).translate({"text": HOUSE, **off}) == {"text": HAUS}
 
 
+def test_characters_count_as_words_only_for_a_caller_that_asks(address):
+    call = {"text": "The 東京 house", "word-align": "true", "nbest": 1}
+    plain, fine = (connect(address).translate(call | more) for more in ({}, {"word-align-by-characters": "true"}))
+    assert [max(link["source-word"] for link in reply["word-align"]) for reply in (plain, fine)] == [2, 3]
+    assert list(plain) == ["text", "word-align", "nbest"]
+    assert fine["word-align-by-characters"] == fine["nbest"][0]["word-align-by-characters"] == "true"
+
+
 def test_alternatives_are_capped(address):
     assert 10 < len(connect(address).translate({"text": "Good evening.", "nbest": 10_000})["nbest"]) <= 100
 

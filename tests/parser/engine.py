@@ -40,6 +40,10 @@ class Run(NamedTuple):
         return [request.text for request in self.requests]
 
 
+class ByCharacters(list):
+    """An alignment in which each character of a script without spaces counts as a word."""
+
+
 def copy(text):
     return text
 
@@ -109,7 +113,9 @@ def force(result, placeholder, translation):
 def answer(sentence, engine, obeys):
     def fields(result):
         text, links = result if isinstance(result, tuple) else (result, [])
-        return {"text": text, "alignment": [index for link in links for index in link]}
+        by_characters = isinstance(links, ByCharacters)
+        assert sentence.by_characters or not by_characters
+        return {"text": text, "alignment": [index for link in links for index in link], "by_characters": by_characters}
 
     result = engine(sentence.text)
     for span in sentence.forced if obeys else ():

@@ -143,7 +143,11 @@ class _JobStream:
                 response.answers.add(id=sentence_id, error=outcome.error)
             else:
                 answer = response.answers.add(
-                    id=sentence_id, text=outcome.text, alignment=outcome.alignment, phrases=outcome.phrases
+                    id=sentence_id,
+                    text=outcome.text,
+                    alignment=outcome.alignment,
+                    phrases=outcome.phrases,
+                    by_characters=outcome.by_characters,
                 )
                 for candidate in outcome.candidates:
                     answer.candidates.add(**candidate._asdict())
@@ -159,4 +163,5 @@ class _JobStream:
 def _extras_of(source: balancer_pb2.SourceSentence) -> Extras:
     if not (source.align or source.forced):
         return NO_EXTRAS
-    return Extras(source.align, tuple((span.start, span.end, span.translation) for span in source.forced))
+    forced = tuple((span.start, span.end, span.translation) for span in source.forced)
+    return Extras(source.align, forced, source.by_characters)

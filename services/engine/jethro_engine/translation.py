@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-Links = frozenset[tuple[int, int]]  # a source word and a target word, as `aligned_words` counts them
+Links = frozenset[tuple[int, int]]  # a source word and a target word
 
 
 @dataclass(frozen=True)
@@ -12,6 +12,7 @@ class Options:
     count: int = 1  # translations, at most
     distinct: bool = False  # whether two ways to the same text count once
     aligned: bool = False
+    by_characters: bool = False  # whether the links count words as `aligned_words` does, or as `str.split`
     has_markup: bool = False
 
 

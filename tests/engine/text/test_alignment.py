@@ -33,7 +33,7 @@ def linked_words(text, translation):
     ],
 )
 async def test_the_real_model_links_words_to_their_translations(engine, text, expected):
-    (translation,) = await engine.translate(text, Options(aligned=True, has_markup=True))
+    (translation,) = await engine.translate(text, Options(aligned=True, by_characters=True, has_markup=True))
     assert set(expected.split()) <= linked_words(text, translation)
     assert {target for _, target in translation.links} == set(range(len(aligned_words(translation.text))))
     assert await engine.translate(text, Options(has_markup=True)) == [translation._replace(links=frozenset())]
@@ -55,7 +55,9 @@ async def test_indices_survive_every_rewriting(t5_small):
         text = "".join(
             dice.choice(forms).format(n) + dice.choice([" ", "\n ", "\xa0"]) for n in range(dice.randint(1, 12))
         )
-        translator = Translator(t5_small, search, SearchSettings(), Options(aligned=True, has_markup=True))
+        translator = Translator(
+            t5_small, search, SearchSettings(), Options(aligned=True, by_characters=True, has_markup=True)
+        )
         (translation,) = await translator.translate(text)
         source, target = (
             [re.findall(r"\d+", word)[:1] for word in each.split()]
@@ -67,7 +69,7 @@ async def test_indices_survive_every_rewriting(t5_small):
 
 async def test_alternatives_are_distinct_ranked_and_each_aligned(engine):
     text = "The house is wonderful. The workers of these two cities have set up a union."
-    translations = await engine.translate(text, Options(count=12, distinct=True, aligned=True))
+    translations = await engine.translate(text, Options(count=12, distinct=True, aligned=True, by_characters=True))
     ranks = [each.score / each.length for each in translations]
     assert ranks == sorted(ranks, reverse=True)
     assert len({each.text for each in translations}) == 12

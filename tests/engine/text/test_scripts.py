@@ -115,6 +115,13 @@ async def test_spaces_between_parts_follow_the_target(pair, text, answers, expec
     assert (await translate(text, pair, lambda _: filter(None, [next(remaining)]))).text == expected
 
 
+async def test_words_lie_between_spaces_unless_characters_are_asked_for(monkeypatch):
+    monkeypatch.setattr("jethro_engine.text.plausibility._MOST_COPIED", 1)
+    text = '今天下雨 <n translation="我家">我 家</n> 飓风ab房子'
+    result = await translate(text, "zh-ja", lambda seen: [seen], aligned=True, has_markup=True)
+    assert (result.text, result.links) == ("今天下雨 我家 飓风ab房子", {(0, 0), (1, 1), (2, 1), (3, 2)})
+
+
 async def test_each_character_of_an_unspaced_text_keeps_its_own_link(monkeypatch):
     """The model copies. No character or word occurs twice, so each link can be checked."""
     monkeypatch.setattr("jethro_engine.text.plausibility._MOST_COPIED", 1)
@@ -123,7 +130,7 @@ async def test_each_character_of_an_unspaced_text_keeps_its_own_link(monkeypatch
         dice = random.Random(seed)
         letters = iter(dice.sample("飓风在年摧毁了栋房子鑫我家今天下雨𠮷", 12))
         text = "".join(dice.choice(forms).format(next(letters), next(letters), n) for n in range(dice.randint(1, 6)))
-        result = await translate(text, "zh-ja", lambda seen: [seen], aligned=True, has_markup=True)
+        result = await translate(text, "zh-ja", lambda seen: [seen], aligned=True, by_characters=True, has_markup=True)
         source = aligned_words(text := "".join(part.partition("<")[0] for part in text.split(">")))
         target = aligned_words(result.text)
         assert source == target, text

@@ -7,7 +7,7 @@ import pytest
 from jethro import JethroError
 from jethro.pair import Pair
 from jethro_parser.dialects import choose_dialect
-from tests.parser.engine import MOSES, translate
+from tests.parser.engine import MOSES, ByCharacters, translate
 
 ENGLISH = {"门开着。": "The door is open.", "请进来。": "Please come in."}
 CHINESE = {english: chinese for chinese, english in ENGLISH.items()}
@@ -109,10 +109,27 @@ def test_a_term_in_an_unspaced_target_is_found_and_takes_no_spaces(answer, obeys
         (
             "zh-en",
             "请点击<b>保存</b>按钮。",
-            {"请点击保存按钮。": ("Click the Save button.", [(1, 0), (3, 2), (4, 2), (5, 3), (6, 3)])},
+            {"请点击保存按钮。": ("Click the Save button.", ByCharacters([(1, 0), (3, 2), (4, 2), (5, 3), (6, 3)]))},
             "Click the <b>Save</b> button.",
         ),
-        ("en-zh", "Go to <b>school</b>", {"Go to school": ("去学校吧", [(0, 0), (2, 1)])}, "去<b>学校</b>吧"),
+        (
+            "en-zh",
+            "Go to <b>school</b>",
+            {"Go to school": ("去学校吧", ByCharacters([(0, 0), (2, 1)]))},
+            "去<b>学校</b>吧",
+        ),
+        (  # from an engine that counts only the words between spaces
+            "en-zh",
+            "Go to <b>school</b> now",
+            {"Go to school now": ("现在就去学校吧", [(0, 0), (2, 0), (3, 0)]), "school": "学校"},
+            "现在就去<b>学校</b>吧",
+        ),
+        (
+            "zh-en",
+            "请点击<b>保存</b>按钮。",
+            {"请点击保存按钮。": ("Click the Save button.", [(0, 0), (0, 1), (0, 2), (0, 3)]), "保存": "Save"},
+            "Click the <b>Save</b> button.",
+        ),
         ("ko-en", "<b>서울</b>에 간다", {"서울에 간다": ("Go Seoul", [(0, 1), (1, 0)])}, "Go <b>Seoul</b>"),
         (
             "en-ja",

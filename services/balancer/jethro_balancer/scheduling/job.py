@@ -19,6 +19,7 @@ class Extras(NamedTuple):
 
     align: bool = False
     forced: tuple[tuple[int, int, str], ...] = ()  # start, end and translation
+    by_characters: bool = False
 
     @property
     def forced_text(self) -> str:
@@ -33,6 +34,7 @@ class Candidate(NamedTuple):
     score: float
     alignment: tuple[int, ...]
     phrases: tuple[int, ...]
+    by_characters: bool = False
 
 
 class Outcome(NamedTuple):
@@ -43,6 +45,7 @@ class Outcome(NamedTuple):
     error: str = ""
     candidates: tuple[Candidate, ...] = ()
     phrases: tuple[int, ...] = ()
+    by_characters: bool = False
 
 
 @dataclass(eq=False, slots=True)

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 import structlog
 
+from jethro.moses_protocol.aligned_words import BY_CHARACTERS
 from jethro.moses_protocol.call import TranslateCall
 from jethro.moses_protocol.codec import BAD_ARGUMENT, INTERNAL_ERROR, Fault
 from jethro.moses_protocol.description import DESCRIBE_METHOD
@@ -19,7 +20,7 @@ from jethro_engine.translation import Options, Translation
 MAX_STACK = 16  # programs written for Moses ask for stacks of hundreds
 MAX_NBEST = 100
 
-_HONOURED = "stack", "nbest", "nbest-distinct", "word-align", "xml-input"
+_HONOURED = "stack", "nbest", "nbest-distinct", "word-align", BY_CHARACTERS, "xml-input"
 
 log = structlog.get_logger()
 
@@ -98,10 +99,13 @@ def _options_of(call: TranslateCall) -> Options:
         count=min(call.nbest, MAX_NBEST) or 1,
         distinct=call.distinct,
         aligned=call.word_align,
+        by_characters=call.by_characters,
         has_markup=call.has_markup,
     )
 
 
 def _word_align(translation: Translation, options: Options) -> dict[str, Any]:
+    if not options.aligned:
+        return {}
     links = [{"source-word": source, "target-word": target} for source, target in sorted(translation.links)]
-    return {"word-align": links} if options.aligned else {}
+    return {"word-align": links} | ({BY_CHARACTERS: "true"} if options.by_characters else {})

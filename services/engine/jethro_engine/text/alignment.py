@@ -1,11 +1,14 @@
-"""From attention between tokens to links between words, and how links follow a text that is rewritten."""
+"""From attention between tokens to links between words, and how links follow a text that is rewritten.
+
+Words are counted as `aligned_words` counts them.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from jethro.moses_protocol.aligned_words import ALIGNED_WORD
+from jethro.moses_protocol.aligned_words import ALIGNED_WORD, aligned_words
 from jethro_engine.network.operations import Floats
 from jethro_engine.translation import Links
 
@@ -59,6 +62,14 @@ def rewrite_target(text: str, links: Links, edits: Sequence[Edit]) -> tuple[str,
         return text, links
     text, moves = rewrite(text, edits)
     return text, frozenset((source, new) for source, old in links for new in moves[old])
+
+
+def between_spaced_words(links: Links, source: str, target: str) -> Links:
+    """The same links, between the words that white space separates."""
+    sources, targets = (
+        [number for number, word in enumerate(text.split()) for _ in aligned_words(word)] for text in (source, target)
+    )
+    return frozenset((sources[one], targets[other]) for one, other in links)
 
 
 def word_numbers(text: str) -> list[int]:

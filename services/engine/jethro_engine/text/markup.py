@@ -6,6 +6,7 @@ Each span travels through the engine as a mark, one private-use character, which
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from jethro_engine.errors import MarkupError
 from jethro_engine.text.alignment import Edit, rewrite, rewrite_target
@@ -27,6 +28,11 @@ class Marked:
     text: str
     sources: dict[str, str]  # by mark
     targets: dict[str, str]
+
+    @cached_property
+    def source(self) -> str:
+        """The caller's text without its tags."""
+        return self.text.translate({ord(mark): words for mark, words in self.sources.items()})
 
     def restore(self, translation: Translation) -> Translation:
         """Write the forced words for their marks. Every word of a span links to every word of its translation."""

@@ -21,7 +21,7 @@ from jethro_engine.loading.model import Model
 from jethro_engine.search.beam import SearchSettings
 from jethro_engine.search.constraints import Constraint
 from jethro_engine.search.query import Found, Query, Search
-from jethro_engine.text.alignment import link_words
+from jethro_engine.text.alignment import between_spaced_words, link_words
 from jethro_engine.text.casing import is_in_capitals, to_capitals, to_ordinary_case
 from jethro_engine.text.markup import Marked, parse_markup
 from jethro_engine.text.masked import Masked
@@ -59,7 +59,12 @@ class Translator:
         marked = parse_markup(text) if self._options.has_markup else Marked(text, {}, {})
         self._forced = marked.targets
         sentences = split_sentences(marked.text.strip(), self._model.pair.source)
-        return [marked.restore(each) for each in await self._translate_parts(sentences)]
+        translations = [marked.restore(each) for each in await self._translate_parts(sentences)]
+        if self._options.by_characters or not self._options.aligned:
+            return translations
+        return [
+            each._replace(links=between_spaced_words(each.links, marked.source, each.text)) for each in translations
+        ]
 
     async def _translate_parts(self, parts: list[str]) -> list[Translation]:
         """`parts` are texts and the white space between them, alternately."""

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from jethro.moses_protocol.aligned_words import aligned_words
 from jethro.moses_protocol.placeholder import PLACEHOLDER_STEM
 from jethro_parser.document.protected import Protector
 
@@ -13,10 +12,10 @@ class RawSentence(NamedTuple):
 
     @property
     def words(self) -> list[str]:
-        return aligned_words(self.text)
+        return self.text.split()
 
     def restore(self, translation: str, alignment: Sequence[int]) -> tuple[str, list[str]]:
-        return translation, aligned_words(translation) if alignment else []
+        return translation, translation.split()
 
 
 class NeuralDialect:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import regex
 
+from jethro.moses_protocol.aligned_words import aligned_words
 from jethro.pair import Pair
 from jethro.v1 import balancer_pb2
 from jethro_parser.dialects import Dialect
@@ -38,7 +39,7 @@ class Attempt:
         self._pair = pair
         self._masked = Masked(text, spans, dialect.protector, is_first and dialect.shows_counts)
         self._prepared = dialect.prepare(self._masked.text)
-        self.request = balancer_pb2.SourceSentence(text=self._prepared.text, align=align)
+        self.request = balancer_pb2.SourceSentence(text=self._prepared.text, align=align, by_characters=align)
         self._forced: list[str] = []
         if is_first and any(span.is_term for span in spans):
             self._force_terms(dialect)
@@ -73,8 +74,10 @@ class Attempt:
             return None
         links = []
         if self.request.align and answer.alignment:
-            back = reverse(self._masked.moves)
-            sources = [follow(back, *word) for word in locate(self._prepared.words, self._masked.text)]
+            back, source_words = reverse(self._masked.moves), self._prepared.words
+            if answer.by_characters:
+                source_words, words = aligned_words(" ".join(source_words)), aligned_words(" ".join(words))
+            sources = [follow(back, *word) for word in locate(source_words, self._masked.text)]
             targets = [follow(unmasked.moves, *word) for word in locate(words, restored)]
             pairs = zip(answer.alignment[::2], answer.alignment[1::2], strict=False)
             links = [Link(sources[i], targets[j]) for i, j in pairs if i < len(sources) and j < len(targets)]

@@ -17,6 +17,11 @@ def test_the_built_in_engine_is_asked_only_for_what_is_wanted():
     assert struct(BUILTIN, "a", align=True, candidates=3) == {"text": "a", "nbest": 3, **flags}
 
 
+def test_only_the_built_in_engine_is_asked_to_align_characters():
+    assert "word-align-by-characters" in struct(BUILTIN, "a", align=True, by_characters=True)
+    assert struct(MOSES, "a", align=True, by_characters=True) == struct(MOSES, "a")
+
+
 def test_a_forced_translation_cannot_become_markup():
     forced = struct(BUILTIN, "<a> luz &", forced=((4, 7, '"/><x'),))
     assert forced == {"text": '&lt;a&gt; <n translation="&quot;/&gt;&lt;x">luz</n> &amp;', "xml-input": "exclusive"}

@@ -38,6 +38,7 @@ class Builtin(EngineKind):
             with_forced_spans(text, extras, _escape) if extras.forced else text,
             has_markup=bool(extras.forced),
             word_align=extras.align,
+            by_characters=extras.by_characters,
             nbest=options.candidates,
             distinct=options.candidates > 0 and not options.keep_duplicates,
             stack=_BEAM_SIZES.get(options.effort, 0),  # the engine reads Moses's stack size as its beam size

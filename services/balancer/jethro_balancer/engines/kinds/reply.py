@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from jethro.moses_protocol import codec
+from jethro.moses_protocol.aligned_words import BY_CHARACTERS
 from jethro_balancer.scheduling.job import MAX_CHARACTERS, Candidate, Outcome
 
 MAX_TRANSLATION_CHARACTERS = 5 * MAX_CHARACTERS
@@ -32,12 +33,14 @@ def _outcome(result: Any) -> Outcome:
         return Outcome(error="the engine gave an empty translation")
     if len(result["text"]) > MAX_TRANSLATION_CHARACTERS:
         return Outcome(error="the engine gave a translation far longer than any sentence")
-    return Outcome(result["text"], _alignment(result), "", _candidates(result), _phrases(result))
+    return Outcome(
+        result["text"], _alignment(result), "", _candidates(result), _phrases(result), BY_CHARACTERS in result
+    )
 
 
 def _candidates(result: dict[str, Any]) -> tuple[Candidate, ...]:
     return tuple(
-        Candidate(entry["hyp"], entry["totalScore"], _alignment(entry), _phrases(entry))
+        Candidate(entry["hyp"], entry["totalScore"], _alignment(entry), _phrases(entry), BY_CHARACTERS in entry)
         for entry in _structs(result.get("nbest"))
         if isinstance(entry.get("hyp"), str)
         and len(entry["hyp"]) <= MAX_TRANSLATION_CHARACTERS
