@@ -5,6 +5,7 @@ import random
 import pytest
 
 from jethro import JethroError
+from jethro.languages.scripts import count_words
 from jethro.levels import Level
 from jethro_tuner import testbed
 from jethro_tuner.comparison import MIN_ROUNDS, compare
@@ -80,6 +81,17 @@ def test_jobs_are_whole_sentences_of_the_size_asked(language, words):
     jobs = {testbed.Testbed("", language).job(words, number) for number in range(5)}
     assert len(jobs) == 5
     assert all(words <= len(job.split()) < words + 60 and job[-1] in '.?"' for job in jobs)
+
+
+@pytest.mark.parametrize(
+    "text", ["图书馆每天开放，书籍可以借阅三个星期。" * 20, "ห้องสมุดเปิดทุกวันและยืมหนังสือได้สามสัปดาห์ " * 20]
+)
+def test_a_script_without_spaces_gives_jobs_of_the_right_size(text):
+    assert 100 <= count_words(testbed.Testbed(text, "und").job(100, 1)) < 170
+
+
+def test_a_region_takes_its_languages_text():
+    assert testbed.Testbed("", "es-MX").job(100, 1) == testbed.Testbed("", "es").job(100, 1)
 
 
 @pytest.mark.parametrize(("text", "message"), [("", "no text of its own in the language fr"), ("1 2 3 " * 99, "fewer")])

@@ -8,6 +8,7 @@ import click
 import grpc
 
 from jethro.errors import JethroError, jethro_errors
+from jethro.languages.scripts import count_words
 from jethro.levels import Level
 from jethro.pair import Pair
 from jethro.serving.supervisor import LocalServices
@@ -49,7 +50,7 @@ class Bench:
             raise JethroError.from_rpc(error, "the tuner's parser") from None
         seconds = time.perf_counter() - started
         self._check_sound(untranslated, words)
-        return seconds / len(text.split())
+        return seconds / count_words(text)
 
     def _check_sound(self, untranslated: int, words: int) -> None:
         """Fail if an engine is down or left sentences untranslated, since the timings would then be wrong."""

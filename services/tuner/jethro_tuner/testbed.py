@@ -1,12 +1,16 @@
 """Cuts jobs of any size from a text."""
 
 import re
+from collections.abc import Iterator
 from importlib import resources
 from itertools import cycle, islice
 
 from jethro.errors import invalid
+from jethro.languages.scripts import count_words
+from jethro.languages.tags import subtags
 
-_LAST_WORD = re.compile(r"""[.!?]["'”’»)]*$""")
+_CHUNK = re.compile(r"[^\s。！？]+[。！？”」]*")  # a word, or a sentence of a script without spaces
+_LAST_WORD = re.compile(r"""[.!?。！？]["'”’»)」]*$""")
 _MAX_SENTENCE_WORDS = 60  # text without stops is cut anyway
 _MIN_WORDS = 50
 
@@ -15,27 +19,35 @@ class Testbed:
     """A text, cut into sentences. A short one is repeated, which does not skew timings because the cache is off."""
 
     def __init__(self, text: str, language: str) -> None:
-        self._sentences: list[list[str]] = [[]]
-        for word in (text or _own_text(language)).split():
-            if len(last := self._sentences[-1]) >= _MAX_SENTENCE_WORDS or (last and _LAST_WORD.search(last[-1])):
-                self._sentences.append([])
-            self._sentences[-1].append(word)
-        if sum(any(map(str.isalpha, word)) for sentence in self._sentences for word in sentence) < _MIN_WORDS:
+        chunks = _CHUNK.findall(text or _own_text(language))
+        self._sentences = list(_sentences(chunks))
+        if sum(count_words(chunk) for chunk in chunks if any(map(str.isalpha, chunk))) < _MIN_WORDS:
             raise invalid(f"the testbed has fewer than {_MIN_WORDS} words; give a longer text")
 
     def job(self, words: int, number: int) -> str:
-        """Whole sentences with at least so many words. Each number starts at another place."""
+        """Whole sentences with at least so many words, as the parser counts. Each number starts at another place."""
         golden_section = number * 0.618 % 1
-        job: list[str] = []
+        job = []
         for sentence in islice(cycle(self._sentences), int(golden_section * len(self._sentences)), None):
-            job += sentence
-            if len(job) >= words:
+            job.append(sentence)
+            if (words := words - count_words(sentence)) <= 0:
                 break
         return " ".join(job)
 
 
+def _sentences(chunks: list[str]) -> Iterator[str]:
+    sentence, words = [], 0
+    for chunk in chunks:
+        sentence.append(chunk)
+        if (words := words + count_words(chunk)) >= _MAX_SENTENCE_WORDS or _LAST_WORD.search(chunk):
+            yield " ".join(sentence)
+            sentence, words = [], 0
+    if sentence:
+        yield " ".join(sentence)
+
+
 def _own_text(language: str) -> str:
-    path = resources.files(__package__) / "testbeds" / f"{language}.txt"
+    path = resources.files(__package__) / "testbeds" / f"{subtags(language).language}.txt"
     if not path.is_file():
         raise invalid(f"the tuner has no text of its own in the language {language}; give it a testbed")
     return path.read_text(encoding="utf-8")
