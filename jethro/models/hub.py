@@ -1,5 +1,6 @@
 """The model from the Hugging Face hub that a pair gets where the catalogue gives it none."""
 
+from jethro.languages.routes import find_route
 from jethro.languages.tags import is_same_language, primary_language
 from jethro.pair import Pair
 
@@ -17,5 +18,7 @@ def default_licence(pair: Pair) -> str:
 
 def hub_pair(pair: Pair) -> Pair | None:
     """The pair without subtags, as the hub names it. None if that would change a script, as from `zh-TW` to `zh`."""
+    if route := find_route(pair, T5_PAIRS):  # also for long codes, such as eng-deu
+        return route[0]
     plain = Pair(*map(primary_language, pair))
     return plain if all(map(is_same_language, pair, plain)) else None

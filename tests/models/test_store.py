@@ -40,6 +40,7 @@ def route(store, pair):
         ("no-en", "nb-en"),
         ("pt-de", "pt-en en-de"),  # t5-small takes the second step
         ("en-GB:de", "en-de"),
+        ("eng-deu", "en-de"),
         ("fi-FI:sv", "fi-sv"),
     ],
 )
