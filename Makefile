@@ -13,7 +13,7 @@ QUICK_TESTS := $(wildcard tests/test_*.py) tests/languages tests/moses_protocol 
 	$(addprefix tests/parser/,api/test_multiplexer.py dialects document formats sentence) \
 	$(addprefix tests/balancer/,scheduling/test_scheduler.py engines/kinds) \
 	$(addprefix tests/engine/,network/test_kernels.py search/test_beam.py search/test_lattice.py) \
-	tests/models/test_catalog.py tests/models/test_downloads.py tests/tuner/test_search.py
+	tests/models/test_catalog.py tests/tuner/test_search.py
 
 .PHONY: run help test test-quick test-floors test-cluster test-faults coverage lint format hooks proto check-proto \
 	manifests clean
@@ -37,7 +37,7 @@ coverage: $(VENV)/.dev  ## Run the tests, and print their branch coverage
 	$(BIN)/coverage report
 
 test-floors: $(FLOORS_VENV)/.floors  ## Run the quick and smoke tests with the lowest versions that pyproject.toml allows
-	$(FLOORS_VENV)/bin/pytest $(PARALLEL) $(QUICK_TESTS) tests/system/test_smoke.py $(TESTS)
+	$(FLOORS_VENV)/bin/pytest $(PARALLEL) $(QUICK_TESTS) tests/models/test_downloads.py tests/system/test_smoke.py $(TESTS)
 
 test-cluster: $(VENV)/.dev  ## Install the chart in a cluster and test it; needs TESTCLUSTER or CONTEXT
 	PYTHON=$(abspath $(BIN))/python tests/cluster/run -x -s $(TESTS)
