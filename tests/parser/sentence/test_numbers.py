@@ -81,3 +81,8 @@ def test_a_copy_is_never_damaged_and_spans_never_overlap(text, language):
     assert find_damaged(text, text, pair) == []
     edges = [edge for span in hide_literals(text, pair) for edge in span[:2]]
     assert edges == sorted(edges)
+
+
+@pytest.mark.parametrize(("pair", "wrong"), [("pt-en", "1,234,5"), ("pt-de", "1,234,5"), ("es-pt", "1.234.5")])
+def test_one_mark_cannot_both_group_and_divide(pair, wrong):
+    assert find_damaged("pagou 1.234,5 euros", f"paid {wrong} euros", Pair.parse(pair))

@@ -76,6 +76,12 @@ def test_a_number_is_checked_at_each_step(step):
     assert pivot("hay 250 casas", tuple(engines)).text == "hayo 250 casaso"
 
 
+def test_a_number_is_checked_from_end_to_end():
+    """To the second step, the copied Spanish 1.234 is a little over one."""
+    run = pivot("hay 1.234 casas", (copy, lambda text: rewrite(text).replace("1.234", "1,234")))
+    assert run.text == "hayo 1.234 casaso"
+
+
 PARTS = ["casa", "sala", "Acme", "42", "{n}", " a@b.org ", "<b>rey sol</b>", "<i>sala</i>", "<code>x</code>", "😀", "."]
 
 

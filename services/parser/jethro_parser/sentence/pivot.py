@@ -13,6 +13,8 @@ from jethro.v1 import balancer_pb2
 from jethro_parser.dialects import Dialect
 from jethro_parser.document.marks import Mark
 from jethro_parser.document.offsets import Link, Range
+from jethro_parser.sentence.attempt import blank
+from jethro_parser.sentence.numbers import find_damaged
 from jethro_parser.sentence.placeholders import Span
 from jethro_parser.sentence.terms import Glossary
 from jethro_parser.sentence.translator import Exchange, Translation, Translator, Version, untranslated
@@ -47,13 +49,27 @@ class RouteTranslator:
         return (yield from self._pivot(text, marks))
 
     def _pivot(self, text: str, marks: Sequence[Mark]) -> RouteExchange:
-        terms = self._glossary.find(text, self._steps[0].dialect.protector.find(text))
-        kept = [Span(term.start, term.end, text[term.start : term.end]) for term in terms]
+        """Take both steps, and again with placeholders for any number whose value the two together changed.
+
+        Each step may be right by itself: one copies a Portuguese 1.234, and the other reads that as English.
+        """
+        first, last = self._steps
+        spans = self._glossary.find(text, first.dialect.protector.find(text))
+        translation = yield from self._take_steps(text, marks, spans)
+        version, pair = translation.best, Pair(first.pair.source, last.pair.target)
+        source = blank(text, sorted(span.source for span in version.spans))
+        if damaged := find_damaged(source, blank(version.text, sorted(span.target for span in version.spans)), pair):
+            translation = yield from self._take_steps(text, marks, sorted(spans + damaged))
+        return translation
+
+    def _take_steps(self, text: str, marks: Sequence[Mark], spans: list[Span]) -> RouteExchange:
+        """`spans` cross the English as they are, and get their translations in the second step."""
+        kept = [Span(span.start, span.end, text[span.start : span.end]) for span in spans]
         first = yield from _at_step(0, self._translators[0].translate(text, marks, kept))
         if first.error:
             return first
         english, places = first.best, dict(first.best.spans)
-        moved = sorted(Span(*places[term.start, term.end], term.translation, is_term=True) for term in terms)
+        moved = sorted(Span(*places[span.start, span.end], span.translation, span.is_term) for span in spans)
         second = yield from _at_step(1, self._translators[1].translate(english.text, first.marks, moved))
         if second.error:  # the caller may not read English, so it gets its own words back
             return untranslated(text, marks, second.error)

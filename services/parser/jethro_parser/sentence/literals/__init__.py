@@ -171,7 +171,10 @@ def _digits(spelling: str, language: str) -> str:
         whole, mark, fraction = number, "", ""
     if re.fullmatch(r"\d\d?(?:,\d\d)+,\d{3}", whole):  # as in India
         whole = whole.replace(",", "")
-    return (_GROUP_MARK.sub("", whole) + mark + fraction).replace(",", ".")
+    digits = _GROUP_MARK.sub("", whole)
+    if any(0 < digits.count(each) < whole.count(each) for each in ".,"):  # 1,234,5 uses one mark in two ways
+        digits = whole
+    return (digits + mark + fraction).replace(",", ".")
 
 
 def _other_values(value: str, before: str, after: str, language: str) -> Iterator[str]:
