@@ -2,11 +2,11 @@
 
 import pytest
 
-from tests.parser.engine import MOSES, NEURAL, reverse, translate
+from tests.parser.engine import MOSES, NEURAL, ByCharacters, reverse, translate
 
 
-def engine(translation, links):
-    return lambda _: (translation, [tuple(map(int, link.split("-"))) for link in links.split()])
+def engine(translation, links, counting=list):
+    return lambda _: (translation, counting(tuple(map(int, link.split("-"))) for link in links.split()))
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_placing(source, translation, links, expected):
     ],
 )
 def test_the_built_in_engine_aligns_each_character_of_an_unspaced_script(pair, source, translation, links, expected):
-    run = translate(source, engine(translation, links), format="html", pair=pair)
+    run = translate(source, engine(translation, links, ByCharacters), format="html", pair=pair)
     assert (run.text, len(run.requests)) == (expected, 1)
 
 
