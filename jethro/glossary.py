@@ -15,7 +15,7 @@ from typing import NamedTuple
 from jethro.errors import invalid
 from jethro.formats import OLE_SIGNATURE, ZIP_SIGNATURE
 from jethro.languages.code_pages import WESTERN, code_pages_of
-from jethro.languages.tags import name_of, primary_language
+from jethro.languages.tags import name_of, nearest_first, primary_language
 from jethro.text import decode, detect_encoding, marked_encoding
 
 MAX_TERM_CHARACTERS = 200
@@ -35,7 +35,8 @@ _TARGET_TITLES = {"target", "tgt", "to", "translation", "ziel", "übersetzung", 
 # Titles are recognised for these languages and the pair's own. Any other language's name is more likely a term.
 _COMMON_LANGUAGES = ("de", "en", "es", "fr", "it", "nl", "pt", "ro")
 _LANGUAGES_OF_TITLES = ("de", "en", "es", "fr")
-_TITLE = re.compile(r"(\w+?)(?:[-_][a-z]{2}|[ _](?:term|text|language)s?|s)?(?: ?\((\w+).*\))?:?")
+_SUBTAGS = r"(?:[-_](?:han[st]|latn|cyrl|arab|[a-z]{2}|[0-9]{3})){1,2}"
+_TITLE = re.compile(rf"(\w+?)(?:{_SUBTAGS}|[ _](?:term|text|language)s?|s)?(?: ?\((\w+).*\))?:?")
 _REMARK = re.compile("note|comment|context|definition|description|example|anmerkung|kommentar|beispiel")
 
 
@@ -71,7 +72,7 @@ def read_glossary(path: str | PathLike[str], *, source: str, target: str) -> dic
 
     The file has two columns, or a row of titles that says which two to use. `source` and `target` are languages.
     """
-    source, target = (primary_language(each.lower().replace("_", "-")) for each in (source, target))
+    source, target = (each.lower().replace("_", "-") for each in (source, target))
     try:
         return dict(_read_terms(_read_rows(_decode(Path(path).read_bytes(), {source, target})), source, target))
     except OSError as error:
@@ -139,8 +140,9 @@ def _read_terms(rows: list[_Row], source: str, target: str) -> Iterator[tuple[st
         raise ValueError("it has no terms")
 
 
-def _find_columns(rows: list[_Row], source: str, target: str) -> tuple[int, tuple[int, int], int]:
+def _find_columns(rows: list[_Row], source_tag: str, target_tag: str) -> tuple[int, tuple[int, int], int]:
     """The index of the first row of terms, the two columns to read, and how many columns there are."""
+    source, target = primary_language(source_tag), primary_language(target_tag)
     for index, (line, cells) in enumerate(rows[:_HEAD_ROWS]):
         roles = [_role(cell, source, target) for cell in cells]
         languages = {role.language for role in roles} - {""}
@@ -149,7 +151,8 @@ def _find_columns(rows: list[_Row], source: str, target: str) -> tuple[int, tupl
                 raise ValueError(
                     f"line {line} looks like titles, but there may be terms above it; make the titles the first line"
                 )
-            return index + 1, (_column(roles, source, line), _column(roles, target, line)), len(cells)
+            columns = _column(rows[index], roles, source_tag), _column(rows[index], roles, target_tag)
+            return index + 1, columns, len(cells)
         if index == 0 and len(languages) > 1:
             missing = target if source in languages else source
             raise ValueError(f"the titles on line {line} name no column for {missing}")
@@ -157,11 +160,26 @@ def _find_columns(rows: list[_Row], source: str, target: str) -> tuple[int, tupl
     return 0, (margin, margin + 1), margin + 2
 
 
-def _column(roles: list[_Role], language: str, line: int) -> int:
+def _column(titles: _Row, roles: list[_Role], tag: str) -> int:
+    """The column whose title names the language most surely, and then the tag's script and region most nearly."""
+    language = primary_language(tag)
     best = min(role for role in roles if role.language == language)
-    if best.clue is _Clue.PURPOSE and roles.count(best) > 1:
-        raise ValueError(f"two titles on line {line} could mean {language}; title the columns with their languages")
-    return roles.index(best)
+    tags = {place: _tag_within(titles.cells[place], language) for place, role in enumerate(roles) if role == best}
+    if tag == language and best.clue is not _Clue.PURPOSE:
+        return roles.index(best)
+    nearest = next(iter(nearest_first(tag, tags.values())), language)
+    places = [place for place, each in tags.items() if each == nearest]
+    if not places:
+        raise ValueError(f"the titles on line {titles.line} name no column for {tag}")
+    if len(places) > 1:
+        raise ValueError(f"two titles on line {titles.line} could mean {tag}; title the columns with their languages")
+    return places[0]
+
+
+def _tag_within(title: str, language: str) -> str:
+    """The language with the subtags that a title gives it, if any."""
+    found = re.search(rf"\b{re.escape(language)}{_SUBTAGS}\b", title.lower())
+    return found[0].replace("_", "-") if found else language
 
 
 def _role(cell: str, source: str, target: str) -> _Role:

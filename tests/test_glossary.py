@@ -45,6 +45,35 @@ def test_the_same_terms(read, content):
     assert read(content) == TERMS
 
 
+@pytest.mark.parametrize(
+    ("titles", "target", "expected"),
+    [
+        ("pt-PT,pt-BR", "pt-BR", "second"),
+        ("pt_BR,pt", "pt-PT", "second"),
+        ("Portuguese (pt-PT),Portuguese (pt-BR)", "pt_br", "second"),
+        ("pt-PT,pt-BR", "pt", "first"),
+        ("zh-CN,zh-TW", "zh-Hant", "second"),
+        ("zh-Hans,zh-Hant", "zh-TW", "second"),
+        ("fr,Chinese", "zh-Hant", "second"),
+        ("fr,es-419", "es", "second"),
+    ],
+)
+def test_a_tag_takes_the_column_of_its_script_and_region(read, titles, target, expected):
+    assert read(f"en,{titles}\nterm one,first,second", target) == {"term one": expected}
+
+
+@pytest.mark.parametrize(
+    ("titles", "target", "message"),
+    [
+        ("fr,zh-CN", "zh-TW", "no column for zh-tw"),
+        ("Portuguese (Portugal),Portuguese (Brazil)", "pt-BR", "two titles on line 1 could mean pt-br"),
+    ],
+)
+def test_a_column_that_may_be_another_variety_is_refused(read, titles, target, message):
+    with pytest.raises(JethroError, match=message):
+        read(f"en,{titles}\nterm one,first,second", target)
+
+
 def test_one_column_of_terms_to_keep(read):
     assert read('Acme\n"Big, Inc."\n') == {"Acme": "", "Big, Inc.": ""}
 
