@@ -34,8 +34,17 @@ def codec_named(name: str, content: bytes) -> str:
     except (LookupError, ValueError):
         raise ValueError(f"{name[:40]!r} is not a known encoding; try one such as utf-8 or windows-1252") from None
     if codec in ("utf-16", "utf-32"):
-        return f"{codec}-be" if content.startswith(("\ufeff".encode(f"{codec}-be"), b"\0")) else f"{codec}-le"
+        return _with_byte_order(codec, content)
     return codec.removesuffix("-sig")
+
+
+def _with_byte_order(codec: str, content: bytes) -> str:
+    """The mark decides. Without one, it is big-endian if clearly more characters start with a zero byte than end so."""
+    if (marked := marked_encoding(content)).startswith(codec):
+        return marked
+    width = len(" ".encode(f"{codec}-le"))
+    leading, trailing = content[::width].count(0), content[width - 1 :: width].count(0)
+    return f"{codec}-be" if leading > 10 * trailing + len(content) // 20 else f"{codec}-le"
 
 
 def marked_encoding(content: bytes) -> str:

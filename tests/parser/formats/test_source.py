@@ -48,6 +48,14 @@ def test_a_named_encoding_is_believed(name, mark):
     assert (decoded.text, decoded.is_guessed) == (mark + TEXT, False)
 
 
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+@pytest.mark.parametrize("order", ["le", "be"])
+@pytest.mark.parametrize("name", ["utf-16", "utf-32"])
+@pytest.mark.parametrize("text", [TEXT, RUSSIAN, "Świat", "一 two three four five six seven"])
+def test_a_name_without_a_byte_order_takes_that_of_the_content(text, name, order, mark):
+    assert decode((mark + text).encode(f"{name}-{order}"), name, "").text == mark + text
+
+
 @pytest.mark.parametrize(
     ("content", "name", "message"),
     [
