@@ -1,5 +1,6 @@
 """Masking, guards, joins and alignments beyond English, with real vocabularies and a scripted search."""
 
+import asyncio
 import json
 import random
 from functools import cache
@@ -217,3 +218,30 @@ def test_a_long_run_without_spaces_is_cut_between_words():
     assert split_in_two("ฉันอยู่บ้าน" * 6) == ["ฉันอยู่บ้าน" * 3, "", "ฉันอยู่บ้าน" * 3]
     assert split_in_two("ฉันอยู่บ้าน") is None
     assert "".join(split_in_two(damaged := "ฉันอยู่\udcffบ้าน" * 6)) == damaged
+
+
+async def test_a_hidden_run_is_linked_to_its_copy_character_by_character():
+    text = "Il dit " + "ฉันอยู่บ้าน" * 40
+    result = await translate(text, "fr-en", lambda _: ["He says X1"], OPUS_FR, aligned=True, by_characters=True)
+    run = range(2, len(aligned_words(text)))
+    assert {link for link in result.links if link[1] in run} == {(word, word) for word in run}
+
+
+async def test_other_calls_go_on_between_the_parts_of_a_long_text():
+    seen, has_begun = [], asyncio.Event()
+
+    def script(text):
+        seen.append(text)
+        has_begun.set()
+        return ["Good."]
+
+    long = asyncio.create_task(translate("今天下雨。" * 64, "zh-en", script))
+    await has_begun.wait()
+    await translate("我在家。", "zh-en", script)
+    assert (await long).text.count("Good.") == 64
+    assert next(place for place, text in enumerate(seen) if "家" in text) < 4
+
+
+def test_a_very_long_run_is_cut_near_its_middle():
+    assert split_in_two("ฉันอยู่บ้าน" * 600) == ["ฉันอยู่บ้าน" * 300, "", "ฉันอยู่บ้าน" * 300]
+    assert split_in_two("我在家" * 9 + "x" * 900)[0].startswith("我在家" * 8)

@@ -4,6 +4,8 @@ Words are counted as `aligned_words` counts them.
 """
 
 from collections.abc import Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -62,6 +64,22 @@ def rewrite_target(text: str, links: Links, edits: Sequence[Edit]) -> tuple[str,
         return text, links
     text, moves = rewrite(text, edits)
     return text, frozenset((source, new) for source, old in links for new in moves[old])
+
+
+def restore_copies(text: str, links: Links, edits: Sequence[Edit]) -> tuple[str, Links]:
+    """As `rewrite_target`, where each edit puts back a copy of source words. Those are linked in order.
+
+    A run without spaces is as many words as characters, and linking each to each would take quadratic time.
+    """
+    if not edits:
+        return text, links
+    text, moves = rewrite(text, edits)
+    restored: set[tuple[int, int]] = set()
+    for old, group in groupby(sorted(links, key=itemgetter(1, 0)), itemgetter(1)):
+        sources, targets = [source for source, _ in group], moves[old]
+        count = max(len(sources), len(targets))
+        restored.update((sources[i * len(sources) // count], targets[i * len(targets) // count]) for i in range(count))
+    return text, frozenset(restored)
 
 
 def between_spaced_words(links: Links, source: str, target: str) -> Links:

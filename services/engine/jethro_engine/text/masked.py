@@ -6,7 +6,7 @@ from functools import cached_property
 
 from jethro.moses_protocol.aligned_words import aligned_words
 from jethro_engine.families.vocabulary import Pieces
-from jethro_engine.text.alignment import Edit, rewrite_target, word_numbers
+from jethro_engine.text.alignment import Edit, restore_copies, rewrite_target, word_numbers
 from jethro_engine.translation import Links
 from jethro_engine.words import PLACEHOLDER, whole_phrase
 
@@ -75,7 +75,7 @@ class Masked:
         if self.lost_first_capital:
             text = _WORD.sub(lambda word: word[0][0].upper() + word[0][1:], text, 1)
         names = (name for name in PLACEHOLDER.finditer(text) if name[0] in self.placeholders)
-        return rewrite_target(text, links, [Edit(*name.span(), self.placeholders[name[0]]) for name in names])
+        return restore_copies(text, links, [Edit(*name.span(), self.placeholders[name[0]]) for name in names])
 
     def _anchor(self, text: str, links: Links) -> Links:
         """Link marks, and placeholders that occur once, to their sources. They need no attention to be found."""

@@ -72,13 +72,15 @@ class _Masker:
         runs = [list(run) for _, run in groupby(words, has_unspaced)]
         for run, following in zip(runs, [*runs[1:], [" "]], strict=True):
             if has_unspaced(run[0]):
-                self._add_unspaced([with_plain_typography(each, self._source) for each in run], run)
+                self._add_unspaced(run)
                 continue
             self._advance(1)
             is_scaled = following[0] in SCALE_CHARACTERS and self._source.can_spell(run[0])  # X1万 would lose its size
             self._add(run[0] if is_scaled else self._rewrite(run[0]))
 
-    def _add_unspaced(self, plain: list[str], originals: list[str]) -> None:
+    def _add_unspaced(self, originals: list[str]) -> None:
+        is_plain = with_plain_typography(whole := "".join(originals), self._source) == whole
+        plain = originals if is_plain else [with_plain_typography(each, self._source) for each in originals]
         unreadable = self._source.unspellable("".join(plain))
         if self._is_wary:
             unreadable |= self._to_copy("".join(plain))

@@ -23,6 +23,8 @@ _MOST_TOKENS_OF_A_COMMON_WORD = 2
 def with_plain_typography(text: str, pieces: Pieces) -> str:
     """The text with plain quotation marks, dashes and letter forms in place of those that the vocabulary lacks."""
     composed = _JOINER.sub(" ", unicodedata.normalize("NFC", text))
+    if composed.translate(_TYPOGRAPHY) == composed:
+        return composed
     plain = (c.translate(_TYPOGRAPHY) for c in composed)
     return "".join(c if other == c or pieces.can_spell(c) else other for c, other in zip(composed, plain, strict=True))
 

@@ -60,6 +60,11 @@ def split_in_two(text: str) -> list[str] | None:
 
 def _split_unspaced(text: str) -> list[str] | None:
     """Cut a run that has neither spaces nor punctuation between two of its words."""
-    edges = (edge for edge in word_edges(_encodable(text)) if 0 < edge < len(text) and has_unspaced(text[edge]))
-    cut = min(edges, key=lambda edge: abs(edge - len(text) / 2), default=0)
-    return [text[:cut], "", text[cut:]] if cut else None
+    middle = len(text) // 2
+    for reach in (_CONTEXT, len(text)):  # the dictionary is slow, so it first reads only the middle
+        start = max(middle - reach, 0)
+        near = text[start : middle + reach]
+        edges = (edge for edge in word_edges(_encodable(near)) if 0 < edge < len(near) and has_unspaced(near[edge]))
+        if cut := min((start + edge for edge in edges), key=lambda cut: abs(cut - len(text) / 2), default=0):
+            return [text[:cut], "", text[cut:]]
+    return None

@@ -51,6 +51,7 @@ class Translator:
         self._settings = _settings_for(options, settings)
         self._options = options
         self._forced: dict[str, str] = {}
+        self._turn = asyncio.Lock()
 
     async def translate(self, text: str) -> list[Translation]:
         """Raise `UntranslatableError` rather than lose any of the text."""
@@ -73,8 +74,8 @@ class Translator:
         middle = len(parts) // 2 | 1
         try:
             async with asyncio.TaskGroup() as group:
-                heads = group.create_task(self._translate_parts(parts[:middle]))
-                tails = group.create_task(self._translate_parts(parts[middle + 1 :]))
+                heads = group.create_task(self._translate_in_turn(parts[:middle]))
+                tails = group.create_task(self._translate_in_turn(parts[middle + 1 :]))
         except* UntranslatableError as errors:
             raise errors.exceptions[0] from None
         pairs = sorted(
@@ -83,6 +84,12 @@ class Translator:
         )
         sources = "".join(parts[:middle]), parts[middle], parts[middle + 1]
         return self._first(_join(head, tail, sources, self._model.pair.target) for head, tail in pairs)
+
+    async def _translate_in_turn(self, parts: list[str]) -> list[Translation]:
+        """Start one part in each pass of the event loop, so that a long text does not hold up other calls."""
+        async with self._turn:
+            await asyncio.sleep(0)
+        return await self._translate_parts(parts)
 
     async def _translate_part(self, text: str) -> list[Translation]:
         is_far_too_long = count_words(text) > 2 * self._model.thresholds.most_tokens
@@ -183,15 +190,16 @@ def _join(head: Translation, tail: Translation, sources: tuple[str, str, str], l
     if (stop := text[-1:]) in (".", "。") and _STOPS.isdisjoint(head_source[-3:]):
         comma = "," if stop == "." else "、" if primary_language(language) == "ja" else "，"
         text = text[:-1].rstrip() + (comma if head_source.endswith((",", "，", "、")) else "")
-    words = len(aligned_words(text))
+    words = len(aligned_words(text)) if head.links else 0
     links = {(source, target) for source, target in head.links if target < words}
     # Thai and its neighbours put no space between words, but do between sentences and clauses.
     touches = subtags(language).script in ("Hans", "Hant", "Jpan") and any(
         map(needs_no_space, text[-1:] + tail.text[:1])
     )
     text += "" if touches and "\n" not in space else space or " "
-    first_source, first_target = _next_word(head_source + space, tail_source), _next_word(text, tail.text)
-    links |= {(first_source + source, first_target + target) for source, target in tail.links}
+    if tail.links:
+        first_source, first_target = _next_word(head_source + space, tail_source), _next_word(text, tail.text)
+        links |= {(first_source + source, first_target + target) for source, target in tail.links}
     return Translation(text + tail.text, frozenset(links), head.score + tail.score, head.length + tail.length)
 
 
