@@ -35,6 +35,7 @@ _ABBREVIATIONS = {
     "mr": "डॉ प्रा पं श्री सौ रु",
     "ms": "Bhd En Hj Jln No Pn Sdn Tn",
     "nb": "ca dr evt hr inkl jf kap kl nr pga prof tlf",
+    "nl": "dhr mevr mw",
     "nn": "ca dr evt inkl jf kap kl nr pga prof tlf",
     "pt": "Av Ilmo Jr pág Profa Srta Sta",
     "ro": "art bd dl dna dr dra ex ing jud nr pag prof sf str tel",

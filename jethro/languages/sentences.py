@@ -12,6 +12,7 @@ import sentencex
 from jethro.languages.abbreviations import abbreviations, sentence_openers
 from jethro.languages.scripts import HAN, KANA, SOUTHEAST_ASIAN
 from jethro.languages.tags import primary_language
+from jethro.languages.words import encodable
 
 # sentencex gives any other language English's abbreviations, and so misses the end of Swedish "Det var en man."
 _KNOWN_TO_SENTENCEX = frozenset(
@@ -32,7 +33,7 @@ _CJK_STOP = re.compile(
 )
 _LAST_WORD = regex.compile(r"(?r)(?:\p{LC}\p{M}*|[\d.:,-])*$")
 _LAST_CASELESS_WORD = regex.compile(r"(?r)[\p{Lo}\p{M}.]*$")
-_NEXT_WORD = re.compile(r"""[\s"“„«‘'(\[—–-]*+(\w*)""")
+_NEXT_WORD = re.compile(r"""[\s"“„«‘'(\[¿¡—–-]*+(\w*)""")
 _DOTTED = regex.compile(r"(?:\p{L}{1,3}\.-?)+\p{L}{1,2}")  # as in z.B. and т.е.
 _ORDINAL = re.compile(r"(?:\d{1,2}\.-?)?\d{1,3}|(?P<roman>(?=[IVX])X{0,3}(?:IX|IV|V?I{0,3}))")
 _BEFORE_ORDINAL = re.compile(r"(?:^\W*|\b(?:az?|de[nt]|[vk]e?) )$", re.IGNORECASE)
@@ -48,12 +49,12 @@ _KOREAN_SPEECH = "말했|말한|말합|물었|묻는|밝혔|덧붙였|전했|외
 # What follows a quotation and belongs to its sentence: a particle, or the words that say who spoke.
 _ATTRIBUTIONS = {
     "en": rf"\s(?:[A-Z][\w.'’-]*\s){{1,4}}(?:\w+\s){{0,2}}?(?:{_ENGLISH_SPEECH})\b(?![^.]*[:,]\s[\"“])",
-    "ja": r"\s?(?:と(?!ころ|にかく|ても)|って|など|[をがのに]|は(?![いじ])|で(?!も|は))",
+    "ja": r"\s?(?:と(?!ころ|にかく|ても|うとう)|って|など|[をがのに]|は(?![いじや])|で(?!も|は))",
     "ko": rf"""\s?(?:이?라[고며는면]|하[고며는]\s|[고며]\s|[^.?!"“]{{0,60}}(?:{_KOREAN_SPEECH})\w*(?:\.|$))""",
     "zh": r"\s?(?:的|[^。！？“「：]{0,30}(?:[说說问問道答喊叫称稱]|表示|补充|補充)着?(?:[。，,.]|$))",
     "ar": r"\s(?:(?:كما |هكذا )?(?:قال|سأل|تساءل|صاح|أجاب)|حسبما|بحسب|على حد)",
 }
-_JAPANESE_QUOTING = re.compile(r"(?<=[！？!?])(?:と(?!ころ|にかく|ても)|って)")  # also without quotation marks
+_JAPANESE_QUOTING = re.compile(r"(?<=[！？!?])(?:と(?!ころ|にかく|ても|うとう)|って)")  # also without quotation marks
 
 
 def sentence_ends(text: str, language: str) -> list[int]:
@@ -63,7 +64,7 @@ def sentence_ends(text: str, language: str) -> list[int]:
     """
     if not _MAY_HOLD_AN_END.search(text):
         return []
-    language = primary_language(language)
+    text, language = encodable(text), primary_language(language)
     ends: list[int] = []
     last = len(text.rstrip())
     for stop, end in sorted([*_spaced_ends(text, language), *_unspaced_ends(text)]):

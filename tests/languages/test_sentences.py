@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jethro.languages.sentences import sentence_ends
+from jethro.languages.words import line_edges, word_edges
 
 CASES = """
 de    Es stammt aus dem 19. Jahrhundert.| Es waren 19.| Dann kam er am 3. 10. 1990 zur 2. Liga.
@@ -19,6 +20,9 @@ nb    Han kom 17. mai.| Det var bra.
 ro    Dl. Popescu stă pe str. Mare.| El vine.
 fr    M. Dupont et Mme. Roux sont là.| C'est le plan B.| Il pleut.| « Tu viens ? » demanda Anne.
 es    Vio a Mr. Bean en EE. UU. ayer.| Luego salió.
+es    Se va....| ¡Eh!| ¿Desandaré lo andado?...| ¿Qué haré?| Pero... ¿y tú?
+nl    Dhr. Jansen kwam.| Mevr. Smit niet.
+ja    すごい！|とうとう来た。|「はい。」|はやく来て。
 pt-BR A St. Martin fica na Av. Paulista.| Ela fechou.
 ru    Церковь Св. Мартина стоит 3 млрд. евро, т.е. Много.| «Почему?» — спросил он.| Никто не знал.
 en    They fired Ms. Brown at 7 p.m. ET today.| She left.
@@ -49,3 +53,9 @@ def test_sentences_end_at_the_bars(case):
 def test_every_sentence_holds_something(text, language):
     ends = sentence_ends(text, language)
     assert not ends or all(text[start:end].strip() for start, end in pairwise([0, *ends, len(text)]))
+
+
+def test_a_byte_that_was_not_utf_8_counts_as_one_character():
+    assert sentence_ends("It is \udcff here. Come in.", "en") == [13]
+    assert word_edges("我\udcff家") == {0, 1, 2, 3}
+    assert max(line_edges("我\udcff家")) == 3

@@ -11,7 +11,6 @@ from jethro.languages.words import word_edges
 _WINDOW = 4000  # characters that `sentence_ends` is given at once, since it needs more than linear time
 _CONTEXT = 200  # those at a window's end are too few to tell an end by
 _LEAST_UNSPACED_WORDS = 6  # a shorter run without spaces is not cut
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _SPACE = re.compile(r"\s*")
 _BEST_FIRST = [
     re.compile(r"(?:[a-z]{3}\.|[?!;:])[\"'’”)]?(\s+)"),
@@ -27,7 +26,7 @@ def split_sentences(text: str, language: str) -> list[str]:
 
     Given several sentences, a model often skips one. The parser cuts by the same rule, so its sentences stay whole.
     """
-    spaces = (_SPACE.match(text, end) for end in _ends(_encodable(text), language))
+    spaces = (_SPACE.match(text, end) for end in _ends(text, language))
     cuts = [0, *(cut for space in spaces if space for cut in space.span()), len(text)]
     return [text[start:end] for start, end in pairwise(cuts)]
 
@@ -39,11 +38,6 @@ def _ends(text: str, language: str) -> Iterator[int]:
         yield from (start + end for end in ends)
         start += ends[-1] if ends else _WINDOW - 2 * _CONTEXT
     yield from (start + end for end in sentence_ends(text[start:], language))
-
-
-def _encodable(text: str) -> str:
-    """Replace the surrogates that stand for bytes which were not UTF-8. The compiled splitters refuse them."""
-    return _SURROGATE.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
 def split_in_two(text: str) -> list[str] | None:
@@ -64,7 +58,7 @@ def _split_unspaced(text: str) -> list[str] | None:
     for reach in (_CONTEXT, len(text)):  # the dictionary is slow, so it first reads only the middle
         start = max(middle - reach, 0)
         near = text[start : middle + reach]
-        edges = (edge for edge in word_edges(_encodable(near)) if 0 < edge < len(near) and has_unspaced(near[edge]))
+        edges = (edge for edge in word_edges(near) if 0 < edge < len(near) and has_unspaced(near[edge]))
         if cut := min((start + edge for edge in edges), key=lambda cut: abs(cut - len(text) / 2), default=0):
             return [text[:cut], "", text[cut:]]
     return None
