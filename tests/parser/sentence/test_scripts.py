@@ -126,9 +126,12 @@ def test_a_term_in_an_unspaced_target_is_found_and_takes_no_spaces(answer, obeys
         ),
         (
             "zh-en",
-            "请点击<b>保存</b>按钮。",
-            {"请点击保存按钮。": ("Click the Save button.", [(0, 0), (0, 1), (0, 2), (0, 3)]), "保存": "Save"},
-            "Click the <b>Save</b> button.",
+            "点击<b>保存</b>按钮后关闭窗口。",
+            {
+                "点击保存按钮后关闭窗口。": ("Close it after you click Save.", [(0, n) for n in range(6)]),
+                "保存": "Save",
+            },
+            "Close it after you click <b>Save</b>.",
         ),
         ("ko-en", "<b>서울</b>에 간다", {"서울에 간다": ("Go Seoul", [(0, 1), (1, 0)])}, "Go <b>Seoul</b>"),
         (

@@ -94,7 +94,7 @@ class Translator:
     ) -> _Asking[list[Link]]:
         """Find the tags' phrases in a translation whose alignment is too coarse to place them."""
         links = version.links or [Link((0, len(text)), (0, len(version.text)))]
-        if not any(is_coarse(link, version.text) for link in links):
+        if not any(is_coarse(link, text, version.text) for link in links):
             return []
         phrases = tagged_phrases(blank(text, spans), marks)
         attempts = [Attempt(text[start:end], [], self._dialect, self._pair, align=False) for start, end in phrases]

@@ -77,7 +77,7 @@ def vote(source: str, target: str, evidence: Evidence, cuts: Collection[int]) ->
     copies = [span for span in spans if source[slice(*span.source)] == target[slice(*span.target)]]
     sources = tokenise(source, [copy.source for copy in copies])
     targets = tokenise(target, [copy.target for copy in copies])
-    precise = [link for link in links if not is_coarse(link, target)]
+    precise = [link for link in links if not is_coarse(link, source, target)]
     for link in precise:
         _add_link(_within(sources, *link.source), _within(targets, *link.target))
     for phrase in phrases:
@@ -98,10 +98,10 @@ def vote(source: str, target: str, evidence: Evidence, cuts: Collection[int]) ->
     return targets
 
 
-def is_coarse(link: Link, target: str) -> bool:
-    """Whether it leads to a whole clause. Moses aligns what lies between spaces, and some scripts have few."""
-    text = target[slice(*link.target)]
-    return has_unspaced(text) and sum(token.is_word for token in tokenise(text)) > _MOST_WORDS_LINKED
+def is_coarse(link: Link, source: str, target: str) -> bool:
+    """Whether either end is a whole clause. Moses aligns what lies between spaces, and some scripts have few."""
+    ends = source[slice(*link.source)], target[slice(*link.target)]
+    return any(has_unspaced(end) and sum(token.is_word for token in tokenise(end)) > _MOST_WORDS_LINKED for end in ends)
 
 
 def divide_compound(first: Range, second: Range, targets: list[Token]) -> None:

@@ -1,4 +1,4 @@
-"""Finds a tag's words in an unspaced translation that came with no alignment, or with whole clauses as its words.
+"""Finds a tag's words where a script without spaces has no alignment, or one with whole clauses as its words.
 
 Each tag's phrase is translated by itself too, and looked for in the sentence's translation.
 """
