@@ -36,6 +36,8 @@ _MORE_NUMBER_WORDS = {
     | {"decade": 10, "dozen": 12, "century": 100},
     "hu": {"két": 2},
 }
+# Without the round ones, "fünfhundert" would be read as "fünf" with an ending.
+_SPELT_VALUES = *range(101), *range(200, 1000, 100), *range(2000, 10_000, 1000)
 _GENDERS = "", "-masculine", "-feminine", "-neuter"
 _CASES = "genitive", "dative", "ablative", "instrumental"
 _RULE_SETS = (
@@ -77,13 +79,13 @@ def scale_words(language: str) -> dict[str, int]:
 
 @lru_cache(maxsize=_LANGUAGES_KEPT)
 def number_words(language: str) -> dict[str, int]:
-    """The cardinals and ordinals up to 100, in small letters, with their values."""
+    """The cardinals and ordinals up to 100, and the hundreds and thousands, in small letters, with their values."""
     from icu4py.messageformat import MessageFormat
 
     primary, words = primary_language(language), {}
     for rules in _KOREAN_RULE_SETS if primary == "ko" else _RULE_SETS:  # ICU passes over those that it lacks
         spelling = MessageFormat(f"{{n,spellout,%spellout-{rules}}}", primary)
-        for value in range(101):
+        for value in _SPELT_VALUES:
             words[re.sub("[\xad\u200b]", "", spelling.format({"n": value})).lower()] = value
     return words | _MORE_NUMBER_WORDS.get(primary, {})
 

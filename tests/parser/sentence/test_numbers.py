@@ -44,6 +44,17 @@ CASES = [
     ("en-th", "25 books", ["๒๕ เล่ม"], ["๒๖ เล่ม"]),
     ("en-fr", "the 19th century", ["le XIXe siècle"], ["le XXe siècle"]),
     ("es-MX:en", "son 1.125", ["it is 1.125"], ["it is 1125"]),
+    ("zh-en", "晚上9点", ["9 pm", "21:00", "9 at night"], ["9 am"]),
+    ("ko-en", "밤 11시에", ["at 11 pm"], ["at 11 am"]),
+    ("es-en", "a las 9 de la noche", ["at 9 pm"], ["at 9 am"]),
+    ("es-en", "a las 3 de la noche", ["at 3 am"], ["at 4 am"]),
+    ("en-de", "5 people", ["fünf Leute"], ["fünfhundert Leute", "fünftausend Leute"]),
+    ("en-pt", "700 people", ["setecentas pessoas"], ["sete pessoas"]),
+    ("en-th", "5 people", ["ห้าคน"], ["ห้าร้อยคน"]),
+    ("ko-en", "3조 원", ["3 trillion won"], ["3 won"]),
+    ("en-ru", "to 3 million", ["3 миллионам", "трем миллионам"], ["4 миллионам"]),
+    ("en-pt", "on YouTube", ["no YouTube"], ["no YouTubo"]),
+    ("en-cs", "on YouTube", ["na YouTubu"], ["na Tubu"]),
     ("en-ko", "the G7 met", ["G7이 만났다"], ["G8이 만났다"]),
 ]
 
@@ -65,6 +76,35 @@ def test_only_the_same_value_passes(pair, source, right, wrong):
 )
 def test_a_hidden_number_comes_back_as_the_target_writes_it(pair, source, expected):
     assert translate(source, lambda text: "It is X1." if "X1" in text else "It is 77.", pair=pair).text == expected
+
+
+@pytest.mark.parametrize(
+    ("pair", "source", "translation"),
+    [
+        ("fr-en", "Prenez 5 milligrammes.", "Take 5 milligrams."),
+        ("en-fr", "Take 5 mg.", "Prenez 5 milligrammes."),
+        ("de-en", "Es gibt 5 Millionäre.", "There are 5 millionaires."),
+        ("ru-en", "Есть 5 миллионеров.", "There are 5 millionaires."),
+        ("it-en", "Nel 2015 Milano ha vinto.", "In 2015 Milan won."),
+        ("en-es", "In 1848 thousands fled.", "En 1848, miles huyeron."),
+        ("es-en", "En 2015 millones huyeron.", "In 2015, millions fled."),
+        ("th-en", "มี 5 พันธุ์", "There are 5 breeds"),
+        ("ko-en", "민법 750조에 따라", "Under Article 750"),
+        ("ko-en", "2024 조사 결과", "The 2024 survey"),
+        ("ko-en", "2018 백악관 회의", "The 2018 White House meeting"),
+        ("ja-en", "2025万博に行く", "Go to Expo 2025"),
+        ("ja-en", "2023千葉マラソン", "The 2023 Chiba marathon"),
+        ("zh-en", "2023百度大会", "The 2023 Baidu conference"),
+        ("zh-en", "100兆宽带", "100 megabit broadband"),
+        ("zh-en", "电压110千伏", "It is 110 kV"),
+        ("zh-en", "压力5兆帕", "It is 5 MPa"),
+    ],
+)
+def test_a_word_that_only_looks_like_a_scale_never_multiplies_a_number(pair, source, translation):
+    assert translate(source, lambda _: translation, pair=pair).text == translation
+    (span,) = hide_literals(source, Pair.parse(pair))
+    assert span.translation == source[span.start : span.end]
+    assert span.translation.isdigit()
 
 
 def test_the_built_in_engine_sees_a_time_and_moses_does_not():

@@ -25,6 +25,7 @@ _UP_TO_TWELVE = frozenset(map(str, range(1, 13)))
 _MONTH_SIGN = re.compile(r"\s?[月월]")
 _PROPER_NAME = re.compile(r"[a-z]?(?:[A-Z][a-z]*)+")  # as YouTube and iPhone are, and getValue and B52 are not
 _SURNAME = re.compile(r"(?:Ma?c|D[aeiu]|L[ae]|Van)[A-Z][a-z]+")
+_NAMES_KEEP_THEIR_VOWEL = frozenset("ca da de en es fr gl it nb nl nn pt sv".split())  # Czech has "na YouTubu"
 _RANGE = re.compile(r"\s?(?:[-–~〜～]|[^\W\d]{1,5})\s?[$€£¥]?")  # what joins the ends of "5 to 10 million"
 
 
@@ -64,7 +65,7 @@ class _Text:
         return Counter(word.value for word in find_months(self.text, self.language))
 
     def hours_in_words(self) -> Iterator[Literal]:
-        for start, end, value in find_number_words(self.text, self.language):
+        for start, end, value, _ in find_number_words(self.text, self.language):
             if value in _UP_TO_TWELVE:
                 yield Literal(start, end, Kind.TIME, value, clock=Clock(int(value)))
 
@@ -109,7 +110,7 @@ class _Comparison:
             return []
         given = {value for each in target.literals if each.kind is Kind.MONTH for value in each.values}
         months = (month for month in find_months(source.text, source.language) if month.value not in given)
-        return [Span(start, end, month_name(int(value), target.language)) for start, end, value in months]
+        return [Span(start, end, month_name(int(value), target.language)) for start, end, value, _ in months]
 
     def _pair_off(self, is_pair: Callable[[Literal, Literal], bool]) -> None:
         for literal in list(self._source.unmatched):
@@ -186,7 +187,7 @@ def _may_be_respelt(name: str, target: _Text) -> bool:
         return False
     if subtags(target.language).script != "Latn" and _SURNAME.fullmatch(name):
         return True
-    stem = name if primary_language(target.language) == "en" else name.rstrip("aeo")
+    stem = name if primary_language(target.language) in _NAMES_KEEP_THEIR_VOWEL else name.rstrip("aeo")
     return stem in target.text and name not in (each.spelling for each in target.literals)
 
 

@@ -11,6 +11,7 @@ import regex
 from jethro.languages.numbers import month_names, number_words, scale_words
 from jethro.languages.scripts import is_unspaced
 from jethro.languages.tags import primary_language
+from jethro.languages.words import word_edges
 
 COUNTS_IN_MYRIADS = frozenset(["ja", "ko", "yue", "zh"])  # by ten thousands, where others count by thousands
 _POWERS = {
@@ -20,12 +21,19 @@ _POWERS = {
 }
 _HAN_DIGITS = {digit: value for value, digit in enumerate("〇一二三四五六七八九")} | {"零": 0, "两": 2, "兩": 2}
 # The exceptions are metric prefixes and other words that only start like a unit: kilometre, percentage, megabyte.
-_UNIT = rf"(?!千[米克瓦卡]|百分|兆[字瓦赫]|만[에큼]|조[각건항]|천[안사])[{''.join(_POWERS)}]"
+_UNIT = rf"(?!千[米克瓦卡伏焦赫帕牛字]|百[分帕]|兆[字瓦赫帕焦]|만[에큼]|조[각건항]|천[안사])[{''.join(_POWERS)}]"
 _DIGITS = r"\d{1,4}(?:,\d{3})?(?![\d.,]\d)"
 _MYRIADS = re.compile(
     rf"\s?[多余餘여]?\s?(?:{_UNIT}){{1,3}}(?:\s?{_DIGITS}\s?(?:{_UNIT}){{1,3}}){{0,6}}"
     rf"(?:(?:\s(?=\d[\d,]{{2}}))?{_DIGITS}(?![\d年년月월]))?"
 )
+# After these a unit is one for certain, though a dictionary may join the two: counters, currencies and particles.
+_COUNTED = re.compile(
+    "[人名个個件円元年岁歳里]|[원명개건대톤년여회평부장표권을의에이은]|달러|유로|엔|위안|파운드|가구|마리"
+)
+# The greatest unit is also "mega" in Chinese and "article" in Korean, so it is certain only of money.
+_MONEY = re.compile(r"\s?(?:[円元원엔]|[美日港欧歐台]|ドル|ユーロ|달러|유로|위안)")
+_YEAR = re.compile(r"(?:19|20)\d\d")
 _HAN_NUMBER = re.compile(f"[{''.join(_HAN_DIGITS)}十百千万萬億亿]{{1,20}}")
 _ROMAN_UNITS = "", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX"
 _ROMAN = re.compile(rf"\b(?=[IVX]{{2}})(X{{0,3}})({'|'.join(_ROMAN_UNITS)})e?\b")
@@ -34,6 +42,7 @@ _LETTER_SCALE = regex.compile(r"\s?([kKmMB])(?![\p{LC}\d/²³])")  # "5m" may be
 _LETTER_POWERS = {"k": 3, "m": 6, "b": 9}
 _SCALE_GAP = re.compile(r"[\s-]?(?:de )?")
 _MOST_DIGITS = 20  # a longer number is a code, and is not multiplied
+_LONGEST_WORD = 12  # characters, in a script without spaces
 _STEM_LETTERS = 4  # a word of this length is also found with another ending
 
 
@@ -48,6 +57,7 @@ class Word(NamedTuple):
     start: int
     end: int
     value: str
+    is_exact: bool = True  # or else it only begins like a word of the list
 
 
 def canonical(number: str) -> str:
@@ -56,17 +66,24 @@ def canonical(number: str) -> str:
 
 
 def read_scale(text: str, start: int, end: int, number: Decimal, language: str) -> Scaled | None:
-    """The value of the number from `start` to `end`, if words after it multiply it."""
+    """The value of the number from `start` to `end`, if words after it multiply it.
+
+    A scale that is certain may be written out in the translation, so any that could be another word is doubtful:
+    "5 milligrammes", "in 2015 millions fled", "2025万博".
+    """
     if end - start > _MOST_DIGITS:
         return None
     if not text.isascii() and (units := _MYRIADS.match(text, end)) and not text.endswith(("第", "제"), 0, start):
         power = max(_POWERS.get(character, 0) for character in units[0])
-        return Scaled(_written(_add_myriads(abs(number), units[0]).copy_sign(number)), units.end(), power)
+        value = _written(_add_myriads(abs(number), units[0]).copy_sign(number))
+        return Scaled(value, units.end(), power, is_doubtful=not _is_unit(units, language))
     words, power = _vocabulary(language, "scales"), 0
+    is_certain = not _YEAR.fullmatch(text, start, end)
     while power < _MOST_DIGITS and (gap := _SCALE_GAP.match(text, end)) and (word := words.match(text, gap.end())):
+        is_certain &= word.is_exact and (not is_unspaced(language) or _ends_word(text, word.start, word.end))
         end, power = word.end, power + int(word.value)  # Spanish has "mil millones"
     if power:
-        return Scaled(_written(number.scaleb(power)), end, power)
+        return Scaled(_written(number.scaleb(power)), end, power, is_doubtful=not is_certain)
     if letter := _LETTER_SCALE.match(text, end):
         power = _LETTER_POWERS[letter[1].lower()]
         return Scaled(_written(number.scaleb(power)), letter.end(), power, is_doubtful=True)
@@ -85,8 +102,12 @@ def find_number_words(text: str, language: str) -> Iterator[Word]:
     ends = set()
     for word in _vocabulary(language, "numbers").find(text):
         scaled = read_scale(text, word.start, word.end, Decimal(word.value), language)
-        yield (whole := Word(word.start, scaled.end, scaled.value) if scaled and not scaled.is_doubtful else word)
-        ends.add(whole.end)
+        if scaled:
+            yield Word(word.start, scaled.end, scaled.value)
+            ends.add(scaled.end)
+        if not scaled or scaled.is_doubtful:
+            yield word
+            ends.add(word.end)
     for word in _vocabulary(language, "scales").find(text):  # as in "a million"
         if not any(map(str.isdigit, text[max(word.start - 2, 0) : word.start])) and word.end not in ends:
             yield word._replace(value=str(10 ** int(word.value)))
@@ -94,6 +115,18 @@ def find_number_words(text: str, language: str) -> Iterator[Word]:
 
 def find_months(text: str, language: str) -> Iterator[Word]:
     return _vocabulary(language, "months").find(text)
+
+
+def _is_unit(units: re.Match[str], language: str) -> bool:
+    """Whether the characters surely multiply a number, and do not start a word such as 千葉 or 조사."""
+    text, end = units.string, units.end()
+    if {*units[0]} & {*_POWERS} in ({"조"}, {"兆"}) and primary_language(language) != "ja":
+        return bool(_MONEY.match(text, end))
+    return not units[0][-1].isalpha() or bool(_COUNTED.match(text, end)) or _ends_word(text, *units.span())
+
+
+def _ends_word(text: str, start: int, end: int) -> bool:
+    return not text[end : end + 1].isalpha() or end - start in word_edges(text[start : end + _LONGEST_WORD])
 
 
 def _add_myriads(number: Decimal, units: str) -> Decimal:
@@ -126,6 +159,7 @@ class _Vocabulary:
 
     def __init__(self, values: Mapping[str, int], language: str) -> None:
         primary = primary_language(language)
+        self._words = frozenset(values)
         self._values = dict(values)
         stems = []
         for word, value in values.items() if primary != "en" else ():
@@ -151,7 +185,8 @@ class _Vocabulary:
 
     def _word(self, match: regex.Match[str]) -> Word | None:
         value = self._values.get(match["word"].lower())
-        return None if value is None else Word(*match.span(), str(value))
+        is_exact = match.string[match.start("word") : match.end()].lower() in self._words
+        return None if value is None else Word(*match.span(), str(value), is_exact)
 
 
 @lru_cache(maxsize=512)

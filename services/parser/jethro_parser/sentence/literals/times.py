@@ -8,6 +8,8 @@ from jethro_parser.sentence.literals import Clock, Kind, Literal
 
 _NEAR = 24  # how many characters away a word such as "evening" still bears on an hour
 _LATE_ANYWHERE = r"\bp\.?\s?m\b|[晚夜밤]|下午|中午|午後|오후|tarde|noche|soir|مساء|ظهر"  # besides CLDR's words
+_NIGHT_BEFORE = re.compile(r"(?<=[晚夜밤])|(?<=[晚夜밤][上间間里の ])")
+_HOURS_BEFORE_MIDNIGHT = range(7, 12)  # "3 at night" is in the morning
 _ENDING = re.compile(r"(?<=\w{4})[saeаи]$|[\u064b-\u0652]")
 
 
@@ -45,7 +47,10 @@ class Times:
         later = clock.hour % 12 + 12
         if clock.is_afternoon is not None:
             return {later if clock.is_afternoon else later - 12}, True
-        follows, near = _patterns(self._language)
+        follows, night_follows, near = _patterns(self._language)
+        is_at_night = night_follows.match(self._text, literal.end) or _NIGHT_BEFORE.match(self._text, literal.start)
+        if is_at_night and clock.hour in _HOURS_BEFORE_MIDNIGHT:
+            return {later}, True
         if follows.match(self._text, literal.end):
             return {later}, True
         is_late = near.search(self._text, max(literal.start - _NEAR, 0), literal.end + _NEAR)
@@ -53,8 +58,8 @@ class Times:
 
 
 @lru_cache(maxsize=256)
-def _patterns(language: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
-    """One for an afternoon or evening named just after the hour, and one for any sign that the hour is late."""
+def _patterns(language: str) -> tuple[re.Pattern[str], ...]:
+    """For an afternoon or evening named just after the hour, for a night so named, and for any sign of a late hour."""
 
     def stems(*periods: str) -> str:
         return (
@@ -64,5 +69,6 @@ def _patterns(language: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
 
     return (
         re.compile(rf"\s(?:[^\W\d]{{1,5}}\s){{0,2}}(?:{stems('afternoon', 'evening')})", re.IGNORECASE),
+        re.compile(rf"\s(?:[^\W\d]{{1,5}}\s){{0,2}}(?:{stems('night')})", re.IGNORECASE),
         re.compile(f"{_LATE_ANYWHERE}|{stems('afternoon', 'evening', 'night')}", re.IGNORECASE),
     )
