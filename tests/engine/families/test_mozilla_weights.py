@@ -96,3 +96,9 @@ async def test_the_guards_keep_what_the_model_would_lose(en_pt):
     [translation] = await en_pt.translate("Mr Þórsson paid 36612045 for 10² m of 東京 silk ☃. " + "Yes! " * 3)
     assert [part for part in ("Þórsson", "36612045", "10²", "東京", "☃", "seda") if part not in translation.text] == []
     assert translation.text.count("Sim!") == 3
+
+
+async def test_portuguese_ordinals_are_translated(cache_folder):
+    with start("pt-en", cache_folder) as engine:
+        [translation] = await engine.translate("Ficou em 3º lugar na 25ª edição.")
+    assert {"3rd", "25th"} <= set(translation.text.split())

@@ -58,6 +58,8 @@ async def translate(text, pair, script, name=BYTES, **options):
         (OPUS_ZH, "zh", "飓风𠮷7天，有😀吗？", "飓风X1 7天,有X2吗?"),
         (OPUS_FR, "fr", "Ça va. Êtes-vous là ? Les Œuvres", "ça va. êtes-vous là ? Les œuvres"),
         (OPUS_FR, "fr", "Il vit à Łódź avec Çelik.", "Il vit à X1 avec X2."),
+        (OPUS_FR, "pt", "O 3º, a 25.ª, a 20ºC", "O 3o, a 25.a, a X1"),
+        (OPUS_FR, "en", "It is 25º outside", "It is X1 outside"),
         (BYTES, "fr", "Ça, Œuvres ☃ à Łódź", "Ça, Œuvres ☃ à Łódź"),
         (BYTES, "zh", "飓风𠮷7天，有😀吗？", "飓风𠮷7天,有😀吗?"),
         (BYTES, "en", "It is 10² m, says __source__.", "It is X1 m, says X2."),

@@ -18,7 +18,7 @@ from jethro.moses_protocol.placeholder import PLACEHOLDER_STEM
 from jethro_engine.families.vocabulary import Vocabulary
 from jethro_engine.text.masked import Masked
 from jethro_engine.text.numbers import SCALE_CHARACTERS, has_fragile_number
-from jethro_engine.text.respelling import respell, with_plain_typography
+from jethro_engine.text.respelling import respell, with_plain_ordinal, with_plain_typography
 from jethro_engine.words import HANGUL, PLACEHOLDER
 
 _LONGEST_WORD = 60  # anything longer is data, which the model would garble
@@ -117,6 +117,8 @@ class _Masker:
             return self._hide(word)
         if self._is_readable(plain := with_plain_typography(word, self._source)):
             return plain
+        if not self._is_wary and self._is_readable(ordinal := with_plain_ordinal(word, self._language)):
+            return ordinal
         if not self._is_wary and (phrase := self._forced.get(word)) and self._is_wording(phrase):
             self._masked.phrases[word], self._masked.anchors[word] = phrase, self._origin
             return phrase

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+from jethro.languages.tags import primary_language
 from jethro_engine.families.vocabulary import Pieces
 
 _TYPOGRAPHY = str.maketrans(
@@ -16,6 +17,9 @@ _TYPOGRAPHY = str.maketrans(
 )
 # Persian and the scripts of India have these inside ordinary words. SentencePiece reads them as spaces.
 _JOINER = re.compile(r"(?<=[\u0600-\u0dff])[\u200c\u200d]")
+# In these languages "3º" is an everyday word, which models learnt with a plain letter. In English º is a degree.
+_HAVE_ORDINAL_SIGNS = frozenset(["es", "gl", "it", "pt"])
+_WITH_ORDINAL_SIGN = re.compile(r"[0-9]{1,4}\.?[ºª]s?")
 _LIGATURES = str.maketrans({"œ": "oe", "æ": "ae", "ß": "ss"})
 _MOST_TOKENS_OF_A_COMMON_WORD = 2
 
@@ -27,6 +31,12 @@ def with_plain_typography(text: str, pieces: Pieces) -> str:
         return composed
     plain = (c.translate(_TYPOGRAPHY) for c in composed)
     return "".join(c if other == c or pieces.can_spell(c) else other for c, other in zip(composed, plain, strict=True))
+
+
+def with_plain_ordinal(word: str, language: str) -> str:
+    """The word with a letter in place of its ordinal sign: "3º" becomes "3o"."""
+    is_ordinal = _WITH_ORDINAL_SIGN.fullmatch(word) and primary_language(language) in _HAVE_ORDINAL_SIGNS
+    return unicodedata.normalize("NFKC", word) if is_ordinal else word
 
 
 def respell(word: str, pieces: Pieces, may_lower: bool) -> str | None:
