@@ -19,7 +19,7 @@ import ctranslate2
 import sentencepiece
 from tqdm import tqdm
 
-from benchmarks.engine_rig import MODEL, bleu_samples, echo_table, interval, load, sentence_pairs, translate_all
+from benchmarks.engine_rig import MODEL, PAIR, bleu_samples, echo_table, interval, load, sentence_pairs, translate_all
 from jethro_engine.engine import Engine, start_engine
 from jethro_engine.loading.checkpoint import find_checkpoint
 from jethro_engine.network.backend import BACKENDS
@@ -127,7 +127,7 @@ def main(
     aligned: bool,
     backends: tuple[str, ...],
 ) -> None:
-    pieces = Pieces(model_file=str(find_checkpoint(name).fetch("spiece.model")))
+    pieces = Pieces(model_proto=find_checkpoint(name, PAIR).read("spiece.model"))
     rows = sorted(sentence_pairs(data, every), key=lambda row: -len(pieces.encode(row[0])))
     sources, references = map(list, zip(*rows, strict=True))
     translator, settings = load_peer(name), replace(DEFAULT, gap=gap)
