@@ -3,7 +3,6 @@
 import json
 import subprocess
 import threading
-import time
 from contextlib import contextmanager
 
 from tests.support.shared import ROOT
@@ -14,15 +13,6 @@ RESTRICTED = {
     "capabilities": {"drop": ["ALL"]},
     "seccompProfile": {"type": "RuntimeDefault"},
 }
-
-
-def eventually(condition, seconds=240):
-    """The limit only ends a test that would hang."""
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(1)
-    return result
 
 
 class Cluster:

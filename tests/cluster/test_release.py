@@ -3,14 +3,16 @@
 import base64
 import bisect
 import time
+from functools import partial
 
 import pytest
 
 from jethro.levels import parse_levels
-from tests.cluster.cluster import eventually
+from tests.support import services
 from tests.support.certificates import Authority
 
 pytestmark = pytest.mark.timeout(600)
+wait_until = partial(services.wait_until, seconds=240, interval=1)  # pods are slow, and each look runs kubectl
 
 NODE_TYPE = "node.kubernetes.io/instance-type"
 RELEASE = "app.kubernetes.io/instance=jethro"
@@ -91,7 +93,7 @@ def test_each_node_type_is_tuned_on_that_type_and_the_balancers_follow(cluster, 
 
     (pod,) = cluster.pods(STAND_INS)
     its_type = node_types[pod["spec"]["nodeName"]]
-    eventually(lambda: [stand_ins_in(each)[0]["tuned_on"] for each in cluster.balancers()] == [its_type] * 2)
+    wait_until(lambda: [stand_ins_in(each)[0]["tuned_on"] for each in cluster.balancers()] == [its_type] * 2)
     for pod in cluster.pods("app.kubernetes.io/component=balancer"):
         assert pod["status"]["containerStatuses"][0]["restartCount"] == 0
 
@@ -99,7 +101,7 @@ def test_each_node_type_is_tuned_on_that_type_and_the_balancers_follow(cluster, 
 def test_pods_that_are_added_in_mid_job_speed_it_up(cluster, node_types):
     def rate(progress, seconds=8):
         start = time.time()
-        eventually(lambda: progress[-1]["time"] > start + seconds)
+        wait_until(lambda: progress[-1]["time"] > start + seconds)
         first, last = progress[bisect.bisect(progress, start, key=lambda each: each["time"])], progress[-1]
         return (last["sentences"] - first["sentences"]) / (last["time"] - first["time"])
 
@@ -108,7 +110,7 @@ def test_pods_that_are_added_in_mid_job_speed_it_up(cluster, node_types):
         cluster.following(watch, lambda line: (time.time(), *line.split()[:2]), ends_with_input=False) as changes,
         cluster.calling("long-job") as progress,
     ):
-        eventually(lambda: len(progress) > 3)
+        wait_until(lambda: len(progress) > 3)
         before = rate(progress)
         cluster.kubectl(f"scale {POOL} --replicas=4")
         cluster.kubectl(f"rollout status {POOL}")
@@ -141,7 +143,7 @@ def test_rollouts_scale_downs_deaths_and_an_upgrade_lose_nothing(cluster, values
         for deployment in cluster.get("deployments", RELEASE):
             cluster.kubectl(f"rollout status --timeout=5m deployment/{deployment['metadata']['name']}")
         done = len(jobs)
-        eventually(lambda: len(jobs) > done + 10)
+        wait_until(lambda: len(jobs) > done + 10)
 
     levels = levels_in(cluster)
     with cluster.calling("steady-load") as jobs:
@@ -190,8 +192,8 @@ def test_an_autoscaler_follows_the_backlog(cluster, values, tmp_path):
         cluster.deploy(values)
         assert len(cluster.pods(STAND_INS)) < 3
         with cluster.calling("long-job"):
-            eventually(lambda: len(cluster.pods(STAND_INS)) == 3)
-        eventually(lambda: len(cluster.pods(STAND_INS)) < 3)
+            wait_until(lambda: len(cluster.pods(STAND_INS)) == 3)
+        wait_until(lambda: len(cluster.pods(STAND_INS)) < 3)
     finally:
         cluster.kubectl(f"delete apiservice/{name}")
 
@@ -213,7 +215,7 @@ def test_access_control_and_tuning_again(cluster, values, tmp_path):
 
     assert len(levels_in(cluster).keys() - old_levels.keys()) == len(levels_in(cluster)) == 2
     parsers = "app.kubernetes.io/component=parser"
-    eventually(lambda: len(cluster.get("pods", parsers)) == 2)  # the old ones, without TLS, have gone
+    wait_until(lambda: len(cluster.get("pods", parsers)) == 2)  # the old ones, without TLS, have gone
     assert "Succeeded" in cluster.helm("test jethro")
     assert "cannot reach" in cluster.kubectl("exec caller -- jethro status --server jethro:50051", check=False)
     assert "UNAVAILABLE" in cluster.kubectl("exec caller -- python /tests/caller.py status", check=False)
@@ -225,5 +227,5 @@ def test_uninstalling_leaves_nothing(cluster):
     assert cluster.get(kinds, RELEASE)
     assert cluster.kubectl(cluster_wide)
     cluster.helm("uninstall jethro")
-    eventually(lambda: not cluster.get(kinds, RELEASE))
+    wait_until(lambda: not cluster.get(kinds, RELEASE))
     assert not cluster.kubectl(cluster_wide)

@@ -44,12 +44,12 @@ def shifted(count, word="casa", start=0):
     return "".join(f"Lao {word}o {number} eso grandeo.\n" for number in range(start, start + count))
 
 
-def wait_until(condition, seconds=30):
+def wait_until(condition, seconds=30, interval=0.01):
     """The limit only ends a test that would hang; it is not a measure of speed."""
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.01)
+        time.sleep(interval)
     return result
 
 
