@@ -6,7 +6,7 @@ from jethro.pair import Pair
 from jethro_balancer import metrics
 from jethro_balancer.scheduling.cache import Cache, Key, ModelId
 from jethro_balancer.scheduling.clock import Clock
-from jethro_balancer.scheduling.job import Job, Outcome, Sentence
+from jethro_balancer.scheduling.job import Job, Outcome, PendingSentence
 from jethro_balancer.scheduling.slots import Flight
 
 MAX_FAILURES = 2
@@ -27,7 +27,7 @@ class Flights:
         self._blame: dict[int, tuple[int, float]] = {}
         self._answered = metrics.by_label(metrics.SENTENCES, pair, metrics.SENTENCE_OUTCOMES)
 
-    def recall(self, sentence: Sentence) -> bool:
+    def recall(self, sentence: PendingSentence) -> bool:
         """Answer a sentence from the cache or the quarantine. Return False if it needs an engine."""
         if outcome := self._cache.get(self._key(sentence)):
             self._answered["cached"].inc()
@@ -39,7 +39,7 @@ class Flights:
         sentence.job.answer(sentence, outcome)
         return True
 
-    def join_or_start(self, sentence: Sentence) -> Flight | None:
+    def join_or_start(self, sentence: PendingSentence) -> Flight | None:
         """Return a new flight for a sentence, or None if it was answered or joined an equal one's flight."""
         if self.recall(sentence):
             self._stop_running(sentence.job)
@@ -84,7 +84,7 @@ class Flights:
         failures, expiry = self._blame.get(hash(text), (0, 0.0))
         return failures if failures and expiry > self._clock.time() else 0
 
-    def _key(self, sentence: Sentence) -> Key:
+    def _key(self, sentence: PendingSentence) -> Key:
         spec = sentence.job.spec
         owner = spec.caller if spec.verified else ""
         return Key(self._pair, self.models, sentence.job.options_key, sentence.text, sentence.extras, owner)

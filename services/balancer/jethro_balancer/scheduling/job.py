@@ -49,7 +49,9 @@ class Outcome(NamedTuple):
 
 
 @dataclass(eq=False, slots=True)
-class Sentence:
+class PendingSentence:
+    """A sentence of a job, from its arrival until it is answered."""
+
     job: "Job"
     id: int
     text: str
@@ -63,13 +65,13 @@ class Job:
         self.options = _options_of(spec)
         self.options_key = self.options.SerializeToString(deterministic=True)  # a message cannot be hashed
         self.notify = notify  # called when there is news for the parser
-        self.waiting: OrderedDict[Sentence, None] = OrderedDict()
+        self.waiting: OrderedDict[PendingSentence, None] = OrderedDict()
         self.running = 0  # sentences taken and not yet answered
         self.answers: list[tuple[int, Outcome]] = []
         self.failure: JethroError | None = None
         self.is_closed = False
         self.trace: Headers = ()
-        self._longest_first: Ranking[Sentence] = Ranking()
+        self._longest_first: Ranking[PendingSentence] = Ranking()
         self._waiting_words = 0
         self._unanswered_words = 0
         self._unseen_words = spec.words
@@ -88,31 +90,31 @@ class Job:
         """The words still to translate, for autoscaling. 0 if the caller has stopped reading: engines cannot help."""
         return self._unanswered_words + max(self._unseen_words, 0) if self.unanswered else 0
 
-    def receive(self, sentence_id: int, text: str, extras: Extras = NO_EXTRAS) -> Sentence:
-        sentence = Sentence(self, sentence_id, text, count_words(text), extras)
+    def receive(self, sentence_id: int, text: str, extras: Extras = NO_EXTRAS) -> PendingSentence:
+        sentence = PendingSentence(self, sentence_id, text, count_words(text), extras)
         self._unseen_words -= sentence.words
         self._unanswered_words += sentence.words
         return sentence
 
-    def queue(self, sentence: Sentence) -> None:
+    def queue(self, sentence: PendingSentence) -> None:
         self.waiting[sentence] = None
         self._longest_first.set(sentence, -sentence.words)
         self._waiting_words += sentence.words
 
-    def earliest(self) -> Sentence:
+    def earliest(self) -> PendingSentence:
         return next(iter(self.waiting))
 
-    def longest(self) -> Sentence:
+    def longest(self) -> PendingSentence:
         return self._longest_first.first() or self.earliest()
 
-    def take(self, sentence: Sentence) -> Sentence:
+    def take(self, sentence: PendingSentence) -> PendingSentence:
         del self.waiting[sentence]
         self._longest_first.discard(sentence)
         self._waiting_words -= sentence.words
         self.running += 1
         return sentence
 
-    def answer(self, sentence: Sentence, outcome: Outcome) -> None:
+    def answer(self, sentence: PendingSentence, outcome: Outcome) -> None:
         self._unanswered_words -= sentence.words
         self.answers.append((sentence.id, outcome))
         self.notify()

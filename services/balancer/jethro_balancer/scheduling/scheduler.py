@@ -18,7 +18,7 @@ from jethro_balancer import metrics
 from jethro_balancer.scheduling.cache import Cache
 from jethro_balancer.scheduling.clock import Clock, Timer
 from jethro_balancer.scheduling.flights import Flights
-from jethro_balancer.scheduling.job import Job, Outcome, Sentence
+from jethro_balancer.scheduling.job import Job, Outcome, PendingSentence
 from jethro_balancer.scheduling.policies.base import Policy
 from jethro_balancer.scheduling.recovery import Recovery
 from jethro_balancer.scheduling.slots import Call, Delay, Engine, Engines, Flight
@@ -55,7 +55,7 @@ class Scheduler:
         self.jobs[job] = self._limit_wait(job)
         self.policy.open(job)
 
-    def submit(self, job: Job, sentences: Iterable[Sentence]) -> None:
+    def submit(self, job: Job, sentences: Iterable[PendingSentence]) -> None:
         if job.is_closed:
             return
         for sentence in sentences:

@@ -9,7 +9,7 @@ from jethro.transport.tracing import Headers
 from jethro.v1.balancer_pb2 import EngineOptions
 from jethro_balancer.scheduling.cache import Key, ModelId
 from jethro_balancer.scheduling.clock import Clock, Timer
-from jethro_balancer.scheduling.job import Outcome, Sentence
+from jethro_balancer.scheduling.job import Outcome, PendingSentence
 from jethro_balancer.scheduling.ranking import Ranking
 
 # Until an engine is measured, assume a slow one, so that it is not taken for frozen.
@@ -35,7 +35,7 @@ class Flight:
     key: Key
     options: EngineOptions
     words: int
-    sentences: list[Sentence]  # all that wait for it; empty once it is settled
+    sentences: list[PendingSentence]  # all that wait for it; empty once it is settled
     calls: list["Call"] = field(default_factory=list)  # running now
     failures: int = 0  # times that an engine failed while it ran
     refusals: list[tuple["Engine", Outcome]] = field(default_factory=list)

@@ -10,7 +10,7 @@ Time is counted in words served, not in seconds, so the order holds for engines 
 from dataclasses import dataclass, field
 
 from jethro.v1 import common_pb2
-from jethro_balancer.scheduling.job import Job, Sentence
+from jethro_balancer.scheduling.job import Job, PendingSentence
 from jethro_balancer.scheduling.policies.base import Policy
 from jethro_balancer.scheduling.ranking import Ranking
 
@@ -50,7 +50,7 @@ class Adaptive(Policy):
             flow.served = max(flow.served, self._served)
         self._rank(flow, job)
 
-    def take(self) -> list[Sentence]:
+    def take(self) -> list[PendingSentence]:
         flow = self._waiting.first()
         job = flow.waiting.first() if flow else None
         if not (flow and job):

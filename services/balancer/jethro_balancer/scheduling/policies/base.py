@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 from jethro.levels import Level, SizeClass
-from jethro_balancer.scheduling.job import Job, Sentence
+from jethro_balancer.scheduling.job import Job, PendingSentence
 
 
 class Policy(ABC):
@@ -28,7 +28,7 @@ class Policy(ABC):
         """The job has more sentences waiting, or fewer running."""
 
     @abstractmethod
-    def take(self) -> list[Sentence]:
+    def take(self) -> list[PendingSentence]:
         """A slot is free: take the next unit from its job. Empty if nothing may run."""
 
     @abstractmethod

@@ -5,7 +5,7 @@ from collections import deque
 from dataclasses import dataclass
 
 from jethro.levels import Level
-from jethro_balancer.scheduling.job import Job, Sentence
+from jethro_balancer.scheduling.job import Job, PendingSentence
 from jethro_balancer.scheduling.policies.base import Policy
 
 
@@ -39,7 +39,7 @@ class LevelledPolicy(Policy):
         self.requests += allowance.in_line + running - allowance.requests
         allowance.requests = allowance.in_line + running
 
-    def take(self) -> list[Sentence]:
+    def take(self) -> list[PendingSentence]:
         while self._line:
             job = self._line.popleft()
             if allowance := self._allowances.get(job):
