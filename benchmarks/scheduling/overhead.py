@@ -4,7 +4,8 @@ import asyncio
 from itertools import cycle, islice
 
 import jethro
-from benchmarks import on_moses, report, rig
+from benchmarks import report, rig
+from benchmarks.scheduling import on_moses
 from tests.support import real_moses
 
 STUDY_CPU_SECONDS = 0.023  # cube pruning with a pop limit of 100, on the same verses

@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from benchmarks import in_simulation, on_moses, on_stand_ins, overhead
+from benchmarks.scheduling import in_simulation, on_moses, on_stand_ins, overhead
 from tests.support import real_moses
 
 PARTS = {

@@ -24,7 +24,7 @@ Run = tuple[list[str], float]  # translations, and CPU seconds
 
 
 def run_peer(python: str, folder: Path, lines: list[str], sentence_mode: str) -> Run:
-    command = [python, "-I", str(Path(__file__).with_name("bergamot_peer.py")), str(folder), sentence_mode]
+    command = [python, "-I", str(Path(__file__).with_name("peer.py")), str(folder), sentence_mode]
     result = json.loads(subprocess.check_output(command, input=json.dumps(lines), text=True))
     return result["lines"], result["seconds"]
 

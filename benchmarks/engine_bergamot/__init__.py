@@ -1,0 +1,1 @@
+"""The built-in engine against `bergamot`, on the models of Mozilla."""

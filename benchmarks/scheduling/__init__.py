@@ -1,0 +1,1 @@
+"""The experiments on scheduling, by what they run on."""
