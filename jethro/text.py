@@ -53,7 +53,7 @@ def marked_encoding(content: bytes) -> str:
 
 
 def decode(content: bytes, encoding: str) -> str:
-    """Raises `ValueError`, which says where the first bad byte is and quotes nothing."""
+    """Decode strictly. The `ValueError` for a bad byte says where it is, and quotes nothing."""
     try:
         text = content.decode(encoding)
         text.encode()  # some codecs let lone surrogates through

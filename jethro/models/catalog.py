@@ -33,7 +33,7 @@ class ModelFile(File, frozen=True):
 
 
 class Files(msgspec.Struct, frozen=True, rename="camel"):
-    """The lexical shortlist is left out, since the engine's screen does its job."""
+    """A model's files. The lexical shortlist is left out, since the engine's screen does its job."""
 
     model: ModelFile
     vocab: File | None = None
@@ -46,7 +46,7 @@ class Files(msgspec.Struct, frozen=True, rename="camel"):
 
     @property
     def vocabularies(self) -> dict[str, File]:
-        """By the word that starts the name of each one's file."""
+        """Each vocabulary, keyed by the word that starts its file's name."""
         if self.src_vocab and self.trg_vocab:
             return {"srcvocab": self.src_vocab, "trgvocab": self.trg_vocab}
         return {"vocab": self.vocab} if self.vocab else {}
@@ -77,7 +77,7 @@ class Catalog:
 
 
 def parse_catalog(text: str) -> Catalog:
-    """Raises `ValueError` if the text is no catalogue. A bad entry spoils only itself."""
+    """Read a catalogue, skipping its bad entries. Raises `ValueError` if the text is no catalogue."""
     try:
         document = msgspec.json.decode(text, type=_Document)
     except (msgspec.DecodeError, RecursionError) as error:
@@ -96,7 +96,7 @@ def parse_catalog(text: str) -> Catalog:
 
 
 def _choose(offers: dict[Pair, list[Entry]]) -> dict[Pair, Entry]:
-    """An unreleased model is kept only for a pair that released ones cannot translate, even through English."""
+    """Pick each pair's best entry. An unreleased one counts only if released ones give the pair no route."""
     best = {pair: min(entries, key=_rank) for pair, entries in offers.items()}
     released = {pair for pair, entry in best.items() if entry.is_released}
     return {pair: entry for pair, entry in best.items() if entry.is_released or not find_route(pair, released)}

@@ -62,7 +62,7 @@ class Downloads:
         return self._path(pair) / record.name
 
     def is_whole(self, pair: Pair, record: Record, thorough: bool = False) -> bool:
-        """Unless `thorough`, a file is hashed only if its size or time has changed, which keeps a warm start quick."""
+        """Whether the files are intact. Unless `thorough`, only one whose size or time has changed is hashed."""
         try:
             for name, stamp in record.files.items():
                 status = (path := self.folder(pair, record) / name).stat()

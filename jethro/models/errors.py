@@ -4,7 +4,7 @@ import click
 
 
 class StoreError(click.ClickException):
-    """Its message says what to do. A command that lets it through prints that as one line."""
+    """A model cannot be listed, fetched or removed. A command prints the message, which says what to do."""
 
 
 class UnreachableError(StoreError):

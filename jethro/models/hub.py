@@ -12,7 +12,7 @@ def default_model(pair: Pair) -> str:
 
 
 def default_licence(pair: Pair) -> str:
-    """OPUS-MT's models differ in their licences."""
+    """The licence of the pair's default model, where it is known. OPUS-MT's models differ in theirs."""
     return "Apache-2.0" if pair in T5_PAIRS else "see its hub page"
 
 

@@ -44,7 +44,7 @@ def read_catalog(location: str, cache: Path) -> Catalog:
 
 
 def last_good_copy(location: str, cache: Path) -> Catalog:
-    """An empty catalogue if this one has never been read."""
+    """The catalogue as it was last read, from the cache. It is empty if it has never been read."""
     url = _to_url(location)
     try:
         return _parse(_copy_path(url, cache).read_bytes(), url)
@@ -105,7 +105,7 @@ def _read(url: str) -> bytes:
 
 
 def _read_in_time(url: str) -> bytes:
-    """A socket's timeout would not do: it leaves out the name's lookup, and starts again for each address."""
+    """Read a URL within one deadline. A socket's timeout leaves out the lookup, and restarts for each address."""
     outcomes: queue.SimpleQueue[bytes | Exception] = queue.SimpleQueue()
 
     def read() -> None:

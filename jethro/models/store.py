@@ -47,7 +47,7 @@ class _Reading(NamedTuple):
 
 
 class ModelStore:
-    """Making one does no I/O, and threads may share it. Its failures are `StoreError`s.
+    """Finds and fetches each pair's model. Threads may share it, and its failures are `StoreError`s.
 
     Notices go to the log, or to standard error in a command that has no log. Each is given once, and `route` gives
     none, so that a command and the engine that it starts do not both say the same.

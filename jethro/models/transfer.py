@@ -17,7 +17,7 @@ _CHUNK_BYTES = 2**18
 
 
 def download_files(pair: Pair, entry: Entry, base: str, folder: Path) -> None:
-    """The files get Mozilla's names, but made here, so that no text in a catalogue decides where a file goes."""
+    """Download an entry's files. Their names are made here, so that no catalogue decides where a file goes."""
     languages = "".join(pair).lower().replace("-", "_")
     files = {f"{word}.{languages}.spm": file for word, file in entry.files.vocabularies.items()}
     files[f"model.{languages}.intgemm.alphas.bin"] = entry.files.model
@@ -73,7 +73,7 @@ def _check_model(path: Path, expected: ModelFile) -> None:
 
 
 def _check_vocabulary(path: Path) -> None:
-    """It has no hash. Gzip's checksum finds damage done after it was packed, and parsing finds most done before."""
+    """Check that a vocabulary can be parsed, since the catalogue gives no hash for it."""
     from sentencepiece import SentencePieceProcessor
 
     try:

@@ -94,7 +94,7 @@ class ManyPairFleet:
         self._on_new_pairs()
 
     def _list_pairs(self) -> None:
-        """While no engine has answered, as between two pods, the last known pairs stay, so that their jobs wait."""
+        """Update the pairs offered. While no engine answers, the last known ones stay, so that their jobs wait."""
         offered = frozenset[Pair]().union(*(engine.pairs for engine in self.engines.values()))
         if offered or not self.is_expected:
             self.pairs = offered

@@ -190,7 +190,7 @@ class SharedSlots:
         return len(self.calls) < self.slots and not self._isolating
 
     def _wake_soon(self) -> None:
-        """Not at once, because the caller is a scheduler in the middle of an event."""
+        """Wake the waiting pairs on the clock's next turn, since the caller is a scheduler in mid-event."""
         if (self._refused or self._isolating) and not self._is_wake_due:
             self._is_wake_due = True
             self._clock.call_later(0, self._wake)

@@ -49,7 +49,7 @@ def draw(lattice: Lattice, spell: Callable[[int], str]) -> str:
 
 
 def _label(piece: str) -> str:
-    """A dot marks a piece that goes on with a word."""
+    """An arc's label. A dot marks a piece that continues a word."""
     if not piece:
         return "end"
     return (piece.strip() or "␣") if piece.startswith(" ") else f"·{piece}"

@@ -30,5 +30,5 @@ class Shape:
 
     @property
     def sketch_width(self) -> int:
-        """A screen's: a quarter of the width, as a multiple of 16. At an eighth, t5-small's misses ten times more."""
+        """The screen's width: a quarter of the model's, in sixteens. An eighth misses ten times more on t5-small."""
         return math.ceil(self.width / 64) * 16

@@ -18,7 +18,7 @@ from jethro_engine.search.query import Found, Query
 
 
 class _Search(Future[list[Found]]):
-    """Never marked as running, so a caller can cancel it until it is answered."""
+    """A query's future. It is never marked as running, so a caller can cancel it until it is answered."""
 
     def __init__(self, network: Network, query: Query) -> None:
         super().__init__()

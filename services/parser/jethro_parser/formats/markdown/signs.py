@@ -27,7 +27,7 @@ def has_heading(head: str) -> bool:
 
 
 def has_markdown_syntax(head: str) -> bool:
-    """One block is enough, but a text of several lines needs two spans.
+    """Whether it looks like Markdown. One block is enough, but a text of several lines needs two spans.
 
     People write a `word` or a **word** in plain text too, whose lines and indents Markdown would misread.
     """

@@ -128,6 +128,6 @@ def _breaks_inside_sentences(block: list[Line]) -> list[tuple[Line, Line]]:
 
 
 def _usual_maximum(widths: Iterable[int]) -> int:
-    """Ignores the widest few, which hold a long address or the like."""
+    """The greatest width, leaving out the widest few lines, which may hold a long address."""
     ordered = sorted(widths) or [_MAX_WIDTH]
     return ordered[len(ordered) * 98 // 100]
