@@ -18,6 +18,8 @@ _KOREAN_PARTICLES = regex.compile(
     f"|이라는|라는|이란|이랑|랑|하고|이나|이며|이고|이다|입니다|이었다|였다|이에요|예요|[은는이가을를의와과도만들])"
     f"{{1,3}}(?![{HANGUL}])"
 )
+# These particles have one form after a vowel and another after a consonant, so the 가 of 전문가 is none.
+_WRONG_PARTICLE = regex.compile(r"\p{Hangul_Syllable_Type=LV}[은을과]|\p{Hangul_Syllable_Type=LVT}[가는를와]")
 _HAN_SUFFIX = regex.compile(r"[市省県县州区區人語语们們的]")  # the dictionary joins these to a name
 # "And", "in" and "like" before the article, in Arabic and Hebrew.
 _AFTER_PREFIX = regex.compile(r"(?<=(?<!\w)(?:[وف]?[بك]|[وف]))ال|(?<=(?<!\w)[וש])ה")
@@ -32,7 +34,7 @@ class Boundaries:
         text = self._text
         return bool(
             (self._is_edge(start) or _AFTER_PREFIX.match(text, start))
-            and (self._is_edge(end) or _KOREAN_PARTICLES.match(text, end) or self._is_before_suffix(end))
+            and (self._is_edge(end) or self._is_before_particles(end) or self._is_before_suffix(end))
         )
 
     def _is_edge(self, offset: int) -> bool:
@@ -40,6 +42,9 @@ class Boundaries:
         if not _IN_A_WORD.match(pair) or _CHANGE_OF_SCRIPT.match(pair):
             return True
         return has_unspaced(pair) and offset in self._word_edges
+
+    def _is_before_particles(self, offset: int) -> bool:
+        return bool(_KOREAN_PARTICLES.match(self._text, offset)) and not _WRONG_PARTICLE.match(self._text, offset - 1)
 
     def _is_before_suffix(self, offset: int) -> bool:
         return bool(_HAN_SUFFIX.match(self._text, offset)) and offset + 1 in self._word_edges
