@@ -8,6 +8,7 @@ from jethro_parser.sentence.literals import Clock, Kind, Literal
 
 _NEAR = 24  # how many characters away a word such as "evening" still bears on an hour
 _LATE_ANYWHERE = r"\bp\.?\s?m\b|[晚夜밤]|下午|中午|午後|오후|tarde|noche|soir|مساء|ظهر"  # besides CLDR's words
+_MORNING_BEFORE = re.compile(r"(?<=朝)|(?<=朝の)")  # the other such words are a part of the literal
 _NIGHT_BEFORE = re.compile(r"(?<=[晚夜밤])|(?<=[晚夜밤][上间間里の ])")
 _HOURS_BEFORE_MIDNIGHT = range(7, 12)  # "3 at night" is in the morning
 _ENDING = re.compile(r"(?<=\w{4})[saeаи]$|[\u064b-\u0652]")
@@ -47,28 +48,30 @@ class Times:
         later = clock.hour % 12 + 12
         if clock.is_afternoon is not None:
             return {later if clock.is_afternoon else later - 12}, True
-        follows, night_follows, near = _patterns(self._language)
-        is_at_night = night_follows.match(self._text, literal.end) or _NIGHT_BEFORE.match(self._text, literal.start)
+        if self._is_named(literal, "afternoon", "evening"):
+            return {later}, True
+        is_at_night = self._is_named(literal, "night") or _NIGHT_BEFORE.match(self._text, literal.start)
         if is_at_night and clock.hour in _HOURS_BEFORE_MIDNIGHT:
             return {later}, True
-        if follows.match(self._text, literal.end):
-            return {later}, True
-        is_late = near.search(self._text, max(literal.start - _NEAR, 0), literal.end + _NEAR)
-        return ({clock.hour, (clock.hour + 12) % 24} if is_late else {clock.hour}), False
+        if _late_words(self._language).search(self._text, max(literal.start - _NEAR, 0), literal.end + _NEAR):
+            return {clock.hour, (clock.hour + 12) % 24}, False
+        is_morning = self._is_named(literal, "morning") or _MORNING_BEFORE.match(self._text, literal.start)
+        return {clock.hour}, bool(is_morning) and clock.hour < 12
+
+    def _is_named(self, literal: Literal, *periods: str) -> bool:
+        """Whether the word for one of these periods of the day comes just after the hour."""
+        return bool(_following_words(self._language, periods).match(self._text, literal.end))
+
+
+@lru_cache(maxsize=1024)
+def _following_words(language: str, periods: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile(rf"\s(?:[^\W\d]{{1,5}}\s){{0,2}}(?:{_stems(language, *periods)})", re.IGNORECASE)
 
 
 @lru_cache(maxsize=256)
-def _patterns(language: str) -> tuple[re.Pattern[str], ...]:
-    """For an afternoon or evening named just after the hour, for a night so named, and for any sign of a late hour."""
+def _late_words(language: str) -> re.Pattern[str]:
+    return re.compile(f"{_LATE_ANYWHERE}|{_stems(language, 'afternoon', 'evening', 'night')}", re.IGNORECASE)
 
-    def stems(*periods: str) -> str:
-        return (
-            "|".join(sorted(re.escape(_ENDING.sub("", word)) for word in day_period_words(language, *periods)))
-            or "(?!)"
-        )
 
-    return (
-        re.compile(rf"\s(?:[^\W\d]{{1,5}}\s){{0,2}}(?:{stems('afternoon', 'evening')})", re.IGNORECASE),
-        re.compile(rf"\s(?:[^\W\d]{{1,5}}\s){{0,2}}(?:{stems('night')})", re.IGNORECASE),
-        re.compile(f"{_LATE_ANYWHERE}|{stems('afternoon', 'evening', 'night')}", re.IGNORECASE),
-    )
+def _stems(language: str, *periods: str) -> str:
+    return "|".join(sorted(re.escape(_ENDING.sub("", word)) for word in day_period_words(language, *periods))) or "(?!)"
