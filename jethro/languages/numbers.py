@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Iterator
 from decimal import Decimal
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from jethro.languages.tags import primary_language, subtags
 
@@ -75,6 +75,17 @@ def scale_words(language: str) -> dict[str, int]:
                 if pattern.pattern.count("0") == 1 and len(word) > 1 and len(word.split()) == 1:
                     scales[word] = len(size) - 1
     return scales | _MORE_SCALES.get(primary_language(language), {})
+
+
+@lru_cache(maxsize=_LANGUAGES_KEPT)
+def mile_words(language: str) -> frozenset[str]:
+    """The forms of "mile", in small letters. Some are also short for "million", as the Czech "mil" is."""
+    from babel.units import format_unit
+
+    locale = _locale(language)
+    lengths: tuple[Literal["long", "short"], ...] = "long", "short"
+    distances = (format_unit(count, "length-mile", length, locale=locale) for count in (1, 2, 5) for length in lengths)
+    return frozenset(word.lower() for distance in distances for word in distance.split() if word.isalpha())
 
 
 @lru_cache(maxsize=_LANGUAGES_KEPT)

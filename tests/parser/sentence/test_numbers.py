@@ -129,3 +129,8 @@ def test_a_copy_is_never_damaged_and_spans_never_overlap(text, language):
 @pytest.mark.parametrize(("pair", "wrong"), [("pt-en", "1,234,5"), ("pt-de", "1,234,5"), ("es-pt", "1.234.5")])
 def test_one_mark_cannot_both_group_and_divide(pair, wrong):
     assert find_damaged("pagou 1.234,5 euros", f"paid {wrong} euros", Pair.parse(pair))
+
+
+@pytest.mark.parametrize(("pair", "source"), [("cs-en", "Ušel 5 mil domů."), ("pt-en", "Andou 5 mi até casa.")])
+def test_miles_are_not_made_millions(pair, source):
+    assert translate(source, lambda _: "He walked 5 miles home.", pair=pair).text == "He walked 5 miles home."

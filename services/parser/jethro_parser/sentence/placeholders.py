@@ -7,7 +7,7 @@ from typing import NamedTuple
 import regex
 
 from jethro.languages.numbers import plain_digits
-from jethro.languages.scripts import has_unspaced, is_cjk
+from jethro.languages.scripts import SOUTHEAST_ASIAN, has_unspaced, is_cjk
 from jethro_parser.document.offsets import Link, Substitution
 from jethro_parser.document.protected import ORDERED, Protector
 from jethro_parser.sentence.boundaries import Boundaries
@@ -15,7 +15,7 @@ from jethro_parser.sentence.boundaries import Boundaries
 _ADDRESS = re.compile(r"[/@$]|www\.")
 _ALPHANUMERIC = regex.compile(r"[\p{L}\p{M}\p{N}]")
 _CASED_LETTER = regex.compile(r"\p{LC}")
-_CASELESS = regex.compile(r"[\p{Lo}\p{Lm}\u0e00-\u109f]")
+_CASELESS = regex.compile(rf"[\p{{Lo}}\p{{Lm}}{SOUTHEAST_ASIAN}]")
 _ATTACHED_WORD = regex.compile(r"-?(?=[\p{LC}\d_])")
 _COUNT = re.compile(
     r"%(?:\d\$|\(\w+\))?l{0,2}[diu]"

@@ -6,12 +6,12 @@ from itertools import pairwise
 
 import regex
 
-from jethro.languages.scripts import WIDE_PUNCTUATION, is_cjk, is_unspaced
+from jethro.languages.scripts import SOUTHEAST_ASIAN, WIDE_PUNCTUATION, is_cjk, is_unspaced
 from jethro.languages.tags import primary_language, subtags
 from jethro_parser.document.offsets import Link, Range, Substitution, follow
 
 _NO_BREAK_SPACE = re.compile(r"(?<![^\s(])([^\s(]+)([\xa0\u202f])(?=(\S+))")
-_TOUCHES_NEIGHBOURS = regex.compile(rf"[\p{{Lo}}\p{{Lm}}\u0e00-\u109f{WIDE_PUNCTUATION}]")
+_TOUCHES_NEIGHBOURS = regex.compile(rf"[\p{{Lo}}\p{{Lm}}{SOUTHEAST_ASIAN}{WIDE_PUNCTUATION}]")
 _WANTS_SPACE = regex.compile(r"""[^\s(\[“‘«¿¡/-] [^\s.,;:!?)\]”’»%/-]""", regex.VERBOSE)
 _NARROW = dict(zip("。，、：；！？（）「」", ".,,:;!?()“”", strict=True))
 _WIDE = {"Hans": "。，：；！？", "Hant": "。，：；！？", "Jpan": "。、：；！？"}

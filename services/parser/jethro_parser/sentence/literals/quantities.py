@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import regex
 
-from jethro.languages.numbers import month_names, number_words, scale_words
+from jethro.languages.numbers import mile_words, month_names, number_words, scale_words
 from jethro.languages.scripts import is_unspaced
 from jethro.languages.tags import primary_language
 from jethro.languages.words import word_edges
@@ -81,6 +81,7 @@ def read_scale(text: str, start: int, end: int, number: Decimal, language: str) 
     is_certain = not _YEAR.fullmatch(text, start, end)
     while power < _MOST_DIGITS and (gap := _SCALE_GAP.match(text, end)) and (word := words.match(text, gap.end())):
         is_certain &= word.is_exact and (not is_unspaced(language) or _ends_word(text, word.start, word.end))
+        is_certain &= text[word.start : word.end].lower() not in mile_words(language)
         end, power = word.end, power + int(word.value)  # Spanish has "mil millones"
     if power:
         return Scaled(_written(number.scaleb(power)), end, power, is_doubtful=not is_certain)
