@@ -2,11 +2,10 @@
 
 import re
 
-from jethro.languages.scripts import UNSPACED, has_unspaced
+from jethro.languages.scripts import HANGUL, UNSPACED, has_unspaced
 from jethro.moses_protocol.placeholder import PLACEHOLDER_STEM
 
 PLACEHOLDER = re.compile(rf"{PLACEHOLDER_STEM}[0-9]+")
-HANGUL = "\uac00-\ud7a3"
 
 _START = re.compile(rf"(?<![^\W{UNSPACED}])")
 _END = rf"(?![^\W{UNSPACED}{HANGUL}])"  # Korean joins its particles to a word

@@ -11,7 +11,7 @@ from itertools import count, groupby
 
 import regex
 
-from jethro.languages.scripts import has_unspaced
+from jethro.languages.scripts import HANGUL, has_unspaced
 from jethro.languages.tags import ENGLISH, subtags
 from jethro.moses_protocol.aligned_words import aligned_words
 from jethro.moses_protocol.placeholder import PLACEHOLDER_STEM
@@ -19,7 +19,7 @@ from jethro_engine.families.vocabulary import Vocabulary
 from jethro_engine.text.masked import Masked
 from jethro_engine.text.numbers import SCALE_CHARACTERS, has_fragile_number
 from jethro_engine.text.respelling import respell, with_plain_ordinal, with_plain_typography
-from jethro_engine.words import HANGUL, PLACEHOLDER
+from jethro_engine.words import PLACEHOLDER
 
 _LONGEST_WORD = 60  # anything longer is data, which the model would garble
 

@@ -45,13 +45,13 @@ class Edit(NamedTuple):
 
 
 # Passages come in order and without overlap. An edit comes before any passage that holds or follows it.
-Found = Iterator[Passage | Edit]
+Scan = Iterator[Passage | Edit]
 
 
 @dataclass(frozen=True)
 class Document:
     source: str
-    scan: Callable[[Pair], Found]  # starts afresh at each call; the pair is for marks of language and direction
+    scan: Callable[[Pair], Scan]  # starts afresh at each call; the pair is for marks of language and direction
     encoding: str = "utf-8"  # of the output
     encoding_warning: str = ""
     has_markup: bool = False  # then a scan can refuse it, and not all of the source is words
@@ -60,7 +60,7 @@ class Document:
 
 
 @dataclass(frozen=True, slots=True)
-class Sentence:
+class SentenceSpan:
     passage: Passage
     start: int  # in the passage's text
     end: int

@@ -7,7 +7,7 @@ import regex
 
 from jethro.languages.scripts import CJK
 from jethro_parser.document.marks import Kind, Mark
-from jethro_parser.document.model import Edit, Passage, Sentence
+from jethro_parser.document.model import Edit, Passage, SentenceSpan
 
 _ENDS_IN_CJK = regex.compile(rf"[{CJK}]\W{{0,5}}$", regex.REVERSE)
 
@@ -26,7 +26,7 @@ class Rebuilder:
         if edit.start >= self.position:
             self._edits[self._edits_within(edit.start, edit.end)] = [edit]
 
-    def add(self, sentence: Sentence, translation: str, marks: Sequence[Mark]) -> str:
+    def add(self, sentence: SentenceSpan, translation: str, marks: Sequence[Mark]) -> str:
         passage = sentence.passage
         if passage.render is None:
             end, gap = sentence.gap_end or sentence.end, _gap_after(sentence, translation)
@@ -71,7 +71,7 @@ class _Draft:
         self.marks: list[Mark] = []
         self._used_text = self._used_marks = 0
 
-    def add(self, sentence: Sentence, translation: str, marks: Sequence[Mark]) -> None:
+    def add(self, sentence: SentenceSpan, translation: str, marks: Sequence[Mark]) -> None:
         self._copy_to(sentence.start, sentence.mark_range.start)
         gap = _gap_after(sentence, translation)
         self._append(translation + gap, _open_after_gap(marks, len(translation), len(gap)) if gap else marks, 0)
@@ -91,7 +91,7 @@ class _Draft:
         self._length += len(text)
 
 
-def _gap_after(sentence: Sentence, translation: str) -> str:
+def _gap_after(sentence: SentenceSpan, translation: str) -> str:
     """What parts a translation from the next: no space after Chinese or Japanese, and one after anything else.
 
     It depends on no other sentence, so a job that is resumed writes the same.

@@ -13,7 +13,7 @@ from jethro.errors import invalid
 from jethro.pair import Pair
 from jethro.v1 import balancer_pb2, parser_pb2
 from jethro_parser.dialects.neural import NeuralDialect
-from jethro_parser.document.model import Document, Edit, Sentence
+from jethro_parser.document.model import Document, Edit, SentenceSpan
 from jethro_parser.document.rebuilder import Rebuilder
 from jethro_parser.jobs.sentence_report import list_sentence
 from jethro_parser.sentence.pivot import RouteExchange, RouteTranslator, Step
@@ -34,7 +34,7 @@ def step_of(sentence_id: int) -> int:
 
 @dataclass(slots=True)
 class _OpenSentence:
-    sentence: Sentence
+    sentence: SentenceSpan
     exchange: RouteExchange
     answers: dict[int, balancer_pb2.Answer] = field(default_factory=dict)
     asked: int = 0
@@ -129,7 +129,7 @@ class Job:
         output.text = "".join(pieces)
         return output
 
-    def _cut(self, splitter: Splitter, resume_from: int) -> Iterator[Sentence]:
+    def _cut(self, splitter: Splitter, resume_from: int) -> Iterator[SentenceSpan]:
         is_resumed = resume_from in (0, len(self._document.source))
         for found in self._document.scan(self._pair):
             if isinstance(found, Edit):
@@ -157,7 +157,7 @@ class Job:
             request.id = next(self._ids) + step
             self._unsent.append((owner, request))
 
-    def _untranslated(self, sentence: Sentence, reason: str) -> parser_pb2.Warning:
+    def _untranslated(self, sentence: SentenceSpan, reason: str) -> parser_pb2.Warning:
         # An inner passage comes before the one that holds it, so the count may go back.
         start, previous = sentence.passage.start, self._line_position
         breaks = self._document.line_break.finditer(self._document.source, min(start, previous), max(start, previous))

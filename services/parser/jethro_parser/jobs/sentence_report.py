@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from jethro.v1 import parser_pb2
 from jethro_parser.document.marks import Kind, Mark
-from jethro_parser.document.model import Sentence
+from jethro_parser.document.model import SentenceSpan
 from jethro_parser.document.offsets import Substitution, follow
 from jethro_parser.sentence.translator import Translation, Version
 
 
-def list_sentence(sentence: Sentence, translation: Translation, alternatives: int) -> parser_pb2.Sentence:
+def list_sentence(sentence: SentenceSpan, translation: Translation, alternatives: int) -> parser_pb2.Sentence:
     atoms = [mark for mark in sentence.marks if mark.kind is Kind.ATOM and mark.label]
     source = Substitution(sentence.text, ((atom.offset, atom.offset + 1, atom.label) for atom in atoms))
     target = _spell_out(translation.best, atoms)

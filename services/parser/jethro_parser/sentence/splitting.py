@@ -13,7 +13,7 @@ from jethro.languages.sentences import sentence_ends
 from jethro.languages.words import word_edges
 from jethro.pair import Pair
 from jethro_parser.document.marks import BREAK, OBJECT
-from jethro_parser.document.model import Passage, Sentence
+from jethro_parser.document.model import Passage, SentenceSpan
 from jethro_parser.document.offsets import Range
 from jethro_parser.document.patterns import repeated
 from jethro_parser.document.protected import BLANKED, SYMBOLS, Protector
@@ -44,7 +44,7 @@ class Splitter:
         self._protector = protector
         self._glossary = glossary
 
-    def split(self, outer: Passage) -> Iterator[Sentence]:
+    def split(self, outer: Passage) -> Iterator[SentenceSpan]:
         """Yield the sentences that hold a word. What lies between them needs no translation."""
         spans = ((passage, *span) for passage in outer.inside_out() for span in self._spans(passage.text))
         current, used_marks = next(spans, None), 0
@@ -61,7 +61,7 @@ class Splitter:
                 released_at: int | None = passage.start + (gap_end or end)
             else:
                 released_at = None if current else outer.end
-            yield Sentence(passage, start, end, slice(first, last), ends_passage, released_at, gap_end)
+            yield SentenceSpan(passage, start, end, slice(first, last), ends_passage, released_at, gap_end)
 
     def _spans(self, text: str) -> Iterator[Range]:
         if not _LETTER.search(text):

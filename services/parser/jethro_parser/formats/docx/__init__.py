@@ -9,7 +9,7 @@ from jethro.errors import invalid
 from jethro.formats import OLE_SIGNATURE
 from jethro.languages.scripts import new_direction
 from jethro.pair import Pair
-from jethro_parser.document.model import Document, Found
+from jethro_parser.document.model import Document, Scan
 from jethro_parser.formats.docx.computed import Computed
 from jethro_parser.formats.docx.direction import Turn
 from jethro_parser.formats.docx.package import NAMESPACES, Package, has_body
@@ -32,7 +32,7 @@ def read(source: Source) -> Document:
     first_free_id = 1 + max((int(match[1]) for match in _ID.finditer(xml)), default=0)
     computed = Computed(xml)
 
-    def scan(pair: Pair) -> Found:
+    def scan(pair: Pair) -> Scan:
         direction = new_direction(*pair)
         turn = Turn(direction == "rtl", package.styles_set_direction) if direction else None
         start, context = 0, Context(xml, computed, count(first_free_id), turn)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from jethro_parser.document.builder import PassageBuilder
 from jethro_parser.document.marks import BREAK, OBJECT, WORD, Kind
-from jethro_parser.document.model import Found, Passage
+from jethro_parser.document.model import Passage, Scan
 from jethro_parser.formats.docx.computed import FILLED_BY_WORD, PROSE_FIELD, Computed
 from jethro_parser.formats.docx.direction import Turn
 from jethro_parser.formats.docx.runs import NO_BREAK_HYPHEN, RunWriter, Style, Wrapping, read_style
@@ -52,7 +52,7 @@ class Context(NamedTuple):
     turn: Turn | None  # if the translation runs in the other direction
 
 
-def read_paragraph(paragraph: Element, context: Context) -> Found:
+def read_paragraph(paragraph: Element, context: Context) -> Scan:
     """The passages of a paragraph and of the text boxes in it, after the edits that turn them around."""
     pending = [paragraph]
     while context.turn and pending:

@@ -5,7 +5,7 @@ from itertools import chain
 import regex
 
 from jethro.pair import Pair
-from jethro_parser.document.model import Document, Found
+from jethro_parser.document.model import Document, Scan
 from jethro_parser.formats import templates
 from jethro_parser.formats.html import signs
 from jethro_parser.formats.html.charset import decode_page
@@ -24,7 +24,7 @@ def read(source: Source) -> Document:
     page = decode_page(source)
     shadow = templates.hide(page.text, _TEMPLATE_TAGS)
 
-    def scan(pair: Pair) -> Found:
+    def scan(pair: Pair) -> Scan:
         reader = HtmlReader(page.text, shadow, pair, source.limits.max_nesting, page.charset)
         return chain(page.edits, reader.read(templates.end_of_front_matter(page.text), len(shadow)))
 

@@ -10,7 +10,7 @@ import regex
 from jethro.pair import Pair
 from jethro_parser.document.builder import CHUNK, PassageBuilder
 from jethro_parser.document.marks import BREAK, OBJECT, WORD
-from jethro_parser.document.model import Edit, Found, Passage, Render
+from jethro_parser.document.model import Edit, Passage, Render, Scan
 from jethro_parser.formats.html.adjacent_text import separates_texts
 from jethro_parser.formats.html.elements import BLOCKS, OBJECTS, UNSEEN, VOID, OpenElements, prose_attributes
 from jethro_parser.formats.html.language import update_language
@@ -61,7 +61,7 @@ class HtmlReader:
         self._found: list[Passage | Edit] = []
         self._unread = range(0)  # what is left of the HTML that `read` was given
 
-    def read(self, start: int, end: int) -> Found:
+    def read(self, start: int, end: int) -> Scan:
         self._unread = range(start, end)
         for token in self._tokens(start, end):
             if token.start < self._unread.start:

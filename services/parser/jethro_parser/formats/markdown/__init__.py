@@ -3,7 +3,7 @@
 import regex
 
 from jethro.pair import Pair
-from jethro_parser.document.model import Document, Found
+from jethro_parser.document.model import Document, Scan
 from jethro_parser.formats import templates
 from jethro_parser.formats.html import signs as html_signs
 from jethro_parser.formats.markdown import signs
@@ -40,7 +40,7 @@ def read(source: Source) -> Document:
     if deepest := regex.search(rf"(?m)^(?:[ ]?>){{{max_nesting + 1}}}", shadow):
         check_nesting(deepest[0].count(">"), max_nesting)  # before the parser builds a node for each level
 
-    def scan(pair: Pair) -> Found:
+    def scan(pair: Pair) -> Scan:
         return MarkdownReader(decoded.text, shadow, pair, max_nesting).read_markdown()
 
     return Document(decoded.text, scan, decoded.output_encoding, decoded.warning, has_markup=True)

@@ -10,7 +10,7 @@ import regex
 from jethro.pair import Pair
 from jethro_parser.document.builder import CHUNK, PassageBuilder
 from jethro_parser.document.marks import BREAK, OBJECT, WORD, Kind
-from jethro_parser.document.model import Found, Passage, Render
+from jethro_parser.document.model import Passage, Render, Scan
 from jethro_parser.formats import templates
 from jethro_parser.formats.html.reader import HtmlReader
 from jethro_parser.formats.html.text import read_reference
@@ -39,7 +39,7 @@ class MarkdownReader(HtmlReader):
         self._outer_depth = 0  # of HTML elements, where the run began
         self._origin = templates.end_of_front_matter(source)
 
-    def read_markdown(self) -> Found:
+    def read_markdown(self) -> Scan:
         stream = events.parse(self._shadow[self._origin :], self._origin)
         for event in stream:
             if event.kind == "Start" and (event.name in ("CodeBlock", "HtmlBlock") or _is_autolink(event)):
