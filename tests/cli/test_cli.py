@@ -129,7 +129,7 @@ def test_an_untranslated_sentence_gives_status_3(moses):
         ("translate in.txt PAIR --server CLOSED", 1, "cannot reach Jethro at"),
         ("translate in.txt PAIR --engine es-en=http://CLOSED/RPC2", 1, "cannot connect: Connection refused"),
         ("translate in.txt PAIR --engine es-en=URL/wrong", 1, "Moses serves the path /RPC2"),
-        ("translate in.txt PAIR", 1, "es-en"),
+        ("translate in.txt PAIR --engine es-en=./absent", 1, "there is no such folder"),
         ("translate in.bin PAIR --engine es-en=URL -o old.txt", 1, "in.bin: the document is binary"),
         ("translate in.txt PAIR --engine es-en=URL -o in.bin/out.txt", 1, "cannot write in.bin/out.txt"),
         ("translate . PAIR -o .", 2, "in.txt is an input"),
@@ -165,6 +165,15 @@ def test_an_error_is_one_line_and_changes_no_file(moses, tmp_path, arguments, st
     assert message in line
     assert done.returncode == status
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == files
+
+
+def test_a_pair_with_no_model_says_where_it_looked(tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    done = run_jethro("translate", "--text=Hola.", *PAIR, f"--cache-dir={tmp_path}")
+    notice, error = done.stderr.decode().splitlines()
+    assert "the catalogue is off, so es-en uses Helsinki-NLP/opus-mt-es-en" in notice
+    assert "cannot use es-en's default model" in error
+    assert (done.returncode, done.stdout) == (1, b"")
 
 
 def test_a_terminal_gets_a_progress_bar(moses, tmp_path):

@@ -6,8 +6,9 @@ import ssl
 import subprocess
 import time
 import xmlrpc.client
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from pathlib import Path
 
 import grpc
 import pytest
@@ -108,10 +109,21 @@ async def test_the_asyncio_client(server):
         assert await client.languages() == [("es", "en")]
 
 
+def listening_port(pid):
+    """As another user of the machine would find it."""
+    sockets = set()
+    for descriptor in Path(f"/proc/{pid}/fd").iterdir():
+        with suppress(FileNotFoundError):  # closed meanwhile
+            sockets.add(str(descriptor.readlink()))
+    rows = [line.split() for table in Path(f"/proc/{pid}/net").glob("tcp*") for line in table.read_text().splitlines()]
+    (address,) = {row[1] for row in rows if row[3] == "0A" and f"socket:[{row[9]}]" in sockets}  # 0A is LISTEN
+    return int(address.rpartition(":")[2], 16)
+
+
 def test_nothing_but_health_is_open_and_the_balancer_is_no_way_around(server):
     assert_every_method_is_guarded(server.address, parser_pb2)
-    children = subprocess.check_output(["ps", "-o", "args=", "-ww", "--ppid", str(server.pid)], text=True)
-    assert_every_method_is_guarded(children.partition("--balancer=")[2].split()[0], balancer_pb2)
+    balancer = subprocess.check_output(["pgrep", "--parent", str(server.pid), "--full", "jethro_balancer"], text=True)
+    assert_every_method_is_guarded(f"127.0.0.1:{listening_port(int(balancer))}", balancer_pb2)
 
 
 def test_callers_do_not_share_the_cache(server):
