@@ -1,6 +1,7 @@
 """A dialect is the form of text that one kind of engine takes and gives."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Protocol
 
 import grpc
@@ -36,6 +37,7 @@ class Dialect(Protocol):
         """A term's translation in the engine's form, or None if this range of a prepared text cannot be given one."""
 
 
+@lru_cache(maxsize=256)  # making Moses's tokeniser costs more than a sentence does, and a dialect holds no job's state
 def choose_dialect(kind: common_pb2.EngineKind.ValueType, pair: Pair, cased: bool) -> Dialect:
     # Imported late: sacremoses takes half a second to load, which only Moses's users should pay.
     if kind == common_pb2.ENGINE_KIND_MOSES:

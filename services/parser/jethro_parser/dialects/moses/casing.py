@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import SequenceMatcher
+from itertools import filterfalse
 
 import regex
 
@@ -43,7 +44,7 @@ def restore_case(source: list[str], target: list[str], alignment: Iterable[tuple
         for place in copies:
             cased[place] = word
 
-    if any(map(_is_mixed, source + target)):
+    if any(map(_is_mixed, filterfalse(str.isascii, source + target))):
         cased = _restore_copies(source, cased)
     if pair.target == "en":
         cased = ["I" if token == "i" else token for token in cased]
@@ -66,7 +67,7 @@ def capitalise_start(source: list[str], target: list[str]) -> list[str]:
 
 def _is_in_capitals(source: list[str]) -> bool:
     shouted = [word for word in source if word.isupper() and not _is_mixed(word)]
-    if len("".join(shouted)) < 2 or any(map(_CASELESS.search, source)):
+    if len("".join(shouted)) < 2 or _CASELESS.search("".join(source)):
         return False
     return len(shouted) > 0.75 * sum(map(_has_case, source))
 
