@@ -21,7 +21,9 @@ def restore_case(source: list[str], target: list[str], alignment: Iterable[tuple
         return [token.upper() for token in target]
 
     # A name among caseless letters, as in "NASA에서", is not a whole token, and is only restored where it was copied.
-    capitalised = [(index, word) for index, word in enumerate(source) if word != word.lower() and not _is_mixed(word)]
+    tokens = source + target
+    mixed = set(filter(_is_mixed, tokens)) if _CASELESS.search("".join(filterfalse(str.isascii, tokens))) else set()
+    capitalised = [(index, word) for index, word in enumerate(source) if word != word.lower() and word not in mixed]
     links: dict[int, list[int]] = {index: [] for index, _ in capitalised}
     for source_index, target_index in alignment:
         if source_index in links and target_index < len(target) and _has_case(target[target_index]):
@@ -44,7 +46,7 @@ def restore_case(source: list[str], target: list[str], alignment: Iterable[tuple
         for place in copies:
             cased[place] = word
 
-    if any(map(_is_mixed, filterfalse(str.isascii, source + target))):
+    if mixed:
         cased = _restore_copies(source, cased)
     if pair.target == "en":
         cased = ["I" if token == "i" else token for token in cased]
@@ -66,7 +68,7 @@ def capitalise_start(source: list[str], target: list[str]) -> list[str]:
 
 
 def _is_in_capitals(source: list[str]) -> bool:
-    shouted = [word for word in source if word.isupper() and not _is_mixed(word)]
+    shouted = list(filter(str.isupper, source))
     if len("".join(shouted)) < 2 or _CASELESS.search("".join(source)):
         return False
     return len(shouted) > 0.75 * sum(map(_has_case, source))

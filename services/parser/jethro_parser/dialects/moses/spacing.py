@@ -52,6 +52,8 @@ def close_unspaced(tokens: list[str], gaps: list[str]) -> list[str]:
 def _symbol_places(tokens: list[str]) -> defaultdict[str, list[int]]:
     places = defaultdict(list)
     for index, token in enumerate(tokens):
+        if token.isalnum():  # as most are
+            continue
         if not is_word(token) or "'" in (token[0], token[-1]):  # the 's of a copied name is like a symbol
             places[token].append(index)
     return places
