@@ -8,12 +8,28 @@ from jethro.pair import Pair
 from jethro.v1 import common_pb2, parser_pb2
 
 _WARNING_KINDS = {number: name.removeprefix("WARNING_KIND_").lower() for name, number in parser_pb2.WarningKind.items()}
+_REASONS = {number: name.removeprefix("WARNING_REASON_").lower() for name, number in common_pb2.WarningReason.items()}
 
 
-class JobWarning(NamedTuple):
+class _WarningTuple(NamedTuple):
     kind: str  # such as "untranslated"
     message: str
     line: int  # from 1; 0 for the whole document
+
+
+class JobWarning(_WarningTuple):
+    """Something that did not stop the job. It unpacks to `kind, message, line`; the rest are attributes only."""
+
+    reason: str = "unspecified"  # such as "invented"
+    start: int = 0  # with `end`, the bounds of the slice of the source that it is about
+    end: int = 0
+
+    @classmethod
+    def from_message(cls, message: parser_pb2.Warning) -> Self:
+        warning = cls(_WARNING_KINDS.get(message.kind, "unspecified"), message.message, message.line)
+        warning.reason = _REASONS.get(message.reason, "unspecified")
+        warning.start, warning.end = message.start, message.end
+        return warning
 
     def __str__(self) -> str:
         return f"line {self.line}: {self.message}" if self.line else self.message
@@ -82,7 +98,7 @@ class Piece:
             response.job_id,
             response.content.decode(response.encoding) if response.encoding else response.text,
             response.text.encode() if is_text else response.content,
-            [JobWarning(_WARNING_KINDS.get(w.kind, "unspecified"), w.message, w.line) for w in response.warnings],
+            list(map(JobWarning.from_message, response.warnings)),
             list(map(Sentence.from_message, response.sentences)),
             progress.done_characters / progress.total_characters if progress.total_characters else 1.0,
             response.source,

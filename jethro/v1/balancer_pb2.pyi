@@ -310,6 +310,7 @@ class Answer(_message.Message):
     CANDIDATES_FIELD_NUMBER: _builtins.int
     PHRASES_FIELD_NUMBER: _builtins.int
     BY_CHARACTERS_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """The id of the sentence."""
     text: _builtins.str
@@ -320,6 +321,8 @@ class Answer(_message.Message):
     """Whether `alignment` counts as a word each character of a script without spaces, with its combining marks.
     It does only if the sentence asked, and the engine can.
     """
+    reason: _common_pb2.WarningReason.ValueType
+    """The cause of `error`, for programs."""
     @_builtins.property
     def alignment(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """The word alignment, where the engine gives one: a source word's index, then that of a word it became,
@@ -346,10 +349,11 @@ class Answer(_message.Message):
         candidates: _abc.Iterable[Global___Candidate] | None = ...,
         phrases: _abc.Iterable[_builtins.int] | None = ...,
         by_characters: _builtins.bool = ...,
+        reason: _common_pb2.WarningReason.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["error", b"error", "outcome", b"outcome", "text", b"text"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["alignment", b"alignment", "by_characters", b"by_characters", "candidates", b"candidates", "error", b"error", "id", b"id", "outcome", b"outcome", "phrases", b"phrases", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alignment", b"alignment", "by_characters", b"by_characters", "candidates", b"candidates", "error", b"error", "id", b"id", "outcome", b"outcome", "phrases", b"phrases", "reason", b"reason", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_outcome: _TypeAlias = _typing.Literal["text", "error"]  # noqa: Y015
     _WhichOneofArgType_outcome: _TypeAlias = _typing.Literal["outcome", b"outcome"]  # noqa: Y015

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16jethro/v1/common.proto\x12\tjethro.v1\x1a\x1egoogle/protobuf/duration.proto\"&\n\x04Pair\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x0e\n\x06target\x18\x02 \x01(\t\"X\n\x07\x46\x61ilure\x12\x0c\n\x04\x63ode\x18\x01 \x01(\x05\x12\x0f\n\x07message\x18\x02 \x01(\t\x12.\n\x0bretry_delay\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\"/\n\x05Level\x12\x13\n\x0bparallelism\x18\x01 \x01(\r\x12\x11\n\tunit_size\x18\x02 \x01(\r*X\n\nEngineKind\x12\x1b\n\x17\x45NGINE_KIND_UNSPECIFIED\x10\x00\x12\x15\n\x11\x45NGINE_KIND_MOSES\x10\x01\x12\x16\n\x12\x45NGINE_KIND_NEURAL\x10\x02*f\n\x08Priority\x12\x18\n\x14PRIORITY_UNSPECIFIED\x10\x00\x12\x18\n\x14PRIORITY_INTERACTIVE\x10\x01\x12\x13\n\x0fPRIORITY_NORMAL\x10\x02\x12\x11\n\rPRIORITY_BULK\x10\x03*W\n\x06\x45\x66\x66ort\x12\x16\n\x12\x45\x46\x46ORT_UNSPECIFIED\x10\x00\x12\x0f\n\x0b\x45\x46\x46ORT_FAST\x10\x01\x12\x13\n\x0f\x45\x46\x46ORT_BALANCED\x10\x02\x12\x0f\n\x0b\x45\x46\x46ORT_BEST\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16jethro/v1/common.proto\x12\tjethro.v1\x1a\x1egoogle/protobuf/duration.proto\"&\n\x04Pair\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x0e\n\x06target\x18\x02 \x01(\t\"X\n\x07\x46\x61ilure\x12\x0c\n\x04\x63ode\x18\x01 \x01(\x05\x12\x0f\n\x07message\x18\x02 \x01(\t\x12.\n\x0bretry_delay\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\"/\n\x05Level\x12\x13\n\x0bparallelism\x18\x01 \x01(\r\x12\x11\n\tunit_size\x18\x02 \x01(\r*X\n\nEngineKind\x12\x1b\n\x17\x45NGINE_KIND_UNSPECIFIED\x10\x00\x12\x15\n\x11\x45NGINE_KIND_MOSES\x10\x01\x12\x16\n\x12\x45NGINE_KIND_NEURAL\x10\x02*f\n\x08Priority\x12\x18\n\x14PRIORITY_UNSPECIFIED\x10\x00\x12\x18\n\x14PRIORITY_INTERACTIVE\x10\x01\x12\x13\n\x0fPRIORITY_NORMAL\x10\x02\x12\x11\n\rPRIORITY_BULK\x10\x03*W\n\x06\x45\x66\x66ort\x12\x16\n\x12\x45\x46\x46ORT_UNSPECIFIED\x10\x00\x12\x0f\n\x0b\x45\x46\x46ORT_FAST\x10\x01\x12\x13\n\x0f\x45\x46\x46ORT_BALANCED\x10\x02\x12\x0f\n\x0b\x45\x46\x46ORT_BEST\x10\x03*\x9c\x03\n\rWarningReason\x12\x1e\n\x1aWARNING_REASON_UNSPECIFIED\x10\x00\x12 \n\x1cWARNING_REASON_ENGINE_FAILED\x10\x01\x12\x1b\n\x17WARNING_REASON_INVENTED\x10\x02\x12\x19\n\x15WARNING_REASON_COPIED\x10\x03\x12\x1a\n\x16WARNING_REASON_DROPPED\x10\x04\x12!\n\x1dWARNING_REASON_AMOUNT_CHANGED\x10\x05\x12\x1f\n\x1bWARNING_REASON_SPAN_DAMAGED\x10\x06\x12!\n\x1dWARNING_REASON_OTHER_LANGUAGE\x10\x07\x12&\n\"WARNING_REASON_UNSUPPORTED_CONTENT\x10\x08\x12\x1e\n\x1aWARNING_REASON_NOT_UNICODE\x10\t\x12\"\n\x1eWARNING_REASON_LITTLE_EVIDENCE\x10\n\x12\"\n\x1eWARNING_REASON_TARGET_LANGUAGE\x10\x0b\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -38,6 +38,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_PRIORITY']._serialized_end=440
   _globals['_EFFORT']._serialized_start=442
   _globals['_EFFORT']._serialized_end=529
+  _globals['_WARNINGREASON']._serialized_start=532
+  _globals['_WARNINGREASON']._serialized_end=944
   _globals['_PAIR']._serialized_start=69
   _globals['_PAIR']._serialized_end=107
   _globals['_FAILURE']._serialized_start=109

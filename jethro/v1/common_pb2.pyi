@@ -98,6 +98,66 @@ EFFORT_BEST: Effort.ValueType  # 3
 """The widest search."""
 Global___Effort: _TypeAlias = Effort  # noqa: Y015
 
+class _WarningReason:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _WarningReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_WarningReason.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    WARNING_REASON_UNSPECIFIED: _WarningReason.ValueType  # 0
+    """A reason that this client does not know, or a server that gives none."""
+    WARNING_REASON_ENGINE_FAILED: _WarningReason.ValueType  # 1
+    """The engines failed on the sentence, refused it or gave nothing."""
+    WARNING_REASON_INVENTED: _WarningReason.ValueType  # 2
+    """The translation seems to say what the source does not."""
+    WARNING_REASON_COPIED: _WarningReason.ValueType  # 3
+    """The engine gave the source back."""
+    WARNING_REASON_DROPPED: _WarningReason.ValueType  # 4
+    """The translation leaves out a part of the source."""
+    WARNING_REASON_AMOUNT_CHANGED: _WarningReason.ValueType  # 5
+    """A number, or its sign, currency, unit or scale, was changed, lost or added."""
+    WARNING_REASON_SPAN_DAMAGED: _WarningReason.ValueType  # 6
+    """A variable, a tag, a term or a name that must stay was changed or lost."""
+    WARNING_REASON_OTHER_LANGUAGE: _WarningReason.ValueType  # 7
+    """The text is in neither the source nor the target language."""
+    WARNING_REASON_UNSUPPORTED_CONTENT: _WarningReason.ValueType  # 8
+    """The text is in a part of the file that Jethro does not translate, such as a chart."""
+    WARNING_REASON_NOT_UNICODE: _WarningReason.ValueType  # 9
+    """The document is not Unicode, and names no encoding."""
+    WARNING_REASON_LITTLE_EVIDENCE: _WarningReason.ValueType  # 10
+    """The document has too few words to tell its language for sure."""
+    WARNING_REASON_TARGET_LANGUAGE: _WarningReason.ValueType  # 11
+    """The document is in the target language."""
+
+class WarningReason(_WarningReason, metaclass=_WarningReasonEnumTypeWrapper):
+    """The cause of a warning."""
+
+WARNING_REASON_UNSPECIFIED: WarningReason.ValueType  # 0
+"""A reason that this client does not know, or a server that gives none."""
+WARNING_REASON_ENGINE_FAILED: WarningReason.ValueType  # 1
+"""The engines failed on the sentence, refused it or gave nothing."""
+WARNING_REASON_INVENTED: WarningReason.ValueType  # 2
+"""The translation seems to say what the source does not."""
+WARNING_REASON_COPIED: WarningReason.ValueType  # 3
+"""The engine gave the source back."""
+WARNING_REASON_DROPPED: WarningReason.ValueType  # 4
+"""The translation leaves out a part of the source."""
+WARNING_REASON_AMOUNT_CHANGED: WarningReason.ValueType  # 5
+"""A number, or its sign, currency, unit or scale, was changed, lost or added."""
+WARNING_REASON_SPAN_DAMAGED: WarningReason.ValueType  # 6
+"""A variable, a tag, a term or a name that must stay was changed or lost."""
+WARNING_REASON_OTHER_LANGUAGE: WarningReason.ValueType  # 7
+"""The text is in neither the source nor the target language."""
+WARNING_REASON_UNSUPPORTED_CONTENT: WarningReason.ValueType  # 8
+"""The text is in a part of the file that Jethro does not translate, such as a chart."""
+WARNING_REASON_NOT_UNICODE: WarningReason.ValueType  # 9
+"""The document is not Unicode, and names no encoding."""
+WARNING_REASON_LITTLE_EVIDENCE: WarningReason.ValueType  # 10
+"""The document has too few words to tell its language for sure."""
+WARNING_REASON_TARGET_LANGUAGE: WarningReason.ValueType  # 11
+"""The document is in the target language."""
+Global___WarningReason: _TypeAlias = WarningReason  # noqa: Y015
+
 @_typing.final
 class Pair(_message.Message):
     """A direction of translation."""

@@ -86,13 +86,15 @@ class _WarningKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_WarningKi
     WARNING_KIND_UNSPECIFIED: _WarningKind.ValueType  # 0
     """A kind that this client does not know."""
     WARNING_KIND_UNTRANSLATED: _WarningKind.ValueType  # 1
-    """No engine could translate a sentence, so its source text was kept."""
+    """No engine could translate a sentence soundly, so its source text was kept."""
     WARNING_KIND_ENCODING_GUESSED: _WarningKind.ValueType  # 2
     """The document is not Unicode, and its encoding was guessed."""
     WARNING_KIND_LANGUAGE_GUESSED: _WarningKind.ValueType  # 3
     """The source language was detected, but from too little evidence to be sure."""
     WARNING_KIND_SAME_LANGUAGE: _WarningKind.ValueType  # 4
     """The document is in the target language already, so it comes back as it was."""
+    WARNING_KIND_SKIPPED: _WarningKind.ValueType  # 5
+    """The format's reader left some text out of the job, such as a chart's, so it stays as it was."""
 
 class WarningKind(_WarningKind, metaclass=_WarningKindEnumTypeWrapper):
     """What a warning is about."""
@@ -100,13 +102,15 @@ class WarningKind(_WarningKind, metaclass=_WarningKindEnumTypeWrapper):
 WARNING_KIND_UNSPECIFIED: WarningKind.ValueType  # 0
 """A kind that this client does not know."""
 WARNING_KIND_UNTRANSLATED: WarningKind.ValueType  # 1
-"""No engine could translate a sentence, so its source text was kept."""
+"""No engine could translate a sentence soundly, so its source text was kept."""
 WARNING_KIND_ENCODING_GUESSED: WarningKind.ValueType  # 2
 """The document is not Unicode, and its encoding was guessed."""
 WARNING_KIND_LANGUAGE_GUESSED: WarningKind.ValueType  # 3
 """The source language was detected, but from too little evidence to be sure."""
 WARNING_KIND_SAME_LANGUAGE: WarningKind.ValueType  # 4
 """The document is in the target language already, so it comes back as it was."""
+WARNING_KIND_SKIPPED: WarningKind.ValueType  # 5
+"""The format's reader left some text out of the job, such as a chart's, so it stays as it was."""
 Global___WarningKind: _TypeAlias = WarningKind  # noqa: Y015
 
 @_typing.final
@@ -333,6 +337,9 @@ class Warning(_message.Message):
     KIND_FIELD_NUMBER: _builtins.int
     MESSAGE_FIELD_NUMBER: _builtins.int
     LINE_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    START_FIELD_NUMBER: _builtins.int
+    END_FIELD_NUMBER: _builtins.int
     kind: Global___WarningKind.ValueType
     """What happened, for programs."""
     message: _builtins.str
@@ -341,16 +348,27 @@ class Warning(_message.Message):
     """The source line, from 1, where the sentence or its paragraph starts; in DOCX, the paragraph's number.
     0 for the whole document.
     """
+    reason: _common_pb2.WarningReason.ValueType
+    """Why it happened, for programs."""
+    start: _builtins.int
+    """Where the sentence starts in the source, in code points. In markup it is where its paragraph starts.
+    Both this and `end` are 0 for the whole document, and in DOCX.
+    """
+    end: _builtins.int
+    """Where it ends, exclusive."""
     def __init__(
         self,
         *,
         kind: Global___WarningKind.ValueType = ...,
         message: _builtins.str = ...,
         line: _builtins.int = ...,
+        reason: _common_pb2.WarningReason.ValueType = ...,
+        start: _builtins.int = ...,
+        end: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["kind", b"kind", "line", b"line", "message", b"message"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "kind", b"kind", "line", b"line", "message", b"message", "reason", b"reason", "start", b"start"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

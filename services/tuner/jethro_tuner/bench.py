@@ -17,6 +17,7 @@ from jethro.settings.engines import EngineSpec
 from jethro.settings.parser import DialectSettings, ParserSettings
 from jethro.transport.channel import CHANNEL_OPTIONS
 from jethro.v1 import balancer_pb2, common_pb2, parser_pb2, parser_pb2_grpc
+from jethro.v1.common_pb2 import WARNING_REASON_ENGINE_FAILED
 from jethro_tuner.budget import Budget, OutOfTimeError
 from jethro_tuner.testbed import Testbed
 
@@ -43,7 +44,7 @@ class Bench:
         try:
             for response in self._stub.Translate(request, timeout=self._budget.seconds_left()):
                 self._budget.seconds_left()  # raises once the call is cancelled
-                untranslated += len(response.warnings)
+                untranslated += sum(each.reason == WARNING_REASON_ENGINE_FAILED for each in response.warnings)
         except grpc.RpcError as error:
             if error.code() is grpc.StatusCode.DEADLINE_EXCEEDED:
                 raise OutOfTimeError from None

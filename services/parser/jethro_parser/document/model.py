@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from jethro.pair import Pair
 from jethro_parser.document.marks import Mark
+from jethro_parser.document.problems import Notice
 
 LINE_BREAK = re.compile("\r\n|[\n\r\v\f\x85\u2028\u2029]")
 
@@ -31,6 +32,8 @@ class Passage:
     marks: Sequence[Mark] = ()
     # The passages inside its marks, such as an image's description.
     inner: Sequence["Passage"] = ()
+    # Its language, if the markup gives it another than the document's.
+    language: str = ""
 
     def inside_out(self) -> Iterator["Passage"]:
         for passage in self.inner:
@@ -45,7 +48,8 @@ class Edit(NamedTuple):
 
 
 # Passages come in order and without overlap. An edit comes before any passage that holds or follows it.
-Scan = Iterator[Passage | Edit]
+# A notice may come at any time, and is sent with the sentence that follows it.
+Scan = Iterator[Passage | Edit | Notice]
 
 
 @dataclass(frozen=True)

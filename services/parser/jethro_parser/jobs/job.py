@@ -14,8 +14,10 @@ from jethro.pair import Pair
 from jethro.v1 import balancer_pb2, parser_pb2
 from jethro_parser.dialects.neural import NeuralDialect
 from jethro_parser.document.model import Document, Edit, SentenceSpan
+from jethro_parser.document.problems import Notice
 from jethro_parser.document.rebuilder import Rebuilder
 from jethro_parser.jobs.sentence_report import list_sentence
+from jethro_parser.jobs.warnings import Warner
 from jethro_parser.sentence.pivot import RouteExchange, RouteTranslator, Step
 from jethro_parser.sentence.splitting import Splitter
 from jethro_parser.sentence.terms import Glossary
@@ -36,6 +38,7 @@ def step_of(sentence_id: int) -> int:
 class _OpenSentence:
     sentence: SentenceSpan
     exchange: RouteExchange
+    notices: list[Notice]  # those that the scan gave before it
     answers: dict[int, balancer_pb2.Answer] = field(default_factory=dict)
     asked: int = 0
     translation: Translation | None = None
@@ -71,7 +74,8 @@ class Job:
         self._sent: dict[int, _OpenSentence] = {}
         self._ids = count(step=_MAX_STEPS)
         self._held = Output()  # warnings and sentences wait for their passage, or a resumed job would repeat them
-        self._line, self._line_position = 1, 0
+        self._warner = Warner(document)
+        self._notices: list[Notice] = []  # since the last sentence that was cut
 
     @property
     def is_done(self) -> bool:
@@ -91,11 +95,13 @@ class Job:
     def take(self, window: int) -> list[balancer_pb2.SourceSentence]:
         """The next batch for the balancer. It is empty when the window is full or the document is used up."""
         wanted = max(0, min(window - len(self._open), BATCH_SENTENCES))
-        sentences = list(islice(self._uncut, wanted))
-        self._all_cut |= len(sentences) < wanted
-        for sentence in sentences:
-            self._open.append(_OpenSentence(sentence, self._translator.translate(sentence.text, sentence.marks)))
+        full = len(self._open) + wanted
+        for sentence in islice(self._uncut, wanted):
+            exchange = self._translator.translate(sentence.text, sentence.marks)
+            self._open.append(_OpenSentence(sentence, exchange, self._notices))
+            self._notices = []
             self._advance(self._open[-1])
+        self._all_cut |= len(self._open) < full
 
         batch = []
         while self._unsent and len(self._sent) < window:
@@ -114,9 +120,11 @@ class Job:
         """Remove the finished sentences at the front, and return the output that they complete."""
         output, pieces = Output(), []
         while self._open and (translation := self._open[0].translation):
-            sentence = self._open.popleft().sentence
-            if translation.error:
-                self._held.warnings.append(self._untranslated(sentence, translation.error))
+            owner = self._open.popleft()
+            sentence = owner.sentence
+            self._held.warnings += map(self._warner.about_notice, owner.notices)
+            if translation.problem:
+                self._held.warnings.append(self._warner.about_sentence(sentence, translation.problem))
             if self._lists_sentences:
                 self._held.sentences.append(list_sentence(sentence, translation, self._alternatives))
             pieces.append(self._rebuilder.add(sentence, translation.best.text, translation.marks))
@@ -125,6 +133,7 @@ class Job:
                 output.sentences += self._held.sentences
                 self._held = Output()
         if self.is_done:
+            output.warnings += map(self._warner.about_notice, self._notices)
             pieces.append(self._rebuilder.finish())
         output.text = "".join(pieces)
         return output
@@ -134,6 +143,9 @@ class Job:
         for found in self._document.scan(self._pair):
             if isinstance(found, Edit):
                 self._rebuilder.edit(found)
+            elif isinstance(found, Notice):
+                if is_resumed:
+                    self._notices.append(found)
             elif found.end >= resume_from:
                 for sentence in splitter.split(found):
                     if (sentence.released_at or found.end) <= resume_from:
@@ -156,12 +168,3 @@ class Job:
         for request in requests:
             request.id = next(self._ids) + step
             self._unsent.append((owner, request))
-
-    def _untranslated(self, sentence: SentenceSpan, reason: str) -> parser_pb2.Warning:
-        # An inner passage comes before the one that holds it, so the count may go back.
-        start, previous = sentence.passage.start, self._line_position
-        breaks = self._document.line_break.finditer(self._document.source, min(start, previous), max(start, previous))
-        self._line += sum(1 for _ in breaks) * (1 if start > previous else -1)
-        self._line_position = start
-        message = f"a sentence was left untranslated: {reason}"
-        return parser_pb2.Warning(kind=parser_pb2.WARNING_KIND_UNTRANSLATED, message=message, line=self._line)

@@ -22,8 +22,8 @@ class Responder:
         self._warnings = [] if request.resume_from else list(plan.warnings)
         self._sentences: list[parser_pb2.Sentence] = []
         if document.encoding_warning and not request.resume_from:
-            kind = parser_pb2.WARNING_KIND_ENCODING_GUESSED
-            self._warnings.append(parser_pb2.Warning(kind=kind, message=document.encoding_warning))
+            kind, reason = parser_pb2.WARNING_KIND_ENCODING_GUESSED, common_pb2.WARNING_REASON_NOT_UNICODE
+            self._warnings.append(parser_pb2.Warning(kind=kind, reason=reason, message=document.encoding_warning))
 
     def respond(self, output: Output, done_characters: int, is_done: bool) -> list[parser_pb2.TranslateResponse]:
         if not (output.text or is_done):

@@ -18,7 +18,7 @@ from jethro.errors import JethroError
 from jethro.languages.routes import find_route
 from jethro.languages.tags import is_same_language
 from jethro.pair import Pair
-from jethro.v1 import parser_pb2
+from jethro.v1 import common_pb2, parser_pb2
 from jethro_parser.jobs.balancer_link import BalancerLink, served_pairs
 from jethro_parser.jobs.language_detection import UNDETERMINED, Guess, choose_source
 
@@ -90,7 +90,8 @@ def plan_route(pair: Pair, served: Collection[Pair]) -> Plan:
         return Plan(route[0].source, route)
     if is_same_language(*pair):
         message = f"the document is in the target language ({pair.target}) already, so it comes back as it was"
-        return Plan(pair.source, (), [parser_pb2.Warning(kind=parser_pb2.WARNING_KIND_SAME_LANGUAGE, message=message)])
+        kind, reason = parser_pb2.WARNING_KIND_SAME_LANGUAGE, common_pb2.WARNING_REASON_TARGET_LANGUAGE
+        return Plan(pair.source, (), [parser_pb2.Warning(kind=kind, reason=reason, message=message)])
     listed = ", ".join(map(str, sorted(served))) or "none"
     advice = f"the pairs served are {listed}" if len(served) <= _MAX_PAIRS_LISTED else "see `jethro languages`"
     raise JethroError(grpc.StatusCode.NOT_FOUND, f"no engine translates {pair}; {advice}")
@@ -101,7 +102,8 @@ def plan_detected_route(guesses: Sequence[Guess], target: str, served: frozenset
     if language == UNDETERMINED:
         return Plan(language, ())
     plan = plan_route(Pair(language, target), served)
-    guessed = [parser_pb2.Warning(kind=parser_pb2.WARNING_KIND_LANGUAGE_GUESSED, message=doubt)] if doubt else []
+    kind, reason = parser_pb2.WARNING_KIND_LANGUAGE_GUESSED, common_pb2.WARNING_REASON_LITTLE_EVIDENCE
+    guessed = [parser_pb2.Warning(kind=kind, reason=reason, message=doubt)] if doubt else []
     return plan._replace(warnings=[*guessed, *plan.warnings])
 
 

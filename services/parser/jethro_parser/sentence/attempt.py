@@ -8,9 +8,11 @@ import regex
 from jethro.moses_protocol.aligned_words import aligned_words
 from jethro.pair import Pair
 from jethro.v1 import balancer_pb2
+from jethro.v1.common_pb2 import WARNING_REASON_ENGINE_FAILED
 from jethro_parser.dialects import Dialect
 from jethro_parser.document.marks import OBJECT, WORD
 from jethro_parser.document.offsets import Link, Range, Substitution, follow, reverse
+from jethro_parser.document.problems import Problem
 from jethro_parser.sentence.numbers import find_damaged
 from jethro_parser.sentence.placeholders import Masked, Span
 from jethro_parser.sentence.spacing import keep_no_break_spaces
@@ -95,8 +97,12 @@ class Attempt:
                 yield version, candidate.score
 
 
-def error_in(answer: balancer_pb2.Answer) -> str:
-    return "" if _LAYOUT.sub("", answer.text).strip() else answer.error or "the engine gave an empty translation"
+def problem_in(answer: balancer_pb2.Answer) -> Problem | None:
+    if _LAYOUT.sub("", answer.text).strip():
+        return None
+    return Problem(
+        answer.reason or WARNING_REASON_ENGINE_FAILED, answer.error or "the engine gave an empty translation"
+    )
 
 
 def blank(text: str, ranges: Sequence[Span | Range]) -> str:

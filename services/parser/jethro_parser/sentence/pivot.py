@@ -43,7 +43,7 @@ class RouteTranslator:
 
     def translate(self, text: str, marks: Sequence[Mark]) -> RouteExchange:
         if not self._steps:
-            return untranslated(text, marks, error="")
+            return untranslated(text, marks)
         if len(self._steps) == 1:
             return (yield from _at_step(0, self._translators[0].translate(text, marks)))
         return (yield from self._pivot(text, marks))
@@ -66,13 +66,13 @@ class RouteTranslator:
         """`spans` cross the English as they are, and get their translations in the second step."""
         kept = [Span(span.start, span.end, text[span.start : span.end]) for span in spans]
         first = yield from _at_step(0, self._translators[0].translate(text, marks, kept))
-        if first.error:
+        if first.problem:
             return first
         english, places = first.best, dict(first.best.spans)
         moved = sorted(Span(*places[span.start, span.end], span.translation, span.is_term) for span in spans)
         second = yield from _at_step(1, self._translators[1].translate(english.text, first.marks, moved))
-        if second.error:  # the caller may not read English, so it gets its own words back
-            return untranslated(text, marks, second.error)
+        if second.problem:  # the caller may not read English, so it gets its own words back
+            return untranslated(text, marks, second.problem)
         alternatives = [(_compose(english, version), score) for version, score in second.alternatives]
         return Translation(_compose(english, second.best), second.marks, alternatives)
 

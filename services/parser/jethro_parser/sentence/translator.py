@@ -16,8 +16,9 @@ from jethro.v1 import balancer_pb2
 from jethro_parser.dialects import Dialect
 from jethro_parser.document.marks import Kind, Mark
 from jethro_parser.document.offsets import Link
+from jethro_parser.document.problems import Problem
 from jethro_parser.document.protected import has_word
-from jethro_parser.sentence.attempt import Attempt, Version, blank, error_in
+from jethro_parser.sentence.attempt import Attempt, Version, blank, problem_in
 from jethro_parser.sentence.numbers import hide_literals
 from jethro_parser.sentence.pieces import find_pieces, join_pieces
 from jethro_parser.sentence.placeholders import Span
@@ -34,7 +35,7 @@ class Translation:
     best: Version
     marks: Sequence[Mark]
     alternatives: list[tuple[Version, float]] = field(default_factory=list)
-    error: str = ""  # why `best` is only the source
+    problem: Problem | None = None  # why `best` is only the source
 
 
 _Result = TypeVar("_Result")
@@ -58,11 +59,11 @@ class Translator:
                 break
             attempt = Attempt(text, spans, self._dialect, self._pair, align, is_first)
             (answer,) = yield [attempt.request]
-            version = None if error_in(answer) else attempt.read(answer)
+            version = None if problem_in(answer) else attempt.read(answer)
             if version is None and attempt.has_safer_form:
                 continue
-            if error := error_in(answer):
-                return untranslated(text, marks, error)
+            if problem := problem_in(answer):
+                return untranslated(text, marks, problem)
             if version is None:
                 break
             if damaged := attempt.damaged(version):
@@ -113,8 +114,8 @@ class Translator:
             Attempt(text[start:end], [], self._dialect, self._pair, self._always_align) for start, end in pieces
         ]
         answers = (yield [attempt.request for attempt in attempts]) if attempts else []
-        if error := next(filter(None, map(error_in, answers)), ""):
-            return untranslated(text, marks, error)
+        if problem := next(filter(None, map(problem_in, answers)), None):
+            return untranslated(text, marks, problem)
         read = zip(pieces, map(Attempt.read, attempts, answers), strict=True)
         versions = {piece: version for piece, version in read if version}
         return Translation(*join_pieces(text, marks, spans, versions, self._pair.target))
@@ -127,9 +128,9 @@ def _needs_alignment(text: str, marks: Sequence[Mark]) -> bool:
     )
 
 
-def untranslated(text: str, marks: Sequence[Mark], error: str) -> Translation:
+def untranslated(text: str, marks: Sequence[Mark], problem: Problem | None = None) -> Translation:
     whole = 0, len(text)
-    return Translation(Version(text, [], [Link(whole, whole)]), marks, error=error)
+    return Translation(Version(text, [], [Link(whole, whole)]), marks, problem=problem)
 
 
 def _add_spans(spans: list[Span], more: Iterable[Span]) -> list[Span]:

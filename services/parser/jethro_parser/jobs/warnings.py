@@ -1,0 +1,41 @@
+"""Makes the warnings about a document's text, each with its place."""
+
+from jethro.v1 import parser_pb2
+from jethro_parser.document.model import Document, SentenceSpan
+from jethro_parser.document.problems import Notice, Problem
+
+
+class Warner:
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._line, self._line_position = 1, 0
+
+    def about_sentence(self, sentence: SentenceSpan, problem: Problem) -> parser_pb2.Warning:
+        warning = parser_pb2.Warning(
+            kind=parser_pb2.WARNING_KIND_UNTRANSLATED,
+            reason=problem.reason,
+            message=f"a sentence was left untranslated: {problem.message}",
+        )
+        passage = sentence.passage
+        if passage.render is None:
+            return self._placed(warning, passage.start + sentence.start, passage.start + sentence.end)
+        return self._placed(warning, passage.start, passage.end)
+
+    def about_notice(self, notice: Notice) -> parser_pb2.Warning:
+        reason, message = notice.problem
+        warning = parser_pb2.Warning(kind=parser_pb2.WARNING_KIND_SKIPPED, reason=reason, message=message)
+        return self._placed(warning, notice.start, notice.end) if notice.end else warning
+
+    def _placed(self, warning: parser_pb2.Warning, start: int, end: int) -> parser_pb2.Warning:
+        warning.line = self._line_at(start)
+        if self._document.pack is None:  # the caller never sees a packed document's source
+            warning.start, warning.end = start, end
+        return warning
+
+    def _line_at(self, position: int) -> int:
+        """Count on from the last warning. An inner passage comes before the one that holds it, so that may be back."""
+        first, last = sorted((position, self._line_position))
+        breaks = sum(1 for _ in self._document.line_break.finditer(self._document.source, first, last))
+        self._line += breaks if position > self._line_position else -breaks
+        self._line_position = position
+        return self._line
