@@ -7,6 +7,7 @@ from itertools import count
 
 from jethro.pair import Pair
 from jethro.v1 import balancer_pb2
+from jethro.v1.common_pb2 import WARNING_REASON_INVENTED
 from jethro_balancer.engines.fleet import window_for
 from jethro_balancer.scheduling.cache import Cache
 from jethro_balancer.scheduling.job import Job, Outcome
@@ -44,7 +45,7 @@ class SimulatedClock:
 
 
 class SimulatedEngine:
-    """Answers in capitals. A text with "poison" kills it, and one with "odd" is refused."""
+    """Answers in capitals. A text with "poison" kills it, one with "odd" is refused, and one with "hard" given back."""
 
     def __init__(self, scheduler, clock, name, slots, seconds_per_word, restart_seconds):
         self.state = Engine(name, self, slots)
@@ -92,10 +93,12 @@ class SimulatedEngine:
             self.kill()
         else:
             del self._timers[call]
-            refused = Outcome(error="refused")
-            self._scheduler.answered(
-                call, [refused if self.refuses_all or "odd" in text else Outcome(text.upper()) for text in texts]
-            )
+            self._scheduler.answered(call, list(map(self._outcome, texts)))
+
+    def _outcome(self, text):
+        if self.refuses_all or "odd" in text:
+            return Outcome(error="refused")
+        return Outcome(error="invented", reason=WARNING_REASON_INVENTED) if "hard" in text else Outcome(text.upper())
 
 
 class SimulatedJob:

@@ -140,7 +140,7 @@ class _JobStream:
         response = balancer_pb2.TranslateSentencesResponse()
         for sentence_id, outcome in self.job.answers:
             if outcome.error:
-                response.answers.add(id=sentence_id, error=outcome.error)
+                response.answers.add(id=sentence_id, error=outcome.error, reason=outcome.reason)
             else:
                 answer = response.answers.add(
                     id=sentence_id,

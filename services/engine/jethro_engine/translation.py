@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from jethro.moses_protocol.flaw import Flaw
+
 Links = frozenset[tuple[int, int]]  # a source word and a target word
 
 
@@ -21,3 +23,4 @@ class Translation(NamedTuple):
     links: Links = frozenset()  # empty unless asked for
     score: float = 0  # the log-probability of the model's tokens
     length: int = 0  # how many those were
+    flaw: Flaw | None = None  # why `text` holds a sentence of the source in place of its translation

@@ -176,6 +176,15 @@ def test_a_refused_sentence_is_offered_to_other_engines_then_given_up():
     assert calls(simulation)["odd"] == 3
 
 
+def test_a_sentence_that_an_engine_gives_back_is_not_offered_again():
+    simulation, hard = fleet(), sentences(40, name="hard")
+    job = simulation.add_job([*hard, *sentences(10)])
+    simulation.run()
+    assert_whole(job, but=hard)
+    assert set(calls(simulation).values()) == {1}
+    assert [engine.state.refusals_in_a_row for engine in simulation.engines] == [0, 0]
+
+
 def test_an_engine_that_refuses_everything_costs_no_sentence():
     simulation = fleet()
     broken = simulation.engines[0]

@@ -56,7 +56,7 @@ class Flights:
 
     def settle(self, flight: Flight, outcome: Outcome, model: ModelId | None = None) -> None:
         """Answer the flight's sentences with what `model` gave. Only the first outcome counts."""
-        if not outcome.error:
+        if not outcome.is_failure:
             if model in flight.key.models:  # otherwise the model changed while the flight waited for another call
                 self._cache.put(flight.key, outcome)
             self._blame.pop(hash(flight.key.text), None)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from jethro.errors import JethroError
 from jethro.languages.scripts import count_words
 from jethro.transport.tracing import Headers
-from jethro.v1 import balancer_pb2
+from jethro.v1 import balancer_pb2, common_pb2
 from jethro_balancer.scheduling.ranking import Ranking
 
 MAX_CHARACTERS = 20_000  # in a sentence
@@ -46,6 +46,12 @@ class Outcome(NamedTuple):
     candidates: tuple[Candidate, ...] = ()
     phrases: tuple[int, ...] = ()
     by_characters: bool = False
+    reason: common_pb2.WarningReason.ValueType = common_pb2.WARNING_REASON_UNSPECIFIED  # the engine's own, for `error`
+
+    @property
+    def is_failure(self) -> bool:
+        """Whether another call might do better. An engine that rejects its own translation works, and would again."""
+        return bool(self.error) and not self.reason
 
 
 @dataclass(eq=False, slots=True)

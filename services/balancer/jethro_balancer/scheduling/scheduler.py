@@ -160,11 +160,11 @@ class Scheduler:
         engine, now = call.engine, self._clock.time()
         engine.last_answer = now
         self._call_seconds.observe(now - call.started)
-        if not any(outcome.error for outcome in outcomes):
+        if not any(outcome.is_failure for outcome in outcomes):
             engine.measure(call, now - call.started)
         self._end(call)
         for flight, outcome in zip(call.flights, outcomes, strict=True):
-            if outcome.error:
+            if outcome.is_failure:
                 # One sentence can spoil a whole unit's reply, so only a refusal of a sentence alone counts.
                 if len(outcomes) == 1:
                     engine.refusals_in_a_row += 1

@@ -16,13 +16,13 @@ log = structlog.get_logger()
 
 
 async def translate_lines(engine: Engine, lines: Iterable[bytes], write: Callable[[bytes], None]) -> int:
-    """Return how many lines could not be translated. Those are written as they came."""
+    """Return how many lines hold text that could not be translated. That text is written as it came."""
     loop = asyncio.get_running_loop()
     room = threading.Semaphore(_SLOTS_AHEAD * engine.description.slots)
-    pending: asyncio.Queue[tuple[bytes, asyncio.Task[bytes]] | OSError | None] = asyncio.Queue()
+    pending: asyncio.Queue[asyncio.Task[tuple[bytes, str]] | OSError | None] = asyncio.Queue()
 
     def start(line: bytes) -> None:
-        pending.put_nowait((line, loop.create_task(_translate_line(engine, line))))
+        pending.put_nowait(loop.create_task(_translate_line(engine, line)))
 
     def read() -> None:
         with contextlib.suppress(RuntimeError):  # the loop has closed, after Ctrl-C or a broken pipe
@@ -39,21 +39,26 @@ async def translate_lines(engine: Engine, lines: Iterable[bytes], write: Callabl
     while item := await pending.get():
         if isinstance(item, OSError):
             raise item
-        line, translation = item
+        line, problem = await item
         number += 1
-        try:
-            line = await translation
-        except UntranslatableError as error:
-            log.warning("line kept untranslated", line=number, reason=str(error))
+        if problem:
+            log.warning("line kept untranslated", line=number, reason=problem)
             failures += 1
         write(line if line.endswith(b"\n") else line + b"\n")
         room.release()
     return failures
 
 
-async def _translate_line(engine: Engine, line: bytes) -> bytes:
-    """Translate one line. White space at its ends, and bytes that are not UTF-8, come back as they were."""
+async def _translate_line(engine: Engine, line: bytes) -> tuple[bytes, str]:
+    """Translate one line, and say why if some of it stays untranslated.
+
+    White space at its ends, and bytes that are not UTF-8, come back as they were.
+    """
     text = line.decode(errors="surrogateescape")
-    if content := text.strip():
-        text = text.replace(content, (await engine.translate(content))[0].text, 1)
-    return text.encode(errors="surrogateescape")
+    if not (content := text.strip()):
+        return line, ""
+    try:
+        best = (await engine.translate(content))[0]
+    except UntranslatableError as error:
+        return line, str(error)
+    return text.replace(content, best.text, 1).encode(errors="surrogateescape"), best.flaw.message if best.flaw else ""

@@ -10,6 +10,7 @@ from jethro.moses_protocol.aligned_words import BY_CHARACTERS
 from jethro.moses_protocol.call import TranslateCall
 from jethro.moses_protocol.codec import BAD_ARGUMENT, INTERNAL_ERROR, Fault
 from jethro.moses_protocol.description import DESCRIBE_METHOD
+from jethro.moses_protocol.flaw import UNTRANSLATED
 from jethro.moses_protocol.many_pairs import LOAD_METHOD, LOAD_WAIT_SECONDS, NOT_LOADED, TRANSLATE_METHOD
 from jethro.moses_protocol.server import Method
 from jethro_engine.engine import Engine
@@ -85,6 +86,8 @@ async def _translate(engine: Engine, call: TranslateCall) -> dict[str, Any]:
         log.warning("text not translated", reason=str(error), characters=len(call.text))
         raise Fault(INTERNAL_ERROR, str(error)) from None
     reply = {"text": translations[0].text, **_word_align(translations[0], options)}
+    if flaw := translations[0].flaw:
+        reply[UNTRANSLATED] = flaw.value
     if call.nbest:
         reply["nbest"] = [
             {"hyp": each.text, "totalScore": engine.settings.rank(each.score, each.length)} | _word_align(each, options)

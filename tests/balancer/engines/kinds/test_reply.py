@@ -1,7 +1,9 @@
 import pytest
 
 from jethro.moses_protocol import codec
+from jethro.moses_protocol.flaw import Flaw
 from jethro_balancer.engines.kinds.reply import decode
+from jethro_balancer.scheduling.job import Outcome
 from tests.support.shared import shared
 
 
@@ -13,7 +15,7 @@ def test_a_recorded_alignment_is_read_as_an_xml_parser_reads_it():
     body = shared("moses/wire/08-word-align.response").read_bytes().partition(b"\r\n\r\n")[2]
     result = codec.decode_reply(body)
     assert len(result["word-align"]) > 10
-    assert decode(body, 1) == [(result["text"], links_of(result), "", (), (), False)]
+    assert decode(body, 1) == [Outcome(result["text"], links_of(result))]
 
 
 def test_each_sentence_of_a_unit_gets_its_own_outcome():
@@ -22,9 +24,9 @@ def test_each_sentence_of_a_unit_gets_its_own_outcome():
     ]
     body = codec.encode_reply(codec.pack_results([results[0], codec.Fault(-503, "secret"), results[1]]))
     assert decode(body, 3) == [
-        (results[0]["text"], (1, 7), "", (), (), False),
-        ("", (), "the engine refused it (XML-RPC fault -503)", (), (), False),
-        (results[1]["text"], (12, 7), "", (), (), False),
+        Outcome(results[0]["text"], (1, 7)),
+        Outcome(error="the engine refused it (XML-RPC fault -503)"),
+        Outcome(results[1]["text"], (12, 7)),
     ]
     with pytest.raises(codec.WireError, match="wrong number"):
         decode(body, 2)
@@ -41,3 +43,9 @@ def test_each_alignment_says_how_it_counts():
     (outcome,) = decode(codec.encode_reply({"text": "a", "nbest": nbest} | fine), 1)
     assert (outcome.alignment, outcome.by_characters) == ((3, 1), True)
     assert [candidate.by_characters for candidate in outcome.candidates] == [True, False]
+
+
+@pytest.mark.parametrize("flaw", [*map(str, Flaw), "unheard-of", ["a list"]])
+def test_a_source_that_comes_back_with_a_flaw_is_an_error_but_no_failure(flaw):
+    [outcome] = decode(codec.encode_reply({"text": "The source.", "untranslated": flaw}), 1)
+    assert (outcome.text, bool(outcome.error), outcome.is_failure) == ("", True, False)

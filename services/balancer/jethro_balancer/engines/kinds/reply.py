@@ -5,6 +5,8 @@ from typing import Any
 
 from jethro.moses_protocol import codec
 from jethro.moses_protocol.aligned_words import BY_CHARACTERS
+from jethro.moses_protocol.flaw import UNTRANSLATED, Flaw
+from jethro.v1 import common_pb2
 from jethro_balancer.scheduling.job import MAX_CHARACTERS, Candidate, Outcome
 
 MAX_TRANSLATION_CHARACTERS = 5 * MAX_CHARACTERS
@@ -29,6 +31,8 @@ def _outcome(result: Any) -> Outcome:
         return refusal(result.faultCode if isinstance(result.faultCode, int) else "?")
     if not isinstance(result, dict) or not isinstance(result.get("text"), str):
         return Outcome(error="the engine's reply has no text")
+    if UNTRANSLATED in result:
+        return _rejection(result[UNTRANSLATED])
     if not result["text"].strip():
         return Outcome(error="the engine gave an empty translation")
     if len(result["text"]) > MAX_TRANSLATION_CHARACTERS:
@@ -36,6 +40,15 @@ def _outcome(result: Any) -> Outcome:
     return Outcome(
         result["text"], _alignment(result), "", _candidates(result), _phrases(result), BY_CHARACTERS in result
     )
+
+
+def _rejection(name: Any) -> Outcome:
+    """The outcome of a sentence whose translation the engine itself found flawed."""
+    try:
+        flaw = Flaw(name)
+    except ValueError:  # a later engine may know more flaws
+        return Outcome(error="the engine rejected its own translation", reason=common_pb2.WARNING_REASON_ENGINE_FAILED)
+    return Outcome(error=flaw.message, reason=common_pb2.WarningReason.Value(f"WARNING_REASON_{flaw.name}"))
 
 
 def _candidates(result: dict[str, Any]) -> tuple[Candidate, ...]:
