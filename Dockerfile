@@ -2,9 +2,11 @@
 ARG BASE_IMAGE=python:3.11-slim
 
 FROM ${BASE_IMAGE} AS build
+# On Arm, pycld2 is compiled from its source.
 RUN headers=$(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))') \
     && apt-get update -qq \
-    && apt-get install -qq --no-install-recommends gcc libc6-dev $([ -e "$headers/Python.h" ] || echo python3-dev)
+    && apt-get install -qq --no-install-recommends gcc libc6-dev $([ "$(uname -m)" = x86_64 ] || echo g++) \
+        $([ -e "$headers/Python.h" ] || echo python3-dev)
 RUN python3 -m venv --without-pip /opt/jethro
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 WORKDIR /source

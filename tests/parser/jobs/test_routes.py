@@ -7,10 +7,11 @@ import pytest
 
 import jethro
 from jethro import Pair
+from jethro.languages.identification import Guess
 from jethro.serving.supervisor import LocalServices
 from jethro.settings.balancer import BalancerSettings
 from jethro.settings.engines import EngineSpec
-from jethro_parser.jobs.language_detection import Guess, choose_source
+from jethro_parser.jobs.language_detection import choose_source
 from tests.parser.formats import docx
 from tests.support.replicas import Replicas
 from tests.support.services import free_port, numbered

@@ -1,17 +1,14 @@
-"""Tells which language a document is in, by py3langid, and which served language to translate it from."""
+"""Tells which language a document is in, and which served language to translate it from."""
 
-import threading
-from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from functools import cache
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import grpc
-import regex
 
 from jethro.errors import JethroError
-from jethro.languages.tags import ENGLISH, is_same_language, name_of, nearest_first, subtags
+from jethro.languages.identification import Guess, rank_languages
+from jethro.languages.tags import ENGLISH, is_same_language, name_of, nearest_first
 from jethro.pair import Pair
 from jethro_parser.dialects.neural import NeuralDialect
 from jethro_parser.document.model import Document, Passage
@@ -23,19 +20,7 @@ _SAMPLE_CHARACTERS = 10_000
 _SAMPLED_CHARACTERS = 200_000  # the sample is spread over these, so that a preface or a menu does not decide
 _PIECE_CHARACTERS = 1000
 _NO_EVIDENCE = 0.02  # in a text such as "OK" the detector finds nothing, and every language gets less than this
-_LIKELY = 0.1  # such a language is believed even in a script that is not its usual one, as Uzbek in Cyrillic
 _SURE = 0.5  # from this confidence, a language that is not served is refused and not mistaken for one that is
-# The detector also knows varieties that are written much like the standard language, and often mistakes it for them.
-_STANDARDS = {"ary": "ar", "arz": "ar", "wuu": "zh", "yue": "zh", "no": "nb"}
-_NOT_A_LANGUAGE = "zxx"
-_CYRILLIC, _LATIN = regex.compile(r"\p{Cyrillic}"), regex.compile(r"\p{Latin}")
-_SCRIPT_PARTS = {"Hans": ["Han"], "Hant": ["Han"], "Jpan": ["Han", "Hira", "Kana"], "Kore": ["Hang"]}
-_loading = threading.Lock()
-
-
-class Guess(NamedTuple):
-    language: str
-    confidence: float  # its probability among all the languages that the detector knows
 
 
 class Choice(NamedTuple):
@@ -46,18 +31,7 @@ class Choice(NamedTuple):
 def detect_language(document: Document) -> list[Guess]:
     """Every language that it may be in, best first, or none if it has no words. The first call takes a second."""
     sample = _sample(document)
-    if not sample:
-        return []
-    with _loading:
-        identifier = _identifier()
-    confidences: Counter[str] = Counter()
-    for label, confidence in identifier.rank(sample):
-        confidences[_STANDARDS.get(label, label)] += confidence
-    del confidences[_NOT_A_LANGUAGE]
-    guesses = [Guess(_with_script(language, sample), confidence) for language, confidence in confidences.most_common()]
-    characters = "".join(set(sample))
-    possible = [each for each in guesses if each.confidence >= _LIKELY or _letters_of(each.language).search(characters)]
-    return possible or guesses
+    return rank_languages(sample) if sample else []
 
 
 def choose_source(guesses: Sequence[Guess], target: str, sources: Collection[str]) -> Choice:
@@ -124,27 +98,3 @@ def _spread(pieces: Iterator[str]) -> Iterator[str]:
 
 def _without_protected(text: str) -> str:
     return " ".join(NeuralDialect.protector.blank(text).replace("\0", " ").split())
-
-
-@cache
-def _letters_of(language: str) -> regex.Pattern[str]:
-    """Matches a letter of the language's usual script, or any character if that is unknown."""
-    script = subtags(language).script
-    return regex.compile("|".join(rf"\p{{Script={each}}}" for each in _SCRIPT_PARTS.get(script, [script]) if each))
-
-
-def _with_script(language: str, sample: str) -> str:
-    """Add the script to a language that has two, since a model of one cannot read the other."""
-    if language == "zh":
-        simplified, traditional = (len(sample.encode(each, "ignore").decode(each)) for each in ("gb2312", "big5"))
-        return "zh-Hant" if traditional > simplified else language
-    if language == "sr" and len(_LATIN.findall(sample)) > len(_CYRILLIC.findall(sample)):
-        return "sr-Latn"
-    return language
-
-
-@cache
-def _identifier() -> Any:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
-
-    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

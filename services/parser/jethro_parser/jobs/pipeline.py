@@ -14,6 +14,7 @@ import structlog
 
 from jethro.errors import JethroError, invalid
 from jethro.formats import ZIP_SIGNATURE
+from jethro.languages.identification import Guess
 from jethro.pair import Pair
 from jethro.settings.parser import ParserSettings
 from jethro.transport import tracing
@@ -23,7 +24,7 @@ from jethro_parser.dialects import choose_dialect
 from jethro_parser.jobs.balancer_link import BalancerLink
 from jethro_parser.jobs.intake import Intake, languages_of, scanned_once, survey, take_in
 from jethro_parser.jobs.job import Job
-from jethro_parser.jobs.language_detection import Guess, detect_language
+from jethro_parser.jobs.language_detection import detect_language
 from jethro_parser.jobs.memory_budget import MemoryBudget, size_of
 from jethro_parser.jobs.responses import Responder
 from jethro_parser.jobs.route_stream import open_route

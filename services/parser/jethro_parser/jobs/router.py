@@ -15,12 +15,13 @@ from typing import NamedTuple
 import grpc
 
 from jethro.errors import JethroError
+from jethro.languages.identification import Guess
 from jethro.languages.routes import find_route
 from jethro.languages.tags import is_same_language
 from jethro.pair import Pair
 from jethro.v1 import common_pb2, parser_pb2
 from jethro_parser.jobs.balancer_link import BalancerLink, served_pairs
-from jethro_parser.jobs.language_detection import UNDETERMINED, Guess, choose_source
+from jethro_parser.jobs.language_detection import UNDETERMINED, choose_source
 
 REFRESH_SECONDS = 2.0
 _MAX_PAIRS_LISTED = 8

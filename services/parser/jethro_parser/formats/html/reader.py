@@ -11,6 +11,7 @@ from jethro.pair import Pair
 from jethro_parser.document.builder import CHUNK, PassageBuilder
 from jethro_parser.document.marks import BREAK, OBJECT, WORD
 from jethro_parser.document.model import Edit, Passage, Render, Scan
+from jethro_parser.document.problems import Notice
 from jethro_parser.formats.html.adjacent_text import separates_texts
 from jethro_parser.formats.html.elements import BLOCKS, OBJECTS, UNSEEN, VOID, OpenElements, prose_attributes
 from jethro_parser.formats.html.language import update_language
@@ -58,7 +59,7 @@ class HtmlReader:
         self._elements = OpenElements(max_nesting)
         self._builder = PassageBuilder()
         self._hidden: _Hidden | None = None
-        self._found: list[Passage | Edit] = []
+        self._found: list[Passage | Edit | Notice] = []
         self._unread = range(0)  # what is left of the HTML that `read` was given
 
     def read(self, start: int, end: int) -> Scan:
