@@ -49,6 +49,12 @@ def rank_languages(text: str) -> list[Guess]:
     return possible or guesses
 
 
+def is_known(language: str) -> bool:
+    """Whether py3langid knows a language. It takes text in any other for one that it does know."""
+    load_detector()
+    return any(_STANDARDS.get(label, label) == language for label in _identifier().labels)
+
+
 def load_detector() -> None:
     """Make py3langid ready. Most of the wait is without the interpreter's lock, so a thread can do it."""
     with _loading:

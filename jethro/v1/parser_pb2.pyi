@@ -92,7 +92,7 @@ class _WarningKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_WarningKi
     WARNING_KIND_LANGUAGE_GUESSED: _WarningKind.ValueType  # 3
     """The source language was detected, but from too little evidence to be sure."""
     WARNING_KIND_SAME_LANGUAGE: _WarningKind.ValueType  # 4
-    """The document is in the target language already, so it comes back as it was."""
+    """The document is in the target language already, so its text in that language comes back as it was."""
     WARNING_KIND_SKIPPED: _WarningKind.ValueType  # 5
     """The format's reader left some text out of the job, such as a chart's, so it stays as it was."""
 
@@ -108,7 +108,7 @@ WARNING_KIND_ENCODING_GUESSED: WarningKind.ValueType  # 2
 WARNING_KIND_LANGUAGE_GUESSED: WarningKind.ValueType  # 3
 """The source language was detected, but from too little evidence to be sure."""
 WARNING_KIND_SAME_LANGUAGE: WarningKind.ValueType  # 4
-"""The document is in the target language already, so it comes back as it was."""
+"""The document is in the target language already, so its text in that language comes back as it was."""
 WARNING_KIND_SKIPPED: WarningKind.ValueType  # 5
 """The format's reader left some text out of the job, such as a chart's, so it stays as it was."""
 Global___WarningKind: _TypeAlias = WarningKind  # noqa: Y015

@@ -95,6 +95,9 @@ def translate(source, engine=copy, window=16, obeys=True, **options):
             pending += batch
             run.requests.extend(batch)
         assert len(pending) <= window
+        if job.has_doubts:
+            assert not job.settle()
+            continue
         if pending:
             sentence = pending.pop(rng.randrange(len(pending)))
             job.accept(answer(sentence, engine[step_of(sentence.id)] if isinstance(engine, tuple) else engine, obeys))

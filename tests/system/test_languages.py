@@ -76,3 +76,21 @@ def test_the_list_of_languages(jethro):
     rows = {line.split()[0]: line.split()[1:] for line in jethro("languages")[0].splitlines()}
     assert rows["pt"] == ["Portuguese", "de", "fr", "ro", "en"]
     assert rows["de"] == ["German", "-", "-"]
+
+
+def test_each_sentence_of_a_mixed_mail_is_translated_from_its_own_language(jethro):
+    english = "Please read the message below, and answer it before the end of the week.\n\n" * 4
+    finnish = "Kirjoja voi lainata kolmeksi viikoksi."
+    mail = f"{english}A biblioteca abre na segunda-feira.\n\n{finnish}\n\nDas Paket ist leider nie angekommen.\n"
+    text, problems = jethro("translate", "--text", mail, "--to=de", status=3)
+    *_, portuguese, kept, german = text.split("\n\n")
+    assert "Please" not in text
+    assert "Montag" in portuguese
+    assert (kept, german) == (finnish, "Das Paket ist leider nie angekommen.\n")
+    assert "line 11: a sentence was left untranslated: it is in Finnish, and no engine translates fi-de" in problems
+
+
+def test_a_document_in_the_target_language_has_its_other_sentences_translated(jethro):
+    english = "Please read the message below, and answer it before the end of the week.\n\n" * 3
+    text, _ = jethro("translate", "--text", f"{english}A biblioteca abre na segunda-feira.", "--to=en")
+    assert text == f"{english}The library opens on Monday.\n"

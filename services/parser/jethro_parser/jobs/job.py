@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from itertools import count, islice
 
 from jethro.errors import invalid
+from jethro.languages.tags import AUTO
 from jethro.pair import Pair
 from jethro.v1 import balancer_pb2, parser_pb2
 from jethro_parser.dialects.neural import NeuralDialect
@@ -17,8 +18,10 @@ from jethro_parser.document.model import Document, Edit, SentenceSpan
 from jethro_parser.document.problems import Notice
 from jethro_parser.document.rebuilder import Rebuilder
 from jethro_parser.jobs.sentence_report import list_sentence
+from jethro_parser.jobs.translators import MAX_STEPS, Translators, Treatment
 from jethro_parser.jobs.warnings import Warner
-from jethro_parser.sentence.pivot import RouteExchange, RouteTranslator, Step
+from jethro_parser.sentence.language import LanguageCheck
+from jethro_parser.sentence.pivot import RouteExchange, Step
 from jethro_parser.sentence.splitting import Splitter
 from jethro_parser.sentence.terms import Glossary
 from jethro_parser.sentence.translator import Translation
@@ -26,19 +29,19 @@ from jethro_parser.sentence.translator import Translation
 BATCH_SENTENCES = 32  # enough to share a message's cost, and few enough that engines start at once
 
 NOT_A_CHECKPOINT = "`resume_from` is not a checkpoint of this document; send the same request, or start again from 0"
-_MAX_STEPS = 2
 
 
 def step_of(sentence_id: int) -> int:
-    """The step of the route whose engines a sentence is for, which its id tells."""
-    return sentence_id % _MAX_STEPS
+    """The step of the job's routes whose engines a sentence is for, which its id tells."""
+    return sentence_id % MAX_STEPS
 
 
 @dataclass(slots=True)
 class _OpenSentence:
     sentence: SentenceSpan
-    exchange: RouteExchange
     notices: list[Notice]  # those that the scan gave before it
+    treatment: Treatment = field(init=False)  # these two are set once its language is known
+    exchange: RouteExchange = field(init=False)
     answers: dict[int, balancer_pb2.Answer] = field(default_factory=dict)
     asked: int = 0
     translation: Translation | None = None
@@ -64,15 +67,18 @@ class Job:
         self._alternatives = request.alternatives
         self._lists_sentences = request.include_sentences or request.alternatives > 0
         self._pair = pair
-        self._translator = RouteTranslator(steps, glossary, always_align=self._lists_sentences)
+        is_detected = request.source.lower() in ("", AUTO)
+        self.translators = Translators(pair, steps, glossary, self._lists_sentences, is_detected)
         self._rebuilder = Rebuilder(document.source, request.resume_from)
         protector = steps[0].dialect.protector if steps else NeuralDialect.protector
         self._uncut = self._cut(Splitter(pair, protector, glossary), request.resume_from)
         self._all_cut = False
+        self._check = LanguageCheck(pair.source, protector) if steps or is_detected else None
+        self._doubtful: deque[_OpenSentence] = deque()
         self._open: deque[_OpenSentence] = deque()
         self._unsent: deque[tuple[_OpenSentence, balancer_pb2.SourceSentence]] = deque()
         self._sent: dict[int, _OpenSentence] = {}
-        self._ids = count(step=_MAX_STEPS)
+        self._ids = count(step=MAX_STEPS)
         self._held = Output()  # warnings and sentences wait for their passage, or a resumed job would repeat them
         self._warner = Warner(document)
         self._notices: list[Notice] = []  # since the last sentence that was cut
@@ -86,6 +92,11 @@ class Job:
         return bool(self._sent)
 
     @property
+    def has_doubts(self) -> bool:
+        """Whether some sentences may be in another language. They wait for `settle`, which needs the slow detector."""
+        return bool(self._doubtful)
+
+    @property
     def done_characters(self) -> int:
         return self._rebuilder.position
 
@@ -97,10 +108,12 @@ class Job:
         wanted = max(0, min(window - len(self._open), BATCH_SENTENCES))
         full = len(self._open) + wanted
         for sentence in islice(self._uncut, wanted):
-            exchange = self._translator.translate(sentence.text, sentence.marks)
-            self._open.append(_OpenSentence(sentence, exchange, self._notices))
-            self._notices = []
-            self._advance(self._open[-1])
+            owner, self._notices = _OpenSentence(sentence, self._notices), []
+            self._open.append(owner)
+            if self._check and self._check.doubts(sentence):
+                self._doubtful.append(owner)
+            else:
+                self._start(owner, self.translators.main)
         self._all_cut |= len(self._open) < full
 
         batch = []
@@ -109,6 +122,15 @@ class Job:
             self._sent[request.id] = owner
             batch.append(request)
         return batch
+
+    def settle(self) -> str:
+        """Start the first sentence in doubt, or else return its language, which `translators` must be told about."""
+        assert self._check
+        language = self._check.language_of(self._doubtful[0].sentence)
+        if treatment := self.translators.find(language):
+            self._start(self._doubtful.popleft(), treatment)
+            return ""
+        return language
 
     def accept(self, answer: balancer_pb2.Answer) -> None:
         owner = self._sent.pop(answer.id)
@@ -123,8 +145,8 @@ class Job:
             owner = self._open.popleft()
             sentence = owner.sentence
             self._held.warnings += map(self._warner.about_notice, owner.notices)
-            if translation.problem:
-                self._held.warnings.append(self._warner.about_sentence(sentence, translation.problem))
+            if problem := translation.problem or owner.treatment.problem:
+                self._held.warnings.append(self._warner.about_sentence(sentence, problem))
             if self._lists_sentences:
                 self._held.sentences.append(list_sentence(sentence, translation, self._alternatives))
             pieces.append(self._rebuilder.add(sentence, translation.best.text, translation.marks))
@@ -157,6 +179,11 @@ class Job:
         if not is_resumed:
             raise invalid(NOT_A_CHECKPOINT)
 
+    def _start(self, owner: _OpenSentence, treatment: Treatment) -> None:
+        owner.treatment = treatment
+        owner.exchange = treatment.translator.translate(owner.sentence.text, owner.sentence.marks)
+        self._advance(owner)
+
     def _advance(self, owner: _OpenSentence) -> None:
         answers = [answer for _, answer in sorted(owner.answers.items())]
         try:
@@ -166,5 +193,5 @@ class Job:
             return
         owner.answers, owner.asked = {}, len(requests)
         for request in requests:
-            request.id = next(self._ids) + step
+            request.id = next(self._ids) + owner.treatment.first_step + step
             self._unsent.append((owner, request))

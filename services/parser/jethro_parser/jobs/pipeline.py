@@ -14,7 +14,7 @@ import structlog
 
 from jethro.errors import JethroError, invalid
 from jethro.formats import ZIP_SIGNATURE
-from jethro.languages.identification import Guess
+from jethro.languages.identification import Guess, load_detector
 from jethro.pair import Pair
 from jethro.settings.parser import ParserSettings
 from jethro.transport import tracing
@@ -27,7 +27,7 @@ from jethro_parser.jobs.job import Job
 from jethro_parser.jobs.language_detection import detect_language
 from jethro_parser.jobs.memory_budget import MemoryBudget, size_of
 from jethro_parser.jobs.responses import Responder
-from jethro_parser.jobs.route_stream import open_route
+from jethro_parser.jobs.route_stream import RouteStream
 from jethro_parser.jobs.router import Plan, Router
 from jethro_parser.sentence.pivot import Step
 
@@ -102,18 +102,35 @@ class Pipeline:
         while (count := await compute(partial(next, counts, None))) is not None:
             words += count
 
-        async with open_route(self._balancer, request, plan.route, words, timeout) as stream:
-            steps = [
-                Step(pair, choose_dialect(step.engine_kind, pair, self._router.is_among(pair, self._cased)))
-                for pair, step in zip(plan.route, stream.steps, strict=True)
-            ]
+        async with RouteStream(self._balancer, request, timeout) as stream:
+            steps = await self._open(stream, plan.route, words)
             job, responder = Job(request, document, glossary, plan.pair, steps), Responder(request, document, plan)
             while not job.is_done:
                 while job.has_room(stream.window) and (batch := await compute(partial(job.take, stream.window))):
                     await stream.write(batch)
+                if job.has_doubts:
+                    await self._settle(job, plan.pair.target, stream, compute)
+                    continue
                 answers = await stream.read() if job.awaits_answers else ()
                 for response in await compute(partial(_advance, job, answers, responder)):
                     await send(response)
+
+    async def _open(self, stream: RouteStream, route: Sequence[Pair], words: int) -> list[Step]:
+        return [
+            Step(pair, choose_dialect(step.engine_kind, pair, self._router.is_among(pair, self._cased)))
+            for pair, step in zip(route, await stream.open(route, words), strict=True)
+        ]
+
+    async def _settle(self, job: Job, target: str, stream: RouteStream, compute: _Compute) -> None:
+        """Decide on the sentences that may be in another language, and open the routes that they need."""
+        await asyncio.to_thread(load_detector)
+        while job.has_doubts:
+            if language := await compute(job.settle):
+                try:
+                    plan = await self._router.plan(Pair(language, target))
+                    job.translators.add(language, await self._open(stream, plan.route, words=0))
+                except JethroError as error:
+                    job.translators.refuse(language, error.message)
 
     async def _take_in(self, request: parser_pb2.TranslateRequest, compute: _Compute) -> tuple[Intake, Plan]:
         source, target = languages_of(request)

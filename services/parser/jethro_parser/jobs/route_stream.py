@@ -1,8 +1,9 @@
-"""The balancer's streams for the steps of one job's route, read and written as one."""
+"""The balancer's streams for the steps of one job's routes, read and written as one."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+import time
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
 
 from jethro.pair import Pair
 from jethro.v1 import balancer_pb2, parser_pb2
@@ -12,15 +13,32 @@ from jethro_parser.jobs.job import step_of
 _WINDOW_WITHOUT_ENGINES = 128
 
 
-class RouteStream:
-    def __init__(self, steps: Sequence[JobStream]) -> None:
-        self.steps = steps
+class RouteStream(AsyncExitStack):
+    """Leaving it as a context manager ends the streams."""
+
+    def __init__(self, balancer: BalancerLink, request: parser_pb2.TranslateRequest, timeout: float | None) -> None:
+        super().__init__()
+        self._balancer = balancer
+        self._request = request
+        self._deadline = None if timeout is None else time.monotonic() + timeout
+        self.steps: list[JobStream] = []
         self._reading: dict[JobStream, asyncio.Task[Sequence[balancer_pb2.Answer]]] = {}
 
     @property
     def window(self) -> int:
         """How many sentences may be open: enough to fill the engines of every step."""
         return sum(step.window for step in self.steps) or _WINDOW_WITHOUT_ENGINES
+
+    async def open(self, route: Sequence[Pair], words: int) -> list[JobStream]:
+        """Add a route's steps: all of them, or none."""
+        timeout = None if self._deadline is None else self._deadline - time.monotonic()
+        async with AsyncExitStack() as stack:
+            jobs = (self._balancer.open_job(self._request, pair, words, timeout, pair == route[-1]) for pair in route)
+            opened = [await stack.enter_async_context(job) for job in jobs]
+            self.push_async_exit(stack.pop_all())
+        self.push_async_callback(self._stop_reading)
+        self.steps += opened
+        return opened
 
     async def write(self, sentences: Sequence[balancer_pb2.SourceSentence]) -> None:
         for index, step in enumerate(self.steps):
@@ -37,23 +55,8 @@ class RouteStream:
         step = next(step for step, task in self._reading.items() if task in done)
         return self._reading.pop(step).result()
 
-    async def close(self) -> None:
+    async def _stop_reading(self) -> None:
         for task in self._reading.values():
             task.cancel()
         if self._reading:
             await asyncio.gather(*self._reading.values(), return_exceptions=True)
-
-
-@asynccontextmanager
-async def open_route(
-    balancer: BalancerLink,
-    request: parser_pb2.TranslateRequest,
-    route: Sequence[Pair],
-    words: int,
-    timeout: float | None,
-) -> AsyncIterator[RouteStream]:
-    async with AsyncExitStack() as stack:
-        jobs = (balancer.open_job(request, pair, words, timeout, is_last_step=pair == route[-1]) for pair in route)
-        stream = RouteStream([await stack.enter_async_context(job) for job in jobs])
-        stack.push_async_callback(stream.close)
-        yield stream

@@ -90,7 +90,7 @@ def plan_route(pair: Pair, served: Collection[Pair]) -> Plan:
     if route := find_route(pair, served):
         return Plan(route[0].source, route)
     if is_same_language(*pair):
-        message = f"the document is in the target language ({pair.target}) already, so it comes back as it was"
+        message = f"the document is in the target language ({pair.target}) already, so its text in that language stays"
         kind, reason = parser_pb2.WARNING_KIND_SAME_LANGUAGE, common_pb2.WARNING_REASON_TARGET_LANGUAGE
         return Plan(pair.source, (), [parser_pb2.Warning(kind=kind, reason=reason, message=message)])
     listed = ", ".join(map(str, sorted(served))) or "none"
