@@ -1,0 +1,198 @@
+"""Prints the CPU time of the service beside the last release's. Both run at once, and take turns at the same work."""
+
+import asyncio
+import statistics
+import subprocess
+import time
+import urllib.request
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+import click
+from prometheus_client.parser import text_string_to_metric_families
+
+import jethro
+from benchmarks import report, rig
+from benchmarks.service_cost.checkout import Checkout, Service, cpu_seconds, released, wait_for_port
+from tests.support.mozilla import mozilla_model
+from tests.support.services import free_port, wait_until
+from tests.support.shared import ROOT, shared
+
+Key = TypeVar("Key")
+Costs = Mapping[str, float]  # CPU seconds, by service
+
+EN_PT, ES_EN = {"source": "en", "target": "pt"}, {"source": "es", "target": "en"}
+BOOK_CHARACTERS = 40_000
+SMALL_JOBS, AT_ONCE = 400, 50
+LONG_JOB_SENTENCES, SLOTS, SECONDS_PER_WORD = 1500, 6, 0.0002
+BALANCERS, ENGINES, IDLE_SECONDS = 8, 200, 30
+
+
+def book(checkouts: Sequence[Checkout], rounds: int) -> None:
+    """The engine alone is `jethro-engine decode`, given the book's sentences ready-made."""
+    text, model = shared("data/books/en-alice.txt").read_text()[:BOOK_CHARACTERS], mozilla_model("en-pt")
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with ExitStack() as stack:
+        runs = {}
+        for each in checkouts:
+            service = stack.enter_context(each.serve(f"--engine=en-pt={model}"))
+            client = stack.enter_context(jethro.Client(service.address))
+            alone = each.run("jethro_engine", "decode", "--from=en", "--to=pt", f"--model={model}", **pipes)
+            sentences = client.translate(text, **EN_PT, include_sentences=True).sentences
+            lines = [" ".join(sentence.source.split()) for sentence in sentences]
+            runs[each.name, "served"] = partial(_cost, service, partial(client.translate, text, **EN_PT))
+            runs[each.name, "alone"] = partial(_decode, stack.enter_context(alone), lines)
+        costs = _in_turn(runs, rounds)
+    rows = []
+    for each in checkouts:
+        served, alone = costs[each.name, "served"], costs[each.name, "alone"]
+        cells = (_microseconds(served, len(lines), name) for name in ("parser", "balancer", "engine"))
+        rows.append([each.name, *cells, _microseconds(alone, len(lines), "engine"), f"{_ratio(alone, served):.0%}"])
+    header = ["Code", "Parser", "Balancer", "Engine", "Engine alone", "Speed against the engine alone"]
+    report.table(f"A book's first {len(lines)} sentences on the tiny model: CPU microseconds for each", header, rows)
+
+
+def small_jobs(checkouts: Sequence[Checkout], rounds: int) -> None:
+    async def send(address: str, languages: Mapping[str, str]) -> None:
+        lines = iter(_news(languages["source"])[:SMALL_JOBS])
+
+        async def caller() -> None:
+            for line in lines:
+                await client.translate(line, **languages)
+
+        async with jethro.AsyncClient(address) as client:
+            await asyncio.gather(*(caller() for _ in range(AT_ONCE)))
+
+    def run(service: Service, languages: Mapping[str, str]) -> Costs:
+        return _cost(service, lambda: asyncio.run(send(service.address, languages))) | {"engine": 0}
+
+    with ExitStack() as stack:
+        urls, runs = stack.enter_context(rig.stand_ins(2, SLOTS, 0)), {}
+        engines = [f"--engine=en-pt={mozilla_model('en-pt')}", *(f"--engine=es-en={url}" for url in urls)]
+        for each in checkouts:
+            service = stack.enter_context(each.serve(*engines))
+            runs["Tiny model", each.name] = partial(run, service, EN_PT)
+            runs["Stand-ins for Moses", each.name] = partial(run, service, ES_EN)
+        costs = _in_turn(runs, rounds)
+    _compare(f"One-sentence jobs, {AT_ONCE} at a time: CPU microseconds for each", costs, checkouts, SMALL_JOBS)
+
+
+def sentences(checkouts: Sequence[Checkout], rounds: int) -> None:
+    """Stand-ins slow down as they multiply, so that answers come at one rate."""
+    text = "\n".join(_news("es")[:LONG_JOB_SENTENCES])
+    few, many = (f"{count} stand-ins for Moses" for count in (2, ENGINES))
+    with ExitStack() as stack:
+        runs = {}
+        for name, count in ((few, 2), (many, ENGINES)):
+            urls = stack.enter_context(rig.stand_ins(count, SLOTS, SECONDS_PER_WORD * count / 2))
+            for each in checkouts:
+                service = stack.enter_context(each.serve(f"--slots={SLOTS}", *(f"--engine=es-en={u}" for u in urls)))
+                client = stack.enter_context(jethro.Client(service.address))
+                work = partial(client.translate, text, **ES_EN, line_breaks="keep")
+                runs[name, each.name] = partial(_cost, service, work)
+        costs = _in_turn(runs, rounds)
+    _compare("A long job: CPU microseconds for each sentence", costs, checkouts, LONG_JOB_SENTENCES)
+    for each in checkouts:
+        print(f"\n{each.name}: {_ratio(costs[many, each.name], costs[few, each.name]):.2f}x with {ENGINES} as with 2")
+
+
+def idle(checkouts: Sequence[Checkout], _rounds: int) -> None:
+    """Each checkout's balancers run by themselves, since the release's keep a core busy. Metrics are read every 15 s."""
+    rows = []
+    with rig.stand_ins(ENGINES, SLOTS, 0) as urls:
+        for each in checkouts:
+            shares = _idle_shares(each, urls)
+            rows.append([each.name, f"{statistics.fmean(shares):.2%}", f"{max(shares):.2%}"])
+    title = f"{BALANCERS} idle balancers of {ENGINES} stand-ins for Moses: the share of a core that each uses"
+    report.table(title, ["Code", "Mean", "Most"], rows)
+
+
+def _idle_shares(checkout: Checkout, urls: Sequence[str]) -> list[float]:
+    ports = {free_port(): free_port() for _ in range(BALANCERS)}
+    common = [*(f"--engine=es-en={url}" for url in urls), *(f"--peer=127.0.0.1:{port}" for port in ports)]
+    with ExitStack() as stack:
+        own = ((f"--listen=127.0.0.1:{port}", f"--metrics=127.0.0.1:{metrics}") for port, metrics in ports.items())
+        balancers = [stack.enter_context(checkout.run("jethro_balancer", *flags, *common)) for flags in own]
+        for balancer, port in zip(balancers, ports, strict=True):
+            wait_for_port(balancer, port)
+        wait_until(lambda: all(_scrape(port)["jethro_peers"] == BALANCERS - 1 for port in ports.values()), 60, 1)
+        started, before = time.monotonic(), [cpu_seconds(each.pid) for each in balancers]
+        for _ in range(IDLE_SECONDS // 15):
+            time.sleep(15)
+            assert all(_scrape(port)["jethro_ready_engines"] == ENGINES for port in ports.values())
+        seconds = time.monotonic() - started
+        return [(cpu_seconds(each.pid) - start) / seconds for each, start in zip(balancers, before, strict=True)]
+
+
+def _scrape(port: int) -> dict[str, float]:
+    with urllib.request.urlopen(f"http://127.0.0.1:{port}/metrics") as response:
+        families = text_string_to_metric_families(response.read().decode())
+    return {sample.name: sample.value for family in families for sample in family.samples}
+
+
+def _news(language: str) -> list[str]:
+    return shared(f"data/wmt/ntrex.{language}").read_text().splitlines()
+
+
+def _cost(service: Service, work: Callable[[], object]) -> Costs:
+    before = service.cpu_seconds()
+    work()
+    return {name: seconds - before[name] for name, seconds in service.cpu_seconds().items()}
+
+
+def _decode(engine: subprocess.Popen[bytes], lines: Sequence[str]) -> Costs:
+    before = cpu_seconds(engine.pid)
+    with ThreadPoolExecutor() as threads:
+        reading = threads.submit(lambda: [engine.stdout.readline() for _ in lines])
+        engine.stdin.write("".join(f"{line}\n" for line in lines).encode())
+        engine.stdin.flush()
+        assert all(reading.result())
+    return {"engine": cpu_seconds(engine.pid) - before}
+
+
+def _in_turn(runs: Mapping[Key, Callable[[], Costs]], rounds: int) -> dict[Key, list[Costs]]:
+    """Each run's costs in each round, after one round to warm up. The order is reversed every time."""
+    order, costs = list(runs), {key: [] for key in runs}
+    for _ in range(rounds + 1):
+        for key in order:
+            costs[key].append(runs[key]())
+        order.reverse()
+    return {key: each[1:] for key, each in costs.items()}
+
+
+def _compare(title: str, costs: Mapping[tuple[str, str], list[Costs]], checkouts: Sequence[Checkout], count: int) -> None:
+    rows = []
+    for (engines, name), own in sorted(costs.items(), key=lambda item: item[0][0]):
+        cells = (_microseconds(own, count, *names) for names in (["parser"], ["balancer"], ["parser", "balancer"]))
+        rows.append([engines, name, *cells, f"{_ratio(costs[engines, checkouts[0].name], own):.2f}x"])
+    report.table(title, ["Engines", "Code", "Parser", "Balancer", "Both", "Less than the release"], rows)
+
+
+def _microseconds(rounds: Sequence[Costs], count: int, *services: str) -> str:
+    return f"{1e6 * statistics.median(sum(costs[name] for name in services) for costs in rounds) / count:.0f}"
+
+
+def _ratio(above: Sequence[Costs], below: Sequence[Costs]) -> float:
+    """The median of the rounds' ratios."""
+    return statistics.median(sum(a.values()) / sum(b.values()) for a, b in zip(above, below, strict=True))
+
+
+PARTS = {"book": book, "small-jobs": small_jobs, "sentences": sentences, "idle": idle}
+
+
+@click.command(help=__doc__)
+@click.argument("parts", nargs=-1, type=click.Choice(PARTS))
+@click.option("--release", type=click.Path(exists=True, path_type=Path), help="Its checkout. Default: made from git.")
+@click.option("--rounds", type=click.IntRange(1), default=5, show_default=True)
+def main(parts: tuple[str, ...], release: Path | None, rounds: int) -> None:
+    with released(release) as before:
+        for part in parts or PARTS:
+            PARTS[part]([before, Checkout("today", ROOT)], rounds)
+
+
+if __name__ == "__main__":
+    main()
