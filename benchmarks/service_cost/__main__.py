@@ -5,9 +5,9 @@ import statistics
 import subprocess
 import time
 import urllib.request
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -25,6 +25,7 @@ from tests.support.shared import ROOT, shared
 Key = TypeVar("Key")
 Costs = Mapping[str, float]  # CPU seconds, by service
 
+TODAY = Checkout("today", ROOT)
 EN_PT, ES_EN = {"source": "en", "target": "pt"}, {"source": "es", "target": "en"}
 BOOK_CHARACTERS = 40_000
 SMALL_JOBS, AT_ONCE = 400, 50
@@ -34,25 +35,23 @@ BALANCERS, ENGINES, IDLE_SECONDS = 8, 200, 30
 
 def book(checkouts: Sequence[Checkout], rounds: int) -> None:
     """The engine alone is `jethro-engine decode`, given the book's sentences ready-made."""
-    text, model = shared("data/books/en-alice.txt").read_text()[:BOOK_CHARACTERS], mozilla_model("en-pt")
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    text, pipe = shared("data/books/en-alice.txt").read_text()[:BOOK_CHARACTERS], subprocess.PIPE
     with ExitStack() as stack:
-        runs = {}
+        (engine, engine_pid), runs = stack.enter_context(_tiny_engine()), {}
         for each in checkouts:
-            service = stack.enter_context(each.serve(f"--engine=en-pt={model}"))
-            client = stack.enter_context(jethro.Client(service.address))
-            alone = each.run("jethro_engine", "decode", "--from=en", "--to=pt", f"--model={model}", **pipes)
-            sentences = client.translate(text, **EN_PT, include_sentences=True).sentences
-            lines = [" ".join(sentence.source.split()) for sentence in sentences]
-            runs[each.name, "served"] = partial(_cost, service, partial(client.translate, text, **EN_PT))
-            runs[each.name, "alone"] = partial(_decode, stack.enter_context(alone), lines)
-        costs = _in_turn(runs, rounds)
-    rows = []
-    for each in checkouts:
-        served, alone = costs[each.name, "served"], costs[each.name, "alone"]
-        cells = (_microseconds(served, len(lines), name) for name in ("parser", "balancer", "engine"))
-        rows.append([each.name, *cells, _microseconds(alone, len(lines), "engine"), f"{_ratio(alone, served):.0%}"])
-    header = ["Code", "Parser", "Balancer", "Engine", "Engine alone", "Speed against the engine alone"]
+            address, pids = stack.enter_context(each.serve(engine))
+            client = stack.enter_context(jethro.Client(address))
+            service = Service(address, {**pids, "engine": engine_pid})
+            runs[each.name] = partial(_cost, service, partial(client.translate, text, **EN_PT))
+        sentences = client.translate(text, **EN_PT, include_sentences=True).sentences
+        lines = [" ".join(sentence.source.split()) for sentence in sentences]
+        decoder = stack.enter_context(TODAY.run("jethro_engine", "decode", *_tiny_model(), stdin=pipe, stdout=pipe))
+        costs = _in_turn(runs | {"alone": partial(_decode, decoder, lines)}, rounds)
+    alone, rows = costs.pop("alone"), []
+    for name, served in costs.items():
+        cells = (_microseconds(served, len(lines), service) for service in ("parser", "balancer", "engine"))
+        rows.append([name, *cells, _microseconds(alone, len(lines), "engine"), f"{_ratio(alone, served):.0%}"])
+    header = ["Parser and balancer of", "Parser", "Balancer", "Engine", "Engine alone", "Speed against that"]
     report.table(f"A book's first {len(lines)} sentences on the tiny model: CPU microseconds for each", header, rows)
 
 
@@ -68,11 +67,11 @@ def small_jobs(checkouts: Sequence[Checkout], rounds: int) -> None:
             await asyncio.gather(*(caller() for _ in range(AT_ONCE)))
 
     def run(service: Service, languages: Mapping[str, str]) -> Costs:
-        return _cost(service, lambda: asyncio.run(send(service.address, languages))) | {"engine": 0}
+        return _cost(service, lambda: asyncio.run(send(service.address, languages)))
 
     with ExitStack() as stack:
         urls, runs = stack.enter_context(rig.stand_ins(2, SLOTS, 0)), {}
-        engines = [f"--engine=en-pt={mozilla_model('en-pt')}", *(f"--engine=es-en={url}" for url in urls)]
+        engines = [stack.enter_context(_tiny_engine())[0], *(f"--engine=es-en={url}" for url in urls)]
         for each in checkouts:
             service = stack.enter_context(each.serve(*engines))
             runs["Tiny model", each.name] = partial(run, service, EN_PT)
@@ -101,7 +100,7 @@ def sentences(checkouts: Sequence[Checkout], rounds: int) -> None:
 
 
 def idle(checkouts: Sequence[Checkout], _rounds: int) -> None:
-    """Each checkout's balancers run by themselves, since the release's keep a core busy. Metrics are read every 15 s."""
+    """The checkouts run one after the other, since the release keeps a core busy. Metrics are read every 15 s."""
     rows = []
     with rig.stand_ins(ENGINES, SLOTS, 0) as urls:
         for each in checkouts:
@@ -134,6 +133,19 @@ def _scrape(port: int) -> dict[str, float]:
     return {sample.name: sample.value for family in families for sample in family.samples}
 
 
+@contextmanager
+def _tiny_engine() -> Iterator[tuple[str, int]]:
+    """Today's engine, since the release's cannot load the model. Yields a flag that names it, and its process's id."""
+    port = free_port()
+    with TODAY.run("jethro_engine", "serve", f"--listen=127.0.0.1:{port}", *_tiny_model()) as engine:
+        wait_for_port(engine, port)
+        yield f"--engine=en-pt=http://127.0.0.1:{port}/RPC2", engine.pid
+
+
+def _tiny_model() -> list[str]:
+    return ["--from=en", "--to=pt", f"--model={mozilla_model('en-pt')}"]
+
+
 def _news(language: str) -> list[str]:
     return shared(f"data/wmt/ntrex.{language}").read_text().splitlines()
 
@@ -164,7 +176,9 @@ def _in_turn(runs: Mapping[Key, Callable[[], Costs]], rounds: int) -> dict[Key, 
     return {key: each[1:] for key, each in costs.items()}
 
 
-def _compare(title: str, costs: Mapping[tuple[str, str], list[Costs]], checkouts: Sequence[Checkout], count: int) -> None:
+def _compare(
+    title: str, costs: Mapping[tuple[str, str], list[Costs]], checkouts: Sequence[Checkout], count: int
+) -> None:
     rows = []
     for (engines, name), own in sorted(costs.items(), key=lambda item: item[0][0]):
         cells = (_microseconds(own, count, *names) for names in (["parser"], ["balancer"], ["parser", "balancer"]))
@@ -191,7 +205,7 @@ PARTS = {"book": book, "small-jobs": small_jobs, "sentences": sentences, "idle":
 def main(parts: tuple[str, ...], release: Path | None, rounds: int) -> None:
     with released(release) as before:
         for part in parts or PARTS:
-            PARTS[part]([before, Checkout("today", ROOT)], rounds)
+            PARTS[part]([before, TODAY], rounds)
 
 
 if __name__ == "__main__":

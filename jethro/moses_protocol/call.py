@@ -7,6 +7,8 @@ from typing import Any, NamedTuple, Self
 from jethro.moses_protocol.aligned_words import BY_CHARACTERS
 from jethro.moses_protocol.codec import BAD_ARGUMENT, Fault
 
+COST = "cost"  # with `reports_cost`, the member of the built-in engine's result that has the call's CPU seconds
+
 
 @dataclass(slots=True)
 class TranslateCall:
@@ -23,6 +25,7 @@ class TranslateCall:
     stack: int = 0
     search_algorithm: str = ""
     pop_limit: int = 0
+    reports_cost: bool = False
     pair: str = ""  # only for an engine of many pairs, as is `model`
     model: str = ""
 
@@ -92,6 +95,7 @@ _MEMBERS = {
     "stack": _Member("stack", _integer_from(1)),
     "search-algorithm": _Member("search_algorithm", _string),
     "cube-pruning-pop-limit": _Member("pop_limit", _integer_from(1)),
+    "report-cost": _Member("reports_cost", _flag),
     "pair": _Member("pair", _string),
     "model": _Member("model", _string),
 }

@@ -13,6 +13,8 @@ UNKNOWN_METHOD = -506
 
 PHRASE_MEMBERS = ("src-start", "src-end", "tgt-start", "tgt-end")  # of each struct in Moses's `align`
 
+NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # characters that XML cannot hold
+
 _DOCTYPE = re.compile(rb"<\0*!\0*D\0*O\0*C\0*T\0*Y\0*P\0*E")  # the zeros cover UTF-16
 
 

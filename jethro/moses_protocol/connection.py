@@ -6,7 +6,8 @@ reply, or bytes that nobody asked for. That is why a reply can never reach the w
 
 import asyncio
 import ssl
-from typing import Self, cast
+from collections.abc import Callable
+from typing import TypeVar, cast
 from urllib.parse import SplitResult
 
 import httptools
@@ -16,9 +17,31 @@ from jethro.tls import SERVICE_NAME
 
 MAX_REPLY_BYTES = 8 << 20
 
+_Protocol = TypeVar("_Protocol", bound=asyncio.Protocol)
+
 
 class NoReplyError(ConnectionError):
     """The server closed without a byte of reply. An idle close and a crash look the same."""
+
+
+async def connect(
+    make_protocol: Callable[[SplitResult], _Protocol], url: SplitResult, service_context: ssl.SSLContext | None = None
+) -> _Protocol:
+    secure = url.scheme == "https"
+    _, protocol = await asyncio.get_running_loop().create_connection(
+        lambda: make_protocol(url),
+        url.hostname or "",
+        url.port or (443 if secure else 80),
+        ssl=(service_context or True) if secure else None,
+        server_hostname=SERVICE_NAME if secure and service_context else None,
+    )
+    return protocol
+
+
+def request_head(method: str, url: SplitResult) -> str:
+    """The first lines of a request."""
+    target = (url.path or "/RPC2") + (f"?{url.query}" if url.query else "")
+    return f"{method} {target} HTTP/1.1\r\nHost: {url.netloc}\r\n"
 
 
 class Connection(asyncio.Protocol):
@@ -27,24 +50,11 @@ class Connection(asyncio.Protocol):
     _transport: asyncio.Transport
 
     def __init__(self, url: SplitResult) -> None:
-        target = (url.path or "/RPC2") + (f"?{url.query}" if url.query else "")
-        self._head = f"POST {target} HTTP/1.1\r\nHost: {url.netloc}\r\nContent-Type: text/xml\r\n".encode()
+        self._head = f"{request_head('POST', url)}Content-Type: text/xml\r\n".encode()
         self._parser = httptools.HttpResponseParser(self)
         self._reply: asyncio.Future[bytes] | None = None
         self._body = bytearray()
         self._received_bytes = 0
-
-    @classmethod
-    async def open(cls, url: SplitResult, service_context: ssl.SSLContext | None = None) -> Self:
-        secure = url.scheme == "https"
-        _, connection = await asyncio.get_running_loop().create_connection(
-            lambda: cls(url),
-            url.hostname or "",
-            url.port or (443 if secure else 80),
-            ssl=(service_context or True) if secure else None,
-            server_hostname=SERVICE_NAME if secure and service_context else None,
-        )
-        return connection
 
     @property
     def is_open(self) -> bool:

@@ -20,10 +20,10 @@ async def answer(methods: Mapping[str, Method], body: bytes) -> bytes:
         name, arguments = codec.decode_call(body)
     except (codec.WireError, codec.Fault):
         return codec.encode_reply(codec.Fault(codec.BAD_XML, "the body is not an XML-RPC call"))
-    return codec.encode_reply(await _call(methods, name, arguments))
+    return codec.encode_reply(await call_method(methods, name, arguments))
 
 
-async def _call(methods: Mapping[str, Method], name: str, arguments: tuple[Any, ...]) -> Any:
+async def call_method(methods: Mapping[str, Method], name: str, arguments: tuple[Any, ...]) -> Any:
     """Return the result or the `Fault`."""
     try:
         if name in methods:
@@ -43,5 +43,5 @@ async def _call(methods: Mapping[str, Method], name: str, arguments: tuple[Any, 
 async def _multicall(methods: Mapping[str, Method], arguments: tuple[Any, ...]) -> list[Any]:
     calls, results = codec.unpack_calls(arguments), []
     for start in range(0, len(calls), CALLS_AT_ONCE):
-        results += await asyncio.gather(*(_call(methods, *call) for call in calls[start : start + CALLS_AT_ONCE]))
+        results += await asyncio.gather(*(call_method(methods, *call) for call in calls[start : start + CALLS_AT_ONCE]))
     return codec.pack_results(results)

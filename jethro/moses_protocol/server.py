@@ -17,6 +17,8 @@ import httptools
 
 from jethro.moses_protocol.dispatch import Method as Method
 from jethro.moses_protocol.dispatch import answer
+from jethro.moses_protocol.multiplex import PROTOCOL
+from jethro.moses_protocol.multiplex_server import MultiplexServer
 from jethro.transport.address import Address
 
 PATH = "/RPC2"
@@ -51,6 +53,8 @@ class Server:
 
     def __init__(self, methods: Mapping[str, Method] | Route) -> None:
         self.route: Route = partial(_at_path, methods) if isinstance(methods, Mapping) else methods
+        # A server with routes has callers to keep within limits, so it takes one call at a time on a connection.
+        self.multiplex = MultiplexServer(methods) if isinstance(methods, Mapping) else None
         self._listener: asyncio.Server | None = None
         self.callers: set[_Caller] = set()
 
@@ -64,10 +68,14 @@ class Server:
         """Refuse new calls, and give the running ones time to finish."""
         if self._listener:
             self._listener.close()
-        if running := [call for caller in list(self.callers) if (call := caller.close_when_idle())]:
+        running = self.multiplex.begin_stopping() if self.multiplex else []
+        running += [call for caller in list(self.callers) if (call := caller.close_when_idle())]
+        if running:
             await asyncio.wait(running, timeout=grace_seconds)
         for caller in list(self.callers):
             caller.transport.close()
+        if self.multiplex:
+            self.multiplex.close()
 
 
 def _at_path(methods: Mapping[str, Method], head: Head) -> Mapping[str, Method]:
@@ -126,7 +134,8 @@ class _Caller(asyncio.Protocol):
         try:
             self._parser.feed_data(data)
         except (httptools.HttpParserError, httptools.HttpParserUpgrade):
-            self._refuse(HTTPStatus.BAD_REQUEST)
+            if self.transport.get_protocol() is self:  # or the upgrade was accepted
+                self._refuse(HTTPStatus.BAD_REQUEST)
 
     def on_url(self, url: bytes) -> None:
         self._request.head.path += url.decode("latin-1")
@@ -149,6 +158,10 @@ class _Caller(asyncio.Protocol):
             return
         try:
             methods = self._server.route(head)
+            if self._server.multiplex and head.headers.get("upgrade") == PROTOCOL:
+                self.connection_lost(None)
+                self._server.multiplex.adopt(self.transport)
+                return
             if self._parser.get_method() != b"POST":
                 raise RefusalError(HTTPStatus.METHOD_NOT_ALLOWED)
         except RefusalError as refusal:

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from jethro.moses_protocol import codec
-from jethro.moses_protocol.connection import MAX_REPLY_BYTES, Connection, NoReplyError
+from jethro.moses_protocol.connection import MAX_REPLY_BYTES, Connection, NoReplyError, connect
 from jethro.moses_protocol.server import Server
 from jethro.transport.address import Address
 from jethro_balancer.engines.connections import Pool
@@ -99,7 +99,7 @@ async def test_a_bad_reply_is_named_and_closes_the_connection(scripted, reply, e
         writer.write(reply)
         writer.close()
 
-    connection = await Connection.open(urlsplit(await scripted(script)))
+    connection = await connect(Connection, urlsplit(await scripted(script)))
     with pytest.raises(error, match=message):
         await connection.call(b"x")
     assert not connection.is_open

@@ -11,7 +11,7 @@ from jethro.errors import JethroError, invalid
 from jethro.serving.access import headers_of
 from jethro.serving.grpc_server import Context
 from jethro.transport import tracing
-from jethro.v1 import balancer_pb2, balancer_pb2_grpc
+from jethro.v1 import balancer_pb2, balancer_pb2_grpc, common_pb2
 from jethro_balancer import metrics
 from jethro_balancer.balancer import Balancer
 from jethro_balancer.engines.fleet import Fleet
@@ -140,7 +140,11 @@ class _JobStream:
         response = balancer_pb2.TranslateSentencesResponse()
         for sentence_id, outcome in self.job.answers:
             if outcome.error:
-                response.answers.add(id=sentence_id, error=outcome.error, reason=outcome.reason)
+                response.answers.add(
+                    id=sentence_id,
+                    error=outcome.error,
+                    reason=outcome.reason or common_pb2.WARNING_REASON_ENGINE_FAILED,
+                )
             else:
                 answer = response.answers.add(
                     id=sentence_id,

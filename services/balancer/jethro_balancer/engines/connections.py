@@ -5,15 +5,19 @@ import os
 import ssl
 import time
 from collections.abc import Callable
-from urllib.parse import urlsplit
+from typing import TypeVar
+from urllib.parse import SplitResult, urlsplit
 
-from jethro.moses_protocol.connection import Connection, NoReplyError
+from jethro.moses_protocol.connection import Connection, NoReplyError, connect
+from jethro.moses_protocol.multiplex_connection import MultiplexConnection
 
 SslContexts = Callable[[], ssl.SSLContext]
+_Protocol = TypeVar("_Protocol", bound=asyncio.Protocol)
 
 CONNECT_SECONDS = 3.0
 CROSSING_SECONDS = 1.0  # a close this soon after a request may be an idle close that was already on its way
 MAX_IDLE_SECONDS = 12.0  # Moses closes an idle connection at 15 by default
+UPGRADE_SECONDS = 60.0  # between requests to upgrade, while they are refused
 
 
 class UnreachableError(ConnectionError):
@@ -28,11 +32,14 @@ class Pool:
         self._is_closed = False
         self._url = urlsplit(url)
         self._idle: list[tuple[Connection, float]] = []  # the one used last is at the end
+        self._multiplexed: MultiplexConnection | None = None
+        self._next_upgrade = 0.0  # after a refusal, when to ask again
+        self._upgrading: asyncio.Task[None] | None = None
 
     async def call(self, body: bytes) -> bytes:
         kept = self._take_idle()
         if kept is None:
-            return await self._call_on(await self._connect(), body)
+            return await self._call_on(await self._connect(Connection), body)
         sent = time.monotonic()
         try:
             return await self._call_on(kept, body)
@@ -41,10 +48,21 @@ class Pool:
                 raise
         # That was an idle close or a crash. A new connection tells which, since a dead engine refuses it.
         try:
-            fresh = await self._connect()
+            fresh = await self._connect(Connection)
         except UnreachableError:
             raise NoReplyError("died during a call") from None
         return await self._call_on(fresh, body)
+
+    async def multiplexed(self) -> MultiplexConnection | None:
+        """The one connection for all calls, or None if the engine or a proxy before it takes only XML-RPC."""
+        while not self._is_closed and time.monotonic() >= self._next_upgrade:
+            if self._multiplexed and self._multiplexed.takes_calls:
+                return self._multiplexed
+            if self._upgrading is None or self._upgrading.done():
+                self._upgrading = asyncio.create_task(self._upgrade())
+                self._upgrading.add_done_callback(lambda task: task.cancelled() or task.exception())
+            await asyncio.shield(self._upgrading)
+        return None
 
     def close(self) -> None:
         """Close the idle connections now, and each busy one when its call ends."""
@@ -52,6 +70,10 @@ class Pool:
         self.close_idle()
 
     def close_idle(self) -> None:
+        """Start afresh with the next call, since the engine may have been replaced."""
+        self._next_upgrade = 0.0
+        if self._multiplexed:
+            self._multiplexed.drain()
         while self._idle:
             self._idle.pop()[0].close()
 
@@ -63,10 +85,21 @@ class Pool:
             connection.close()
         return None
 
-    async def _connect(self) -> Connection:
+    async def _upgrade(self) -> None:
+        if self._multiplexed:
+            self._multiplexed.drain()
+        connection = await self._connect(MultiplexConnection)
+        await asyncio.wait([connection.upgraded], timeout=CONNECT_SECONDS)
+        if connection.upgraded.done() and connection.takes_calls and not self._is_closed:
+            self._multiplexed = connection
+        else:
+            self._next_upgrade = time.monotonic() + UPGRADE_SECONDS
+            connection.drain()
+
+    async def _connect(self, make_protocol: Callable[[SplitResult], _Protocol]) -> _Protocol:
         try:
             async with asyncio.timeout(CONNECT_SECONDS):
-                return await Connection.open(self._url, self._ssl_contexts() if self._ssl_contexts else None)
+                return await connect(make_protocol, self._url, self._ssl_contexts() if self._ssl_contexts else None)
         except OSError as error:
             reason = os.strerror(error.errno) if isinstance(error, ConnectionError) and error.errno else str(error)
             raise UnreachableError(f"cannot connect: {reason or 'timed out'}") from None

@@ -68,7 +68,7 @@ class PairDriver(Driver):
     async def _translate(self, call: Call) -> list[Outcome]:
         calls = [BUILTIN.call_for(flight.key.text, flight.key.extras, flight.options) for flight in call.flights]
         addressed = [replace(each, pair=str(self._pair), model=call.model.name) for each in calls]
-        outcomes = BUILTIN.decode(await self._host.pool.call(BUILTIN.encode(addressed, TRANSLATE_METHOD)), len(calls))
+        outcomes = await BUILTIN.translate(self._host.pool, addressed, TRANSLATE_METHOD)
         if _NOT_LOADED in outcomes:
             self._host.forget_model(self._pair)
             self.prepare()

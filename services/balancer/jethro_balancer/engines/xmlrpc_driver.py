@@ -42,7 +42,7 @@ class XmlRpcDriver(Driver):
     async def _translate(self, call: Call) -> list[Outcome]:
         kind = self.profile.kind
         calls = [kind.call_for(flight.key.text, flight.key.extras, flight.options) for flight in call.flights]
-        return kind.decode(await self._pool.call(kind.encode(calls)), len(calls))
+        return await kind.translate(self._pool, calls)
 
     async def _watch(self) -> None:
         """Probe the engine while it is ejected, and now and then while it is idle."""

@@ -47,6 +47,7 @@ class Outcome(NamedTuple):
     phrases: tuple[int, ...] = ()
     by_characters: bool = False
     reason: common_pb2.WarningReason.ValueType = common_pb2.WARNING_REASON_UNSPECIFIED  # the engine's own, for `error`
+    cost_seconds: float = 0.0  # the CPU time that it took, if the engine says
 
     @property
     def is_failure(self) -> bool:

@@ -1,18 +1,19 @@
 """The engine behind XML-RPC: the `translate` of Moses, and a description of itself."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import msgspec
 import structlog
 
 from jethro.moses_protocol.aligned_words import BY_CHARACTERS
-from jethro.moses_protocol.call import TranslateCall
+from jethro.moses_protocol.call import COST, TranslateCall
 from jethro.moses_protocol.codec import BAD_ARGUMENT, INTERNAL_ERROR, Fault
 from jethro.moses_protocol.description import DESCRIBE_METHOD
 from jethro.moses_protocol.flaw import UNTRANSLATED
 from jethro.moses_protocol.many_pairs import LOAD_METHOD, LOAD_WAIT_SECONDS, NOT_LOADED, TRANSLATE_METHOD
 from jethro.moses_protocol.server import Method
+from jethro_engine.api.cost import Bill, Meter
 from jethro_engine.engine import Engine
 from jethro_engine.errors import MarkupError, NotLoadedError, UntranslatableError
 from jethro_engine.model_pool import ModelPool
@@ -21,7 +22,8 @@ from jethro_engine.translation import Options, Translation
 MAX_STACK = 16  # programs written for Moses ask for stacks of hundreds
 MAX_NBEST = 100
 
-_HONOURED = "stack", "nbest", "nbest-distinct", "word-align", BY_CHARACTERS, "xml-input"
+_HONOURED = "stack", "nbest", "nbest-distinct", "word-align", BY_CHARACTERS, "xml-input", "report-cost"
+_METER = Meter()  # one for the process, as CPU time is
 
 log = structlog.get_logger()
 
@@ -77,17 +79,21 @@ def many_pair_methods(pool: ModelPool) -> dict[str, Method]:
 
 
 async def _translate(engine: Engine, call: TranslateCall) -> dict[str, Any]:
-    options = _options_of(call)
+    options, bill = _options_of(call), Bill(_METER, engine.search)
     try:
-        translations = await engine.translate(call.text, options)
+        translations = await replace(engine, search=bill.search).translate(call.text, options)
     except MarkupError as error:
         raise Fault(BAD_ARGUMENT, str(error)) from None
     except UntranslatableError as error:
         log.warning("text not translated", reason=str(error), characters=len(call.text))
         raise Fault(INTERNAL_ERROR, str(error)) from None
+    finally:
+        bill.close()
     reply = {"text": translations[0].text, **_word_align(translations[0], options)}
     if flaw := translations[0].flaw:
         reply[UNTRANSLATED] = flaw.value
+    if call.reports_cost:
+        reply[COST] = bill.seconds
     if call.nbest:
         reply["nbest"] = [
             {"hyp": each.text, "totalScore": engine.settings.rank(each.score, each.length)} | _word_align(each, options)

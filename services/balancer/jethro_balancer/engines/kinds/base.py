@@ -1,6 +1,5 @@
 """What the balancer must know about a kind of engine, and the rules that hold for every kind."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Sequence
 from typing import NamedTuple
@@ -10,6 +9,7 @@ from jethro.moses_protocol.call import TranslateCall
 from jethro.pair import Pair
 from jethro.v1 import common_pb2
 from jethro.v1.balancer_pb2 import EngineOptions
+from jethro_balancer.engines.connections import Pool
 from jethro_balancer.engines.kinds import reply
 from jethro_balancer.scheduling.job import MAX_CHARACTERS, Extras, Outcome
 
@@ -17,7 +17,6 @@ Send = Callable[[bytes], Awaitable[bytes]]  # sends a request's body to an engin
 
 MAX_CANDIDATES = 1000
 TOO_LONG = "it is too long for an engine; split it"
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 class MismatchError(Exception):
@@ -54,7 +53,7 @@ class EngineKind(ABC):
             return TOO_LONG
         if options.candidates > MAX_CANDIDATES:
             return f"an n-best list has up to {MAX_CANDIDATES} entries"
-        if _NOT_XML.search(text + extras.forced_text):
+        if codec.NOT_XML.search(text + extras.forced_text):
             return "it holds a control character, which XML-RPC cannot carry"
         position = 0
         for start, end, translation in extras.forced:
@@ -70,9 +69,9 @@ class EngineKind(ABC):
             return codec.encode_call(method, *structs)
         return codec.encode_multicall(method, structs)
 
-    def decode(self, body: bytes, count: int) -> list[Outcome]:
-        """The outcome of each of a unit's `count` sentences."""
-        return reply.decode(body, count)
+    async def translate(self, pool: Pool, calls: Sequence[TranslateCall], method: str = "translate") -> list[Outcome]:
+        """The outcome of each of a unit's sentences."""
+        return reply.decode(await pool.call(self.encode(calls, method)), len(calls))
 
 
 def with_forced_spans(text: str, extras: Extras, escape: Callable[[str], str]) -> str:

@@ -1,5 +1,6 @@
 """Jethro's own neural engine. It takes raw text, and describes itself when asked."""
 
+from collections.abc import Sequence
 from xml.sax.saxutils import escape
 
 from jethro.moses_protocol import codec
@@ -8,8 +9,10 @@ from jethro.moses_protocol.description import DESCRIBE_METHOD, Description
 from jethro.pair import Pair
 from jethro.v1 import common_pb2
 from jethro.v1.balancer_pb2 import EngineOptions
+from jethro_balancer.engines.connections import Pool
+from jethro_balancer.engines.kinds import reply
 from jethro_balancer.engines.kinds.base import EngineKind, MismatchError, Profile, Send, with_forced_spans
-from jethro_balancer.scheduling.job import Extras
+from jethro_balancer.scheduling.job import Extras, Outcome
 
 MAX_SLOTS_TO_TUNE = 128
 
@@ -43,6 +46,13 @@ class Builtin(EngineKind):
             distinct=options.candidates > 0 and not options.keep_duplicates,
             stack=_BEAM_SIZES.get(options.effort, 0),  # the engine reads Moses's stack size as its beam size
         )
+
+    async def translate(self, pool: Pool, calls: Sequence[TranslateCall], method: str = "translate") -> list[Outcome]:
+        for call in calls:
+            call.reports_cost = True
+        if not (connection := await pool.multiplexed()):
+            return await super().translate(pool, calls, method)
+        return list(map(reply.outcome_of, await connection.call_each(method, map(TranslateCall.to_struct, calls))))
 
 
 def _escape(text: str) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 
 from jethro.moses_protocol import codec
 from jethro.moses_protocol.aligned_words import BY_CHARACTERS
+from jethro.moses_protocol.call import COST
 from jethro.moses_protocol.flaw import UNTRANSLATED, Flaw
 from jethro.v1 import common_pb2
 from jethro_balancer.scheduling.job import MAX_CHARACTERS, Candidate, Outcome
@@ -18,12 +19,19 @@ def decode(body: bytes, count: int) -> list[Outcome]:
     try:
         reply = codec.decode_reply(_flatten_alignments(body))
     except codec.Fault as fault:
-        return [_outcome(fault)] * count
-    return [_outcome(result) for result in ([reply] if count == 1 else codec.unpack_results(reply, count))]
+        return [outcome_of(fault)] * count
+    return [outcome_of(result) for result in ([reply] if count == 1 else codec.unpack_results(reply, count))]
 
 
 def refusal(fault_code: int | str) -> Outcome:
     return Outcome(error=f"the engine refused it (XML-RPC fault {fault_code})")
+
+
+def outcome_of(result: Any) -> Outcome:
+    """Read one sentence's result, which may be a `Fault`."""
+    outcome = _outcome(result)
+    cost = result.get(COST) if isinstance(result, dict) else None
+    return outcome._replace(cost_seconds=cost) if isinstance(cost, float) and 0 < cost < math.inf else outcome
 
 
 def _outcome(result: Any) -> Outcome:
@@ -37,6 +45,8 @@ def _outcome(result: Any) -> Outcome:
         return Outcome(error="the engine gave an empty translation")
     if len(result["text"]) > MAX_TRANSLATION_CHARACTERS:
         return Outcome(error="the engine gave a translation far longer than any sentence")
+    if codec.NOT_XML.search(result["text"]):
+        return Outcome(error="the engine gave a translation with a control character")
     return Outcome(
         result["text"], _alignment(result), "", _candidates(result), _phrases(result), BY_CHARACTERS in result
     )
@@ -57,6 +67,7 @@ def _candidates(result: dict[str, Any]) -> tuple[Candidate, ...]:
         for entry in _structs(result.get("nbest"))
         if isinstance(entry.get("hyp"), str)
         and len(entry["hyp"]) <= MAX_TRANSLATION_CHARACTERS
+        and not codec.NOT_XML.search(entry["hyp"])
         and isinstance(entry.get("totalScore"), float)
         and math.isfinite(entry["totalScore"])
     )
@@ -65,8 +76,10 @@ def _candidates(result: dict[str, Any]) -> tuple[Candidate, ...]:
 def _alignment(result: dict[str, Any]) -> tuple[int, ...]:
     links = result.get("word-align")
     try:
-        numbers = tuple(map(int, links.split())) if isinstance(links, str) else ()
-    except ValueError:
+        if not isinstance(links, str):  # as `_flatten_alignments` leaves them
+            links = " ".join(f"{link['source-word']} {link['target-word']}" for link in links) if links else ""
+        numbers = tuple(map(int, links.split()))
+    except (KeyError, TypeError, ValueError):
         return ()
     return numbers if numbers and len(numbers) % 2 == 0 and 0 <= min(numbers) <= max(numbers) < MAX_CHARACTERS else ()
 
