@@ -41,6 +41,13 @@ SPANS = [
     "@ann_b",
     "$name",
     "[[city]]",
+    ":user_name",
+    "%days%",
+    "%%first name%%",
+    "*|FNAME|*",
+    "%#@files@",
+    "$t(app.name)",
+    '<input required a="1" ' + 'b="2" ' * 30 + "disabled>",
     '<a href="x y">',
     "10:30",
     "7:05:59",
@@ -82,6 +89,7 @@ def test_punctuation_after_an_address_is_not_part_of_it():
         "It is <ten and >zero.",
         "I said --well, no.",
         "A _fine_ day.",
+        "Note:read this, 20%-30% more :) now.",
     ],
 )
 def test_prose_is_not_taken_for_a_span(text):
@@ -109,7 +117,8 @@ def test_tags_and_positional_variables_keep_their_order(text):
 
 @given(
     st.lists(
-        st.sampled_from([*SPANS, *"aZé.-:, ℹ©", "www", "com", "a" * 64, "DOT", "MULTI", "mailto", "()"]), max_size=6
+        st.sampled_from([*SPANS, *"aZé.-:, ℹ©1X%$d", "www", "com", "a" * 63, "." * 7, "DOT", "MULTI", "mailto", "()"]),
+        max_size=6,
     )
 )
 @settings(max_examples=1000)

@@ -4,6 +4,8 @@ Every pattern is bounded or anchored at a token's start, which keeps matching li
 """
 
 import re
+from collections.abc import Iterator
+from functools import cache, cached_property
 
 import regex
 
@@ -32,7 +34,11 @@ _URL_TAIL = rf"""(?:
   | (?!\.\.\.\p{{L}}) [^\s<>"“”‘’«»()\[\]—…{WORD}\u3000-\u303F\uFF00-\uFFEF{_TOUCHING}]
 ){{1,100000}} (?<![.,;:!?'*])"""
 _HOST = rf"(?<!{_W}|[.-]) (?: (?:{_W}|-){{1,63}} \. ){{1,8}}"
-_TAG = r"""</? [A-Za-z][\w:-]{0,40} (?: \s+ [\w:-]{1,40} = (?: "[^"<>]*" | '[^'<>]*' | [^\s<>]+ ) ){0,20} \s* /?>"""
+# An attribute with no value counts only beside one that has, since "<Please enter your name>" is prose.
+_BARE = r"(?: \s++ [\w:-]{1,40}+ (?!=) ){0,20}+"
+_VALUED = r"""\s++ [\w:@.-]{1,40}+ = (?> "[^"<>]*+" | '[^'<>]*+' | [^\s<>]++ )"""
+ATTRIBUTES = rf"(?: {_BARE} (?: {_VALUED} {_BARE} ){{1,100}}+ )?+"
+_TAG = rf"</? [A-Za-z][\w:-]{{0,40}}+ {ATTRIBUTES} \s*+ /?>"
 _PRINTF = r"% [-+\#]? \d{0,3} (?:\.\d{1,3})? l{0,2} [sdifuxXgcpqv@] (?![A-Za-z])"
 _TERMINAL_CODE = r"\x1B \[ [\d;]{0,40} [A-Za-z]"
 _EXTENSIONS = (
@@ -54,7 +60,10 @@ _FOR_EVERY_ENGINE = (
     r"(?<![\d:]) [\d:]{5,9} [.,]\d{3} [ ]-->[ ] .*",  # a subtitle's timing line
     # Variables.
     r"\{\{ [^{}]{0,200} \}\} | \{% [^{}]{0,200} %\} | [$%\#]? \{ [^\s{}]{0,80} \} | \[\[ [\w.]{1,80} \]\]",
-    r"\$ [A-Za-z_][A-Za-z0-9_]+ | %[A-Z_]{2,40}% | % (?: \d+\$ | \(\w+\) ) [-+\#]? \d{0,3} (?:\.\d{1,3})? [a-z@]",
+    r"\$t\( [^\s()]{1,80}+ \) | %\#@ \w{1,40}+ @ | %% [^\W\d] [\w .-]{0,60}+ (?<![ ]) %% | \*\| \w[^|*\n]{0,80}+ \|\*",
+    r"(?<!%) % (?: [A-Z_]{2,40}+ % | [A-Za-z_][\w.-]{2,40}+ (?<=[^\W_]) % | [A-Za-z]{2} % (?![A-Za-z%]) )",
+    rf"""(?<![^\s(\["'“‘„«>/=\#$€£{_TOUCHING}]) : [A-Za-z_][A-Za-z0-9_]{{1,40}}+""",
+    r"\$ [A-Za-z_][A-Za-z0-9_]+ | % (?: \d+\$ | \(\w+\) ) [-+\#]? \d{0,3} (?:\.\d{1,3})? [a-z@]",
     rf"(?<!\d) {_PRINTF}",
     # Identifiers: snake_case, a::b, call(), file.py and --flag.
     rf"(?<!{_W}) __[A-Za-z]{_W}{{0,60}}__ {_SUFFIX}?",
@@ -68,21 +77,22 @@ _FOR_EVERY_ENGINE = (
     SYMBOLS,
     WORD,
 )
-# Every span has one of these. Plain prose has none, and this is twenty times faster to look for.
+# Every span has one of these, or a very long word. Plain prose has none, and this is far quicker to look for: it starts
+# with one class of characters, which `re` skips to.
 _HINT = re.compile(
-    r"""[^\w ,;:!?¿¡'"“”‘’«»()—–.-] | [\d_\u2100-\u214F\U00010000-\U0010FFFF]"""
-    r"| [.:][^ ] | -[-.] | \(\) | (?<![A-Za-z])[A-Za-z]{64} | MULTI",
+    r"""[^ A-Za-zÀ-ÖØ-öø-ž,;!?¿¡'"“”„‘’«»)—–£€]
+    (?: (?<= [^\w.:($%-] | [_\u2100-\u214F\U00010000-\U0010FFFF] ) | (?<= [^\W\d]\d )
+      | (?<=\.) (?: [^\W\d] | \d+[.-] | [.]{3} ) | (?<=[:%]) [^ ] | (?<=\$) \D | (?<=-) [-.] | (?<=\() \) )""",
     re.VERBOSE,
 )
+_LONG_WORD = re.compile(" [^ ]{64}")
 _HINTED_LENGTH = 1 << 16  # `re` holds the interpreter's lock throughout a search, which `regex` does not
-# These mean something else in another order.
-ORDERED = regex.compile(f"{_TAG} | {_PRINTF} | {_TERMINAL_CODE} | " + r"\{\}", regex.VERBOSE)
-_ICU_ARGUMENT = regex.compile(
+_ICU_ARGUMENT = re.compile(
     r"\{ \s*+ [\w.-]++ \s*+ , \s*+ (?: plural | select | selectordinal | choice | number | date | time | duration"
     r" | ordinal | spellout ) \s*+ [,}]",
-    regex.VERBOSE,
+    re.VERBOSE,
 )
-_BRACE = regex.compile(r"'[{}]++'|[{}]")  # ICU quotes a brace that is text
+_BRACE = re.compile(r"'[{}]++'|[{}]")  # ICU quotes a brace that is text
 _FULL_WIDTH_OFFSET = 0xFEE0
 BLANKED = re.compile("\0+")
 
@@ -95,18 +105,26 @@ class Protector:
 
     def __init__(self, stem: str, extra: tuple[str, ...] = ()) -> None:
         self.stem = stem
-        # It may touch a letter that could not be a part of its name, and a model may write it in full-width letters.
-        wide = "".join(chr(ord(letter) + _FULL_WIDTH_OFFSET) for letter in stem)
+        self._extra = extra
+
+    @cached_property
+    def placeholder(self) -> regex.Pattern[str]:
+        """It may touch a letter that could not be a part of its name, and a model may write it in full width."""
+        stem, wide = self.stem, "".join(chr(ord(letter) + _FULL_WIDTH_OFFSET) for letter in self.stem)
         after_small_letter = rf"| (?<=\p{{Ll}}) {stem}" if stem.isupper() else ""
-        placeholder = rf"(?: (?<![\p{{LC}}\p{{N}}]) (?i: {stem} | {wide} ) {after_small_letter} ) (\d+)"
-        self.placeholder = regex.compile(placeholder, regex.VERBOSE)
+        return regex.compile(
+            rf"(?: (?<![\p{{LC}}\p{{N}}]) (?i: {stem} | {wide} ) {after_small_letter} ) (\d+)", regex.VERBOSE
+        )
+
+    @cached_property
+    def _pattern(self) -> regex.Pattern[str]:
         # Text that looks like a placeholder is protected too, so that it is never mistaken for one.
-        patterns = *_FOR_EVERY_ENGINE, *extra, rf"{placeholder} [\p{{LC}}\d_]*"
-        self._pattern = regex.compile(" | ".join(patterns), regex.VERBOSE)
+        patterns = *_FOR_EVERY_ENGINE, *self._extra, rf"{self.placeholder.pattern} [\p{{LC}}\d_]*"
+        return regex.compile(" | ".join(patterns), regex.VERBOSE)
 
     def blank(self, text: str) -> str:
         """The text, with zeros in place of the characters of its spans."""
-        if len(text) < _HINTED_LENGTH and not _HINT.search(text):
+        if len(text) < _HINTED_LENGTH and not (_HINT.search(text) or _LONG_WORD.search(f" {text}") or "MULTI" in text):
             return text
         return self._pattern.sub(lambda span: "\0" * len(span[0]), _blank_icu_arguments(text))
 
@@ -115,21 +133,42 @@ class Protector:
         return [span.span() for span in BLANKED.finditer(self.blank(text))]
 
 
-def _blank_icu_arguments(text: str) -> str:
-    """Blank ICU's arguments by counting braces. They nest, and a pattern would be quadratic on unclosed ones."""
-    first = _ICU_ARGUMENT.search(text)
-    if not first:
-        return text
+def is_ordered(span: str) -> bool:
+    """Whether the span holds something that means something else in another order, as `%s` does."""
+    return bool(_ordered().search(span))
+
+
+@cache
+def _ordered() -> regex.Pattern[str]:
+    return regex.compile(f"{_TAG} | {_PRINTF} | {_TERMINAL_CODE} | " + r"\{\}", regex.VERBOSE)
+
+
+def icu_arguments(text: str, start: int, end: int) -> Iterator[Range]:
+    """Where ICU's arguments with a type are, each after those inside it.
+
+    It counts braces, since they nest and a pattern would be quadratic on unclosed ones.
+    """
     opened: list[int] = []
-    arguments: list[Range] = []
-    for brace in _BRACE.finditer(text, first.start()):
+    first = _ICU_ARGUMENT.search(text, start, end)
+    for brace in _BRACE.finditer(text, first.start(), end) if first else ():
         if brace[0] == "{":
             opened.append(brace.start())
-        elif brace[0] == "}" and opened and _ICU_ARGUMENT.match(text, start := opened.pop()):
-            while arguments and arguments[-1][0] > start:
-                arguments.pop()
-            arguments.append((start, brace.end()))
-    return Substitution(text, [(start, end, "\0" * (end - start)) for start, end in arguments]).text
+        elif brace[0] == "}" and opened and _ICU_ARGUMENT.match(text, opening := opened.pop()):
+            yield opening, brace.end()
+
+
+def outermost_icu_arguments(text: str) -> list[Range]:
+    arguments: list[Range] = []
+    for argument in icu_arguments(text, 0, len(text)):
+        while arguments and arguments[-1] > argument:
+            arguments.pop()
+        arguments.append(argument)
+    return arguments
+
+
+def _blank_icu_arguments(text: str) -> str:
+    zeros = [(start, end, "\0" * (end - start)) for start, end in outermost_icu_arguments(text)]
+    return Substitution(text, zeros).text if zeros else text
 
 
 def has_word(text: str) -> bool:

@@ -9,7 +9,7 @@ import regex
 from jethro.languages.numbers import plain_digits
 from jethro.languages.scripts import SOUTHEAST_ASIAN, has_unspaced, is_cjk
 from jethro_parser.document.offsets import Link, Substitution
-from jethro_parser.document.protected import ORDERED, Protector
+from jethro_parser.document.protected import Protector, is_ordered
 from jethro_parser.sentence.boundaries import Boundaries
 
 _ADDRESS = re.compile(r"[/@$]|www\.")
@@ -20,6 +20,7 @@ _ATTACHED_WORD = regex.compile(r"-?(?=[\p{LC}\d_])")
 _COUNT = re.compile(
     r"%(?:\d\$|\(\w+\))?l{0,2}[diu]"
     r"|[$%#]?\{\{? ?(?i:n|num|number|total|(?:\w*[_.])?count|num_\w+) ?\}\}?|\{\{? ?\w+Count ?\}\}?"
+    r"|(?::|%%?)(?i:num|number|total|(?:\w*_)?count)%{0,2}"
 )
 _COUNTED_WORD = regex.compile(r" \p{Ll}")
 _PADDING = re.compile(" {0,2}")  # two spans that touch have a space each
@@ -164,7 +165,7 @@ class Masked:
         return [_Place(*place, number)] if (place := next(free, None)) else []
 
     def _may_come_in(self, order: list[str]) -> bool:
-        ordered = [number for number, span in self.spans.items() if ORDERED.search(span.translation)]
+        ordered = [number for number, span in self.spans.items() if is_ordered(span.translation)]
         return sorted(order) == sorted(self.spans) and [number for number in order if number in ordered] == ordered
 
     def _would_grow(self, span: Span) -> bool:
