@@ -89,6 +89,9 @@ spec:
       ports:
       - port: 50051
       - port: 8080
+    - from: []
+      ports:
+      - port: 9090
 ---
 # Source: jethro/templates/network-policies.yaml
 apiVersion: networking.k8s.io/v1
@@ -376,6 +379,7 @@ spec:
     app.kubernetes.io/component: parser
   ports:
     - {name: grpc, port: 50051}
+    - {name: metrics, port: 9090}
 ---
 # Source: jethro/templates/balancer.yaml
 apiVersion: apps/v1
@@ -659,6 +663,7 @@ spec:
           command: [jethro-parser]
           args:
             - --listen=0.0.0.0:50051
+            - --metrics=0.0.0.0:9090
             - --balancer=dns:///jethro-balancer:50052
             - --max-alternatives=10
             - --max-document-size=64MiB
@@ -668,6 +673,7 @@ spec:
             - --max-unpacked-size=256MiB
           ports:
             - {name: grpc, containerPort: 50051}
+            - {name: metrics, containerPort: 9090}
           resources:
             limits:
               memory: 4Gi

@@ -22,6 +22,7 @@ from jethro.transport.address import Address
 
 SUPERVISED_VARIABLE = "JETHRO_SUPERVISED"
 LATE_ARGUMENTS_VARIABLE = "JETHRO_LATE_ARGUMENTS"
+PARSER_METRICS_VARIABLE = "JETHRO_PARSER_METRICS_FOLDER"
 GRACE_SECONDS = 20.0  # for work in progress after SIGTERM; under the 30 s that Kubernetes allows by default
 
 log = structlog.get_logger()

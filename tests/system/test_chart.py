@@ -1,5 +1,6 @@
 """What the chart renders, without a cluster."""
 
+from jethro_parser.metrics import WARNINGS
 import json
 import re
 import shutil
@@ -193,7 +194,7 @@ def test_bad_values_are_refused_by_name(values, cause):
 
 def metric_names():
     status = Status(pairs=[{}])
-    families = [*metrics.StatusCollector(lambda: status).collect()]
+    families = [*metrics.StatusCollector(lambda: status).collect(), *WARNINGS.describe()]
     families += [
         family for each in vars(metrics).values() if hasattr(each, "_labelnames") for family in each.describe()
     ]

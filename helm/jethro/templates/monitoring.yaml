@@ -1,5 +1,7 @@
 {{- $self := dict "root" . "component" "balancer" "labels" .Values.monitoring.labels }}
 {{- if .Values.monitoring.serviceMonitor }}
+{{- range list "balancer" "parser" }}
+{{- $self := dict "root" $ "component" . "labels" $.Values.monitoring.labels }}
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
@@ -11,6 +13,7 @@ spec:
       {{- include "jethro.selector" $self | nindent 6 }}
   endpoints:
     - {port: metrics, interval: 15s}
+{{- end }}
 {{- end }}
 {{- if .Values.monitoring.alerts }}
 ---

@@ -6,7 +6,9 @@
 {{- end }}
 {{- $callers := .Values.networkPolicy.callers }}
 {{- $ingress := dict
-  "parser" (list (dict "from" (ternary list (append $callers $peers.test) (empty $callers)) "ports" (list (dict "port" 50051) (dict "port" 8080))))
+  "parser" (list
+    (dict "from" (ternary list (append $callers $peers.test) (empty $callers)) "ports" (list (dict "port" 50051) (dict "port" 8080)))
+    (dict "from" .Values.networkPolicy.scrapers "ports" (list (dict "port" 9090))))
   "balancer" (list
     (dict "from" (list $peers.parser $peers.balancer) "ports" (list (dict "port" 50052)))
     (dict "from" .Values.networkPolicy.scrapers "ports" (list (dict "port" 9090))))

@@ -22,6 +22,7 @@ spec:
           command: [jethro-parser]
           args:
             - --listen=0.0.0.0:50051
+            - --metrics=0.0.0.0:9090
             - --balancer=dns:///{{ include "jethro.fullname" . }}-balancer:50052
             {{- include "jethro.flags" $parser.limits | trim | nindent 12 }}
             {{- range $pools }}
@@ -45,6 +46,7 @@ spec:
             {{- end }}
           ports:
             - {name: grpc, containerPort: 50051}
+            - {name: metrics, containerPort: 9090}
             {{- if $parser.xmlrpc.enabled }}
             - {name: xmlrpc, containerPort: 8080}
             {{- end }}
@@ -83,5 +85,6 @@ spec:
     {{- include "jethro.selector" $self | nindent 4 }}
   ports:
     - {name: grpc, port: 50051}
+    - {name: metrics, port: 9090}
 ---
 {{ include "jethro.disruptionBudget" $self }}

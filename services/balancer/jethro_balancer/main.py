@@ -14,6 +14,7 @@ from jethro.serving.access import Access, follow_files
 from jethro.serving.grpc_server import serve_grpc
 from jethro.serving.lifecycle import follow_supervisor, run_event_loop
 from jethro.serving.logs import configure_logs
+from jethro.serving.metrics import serve_metrics
 from jethro.serving.program import run
 from jethro.serving.traces import configure_traces
 from jethro.settings import options
@@ -26,7 +27,7 @@ from jethro.v1 import balancer_pb2_grpc
 from jethro_balancer.balancer import Balancer
 from jethro_balancer.discovery.levels_file import watch_levels
 from jethro_balancer.engines.members import Member, PoolLevels
-from jethro_balancer.metrics import serve_metrics
+from jethro_balancer.metrics import collect_status
 from jethro_balancer.service import BalancerService
 
 
@@ -85,7 +86,8 @@ def command(
             else:
                 balancer.set_members(_members(engines), [str(peer) for peer in peers])
             if settings.metrics:
-                serve_metrics(settings.metrics, balancer.status)
+                collect_status(balancer.status)
+                serve_metrics(settings.metrics)
             await balancer.probe_engines()
             add_service = partial(balancer_pb2_grpc.add_BalancerServiceServicer_to_server, BalancerService(balancer))
             await serve_grpc(listen, "jethro.v1.BalancerService", add_service, access, health)

@@ -9,8 +9,6 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from jethro.pair import Pair
-from jethro.serving.lifecycle import check_free
-from jethro.transport.address import Address
 from jethro.v1 import balancer_pb2
 
 _SECONDS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 180, 600)
@@ -72,7 +70,7 @@ class StatusCollector(Collector):
         yield GaugeMetricFamily("jethro_cache_bytes", "Memory that the cache holds.", status.cache_bytes)
 
 
-def serve_metrics(address: Address, status: Callable[[], balancer_pb2.Status]) -> None:
+def collect_status(status: Callable[[], balancer_pb2.Status]) -> None:
     loop = asyncio.get_running_loop()
 
     async def read_status() -> balancer_pb2.Status:
@@ -81,6 +79,3 @@ def serve_metrics(address: Address, status: Callable[[], balancer_pb2.Status]) -
     # Scrapes come on another thread, which must not walk the scheduler while it changes.
     collector = StatusCollector(lambda: asyncio.run_coroutine_threadsafe(read_status(), loop).result(timeout=5))
     prometheus_client.REGISTRY.register(collector)
-    prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
-    check_free(address, "--metrics")
-    prometheus_client.start_http_server(address.port, address.host)

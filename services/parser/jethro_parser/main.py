@@ -8,6 +8,7 @@ from jethro.serving.access import Access
 from jethro.serving.grpc_server import serve_grpc
 from jethro.serving.lifecycle import follow_supervisor, run_event_loop
 from jethro.serving.logs import configure_logs
+from jethro.serving.metrics import serve_metrics
 from jethro.serving.program import run
 from jethro.serving.traces import configure_traces
 from jethro.serving.xmlrpc_server import serving_xmlrpc
@@ -37,6 +38,14 @@ _BYTES_FOR_OPTIONS = 1 << 16
 )
 @dataclass_options("parser", ParserSettings)
 @dataclass_options("credentials", ServiceCredentials)
+@click.option(
+    "--metrics",
+    type=Address.parse,
+    envvar="JETHRO_PARSER_METRICS",  # JETHRO_METRICS is the balancer's, and the two may share an environment
+    show_envvar=True,
+    metavar="HOST:PORT",
+    help="Where to serve Prometheus metrics.",
+)
 @options.health
 @options.log_level
 def command(
@@ -45,6 +54,7 @@ def command(
     balancer_wait: float,
     parser: ParserSettings,
     credentials: ServiceCredentials,
+    metrics: Address | None,
     health: Address | None,
     log_level: str,
 ) -> None:
@@ -52,6 +62,8 @@ def command(
     follow_supervisor()
     configure_logs("parser", log_level)
     configure_traces("parser")
+    if metrics:
+        serve_metrics(metrics)
     public, limits = parser.public, parser.limits
     access = Access.for_callers(public.tls, public.tokens)
     link = BalancerLink(balancer, credentials, balancer_wait, public.is_guarded)

@@ -6,6 +6,7 @@ from jethro.v1 import common_pb2, parser_pb2
 from jethro_parser.document.model import Document
 from jethro_parser.jobs.job import Output
 from jethro_parser.jobs.router import Plan
+from jethro_parser.metrics import count_warnings
 
 MAX_PIECE_CHARACTERS = 1 << 18
 _MAX_LISTED_BYTES = 1 << 20
@@ -43,6 +44,7 @@ class Responder:
 
     def _deliver(self, output: str | bytes) -> list[parser_pb2.TranslateResponse]:
         responses = list(self._list())
+        count_warnings(self._warnings)
         self._warnings, self._sentences = [], []
         for start in range(0, len(output), MAX_PIECE_CHARACTERS):
             if start:
