@@ -666,9 +666,11 @@ spec:
             - --metrics=0.0.0.0:9090
             - --balancer=dns:///jethro-balancer:50052
             - --max-alternatives=10
+            - --max-calls=5000
             - --max-document-size=64MiB
             - --max-glossary-terms=100000
             - --max-held-size=256MiB
+            - --max-memory=3GiB
             - --max-nesting=512
             - --max-unpacked-size=256MiB
           ports:

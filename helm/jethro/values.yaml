@@ -104,6 +104,9 @@ parser:
   limits:
     maxDocumentSize: 64MiB
     maxHeldSize: 256MiB
+    # Keep it a quarter below the memory limit above.
+    maxMemory: 3GiB
+    maxCalls: 5000
     maxUnpackedSize: 256MiB
     maxNesting: 512
     maxGlossaryTerms: 100000

@@ -30,7 +30,11 @@ class Limits:
 
     max_document_size: int = setting(64 << 20, parse_size, "BYTES", "The largest document.")
     max_held_size: int = setting(
-        256 << 20, parse_size, "BYTES", "Documents in progress beyond which large ones are refused with a retry delay."
+        256 << 20, parse_size, "BYTES", "The memory that large jobs share. Beyond it, each caller's run one at a time."
+    )
+    max_memory: int = setting(3 << 30, parse_size, "BYTES", "The resident memory at which the largest job is ended.")
+    max_calls: int = setting(
+        5000, click.IntRange(min=2), "N", "Open calls, and likewise jobs. One caller may have half."
     )
     max_unpacked_size: int = setting(256 << 20, parse_size, "BYTES", "The most that a Word document may unpack to.")
     max_nesting: int = setting(512, COUNT, "N", "The deepest nesting of markup.")

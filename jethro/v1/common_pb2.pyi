@@ -128,6 +128,8 @@ class _WarningReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Warning
     """The document has too few words to tell its language for sure."""
     WARNING_REASON_TARGET_LANGUAGE: _WarningReason.ValueType  # 11
     """The document is in the target language."""
+    WARNING_REASON_BARE_CHECKPOINT: _WarningReason.ValueType  # 20
+    """`resume_from` is a position with no proof of its document, as older servers give."""
 
 class WarningReason(_WarningReason, metaclass=_WarningReasonEnumTypeWrapper):
     """The cause of a warning."""
@@ -156,6 +158,8 @@ WARNING_REASON_LITTLE_EVIDENCE: WarningReason.ValueType  # 10
 """The document has too few words to tell its language for sure."""
 WARNING_REASON_TARGET_LANGUAGE: WarningReason.ValueType  # 11
 """The document is in the target language."""
+WARNING_REASON_BARE_CHECKPOINT: WarningReason.ValueType  # 20
+"""`resume_from` is a position with no proof of its document, as older servers give."""
 Global___WarningReason: _TypeAlias = WarningReason  # noqa: Y015
 
 @_typing.final

@@ -95,6 +95,8 @@ class _WarningKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_WarningKi
     """The document is in the target language already, so its text in that language comes back as it was."""
     WARNING_KIND_SKIPPED: _WarningKind.ValueType  # 5
     """The format's reader left some text out of the job, such as a chart's, so it stays as it was."""
+    WARNING_KIND_RESUME_UNPROVEN: _WarningKind.ValueType  # 6
+    """The job was resumed, but the server could not check that the earlier output was of the same job."""
 
 class WarningKind(_WarningKind, metaclass=_WarningKindEnumTypeWrapper):
     """What a warning is about."""
@@ -111,6 +113,8 @@ WARNING_KIND_SAME_LANGUAGE: WarningKind.ValueType  # 4
 """The document is in the target language already, so its text in that language comes back as it was."""
 WARNING_KIND_SKIPPED: WarningKind.ValueType  # 5
 """The format's reader left some text out of the job, such as a chart's, so it stays as it was."""
+WARNING_KIND_RESUME_UNPROVEN: WarningKind.ValueType  # 6
+"""The job was resumed, but the server could not check that the earlier output was of the same job."""
 Global___WarningKind: _TypeAlias = WarningKind  # noqa: Y015
 
 @_typing.final
@@ -252,7 +256,9 @@ class TranslateResponse(_message.Message):
     encoding: _builtins.str
     """The encoding of `content`: "utf-8", the source's form of UTF-16 or UTF-32, or a web page's own. Empty for DOCX."""
     checkpoint: _builtins.int
-    """Set where the job can be resumed, so that nothing up to and including this response comes again."""
+    """Set where the job can be resumed, so that nothing up to and including this response comes again.
+    Its value is opaque and under 2^53, and is refused with any other document, languages or options.
+    """
     source: _builtins.str
     """The language that the document is translated from: the nearest served to the one named or detected.
     It is "und" if it was to be detected and the document has no words.

@@ -10,11 +10,13 @@ from jethro.pair import Pair
 from jethro.settings.parser import Limits
 from jethro.v1 import balancer_pb2, common_pb2
 from jethro_parser.dialects import choose_dialect
-from jethro_parser.jobs.intake import scanned_once, survey, take_in
+from jethro_parser.jobs.appraisal import appraise
+from jethro_parser.jobs.intake import survey, take_in
 from jethro_parser.jobs.job import Job, step_of
 from jethro_parser.jobs.responses import Responder
 from jethro_parser.jobs.router import Plan
 from jethro_parser.sentence.pivot import Step
+from jethro_parser.sentence.terms import Glossary
 
 MOSES, NEURAL = common_pb2.ENGINE_KIND_MOSES, common_pb2.ENGINE_KIND_NEURAL
 
@@ -69,18 +71,29 @@ reverse = reorder(lambda count: range(count)[::-1])
 shuffle = reorder(lambda count: random.Random(count).sample(range(count), count))
 
 
+def finish(steps):
+    """The result of work that is written to take turns."""
+    try:
+        while True:
+            next(steps)
+    except StopIteration as stop:
+        return stop.value
+
+
 def make_job(source, kind=NEURAL, pair="en-de", cased=False, limits=Limits(), resume_from=0, **options):  # noqa: B008
     """A tuple of two kinds makes a route through English."""
     pair = Pair.parse(pair)
     request = make_request(source, *pair, {"format": "text"} | options)
     request.resume_from = resume_from
-    document, glossary = take_in(request, pair.source, limits)
-    document = scanned_once(document, pair)
-    sum(survey(document, pair))
+    appraisal = finish(appraise(request, request.ByteSize(), limits))
+    glossary = Glossary(request.glossary)
+    document, _ = finish(survey(take_in(request, pair.source, limits), pair))
     route = [Pair(pair.source, "en"), Pair("en", pair.target)] if isinstance(kind, tuple) else [pair]
     kinds = kind if isinstance(kind, tuple) else [kind]
     steps = [Step(step, choose_dialect(each, step, cased)) for step, each in zip(route, kinds, strict=True)]
-    return Job(request, document, glossary, pair, steps), Responder(request, document, Plan(pair.source, route))
+    responder = Responder(request, document, Plan(pair.source, route), appraisal.fingerprint)
+    request.resume_from = responder.resumed_at
+    return Job(request, document, glossary, pair, steps), responder
 
 
 def translate(source, engine=copy, window=16, obeys=True, **options):

@@ -1,5 +1,6 @@
 """The `jethro-parser` command."""
 
+import sys
 from contextlib import AsyncExitStack
 
 import click
@@ -17,13 +18,12 @@ from jethro.settings.credentials import ServiceCredentials
 from jethro.settings.options import dataclass_options
 from jethro.settings.parser import ParserSettings
 from jethro.transport.address import Address
+from jethro_parser.api.grpc_call import max_message_bytes
 from jethro_parser.api.grpc_service import CONTRACT, ParserService
 from jethro_parser.api.xmlrpc_gateway import Gateway
 from jethro_parser.jobs.balancer_link import BalancerLink
 from jethro_parser.jobs.pipeline import Pipeline
-
-_BYTES_FOR_A_TERM = 128
-_BYTES_FOR_OPTIONS = 1 << 16
+from jethro_parser.sharing.turns import SWITCH_SECONDS
 
 
 @click.command()
@@ -68,7 +68,7 @@ def command(
     access = Access.for_callers(public.tls, public.tokens)
     link = BalancerLink(balancer, credentials, balancer_wait, public.is_guarded)
     service = ParserService(Pipeline(link, parser), access)
-    max_message_bytes = limits.max_document_size + _BYTES_FOR_A_TERM * limits.max_glossary_terms + _BYTES_FOR_OPTIONS
+    sys.setswitchinterval(SWITCH_SECONDS)
 
     async def serve() -> None:
         async with AsyncExitStack() as stack:
@@ -76,7 +76,7 @@ def command(
             if public.xmlrpc:
                 gateway = Gateway(link, access, limits, public.xmlrpc_pair)
                 await stack.enter_async_context(serving_xmlrpc(public.xmlrpc, gateway.route, public.tls, "--xmlrpc"))
-            await serve_grpc(listen, CONTRACT.full_name, service.add_to, access, health, max_message_bytes)
+            await serve_grpc(listen, CONTRACT.full_name, service.add_to, access, health, max_message_bytes(limits))
 
     run_event_loop(serve())
 

@@ -4,11 +4,16 @@ import asyncio
 from collections import Counter
 
 import grpc
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from jethro import JethroError
+from jethro.settings.parser import Limits
 from jethro.v1 import parser_pb2
 from jethro_parser.api import multiplexer
+from jethro_parser.sharing.budget import Budget
+from tests.parser.sharing.test_budget import is_empty
 
 Step = parser_pb2.TranslateStreamRequest
 EXHAUSTED = grpc.StatusCode.RESOURCE_EXHAUSTED.value[0]
@@ -18,31 +23,27 @@ def start(job_id, content=b"", more=False):
     return Step(job_id=job_id, start=parser_pb2.TranslateRequest(content=content), more=more)
 
 
-async def echo(request, send):
+async def echo(request, _size, send):
     for byte in request.content:
         await asyncio.sleep(0)
         await send(parser_pb2.TranslateResponse(content=bytes([byte])))
 
 
-def serve(steps, max_document_size=100, turns_between_steps=0):
-    """The events, once it is checked that all the memory taken was given back."""
-    events, held = [], [0]
-
-    def resize(before, after):
-        assert before == held[-1]
-        held.append(after)
+def serve(steps, max_document_size=100, turns_between_steps=0, limits=Limits()):  # noqa: B008
+    """The events, once it is checked that all the room taken was given back."""
+    events, budget = [], Budget(limits)
 
     async def read():
         for step in steps:
-            yield step
+            yield step, step.ByteSize()
             for _ in range(turns_between_steps):
                 await asyncio.sleep(0)
 
     async def write(event):
         events.append(event)
 
-    asyncio.run(multiplexer.Multiplexer(echo, max_document_size, resize).serve(read(), write))
-    assert held[-1] == 0
+    asyncio.run(multiplexer.Multiplexer(echo, max_document_size, budget.hold).serve(read(), write))
+    assert is_empty(budget)
     return events
 
 
@@ -78,12 +79,28 @@ def test_a_job_beyond_the_most_that_may_be_open_is_refused_once(monkeypatch):
     assert (outcome(events, "c").code, "up to 2 jobs" in outcome(events, "c").message) == (EXHAUSTED, True)
 
 
-def test_unfinished_documents_share_one_bound(monkeypatch):
-    monkeypatch.setattr(multiplexer, "_USUAL_OPTIONS_BYTES", 0)
-    opening = [start(name, bytes(90), more=True) for name in "abc"]
-    events = serve([*opening, *(Step(job_id=name, chunk=b"") for name in "abc")])
-    assert [outcome(events, name) for name in "ab"] == [bytes(90)] * 2
-    assert "two documents' worth" in outcome(events, "c").message
+def test_unfinished_documents_count_against_the_budget():
+    opening = [start(name, bytes(100_000), more=True) for name in "abc"]
+    events = serve(opening, max_document_size=100_000, limits=Limits(max_held_size=900_000))
+    assert ["--max-held-size" in outcome(events, name).message for name in "abc"] == [False, False, True]
+
+
+async def test_an_abandoned_upload_gives_up_its_room_and_then_an_idle_stream_ends(monkeypatch):
+    monkeypatch.setattr(multiplexer, "UPLOAD_IDLE_SECONDS", 0.02)
+    events, budget = asyncio.Queue(), Budget(Limits())
+
+    async def steps():
+        yield start("a", b"Hola", more=True), 10
+        assert not is_empty(budget)
+        assert (await events.get()).failure.code == grpc.StatusCode.DEADLINE_EXCEEDED.value[0]
+        assert is_empty(budget)
+        yield Step(job_id="a", chunk=b"too late"), 10
+        monkeypatch.setattr(multiplexer, "STREAM_IDLE_SECONDS", 0.02)
+        await asyncio.Event().wait()
+
+    with pytest.raises(JethroError, match="had no job"):
+        await multiplexer.Multiplexer(None, 1000, budget.hold).serve(steps(), events.put)
+    assert events.empty()
 
 
 def test_refused_uploads_are_not_remembered_without_bound(monkeypatch):

@@ -1,6 +1,5 @@
 """The limits that hold for every format. tests/parser has those of the formats."""
 
-import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -8,11 +7,7 @@ import grpc
 import pytest
 
 import jethro
-from jethro.settings.parser import Limits
 from jethro.v1 import parser_pb2, parser_pb2_grpc
-from jethro_parser.api import multiplexer
-from jethro_parser.jobs.memory_budget import MemoryBudget, size_of
-from tests.parser.formats import docx
 from tests.support.replicas import Replicas
 from tests.support.services import ES_EN, numbered, wait_until
 from tests.support.standin import StandIn, shift
@@ -97,34 +92,6 @@ def test_a_caller_at_a_limit_is_told_to_come_back_and_others_are_not(engine, cli
     assert error.retry_delay
     wait_until(lambda: not client.status().pairs[0].jobs)
     assert first_piece(document, "greedy")
-
-
-def test_a_word_document_counts_for_what_it_unpacks_to():
-    content = docx.document(docx.run("Hola."), parts={"word/media/image1.bmp": bytes(5_000_000)})
-    assert len(content) < 50_000
-    assert size_of(parser_pb2.TranslateRequest(content=content), Limits()) > 5_000_000
-
-
-def test_one_caller_cannot_take_all_the_room():
-    held = MemoryBudget(limit=10 << 20)
-    with held.hold("greedy", 4 << 20):
-        with pytest.raises(jethro.JethroError, match="--max-held-size"):
-            held.resize("greedy", 0, 2 << 20)
-        held.resize("modest", 0, 6 << 20)
-
-
-async def test_an_abandoned_upload_gives_up_its_room(monkeypatch):
-    monkeypatch.setattr(multiplexer, "UPLOAD_IDLE_SECONDS", 0.05)
-    events, sizes = asyncio.Queue(), []
-
-    async def steps():
-        yield Step(job_id="a", start=parser_pb2.TranslateRequest(text="Hola", **ES_EN), more=True)
-        assert (await events.get()).failure.code == grpc.StatusCode.DEADLINE_EXCEEDED.value[0]
-        assert sizes[0] > sizes[-1] == 0
-        yield Step(job_id="a", chunk=b"too late")
-
-    await multiplexer.Multiplexer(None, 1000, lambda before, after: sizes.append(after)).serve(steps(), events.put)
-    assert events.empty()
 
 
 def test_a_crowd_of_large_documents_is_not_held_while_it_is_refused():

@@ -4,28 +4,43 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 import grpc
 
 from jethro.errors import JethroError, invalid, past_limit
 from jethro.v1 import parser_pb2
+from jethro_parser.jobs.appraisal import request_cost
 from jethro_parser.jobs.pipeline import Send
+from jethro_parser.sharing.budget import Hold
 
 Step = parser_pb2.TranslateStreamRequest
 Event = parser_pb2.TranslateStreamResponse
-RunJob = Callable[[parser_pb2.TranslateRequest, Send], Awaitable[None]]
+RunJob = Callable[[parser_pb2.TranslateRequest, int, Send], Awaitable[None]]  # also given the request's size
 
 MAX_OPEN_JOBS = 2000
 UPLOAD_IDLE_SECONDS = 60.0
-_USUAL_OPTIONS_BYTES = 8 << 10
+STREAM_IDLE_SECONDS = 3600.0
+_LONGEST_JOB_ID = 1000  # far longer than a job may have. Its events repeat it, so beyond this the stream is ended
 
 
 @dataclass
 class _Upload:
-    request: parser_pb2.TranslateRequest | None  # None once it has failed: its remaining chunks are dropped
-    chunks: bytearray = field(default_factory=bytearray)
-    size: int = 0  # with its glossary and other options
+    request: parser_pb2.TranslateRequest
+    hold: Hold
+    start_size: int  # of its first step, with the glossary and other options
+    chunks: bytearray
     last_step: float = field(default_factory=time.monotonic)
+
+    def finish(self) -> parser_pb2.TranslateRequest:
+        if not self.request.HasField("text"):
+            self.request.content = bytes(self.chunks)
+            return self.request
+        try:
+            self.request.text = self.chunks.decode()
+        except UnicodeDecodeError as error:
+            raise invalid(f"the chunks of a `text` job are not UTF-8 at byte {error.start}") from None
+        return self.request
 
 
 class Multiplexer:
@@ -34,53 +49,76 @@ class Multiplexer:
     Invariant: a job id is in `_uploads` or `_running` until its one final event is queued.
     """
 
-    def __init__(self, run_job: RunJob, max_document_size: int, resize_held: Callable[[int, int], None]) -> None:
+    def __init__(self, run_job: RunJob, max_document_size: int, hold_for: Callable[[str], Hold]) -> None:
+        """`hold_for` takes the name that a request gives for its caller."""
         self._max_document_size = max_document_size
-        self._resize_held = resize_held
+        self._hold_for = hold_for
         self._run_job = run_job
         self._uploads: dict[str, _Upload] = {}
-        self._uploaded_bytes = 0
+        self._failed_uploads: set[str] = set()  # their remaining chunks are dropped
         self._running: dict[str, asyncio.Task[None]] = {}
-        # gRPC allows one write at a time. The bound makes a slow reader slow its own jobs.
-        self._events: asyncio.Queue[Event | None] = asyncio.Queue(maxsize=16)
+        self._last_busy = time.monotonic()
+        # gRPC allows one write at a time. A job waits until its response is written, so the budget covers that too.
+        self._events: asyncio.Queue[tuple[Event, asyncio.Future[None] | None] | None] = asyncio.Queue(maxsize=16)
 
-    async def serve(self, steps: AsyncIterator[Step], write: Callable[[Event], Awaitable[None]]) -> None:
+    async def serve(self, steps: AsyncIterator[tuple[Step, int]], write: Callable[[Event], Awaitable[None]]) -> None:
+        """`steps` come with their sizes. A `JethroError` from either argument ends every job, and is raised."""
         try:
             async with asyncio.TaskGroup() as tasks:
-                tasks.create_task(self._read(steps))
-                expiring = tasks.create_task(self._expire_uploads())
-                while event := await self._events.get():
-                    await write(event)
+                tasks.create_task(self._read(steps, tasks))
+                expiring = tasks.create_task(self._expire())
+                await self._write(write)
                 expiring.cancel()
+        except* JethroError as errors:
+            raise errors.exceptions[0] from None
         finally:
-            self._resize_uploads(0)
+            for upload in self._uploads.values():
+                upload.hold.close()
 
-    async def _read(self, steps: AsyncIterator[Step]) -> None:
-        async with asyncio.TaskGroup() as jobs:
-            async for step in steps:
-                try:
-                    if request := self._advance(step):
-                        self._running[step.job_id] = jobs.create_task(self._run(request))
-                except JethroError as error:
-                    await self._fail(step.job_id, error, expect_more=step.more)
-            while job_id := next((job_id for job_id, upload in self._uploads.items() if upload.request), None):
-                await self._fail(job_id, invalid("the stream ended before the document's last chunk"))
+    async def _write(self, write: Callable[[Event], Awaitable[None]]) -> None:
+        while queued := await self._events.get():
+            event, written = queued
+            if not (written and written.cancelled()):
+                await write(event)
+            if written and not written.cancelled():
+                written.set_result(None)
+
+    async def _read(self, steps: AsyncIterator[tuple[Step, int]], tasks: asyncio.TaskGroup) -> None:
+        async for step, size in steps:
+            self._last_busy = time.monotonic()
+            if len(step.job_id) > _LONGEST_JOB_ID:
+                raise invalid("a job id has up to 64 letters, digits and '._:-'")
+            try:
+                self._advance(step, size, tasks)
+            except JethroError as error:
+                await self._fail(step.job_id, error, expect_more=step.more)
+            del step  # or an idle stream would keep its last document
+        while self._uploads:
+            await self._fail(next(iter(self._uploads)), invalid("the stream ended before the document's last chunk"))
+        if self._running:
+            await asyncio.wait(self._running.values())
         await self._events.put(None)
 
-    async def _expire_uploads(self) -> None:
-        """Fail the uploads that have gone quiet, or they would hold memory for as long as the stream lives."""
+    async def _expire(self) -> None:
+        """Fail the uploads that have gone quiet, and in the end the stream, or they would hold their room for ever."""
         error = JethroError(grpc.StatusCode.DEADLINE_EXCEEDED, f"no chunk came for {UPLOAD_IDLE_SECONDS:g} s")
-        while True:
+        while time.monotonic() - self._last_busy < STREAM_IDLE_SECONDS:
             await asyncio.sleep(UPLOAD_IDLE_SECONDS / 4)
             for job_id in list(self._uploads):
                 upload = self._uploads.get(job_id)  # the stream moves on while a failure is queued
-                if upload and upload.request and time.monotonic() - upload.last_step > UPLOAD_IDLE_SECONDS:
+                if upload and time.monotonic() - upload.last_step > UPLOAD_IDLE_SECONDS:
                     await self._fail(job_id, error, expect_more=True)
+            upload = None
+            if self._running:
+                self._last_busy = time.monotonic()
+        message = f"the stream had no job for {STREAM_IDLE_SECONDS:g} s; open another"
+        raise JethroError(grpc.StatusCode.DEADLINE_EXCEEDED, message)
 
-    def _advance(self, step: Step) -> parser_pb2.TranslateRequest | None:
-        """Apply one step, and return the job's request if that completes its document."""
+    def _advance(self, step: Step, size: int, tasks: asyncio.TaskGroup) -> None:
+        """Apply one step, and start its job if that completes the document."""
         job_id, upload = step.job_id, self._uploads.get(step.job_id)
-        is_open = job_id in self._running or bool(upload and upload.request)
+        is_open, has_failed = job_id in self._running or upload is not None, job_id in self._failed_uploads
+        self._failed_uploads.discard(job_id)
         match step.WhichOneof("step"):
             case "start" if not job_id:
                 raise invalid("every step needs a `job_id`")
@@ -89,71 +127,66 @@ class Multiplexer:
             case "start" if len(self._uploads) + len(self._running) >= MAX_OPEN_JOBS:
                 message = f"a stream holds up to {MAX_OPEN_JOBS} jobs; wait for some to end"
                 raise JethroError(grpc.StatusCode.RESOURCE_EXHAUSTED, message)
+            case "start" if step.more:
+                upload = self._uploads[job_id] = _Upload(
+                    step.start, self._hold_for(step.start.caller), size, bytearray()
+                )
+                self._append(upload, step.start.content or step.start.text.encode())
             case "start":
-                step.start.job_id = job_id
-                upload = self._uploads[job_id] = _Upload(step.start)
-                first = step.start.content or step.start.text.encode()
-                self._append(upload, first, step.start.ByteSize() - len(first))
+                self._start(job_id, step.start, size, tasks)
             case "chunk" if upload:
-                self._append(upload, step.chunk if upload.request else b"")
+                self._append(upload, step.chunk)
+                if not step.more:
+                    self._discard_upload(job_id)
+                    self._start(job_id, upload.finish(), upload.start_size + len(upload.chunks), tasks)
+            case "chunk" if has_failed:
+                if step.more:
+                    self._failed_uploads.add(job_id)
             case "cancel" if is_open:
                 raise JethroError(grpc.StatusCode.CANCELLED, "the caller cancelled the job")
             case "cancel":
-                self._discard_upload(job_id)
-                return None
+                pass
             case _:
                 raise invalid("a job begins with `start`, and takes `chunk` only after a step with `more`")
-        if step.more:
-            return None
-        self._discard_upload(job_id)
-        if upload.request is None:
-            return None
-        if upload.request.HasField("text"):
-            try:
-                upload.request.text = upload.chunks.decode()
-            except UnicodeDecodeError as error:
-                raise invalid(f"the chunks of a `text` job are not UTF-8 at byte {error.start}") from None
-        else:
-            upload.request.content = bytes(upload.chunks)
-        return upload.request
 
-    def _append(self, upload: _Upload, chunk: bytes, options_size: int = 0) -> None:
-        if len(upload.chunks) + len(chunk) > self._max_document_size:
+    def _append(self, upload: _Upload, chunk: bytes) -> None:
+        length = len(upload.chunks) + len(chunk)
+        if length > self._max_document_size:
             raise past_limit(
                 f"the document is larger than {self._max_document_size} bytes; divide it", "max_document_size"
             )
-        size = self._uploaded_bytes + len(chunk) + options_size
-        if size > 2 * self._max_document_size + MAX_OPEN_JOBS * _USUAL_OPTIONS_BYTES:
-            raise past_limit(
-                "a stream may hold two documents' worth of unfinished ones; finish some", "max_document_size"
-            )
-        self._resize_uploads(size)
-        upload.size += len(chunk) + options_size
+        upload.hold.resize(request_cost(upload.start_size + length, len(upload.request.glossary)))
         upload.chunks += chunk
         upload.last_step = time.monotonic()
 
-    def _resize_uploads(self, size: int) -> None:
-        self._resize_held(self._uploaded_bytes, size)
-        self._uploaded_bytes = size
-
     def _discard_upload(self, job_id: str) -> None:
         if upload := self._uploads.pop(job_id, None):
-            self._resize_uploads(self._uploaded_bytes - upload.size)
+            upload.hold.close()
 
-    async def _run(self, request: parser_pb2.TranslateRequest) -> None:
+    def _start(self, job_id: str, request: parser_pb2.TranslateRequest, size: int, tasks: asyncio.TaskGroup) -> None:
+        request.job_id = job_id
+        self._running[job_id] = tasks.create_task(self._run(request, size))
+
+    async def _run(self, request: parser_pb2.TranslateRequest, size: int) -> None:
         job_id = request.job_id
         try:
-            await self._run_job(request, lambda response: self._events.put(Event(job_id=job_id, response=response)))
+            await self._run_job(request, size, partial(self._send, job_id))
             final = Event(job_id=job_id, done=True)
         except JethroError as error:
             final = Event(job_id=job_id, failure=error.to_failure())
+        del request  # its room has been given back
+        await self._events.put((final, None))
         del self._running[job_id]
-        await self._events.put(final)
+
+    async def _send(self, job_id: str, response: parser_pb2.TranslateResponse) -> None:
+        written = asyncio.get_running_loop().create_future()
+        await self._events.put((Event(job_id=job_id, response=response), written))
+        await written
 
     async def _fail(self, job_id: str, error: JethroError, expect_more: bool = False) -> None:
         self._discard_upload(job_id)
         if task := self._running.pop(job_id, None):
             task.cancel()
-        if expect_more and len(self._uploads) < 2 * MAX_OPEN_JOBS:
-            self._uploads[job_id] = _Upload(None)
-        await self._events.put(Event(job_id=job_id, failure=error.to_failure()))
+        if expect_more and len(self._failed_uploads) < 2 * MAX_OPEN_JOBS:
+            self._failed_uploads.add(job_id)
+        await self._events.put((Event(job_id=job_id, failure=error.to_failure()), None))

@@ -1,14 +1,11 @@
-"""Reads a request, and refuses it before any engine works on it if it is unsound or past a limit."""
+"""Reads a request, and refuses it before any engine works on it if it is unsound."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
-from typing import NamedTuple
 
 import grpc
 
-from jethro.errors import JethroError, invalid, past_limit
+from jethro.errors import JethroError, invalid
 from jethro.formats import FORMATS, Format
 from jethro.languages.scripts import count_words
 from jethro.languages.tags import AUTO, parse_language
@@ -18,11 +15,11 @@ from jethro.v1 import parser_pb2
 from jethro_parser.document.model import Document, Passage
 from jethro_parser.formats.readers import READERS, detect_format
 from jethro_parser.formats.source import Source
-from jethro_parser.jobs.job import NOT_A_CHECKPOINT
-from jethro_parser.sentence.terms import Glossary
+from jethro_parser.sharing.turns import Steps
 
 _KEPT_CHARACTERS = 1 << 19  # the passages of a larger document would take too much memory
-_SURVEYED_PASSAGES = 500  # at a time, so that a cancelled job soon stops
+_COUNTED_CHARACTERS = 1 << 13  # in one step
+_LONGEST_TAG = 255
 _FORMATS: dict[int, Format] = {each.number: each for each in FORMATS}
 _LINE_BREAKS = {parser_pb2.LINE_BREAKS_KEEP: "keep", parser_pb2.LINE_BREAKS_REFLOW: "reflow"}
 _CONTROL = re.compile("[\x01-\x08\x0e-\x1a\x1c-\x1f]")
@@ -30,27 +27,9 @@ _TITLES = " or ".join(each.title for each in reversed(FORMATS))
 _BINARY = f"the document is binary data, not text; export it as {_TITLES} first"
 
 
-class Intake(NamedTuple):
-    document: Document
-    glossary: Glossary
-
-
-def take_in(request: parser_pb2.TranslateRequest, language: str, limits: Limits) -> Intake:
-    """Check a request's limits, and read its glossary and document. `language` is empty if not yet known."""
-    _check_limits(request, limits)
-    glossary = Glossary(request.glossary)
-    document = read_document(source_of(request, limits, language), request.format)
-    if request.resume_from > (0 if document.pack else len(document.source)):
-        raise invalid(NOT_A_CHECKPOINT)
-    return Intake(document, glossary)
-
-
-def scanned_once(document: Document, pair: Pair) -> Document:
-    """The document with its passages kept, if it is small, since markup is scanned to survey and to translate it."""
-    if not document.has_markup or len(document.source) > _KEPT_CHARACTERS:
-        return document
-    found = list(document.scan(pair))
-    return replace(document, scan=lambda _: iter(found))
+def take_in(request: parser_pb2.TranslateRequest, language: str, limits: Limits) -> Document:
+    """Read a request's document. `language` is empty if not yet known."""
+    return read_document(source_of(request, limits, language), request.format)
 
 
 def languages_of(request: parser_pb2.TranslateRequest) -> tuple[str, str]:
@@ -87,33 +66,34 @@ def choose_format(source: Source, number: int) -> Format:
     raise invalid(f"the file is a ZIP archive, but not a document that Jethro reads; export it as {_TITLES} first")
 
 
-def survey(document: Document, pair: Pair) -> Iterator[int]:
-    """Count the words, a part at a time.
+def survey(document: Document, pair: Pair) -> Steps[tuple[Document, int]]:
+    """Count the words. The document is returned with its passages kept, if it is small, to save a second scan.
 
     Markup is scanned to its end before it is translated, so that a fault near the end wastes no engine's time.
     """
+    source, words = document.source, 0
     if not document.has_markup:
-        yield count_words(document.source)
-        return
-    passages = (passage for each in document.scan(pair) if isinstance(each, Passage) for passage in each.inside_out())
-    while words := sum(count_words(passage.text) for passage in islice(passages, _SURVEYED_PASSAGES)):
-        yield words
+        for start in range(0, len(source), _COUNTED_CHARACTERS):
+            words += count_words(source[start : start + _COUNTED_CHARACTERS]) - 1
+            yield
+        return document, words + 1
+    keeps, kept = len(source) <= _KEPT_CHARACTERS, []
+    for found in document.scan(pair):
+        if isinstance(found, Passage):
+            words += sum(count_words(passage.text) for passage in found.inside_out())
+        if keeps:
+            kept.append(found)
+        yield
+    return replace(document, scan=lambda _: iter(kept)) if keeps else document, words
 
 
 def _parse_tag(field: str, text: str) -> str:
+    if len(text) > _LONGEST_TAG:
+        raise invalid(f"`{field}` is too long to be a language tag, such as de")
     try:
         return parse_language(text)
     except ValueError as error:
         raise invalid(f"`{field}`: {error}") from None
-
-
-def _check_limits(request: parser_pb2.TranslateRequest, limits: Limits) -> None:
-    if request.alternatives > limits.max_alternatives:
-        raise past_limit(f"a sentence may have up to {limits.max_alternatives} alternatives", "max_alternatives")
-    if len(request.glossary) > limits.max_glossary_terms:
-        raise past_limit(f"the glossary has over {limits.max_glossary_terms} terms; shorten it", "max_glossary_terms")
-    if len(request.content or request.text.encode()) > limits.max_document_size:
-        raise past_limit(f"the document is over {limits.max_document_size} bytes; divide it", "max_document_size")
 
 
 def _refuse_binary(head: str) -> None:

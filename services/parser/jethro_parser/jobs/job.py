@@ -17,6 +17,7 @@ from jethro_parser.dialects.neural import NeuralDialect
 from jethro_parser.document.model import Document, Edit, SentenceSpan
 from jethro_parser.document.problems import Notice
 from jethro_parser.document.rebuilder import Rebuilder
+from jethro_parser.jobs.checkpoints import NOT_A_CHECKPOINT
 from jethro_parser.jobs.sentence_report import list_sentence
 from jethro_parser.jobs.translators import MAX_STEPS, Translators, Treatment
 from jethro_parser.jobs.warnings import Warner
@@ -27,8 +28,6 @@ from jethro_parser.sentence.terms import Glossary
 from jethro_parser.sentence.translator import Translation
 
 BATCH_SENTENCES = 32  # enough to share a message's cost, and few enough that engines start at once
-
-NOT_A_CHECKPOINT = "`resume_from` is not a checkpoint of this document; send the same request, or start again from 0"
 
 
 def step_of(sentence_id: int) -> int:
@@ -103,9 +102,9 @@ class Job:
     def has_room(self, window: int) -> bool:
         return bool(self._unsent) or (not self._all_cut and len(self._open) < window)
 
-    def take(self, window: int) -> list[balancer_pb2.SourceSentence]:
+    def take(self, window: int, most: int = BATCH_SENTENCES) -> list[balancer_pb2.SourceSentence]:
         """The next batch for the balancer. It is empty when the window is full or the document is used up."""
-        wanted = max(0, min(window - len(self._open), BATCH_SENTENCES))
+        wanted = max(0, min(window - len(self._open), most))
         full = len(self._open) + wanted
         for sentence in islice(self._uncut, wanted):
             owner, self._notices = _OpenSentence(sentence, self._notices), []

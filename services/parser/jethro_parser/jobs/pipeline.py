@@ -7,13 +7,12 @@ import time
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, TypeVar
 
 import grpc
 import structlog
 
 from jethro.errors import JethroError, invalid
-from jethro.formats import ZIP_SIGNATURE
 from jethro.languages.identification import Guess, load_detector
 from jethro.pair import Pair
 from jethro.settings.parser import ParserSettings
@@ -21,35 +20,37 @@ from jethro.transport import tracing
 from jethro.transport.tracing import Headers
 from jethro.v1 import balancer_pb2, parser_pb2
 from jethro_parser.dialects import choose_dialect
+from jethro_parser.document.model import Document
+from jethro_parser.jobs.appraisal import Appraisal, appraise, request_cost
 from jethro_parser.jobs.balancer_link import BalancerLink
-from jethro_parser.jobs.intake import Intake, languages_of, scanned_once, survey, take_in
-from jethro_parser.jobs.job import Job
+from jethro_parser.jobs.glossaries import NO_GLOSSARY, Glossaries, compile_glossary
+from jethro_parser.jobs.intake import languages_of, survey, take_in
+from jethro_parser.jobs.job import BATCH_SENTENCES, Job
 from jethro_parser.jobs.language_detection import detect_language
-from jethro_parser.jobs.memory_budget import MemoryBudget, size_of
 from jethro_parser.jobs.responses import Responder
 from jethro_parser.jobs.route_stream import RouteStream
 from jethro_parser.jobs.router import Plan, Router
 from jethro_parser.sentence.pivot import Step
+from jethro_parser.sentence.terms import Glossary
+from jethro_parser.sharing.brake import Brake
+from jethro_parser.sharing.budget import LIGHT_BYTES, Budget
+from jethro_parser.sharing.fair_queue import Flow
+from jethro_parser.sharing.turns import Steps, Turns, flow_of, one_step
 
 Send = Callable[[parser_pb2.TranslateResponse], Awaitable[None]]
 _Result = TypeVar("_Result")
 
-_SMALL_REQUEST_BYTES = 1 << 13
+_STEP_SENTENCES = 4  # cut between two chances to pause
+_LAST_RESPONSE_BYTES = 1 << 15  # under HTTP/2's first window, so that it needs no deadline of its own
 _JOB_ID = re.compile(r"[\w.:-]{1,64}", re.ASCII)
 
 log = structlog.get_logger()
 
 
-class _Compute(Protocol):
-    """Runs a piece of work, on the event loop or in a thread."""
-
-    async def __call__(self, work: Callable[[], _Result]) -> _Result: ...
-
-
 class Caller(NamedTuple):
     """What a transport knows about who is asking."""
 
-    name: str  # callers share memory and engines by it
+    name: str  # callers share time, memory and engines by it
     trace: Headers = ()  # the headers that carry the caller's span
 
 
@@ -61,59 +62,87 @@ class Pipeline:
 
     def __init__(self, balancer: BalancerLink, settings: ParserSettings) -> None:
         self.limits = settings.limits
-        self.memory = MemoryBudget(settings.limits.max_held_size)
+        self.turns = Turns()
+        self.budget = Budget(settings.limits)
+        self.brake = Brake(settings.limits.max_memory)
+        self._glossaries = Glossaries()
+        self._has_detector = False
         self._balancer = balancer
         self._router = Router(balancer)
         self._cased = settings.dialects.cased
 
     async def run(
-        self, request: parser_pb2.TranslateRequest, caller: Caller, send: Send, timeout: float | None
-    ) -> None:
-        """Admit a job and translate it. While `send` blocks, no more of its sentences are sent to engines."""
-        with self._admit(request, caller, "job"):
-            await self._translate(request, send, timeout)
+        self, request: parser_pb2.TranslateRequest, size: int, caller: Caller, send: Send, timeout: float | None
+    ) -> parser_pb2.TranslateResponse:
+        """Admit a job of so many bytes, and translate it. While `send` blocks, it sends engines no more sentences.
 
-    async def detect(self, request: parser_pb2.TranslateRequest, caller: Caller) -> list[Guess]:
+        The last response is small, and is returned instead, so that a transport can send it with its status.
+        """
+        return await self._admit(request, size, caller, "job", partial(self._translate, request, send, timeout))
+
+    async def detect(self, request: parser_pb2.TranslateRequest, size: int, caller: Caller) -> list[Guess]:
         """Every language that the request's document may be in, best first."""
-        with self._admit(request, caller, "detection"):
-            return await asyncio.to_thread(lambda: detect_language(take_in(request, "", self.limits).document))
+
+        async def work(flow: Flow, _appraisal: Appraisal) -> list[Guess]:
+            return await self._detect(flow, await self._read(flow, request, ""))
+
+        return await self._admit(request, size, caller, "detection", work)
 
     async def status(self, timeout: float | None) -> balancer_pb2.Status:
         return await self._balancer.status(timeout)
 
-    @contextmanager
-    def _admit(self, request: parser_pb2.TranslateRequest, caller: Caller, kind: str) -> Iterator[None]:
+    async def _admit(
+        self,
+        request: parser_pb2.TranslateRequest,
+        size: int,
+        caller: Caller,
+        kind: str,
+        work: Callable[[Flow, Appraisal], Awaitable[_Result]],
+    ) -> _Result:
+        """Do the work once the budget has room for it."""
         if request.job_id and not _JOB_ID.fullmatch(request.job_id):
             raise invalid("a job id has up to 64 letters, digits and '._:-'")
-        request.job_id = request.job_id or secrets.token_hex(8)
-        request.caller, size = caller.name, size_of(request, self.limits)
-        with (
-            self.memory.hold(caller.name, size),
-            tracing.span(f"parser {kind}", caller.trace, bytes=size),
-            _logging_outcome(kind, request.job_id),
-        ):
-            yield
+        request.job_id, request.caller = request.job_id or secrets.token_hex(8), caller.name
+        with self.budget.hold(caller.name) as hold:
+            hold.resize(request_cost(size, len(request.glossary)))
+            with tracing.span(f"parser {kind}", caller.trace, bytes=size), _logging_outcome(kind, request.job_id):
+                flow = flow_of(caller.name, size, request.priority)
+                appraisal = await self.turns.run(flow, appraise(request, size, self.limits))
+                await hold.start_work(appraisal.cost)
+                flow = flow_of(caller.name, appraisal.size, request.priority)
+                if appraisal.cost <= LIGHT_BYTES:
+                    return await work(flow, appraisal)
+                return await self.brake.work(appraisal.cost, partial(work, flow, appraisal))
 
-    async def _translate(self, request: parser_pb2.TranslateRequest, send: Send, timeout: float | None) -> None:
-        compute = _compute_here if _is_small(request) else _compute_in_thread
-        (document, glossary), plan = await self._take_in(request, compute)
-        document = await compute(partial(scanned_once, document, plan.pair))
-        counts, words = survey(document, plan.pair), 0
-        while (count := await compute(partial(next, counts, None))) is not None:
-            words += count
+    async def _translate(
+        self, request: parser_pb2.TranslateRequest, send: Send, timeout: float | None, flow: Flow, appraisal: Appraisal
+    ) -> parser_pb2.TranslateResponse:
+        glossary = await self._glossary_of(flow, request, appraisal.glossary_fingerprint)
+        document, plan = await self._take_in(flow, request)
+        responder = Responder(request, document, plan, appraisal.fingerprint)
+        request.resume_from = responder.resumed_at
+        document, words = await self.turns.run(flow, survey(document, plan.pair))
 
         async with RouteStream(self._balancer, request, timeout) as stream:
-            steps = await self._open(stream, plan.route, words)
-            job, responder = Job(request, document, glossary, plan.pair, steps), Responder(request, document, plan)
-            while not job.is_done:
-                while job.has_room(stream.window) and (batch := await compute(partial(job.take, stream.window))):
+            job = Job(request, document, glossary, plan.pair, await self._open(stream, plan.route, words))
+            answers: Sequence[balancer_pb2.Answer] = ()
+            while True:
+                batch, responses = await self.turns.run(flow, _advance(job, answers, responder, stream.window))
+                if job.is_done:
+                    break
+                if batch:
                     await stream.write(batch)
-                if job.has_doubts:
-                    await self._settle(job, plan.pair.target, stream, compute)
-                    continue
-                answers = await stream.read() if job.awaits_answers else ()
-                for response in await compute(partial(_advance, job, answers, responder)):
+                for response in responses:
                     await send(response)
+                if had_doubts := job.has_doubts:
+                    await self._settle(flow, job, plan.pair.target, stream)
+                can_go_on = had_doubts or not job.awaits_answers or (batch and job.has_room(stream.window))
+                answers = () if can_go_on else await stream.read()
+
+        last = responses.pop() if responses[-1].ByteSize() <= _LAST_RESPONSE_BYTES else responder.empty_ending()
+        for response in responses:
+            await send(response)
+        return last
 
     async def _open(self, stream: RouteStream, route: Sequence[Pair], words: int) -> list[Step]:
         return [
@@ -121,26 +150,46 @@ class Pipeline:
             for pair, step in zip(route, await stream.open(route, words), strict=True)
         ]
 
-    async def _settle(self, job: Job, target: str, stream: RouteStream, compute: _Compute) -> None:
+    async def _settle(self, flow: Flow, job: Job, target: str, stream: RouteStream) -> None:
         """Decide on the sentences that may be in another language, and open the routes that they need."""
-        await asyncio.to_thread(load_detector)
+        await self._load_detector()
         while job.has_doubts:
-            if language := await compute(job.settle):
+            if language := await self.turns.run(flow, _settle_known(job)):
                 try:
                     plan = await self._router.plan(Pair(language, target))
                     job.translators.add(language, await self._open(stream, plan.route, words=0))
                 except JethroError as error:
                     job.translators.refuse(language, error.message)
 
-    async def _take_in(self, request: parser_pb2.TranslateRequest, compute: _Compute) -> tuple[Intake, Plan]:
+    async def _glossary_of(self, flow: Flow, request: parser_pb2.TranslateRequest, fingerprint: bytes) -> Glossary:
+        if not fingerprint:
+            return NO_GLOSSARY
+        return await self._glossaries.get(
+            flow.caller, fingerprint, lambda: self.turns.run(flow, compile_glossary(request.glossary))
+        )
+
+    async def _take_in(self, flow: Flow, request: parser_pb2.TranslateRequest) -> tuple[Document, Plan]:
         source, target = languages_of(request)
-        intake = await compute(partial(take_in, request, source, self.limits))
+        document = await self._read(flow, request, source)
         if source:
-            return intake, await self._router.plan(Pair(source, target))
-        plan = await self._router.plan_detected(await asyncio.to_thread(detect_language, intake.document), target)
-        if intake.document.encoding_warning:  # the language narrows the guess of the encoding
-            intake = await compute(partial(take_in, request, plan.source, self.limits))
-        return intake, plan
+            return document, await self._router.plan(Pair(source, target))
+        plan = await self._router.plan_detected(await self._detect(flow, document), target)
+        if document.encoding_warning:  # the language narrows the guess of the encoding
+            document = await self._read(flow, request, plan.source)
+        return document, plan
+
+    def _read(self, flow: Flow, request: parser_pb2.TranslateRequest, language: str) -> Awaitable[Document]:
+        return self.turns.run(flow, one_step(partial(take_in, request, language, self.limits)))
+
+    async def _detect(self, flow: Flow, document: Document) -> list[Guess]:
+        await self._load_detector()
+        return await self.turns.run(flow, one_step(partial(detect_language, document)))
+
+    async def _load_detector(self) -> None:
+        """It takes a second, once, which is no caller's to pay for."""
+        if not self._has_detector:
+            await asyncio.to_thread(load_detector)
+            self._has_detector = True
 
 
 @contextmanager
@@ -167,22 +216,31 @@ def _logging_outcome(kind: str, job_id: str) -> Iterator[None]:
         log.info(f"{kind} ended", job_id=job_id, code=code.name, seconds=round(time.monotonic() - started, 3))
 
 
-def _is_small(request: parser_pb2.TranslateRequest) -> bool:
-    """Whether its work may run on the event loop. Any other can take seconds, which other jobs must not wait for."""
-    return request.ByteSize() < _SMALL_REQUEST_BYTES and not request.content.startswith(ZIP_SIGNATURE)
+def _settle_known(job: Job) -> Steps[str]:
+    """Settle sentences in doubt, up to one whose language has no route yet. Return that language, if any."""
+    while job.has_doubts:
+        if language := job.settle():
+            return language
+        yield
+    return ""
 
 
 def _advance(
-    job: Job, answers: Sequence[balancer_pb2.Answer], responder: Responder
-) -> list[parser_pb2.TranslateResponse]:
+    job: Job, answers: Sequence[balancer_pb2.Answer], responder: Responder, window: int
+) -> Steps[tuple[list[balancer_pb2.SourceSentence], list[parser_pb2.TranslateResponse]]]:
+    """Take in answers. Return the next batch for the balancer, and the responses that are ready."""
+    responses: list[parser_pb2.TranslateResponse] = []
+    batch: list[balancer_pb2.SourceSentence] = []
     for answer in answers:
         job.accept(answer)
-    return responder.respond(job.release(), job.done_characters, job.is_done)
-
-
-async def _compute_here(work: Callable[[], _Result]) -> _Result:
-    return work()
-
-
-async def _compute_in_thread(work: Callable[[], _Result]) -> _Result:
-    return await asyncio.to_thread(work)
+        yield
+    if answers:
+        responses += responder.respond(job.release(), job.done_characters, job.is_done)
+        if job.is_done:
+            return batch, responses
+    while len(batch) < BATCH_SENTENCES and job.has_room(window) and (more := job.take(window, _STEP_SENTENCES)):
+        batch += more
+        yield
+    if not job.awaits_answers:  # what is left needed no engine
+        responses += responder.respond(job.release(), job.done_characters, job.is_done)
+    return batch, responses

@@ -2,39 +2,52 @@
 
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 import regex
 
 from jethro.errors import invalid
-from jethro.glossary import find_problem
+from jethro.glossary import MAX_TERM_CHARACTERS, find_problem
 from jethro.languages.scripts import HANGUL, UNSPACED
 from jethro.v1 import parser_pb2
 from jethro_parser.document.offsets import Range
 from jethro_parser.sentence.boundaries import Boundaries
 from jethro_parser.sentence.placeholders import Span
 
+MAX_SPELLINGS = 64  # of one term, which are tried one by one
+_LONGEST_TIDIED = 20 * MAX_TERM_CHARACTERS  # a longer term is refused as it is, since normalising is not linear
+
 # Where words touch their neighbours or their particles, each character is a token, and `Boundaries` decides.
 _TOKEN = regex.compile(rf"[^\W{UNSPACED}{HANGUL}\p{{Arabic}}\p{{Hebrew}}]+|\S")
 _STOP = regex.compile(r"[.!?](?=.)")
 
 
-class _Term(NamedTuple):
-    spelling: str
-    target: str
-
-
 class Glossary:
+    """It holds only strings and numbers, which the garbage collector need not visit."""
+
     def __init__(self, terms: Iterable[parser_pb2.Term] = ()) -> None:
-        self._terms: dict[str, dict[str, _Term]] = {}  # by the source in small letters, and then as spelt
-        self._lengths: dict[str, set[int]] = {}  # in tokens, of the terms that start with a token
+        self.count = self.characters = 0  # of the terms added
+        self._targets: dict[str, str] = {}  # by the source as it is spelt
+        self._spellings: dict[str, tuple[str, ...]] = {}  # by the source in small letters
+        self._lengths: dict[str, tuple[int, ...]] = {}  # in tokens, of the terms that start with a token
         self._has_stops = False
-        for number, term in enumerate(terms, 1):
-            self._add(number, _plain(term.source), " ".join(term.target.split()))
+        for term in terms:
+            self.add(term)
+
+    def add(self, term: parser_pb2.Term) -> None:
+        self.count += 1
+        source, target = term.source, term.target
+        if len(source) + len(target) <= _LONGEST_TIDIED:
+            source, target = _plain(source), " ".join(target.split())
+        if problem := find_problem(source, target):
+            raise invalid(f"glossary term {self.count} {problem}")
+        if source not in self._targets:
+            self._add_new(source, target)
+        elif self._targets[source] != target:
+            raise invalid(f"glossary term {self.count} gives an earlier term another translation; remove one of them")
 
     def find(self, text: str, protected: Sequence[Range] = ()) -> list[Span]:
         """The terms, in order. One may hold a protected span, but not cut into it."""
-        if not self._terms:
+        if not self._targets:
             return []
         is_taken, spans = bytearray(len(text)), []
         for span in sorted(self._matches(text), key=lambda span: span.start - span.end):
@@ -48,14 +61,17 @@ class Glossary:
         """The terms that a sentence might seem to end in, such as "Yahoo! Mail"."""
         return [span for span in self.find(text) if _STOP.search(text, *span[:2])] if self._has_stops else []
 
-    def _add(self, number: int, source: str, target: str) -> None:
-        if problem := find_problem(source, target):
-            raise invalid(f"glossary term {number} {problem}")
-        term, tokens = _Term(source, target), _TOKEN.findall(source)
-        if self._terms.setdefault(source.lower(), {}).setdefault(source, term) != term:
-            raise invalid(f"glossary term {number} gives an earlier term another translation; remove one of them")
-        self._lengths.setdefault(tokens[0].lower(), set()).add(len(tokens))
+    def _add_new(self, source: str, target: str) -> None:
+        tokens, small = _TOKEN.findall(source), source.lower()
+        spellings, lengths = self._spellings.get(small, ()), self._lengths.get(tokens[0].lower(), ())
+        if len(spellings) == MAX_SPELLINGS:
+            raise invalid(f"glossary term {self.count} differs only in its capitals from {MAX_SPELLINGS} others")
+        self._targets[source] = target
+        self._spellings[source if small == source else small] = (*spellings, source)
+        if len(tokens) not in lengths:
+            self._lengths[tokens[0].lower()] = (*lengths, len(tokens))
         self._has_stops |= bool(_STOP.search(source))
+        self.characters += len(source) + len(target)
 
     def _matches(self, text: str) -> Iterator[Span]:
         tokens, boundaries = list(_TOKEN.finditer(text)), Boundaries(text)
@@ -64,17 +80,18 @@ class Glossary:
                 if index + length <= len(tokens):
                     start, end = token.start(), tokens[index + length - 1].end()
                     if (term := self._look_up(_plain(text[start:end]))) and boundaries.are_around(start, end):
-                        yield Span(start, end, term.target or text[start:end], is_term=True)
+                        yield Span(start, end, self._targets[term] or text[start:end], is_term=True)
 
-    def _look_up(self, words: str) -> _Term | None:
+    def _look_up(self, words: str) -> str | None:
         """The term that these words spell. They must have its capitals ("Apple" is not "apple"), and may have more."""
-        spellings = self._terms.get(words.lower(), {})
+        if words in self._targets:
+            return words
         fitting = (
-            term
-            for term in spellings.values()
-            if all(wanted == found or wanted.islower() for wanted, found in zip(term.spelling, words, strict=False))
+            spelling
+            for spelling in self._spellings.get(words.lower(), ())
+            if all(wanted == found or wanted.islower() for wanted, found in zip(spelling, words, strict=False))
         )
-        return spellings.get(words) or next(fitting, None)
+        return next(fitting, None)
 
 
 def _plain(text: str) -> str:

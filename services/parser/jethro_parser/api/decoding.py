@@ -1,0 +1,84 @@
+"""Decodes a large protobuf message a few fields at a time.
+
+In one call, millions of empty glossary terms would hold the interpreter's lock for seconds and take gigabytes. Any run
+of a message's fields is a message too, and merging the runs gives the same as decoding the whole.
+"""
+
+from collections.abc import Iterator
+from itertools import count
+from typing import cast
+
+from google.protobuf.message import DecodeError, Message
+
+from jethro.errors import past_limit
+from jethro_parser.sharing.turns import Steps
+
+_RUN_BYTES = 1 << 13
+_OTHER_FIELDS = 1000  # than glossary terms. Up to here, the limit on terms gives the refusal
+_VARINT, _DELIMITED = 0, 2
+_FIXED_BYTES = {1: 8, 5: 4}  # by wire type. Groups, the two that are left, do not exist in proto3
+_LONGEST_VARINT = 10
+
+
+def decode(message: Message, data: bytes, max_terms: int) -> Steps[None]:
+    """Fill in the message. Raises `DecodeError`, or `JethroError` if it has far more fields than a request may."""
+    fields = count()
+
+    def merge(target: Message, start: int, end: int) -> Steps[None]:
+        run = start
+        for tag, field_start, value_start, field_end in _fields(data, start, end):
+            if next(fields) > max_terms + _OTHER_FIELDS:
+                raise past_limit(f"the glossary has over {max_terms} terms; shorten it", "max_glossary_terms")
+            if field_end - run < _RUN_BYTES:
+                continue
+            target.MergeFromString(view[run:field_start])
+            run = field_start
+            if field_end - value_start >= _RUN_BYTES and (inner := _inner_message(target, tag >> 3)) is not None:
+                yield from merge(inner, value_start, field_end)
+                run = field_end
+            yield
+        target.MergeFromString(view[run:end])
+
+    view = cast(bytes, memoryview(data))  # protobuf takes any buffer, and this one's slices are not copies
+    yield from merge(message, 0, len(data))
+
+
+def _inner_message(message: Message, number: int) -> Message | None:
+    """Where the next value of a field goes, if that is a message."""
+    field = message.DESCRIPTOR.fields_by_number.get(number)
+    if field is None or field.message_type is None:
+        return None
+    value = getattr(message, field.name)
+    inner: Message = value if isinstance(value, Message) else value.add()
+    inner.SetInParent()
+    return inner
+
+
+def _fields(data: bytes, position: int, end: int) -> Iterator[tuple[int, int, int, int]]:
+    """Each field's tag, its start, the start of its value, and its end."""
+    while position < end:
+        start = position
+        tag, position = _varint(data, position)
+        value_start, wire_type = position, tag & 7
+        if wire_type == _DELIMITED:
+            length, value_start = _varint(data, position)
+            position = value_start + length
+        elif wire_type == _VARINT:
+            position = _varint(data, position)[1]
+        elif wire_type in _FIXED_BYTES:
+            position += _FIXED_BYTES[wire_type]
+        else:
+            raise DecodeError
+        if position > end:
+            raise DecodeError
+        yield tag, start, value_start, position
+
+
+def _varint(data: bytes, position: int) -> tuple[int, int]:
+    value = shift = 0
+    for byte in data[position : position + _LONGEST_VARINT]:
+        value |= (byte & 0x7F) << shift
+        position, shift = position + 1, shift + 7
+        if byte < 0x80:
+            return value, position
+    raise DecodeError

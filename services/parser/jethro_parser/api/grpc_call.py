@@ -1,0 +1,94 @@
+"""One gRPC call: who makes it, and its messages, each read within the budget and written within a deadline."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from typing import TypeVar
+
+import grpc
+from google.protobuf.message import DecodeError, Message
+
+from jethro.errors import JethroError, invalid
+from jethro.serving.access import Access, headers_of
+from jethro.serving.grpc_server import Context
+from jethro.settings.parser import Limits
+from jethro_parser.api.decoding import decode
+from jethro_parser.jobs.pipeline import Caller, Pipeline
+from jethro_parser.sharing.budget import RETRY_DELAY_SECONDS
+from jethro_parser.sharing.turns import SMALL_BYTES, flow_of
+
+_Request = TypeVar("_Request", bound=Message)
+
+REQUEST_SECONDS = 600.0  # gRPC shows no progress within a message, so this is for all of it: 64 MiB at 1 Mbit/s
+UNREAD_SECONDS = 300.0
+
+_BYTES_FOR_A_TERM = 128
+_BYTES_FOR_OPTIONS = 1 << 16
+_LONGEST_NAME = 128
+
+
+def max_message_bytes(limits: Limits) -> int:
+    return limits.max_document_size + _BYTES_FOR_A_TERM * limits.max_glossary_terms + _BYTES_FOR_OPTIONS
+
+
+class Call:
+    def __init__(self, context: Context, pipeline: Pipeline, access: Access) -> None:
+        self._context = context
+        self._pipeline = pipeline
+        self._access = access
+        self._peer = context.peer()
+        self._most = max_message_bytes(pipeline.limits)
+        self.time_remaining = context.time_remaining
+        # Who pays until a request has been read. On an open server the caller's name is inside the request.
+        self.origin = access.caller_of(context) or self._peer
+
+    def caller(self, claimed: str = "") -> Caller:
+        """Ask this for each job, since a stream can outlive its token."""
+        name = self._access.caller_of(self._context) or claimed[:_LONGEST_NAME] or self._peer.rpartition(":")[0]
+        return Caller(name, headers_of(self._context))
+
+    async def receive_only(self, kind: type[_Request]) -> tuple[_Request, int]:
+        """The one request of a call, and its size."""
+        if received := await self._decode(kind, await self._read_first()):
+            return received
+        raise invalid("the call ended without a request")
+
+    async def receive_each(self, kind: type[_Request]) -> AsyncIterator[tuple[_Request, int]]:
+        """The requests of a stream. It may be quiet for as long as it has jobs, so only the first has a deadline."""
+        received = await self._decode(kind, await self._read_first())
+        while received:
+            yield received
+            del received  # or an idle stream would keep its last document
+            received = await self._decode(
+                kind, await self._pipeline.brake.read(self.origin, self._most, self._context.read)
+            )
+
+    async def write(self, response: Message) -> None:
+        """Raises `JethroError` if the caller does not read. It has a retry delay, so a slow reader's client resumes."""
+        try:
+            async with asyncio.timeout(UNREAD_SECONDS):
+                await self._context.write(response.SerializeToString())
+        except TimeoutError:
+            message = f"the output was not read for {UNREAD_SECONDS:g} s; resume the job from its last checkpoint"
+            raise JethroError(grpc.StatusCode.RESOURCE_EXHAUSTED, message, RETRY_DELAY_SECONDS) from None
+
+    async def _read_first(self) -> object:
+        try:
+            return await self._pipeline.brake.read_first(self.origin, self._most, self._context.read, REQUEST_SECONDS)
+        except TimeoutError:
+            message = f"the request did not arrive in {REQUEST_SECONDS:g} s; send it in chunks, on TranslateStream"
+            raise JethroError(grpc.StatusCode.DEADLINE_EXCEEDED, message) from None
+
+    async def _decode(self, kind: type[_Request], data: object) -> tuple[_Request, int] | None:
+        if not isinstance(data, bytes):  # the caller has finished writing
+            return None
+        request, size, max_terms = kind(), len(data), self._pipeline.limits.max_glossary_terms
+        try:
+            if size <= SMALL_BYTES:
+                request.MergeFromString(data)
+            else:
+                with self._pipeline.budget.hold(self.origin) as hold:
+                    hold.resize(size)
+                    await self._pipeline.turns.run(flow_of(self.origin, size), decode(request, data, max_terms))
+        except DecodeError:
+            raise invalid(f"the request is not a {kind.DESCRIPTOR.name}") from None
+        return request, size

@@ -1,0 +1,47 @@
+"""Keeps compiled glossaries, since a caller usually sends the same one with every request."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from weakref import WeakValueDictionary
+
+from jethro.v1 import parser_pb2
+from jethro_parser.jobs.appraisal import glossary_cost
+from jethro_parser.sentence.terms import Glossary
+from jethro_parser.sharing.turns import Steps
+
+KEPT_BYTES = 64 << 20
+NO_GLOSSARY = Glossary()
+
+
+def compile_glossary(terms: Sequence[parser_pb2.Term]) -> Steps[Glossary]:
+    glossary = Glossary()
+    for term in terms:
+        glossary.add(term)
+        yield
+    return glossary
+
+
+class Glossaries:
+    def __init__(self, kept_bytes: int = KEPT_BYTES) -> None:
+        self._room = kept_bytes
+        self._kept: dict[bytes, Glossary] = {}  # the last to be used comes last
+        self._compiling: WeakValueDictionary[tuple[str, bytes], asyncio.Lock] = WeakValueDictionary()
+
+    async def get(self, caller: str, fingerprint: bytes, compile_it: Callable[[], Awaitable[Glossary]]) -> Glossary:
+        """The glossary with this fingerprint. A job waits while another compiles it, but never for another caller's."""
+        async with self._compiling.setdefault((caller, fingerprint), asyncio.Lock()):
+            glossary = self._kept.get(fingerprint) or await compile_it()
+            self._forget(fingerprint)
+            self._kept[fingerprint] = glossary
+            self._room -= _cost_of(glossary)
+            while self._room < 0 and len(self._kept) > 1:
+                self._forget(next(iter(self._kept)))
+            return glossary
+
+    def _forget(self, fingerprint: bytes) -> None:
+        if glossary := self._kept.pop(fingerprint, None):
+            self._room += _cost_of(glossary)
+
+
+def _cost_of(glossary: Glossary) -> int:
+    return glossary_cost(glossary.characters, glossary.count + 5)  # an empty one takes as much as a few terms

@@ -1,0 +1,167 @@
+"""Runs every caller's computing in short slices, in the order of a `FairQueue`.
+
+Work is a generator that yields wherever it can pause. Work on a short text runs on the event loop. Any other may have
+a step of any length, so its slices run in a thread while the loop waits for them: two threads that both run would hand
+the interpreter's lock to and fro, at a cost to the loop at each of its system calls. The loop waits for only
+`PATIENCE_SECONDS`. A slice that overruns goes on beside it, and its flow gets no other turn until it has paid for that.
+"""
+
+import asyncio
+import time
+from collections.abc import Callable, Generator
+from concurrent import futures
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any, TypeAlias, TypeVar
+
+from jethro.v1 import common_pb2
+from jethro_parser.sharing.fair_queue import FairQueue, Flow
+from jethro_parser.sharing.interruption import Interruptible
+
+Result = TypeVar("Result")
+Steps: TypeAlias = Generator[None, None, Result]
+
+SLICE_SECONDS = 0.001
+PATIENCE_SECONDS = 0.003
+SWITCH_SECONDS = 0.0002  # for `sys.setswitchinterval`: how long the loop waits for the lock beside an overrun
+SHORT_BYTES, SMALL_BYTES = 1 << 10, 1 << 16
+
+_WEIGHTS: dict[int, float] = {common_pb2.PRIORITY_INTERACTIVE: 8.0, common_pb2.PRIORITY_BULK: 1 / 8}  # as for engines
+_OVERRUNS_IN_A_LANE = 4  # one more than a caller has priorities
+_MESSAGE_SECONDS = 0.00005  # charged for the message that follows a turn, so that a flood of small jobs is paced too
+_REST_ITERATIONS = 4  # of the loop, between slices. An event takes several to reach the task that waits for it
+_INTERRUPT_SECONDS = 0.05
+
+
+class Lane(Enum):
+    """Work by the size of its text, which bounds its longest step. No lane waits for the long steps of another."""
+
+    SHORT = auto()
+    SMALL = auto()
+    LARGE = auto()
+
+    __hash__ = object.__hash__  # Enum's own is written in Python, and a flow is hashed several times in each turn
+
+
+def flow_of(caller: str, size: int, priority: int = common_pb2.PRIORITY_NORMAL) -> Flow:
+    """The flow for a caller's work on so many bytes."""
+    lane = Lane.SHORT if size <= SHORT_BYTES else Lane.SMALL if size <= SMALL_BYTES else Lane.LARGE
+    return Flow(caller, _WEIGHTS.get(priority, 1.0), lane)
+
+
+def one_step(work: Callable[[], Result]) -> Steps[Result]:
+    """Work that cannot pause."""
+    yield from ()
+    return work()
+
+
+@dataclass(slots=True)
+class _Work:
+    steps: Steps[Any]
+    is_done: bool = False
+    result: Any = None
+    error: Exception | None = None
+    seconds: float = 0.0  # of its last slice
+    ended: asyncio.Future[None] = field(init=False)  # once it has to wait
+    overrun: tuple[Interruptible, asyncio.Future[None]] | None = None
+
+    def run_slice(self, clock: Callable[[], float] = time.thread_time) -> None:
+        started, end = clock(), time.perf_counter() + SLICE_SECONDS
+        try:
+            while True:
+                next(self.steps)
+                if time.perf_counter() >= end:
+                    break
+        except StopIteration as stop:
+            self.is_done, self.result = True, stop.value
+        except Exception as error:
+            self.is_done, self.error = True, error
+        finally:
+            self.seconds = clock() - started
+
+
+class Turns:
+    def __init__(self) -> None:
+        self._queue: FairQueue[_Work] = FairQueue(_OVERRUNS_IN_A_LANE)
+        self._threads = futures.ThreadPoolExecutor(len(Lane) * _OVERRUNS_IN_A_LANE, "turn")
+        self._spent_seconds = 0.0  # since the loop last rested
+        self._is_resting = False
+
+    async def run(self, flow: Flow, steps: Steps[Result]) -> Result:
+        """Run the steps to their end. If this is cancelled, they have stopped by the time that it raises."""
+        work = _Work(steps)
+        if flow.lane is Lane.SHORT and not self._queue and self._spent_seconds < SLICE_SECONDS:
+            work.run_slice(time.perf_counter)
+            self._spent_seconds += work.seconds + _MESSAGE_SECONDS
+        if not work.is_done:
+            await self._wait(flow, work)
+        if work.error is None:
+            return work.result  # type: ignore[no-any-return]
+        try:
+            raise work.error
+        finally:
+            work.error = None  # or a cycle through the traceback would keep the document until the next collection
+
+    async def _wait(self, flow: Flow, work: _Work) -> None:
+        work.ended = asyncio.get_running_loop().create_future()
+        self._queue.add(flow, work)
+        if not self._is_resting:
+            self._give_turns()
+        try:
+            await work.ended
+        except asyncio.CancelledError:
+            while work.overrun:
+                call, finished = work.overrun
+                call.interrupt()
+                await asyncio.wait([finished], timeout=_INTERRUPT_SECONDS)
+            work.steps.close()
+            raise
+
+    def _give_turns(self) -> None:
+        while self._spent_seconds < SLICE_SECONDS:
+            if (turn := self._queue.take()) is None:
+                return
+            flow, work = turn
+            started = time.perf_counter()
+            if work.ended.cancelled():
+                self._queue.charge(flow, 0.0)
+            elif flow.lane is Lane.SHORT:
+                work.run_slice(time.perf_counter)
+                self._end_turn(flow, work)
+            else:
+                self._run_in_thread(flow, work)
+            self._spent_seconds += time.perf_counter() - started + _MESSAGE_SECONDS
+        self._is_resting = True
+        self._rest(_REST_ITERATIONS)
+
+    def _rest(self, iterations: int) -> None:
+        if iterations:
+            asyncio.get_running_loop().call_soon(self._rest, iterations - 1)
+        else:
+            self._is_resting, self._spent_seconds = False, 0.0
+            self._give_turns()
+
+    def _run_in_thread(self, flow: Flow, work: _Work) -> None:
+        def end_overrun(_finished: object) -> None:
+            work.overrun = None
+            self._end_turn(flow, work)
+            if not self._is_resting:
+                self._give_turns()
+
+        call = Interruptible(work.run_slice)
+        running = self._threads.submit(call)
+        try:
+            running.result(PATIENCE_SECONDS)
+        except TimeoutError:
+            work.overrun = call, asyncio.wrap_future(running)
+            work.overrun[1].add_done_callback(end_overrun)
+        else:
+            self._end_turn(flow, work)
+
+    def _end_turn(self, flow: Flow, work: _Work) -> None:
+        if not work.ended.cancelled():
+            if work.is_done:
+                work.ended.set_result(None)
+            else:
+                self._queue.add(flow, work)
+        self._queue.charge(flow, work.seconds + _MESSAGE_SECONDS)
