@@ -87,7 +87,7 @@ class Call:
                 request.MergeFromString(data)
             else:
                 with self._pipeline.budget.hold(self.origin) as hold:
-                    hold.resize(size)
+                    hold.resize(2 * size)  # as bytes, and as a message
                     await self._pipeline.turns.run(flow_of(self.origin, size), decode(request, data, max_terms))
         except DecodeError:
             raise invalid(f"the request is not a {kind.DESCRIPTOR.name}") from None

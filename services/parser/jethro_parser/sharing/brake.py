@@ -2,8 +2,8 @@
 
 gRPC tells a message's size only once all of it is in memory, and a job's cost is an estimate. So:
 
-- Each caller's requests are read a few at a time. One that is slow or silent gives up its turn as soon as the process
-  is not growing, and is still read.
+- Each caller's requests are read a few at a time. If the process does not grow meanwhile, they are silent or slow: they
+  give up their turns at once, and are still read.
 - Past `--max-memory`, it ends what could be taking more: the largest job, or the reads of the callers that have most.
 
 Resident memory is known only on Linux. Elsewhere reads give up their turns at once, and nothing is refused.
@@ -28,6 +28,7 @@ Result = TypeVar("Result")
 READS_AT_ONCE = 4
 TICK_SECONDS = 0.01
 _GROWTH_BYTES = 1 << 20  # in a tick, which shows that requests are pouring in
+_TICKS_FOR_A_TURN = 200  # the longest, while they are
 _TICKS_FOR_A_READ = 2  # one that is older is not just a small request on its way through gRPC
 _TICKS_TO_FREE = 20  # for what was ended to give its memory back
 
@@ -53,6 +54,7 @@ class _Watched:
 class _Line:
     """One caller's reads."""
 
+    since: int  # the tick at which its turns were last all free
     turns: set[object] = field(default_factory=set)
     waiting: deque[asyncio.Future[None]] = field(default_factory=deque)
 
@@ -70,11 +72,12 @@ class Brake:
         self._lines: dict[str, _Line] = {}
         self._watched: dict[_Watched, None] = {}
         self._is_ticking = False
-        self._tick = self._calm_until = self._resident = 0
+        self._tick = self._calm_until = self._grew_at = 0
+        self._resident = measure()
 
     async def read_first(self, caller: str, most: int, read: Callable[[], Awaitable[Result]], seconds: float) -> Result:
         """Wait for one of the caller's turns, and `read` the first message of a call, or raise `TimeoutError`."""
-        line, turn = self._lines.setdefault(caller, _Line()), asyncio.get_running_loop().create_future()
+        line, turn = self._lines.setdefault(caller, _Line(self._tick)), asyncio.get_running_loop().create_future()
         line.waiting.append(turn)
         line.admit()
         try:
@@ -119,10 +122,13 @@ class Brake:
     def _look(self) -> None:
         self._is_ticking, self._tick = False, self._tick + 1
         before, self._resident = self._resident, self._measure()
-        if self._resident > self._max_memory:
-            self._shed(is_growing=self._resident - before >= _GROWTH_BYTES)
-        if self._resident - before < _GROWTH_BYTES:
-            for caller, line in list(self._lines.items()):
+        if self._resident - before >= _GROWTH_BYTES:
+            self._grew_at = self._tick
+        if self._resident > self._max_memory and (self._tick >= self._calm_until or self._grew_at == self._tick):
+            self._shed()
+        for caller, line in list(self._lines.items()):
+            if self._grew_at <= line.since or self._tick - line.since >= _TICKS_FOR_A_TURN:
+                line.since = self._tick
                 line.turns.clear()
                 line.admit()
                 if not line.turns:
@@ -130,9 +136,7 @@ class Brake:
         if self._watched or self._lines:
             self._keep_ticking()
 
-    def _shed(self, is_growing: bool) -> None:
-        if self._tick < self._calm_until and not is_growing:
-            return
+    def _shed(self) -> None:
         self._calm_until = self._tick + _TICKS_TO_FREE
         live = [each for each in self._watched if not (each.verdict or each.deadline.expired())]
         reads = [each for each in live if each.reader is not None and self._tick - each.tick >= _TICKS_FOR_A_READ]
