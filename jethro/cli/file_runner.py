@@ -127,7 +127,7 @@ class FileRunner:
         self._bar.update((piece.progress - running.progress) * self._sizes[task])
         running.progress = piece.progress
         for warning in piece.warnings:
-            self._bar.write(f"jethro: warning: {task.name}: {warning}", file=sys.stderr)
+            self._bar.write(f"jethro: warning: {task.name}: {warning} [{warning.reason}]", file=sys.stderr)
             self._is_whole &= warning.kind != "untranslated"
 
     def _announce(self, route: Sequence[Pair]) -> None:
