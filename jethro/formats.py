@@ -1,4 +1,7 @@
-"""The document formats. Each has a value of the proto's `Format`, and a reader of the same name in the parser."""
+"""The document formats that Jethro reads, and those that it knows and refuses.
+
+Each that it reads has a value of the proto's `Format`, and a reader of the same name in the parser.
+"""
 
 from pathlib import PurePath
 from typing import NamedTuple
@@ -29,6 +32,65 @@ FORMATS = (
 )
 
 
+class RefusedFormat(NamedTuple):
+    """A format with no reader. Read as plain text, a file would have its keys, code or markup translated."""
+
+    name: str  # the parser's `structured.py` has the signs of its content under this name, if it has any
+    title: str
+    endings: str
+    remedy: str = ""  # what would work, if it is binary and so cannot be forced
+
+    @property
+    def refusal(self) -> str:
+        remedy = self.remedy or "`--format text` forces it to be read as plain text, which may break it"
+        return f"this is {self.title}, which Jethro cannot translate; {remedy}"
+
+
+_SAVE_AS_DOCX = "save it as DOCX, and translate that"
+REFUSED_FORMATS = (
+    RefusedFormat("po", "a gettext PO or POT file", ".po .pot"),
+    RefusedFormat("xliff", "an XLIFF file", ".mqxliff .sdlxliff .xlf .xliff"),
+    RefusedFormat("android", "an Android XML resource file", ""),
+    RefusedFormat("xml", "an XML file", ".dita .plist .resw .resx .rss .stringsdict .svg .tmx .ttml .xaml .xml .xsl"),
+    RefusedFormat("json", "a JSON file", ".arb .ipynb .json .json5 .jsonc .jsonl .ndjson .xcstrings"),
+    RefusedFormat("srt", "an SRT subtitle file", ".srt"),
+    RefusedFormat("vtt", "a WebVTT subtitle file", ".vtt"),
+    RefusedFormat("subtitles", "a subtitle file", ".ass .sbv .ssa .sub"),
+    RefusedFormat("latex", "a LaTeX file", ".bib .cls .latex .sty .tex"),
+    RefusedFormat("rtf", "an RTF file", ".rtf", f"{_SAVE_AS_DOCX}; `--format text` forces it, which may break it"),
+    RefusedFormat("strings", "an Apple strings file", ".strings"),
+    RefusedFormat(
+        "code",
+        "source code",
+        ".astro .bash .bat .c .cc .cjs .cpp .cs .css .cxx .dart .ex .exs .go .gradle .h .hpp .hs .java .jl .js .jsx .kt"
+        " .less .lua .m .mjs .php .pl .proto .ps1 .py .r .rb .rs .scala .scss .sh .sql .svelte .swift .tf .ts .tsx .vue"
+        " .zsh",
+    ),
+    RefusedFormat("ini", "a TOML or INI file", ".cfg .conf .desktop .env .ini .toml"),
+    RefusedFormat("properties", "a properties file", ".properties"),
+    RefusedFormat("yaml", "a YAML file", ".yaml .yml"),
+    RefusedFormat("fluent", "a Fluent or FreeMarker file", ".ftl"),
+    RefusedFormat("csv", "a CSV or TSV file", ".csv .tsv"),
+    RefusedFormat("rst", "a reStructuredText file", ".rst"),
+    RefusedFormat("asciidoc", "an AsciiDoc file", ".adoc .asciidoc"),
+    RefusedFormat("mail", "a MIME mail file", ".eml .mbox .mht .mhtml"),
+    RefusedFormat("calendar", "an iCalendar or vCard file", ".ics .vcf"),
+    RefusedFormat("patch", "a patch", ".diff .patch"),
+    RefusedFormat("pdf", "a PDF file", ".pdf", "translate the document that it was made from, or export it as DOCX"),
+    RefusedFormat("doc", "an old Word document", ".doc .dot", _SAVE_AS_DOCX),
+    RefusedFormat("odt", "an OpenDocument text", ".odt .ott", _SAVE_AS_DOCX),
+    RefusedFormat("pptx", "a presentation (PPTX or ODP)", ".odp .ppt .pptx", "export its text as DOCX or HTML"),
+    RefusedFormat("xlsx", "a spreadsheet (XLSX or ODS)", ".ods .xls .xlsm .xlsx", "export it as HTML"),
+    RefusedFormat("epub", "an EPUB book", ".epub", "unpack it with a ZIP program, and translate its XHTML files"),
+    RefusedFormat("image", "an image", ".gif .jpeg .jpg .png .tif .tiff .webp", "get its text with an OCR program"),
+)
+
+
 def format_of(path: PurePath) -> Format | None:
     """The format that a file's ending names."""
     return next((each for each in FORMATS if path.suffix.lower() in each.endings), None)
+
+
+def refused_format_of(path: PurePath) -> RefusedFormat | None:
+    """The format with no reader that a file's ending names."""
+    return next((each for each in REFUSED_FORMATS if path.suffix.lower() in each.endings.split()), None)

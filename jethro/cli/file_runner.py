@@ -23,9 +23,9 @@ from jethro.cli.file_plan import STANDARD_STREAM, Task
 from jethro.client.request import JobOptions
 from jethro.client.results import Piece
 from jethro.client.synchronous import Client
-from jethro.errors import JethroError
+from jethro.errors import JethroError, invalid
 from jethro.files import write_atomically
-from jethro.formats import ZIP_SIGNATURE, format_of
+from jethro.formats import ZIP_SIGNATURE, format_of, refused_format_of
 from jethro.languages.tags import AUTO, name_of
 from jethro.pair import Pair
 from jethro.serving.program import UNTRANSLATED_STATUS
@@ -81,6 +81,8 @@ class FileRunner:
         return 1 if self._failed else 0 if self._is_whole else UNTRANSLATED_STATUS
 
     def _start(self, task: Task) -> None:
+        if not self._options.get("format") and (refused := refused_format_of(task.file)):
+            raise invalid(refused.refusal)
         document = _read(task.file) if task.content is None else task.content
         if task.destination != STANDARD_STREAM:
             _check_writable(task.destination)

@@ -9,7 +9,7 @@ from typing import Any, Unpack
 import click
 
 from jethro.cli.connection import Connection
-from jethro.cli.file_plan import STANDARD_STREAM, plan_tasks
+from jethro.cli.file_plan import STANDARD_STREAM, describe_left_out, plan_tasks
 from jethro.cli.file_runner import FileRunner
 from jethro.client.request import CHOICES, JobOptions
 from jethro.glossary import read_glossary
@@ -54,6 +54,7 @@ def _parse_source(text: str) -> str:
 )
 @options.target
 @click.option("-o", "--output", type=click.Path(), help="A file, or a folder. Unset: standard output.")
+@click.option("--exclude", multiple=True, metavar="GLOB", help="Leave out these files and folders. Repeatable.")
 @click.option("--format", type=click.Choice(CHOICES["format"]), help="Unset: told from the file's name or content.")
 @click.option("--encoding", metavar="NAME", help="The input's encoding, such as windows-1252. Unset: detected.")
 @click.option(
@@ -94,6 +95,7 @@ def translate(
     source: str,
     target: str,
     output: str | None,
+    exclude: Sequence[str],
     glossary_file: Path | None,
     server: str | None,
     connection: Connection,
@@ -113,7 +115,10 @@ def translate(
         raise click.UsageError("--engine, --cased and --slots set up a local service, so they cannot go with --server")
     job_options["include_sentences"] |= bool(job_options["alternatives"])
     suffix = ".jsonl" if job_options["include_sentences"] else ""
-    pair, tasks = Pair(source, target), plan_tasks(files or [STANDARD_STREAM], output or "-", suffix, glossary_file)
+    pair = Pair(source, target)
+    tasks, left_out = plan_tasks(files or [STANDARD_STREAM], output or "-", suffix, glossary_file, exclude)
+    if left_out:
+        click.echo(f"jethro: {describe_left_out(left_out)}", err=True)
     if text is not None:
         tasks = [tasks[0]._replace(content=os.fsencode(text.removesuffix("\n") + "\n"))]
     if glossary_file:

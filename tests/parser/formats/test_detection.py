@@ -42,7 +42,6 @@ def test_real_files():
         ("<pre> keeps spaces.", "text"),
         pytest.param(f"<script>{'a;' * 20_000}</SCRIPT><p>Hi".encode("utf-16"), "html", id="long script"),
         ("---\ntitle: a\n---\nHi", "markdown"),
-        ("1\n00:00:01,000 --> 00:00:02,000\n<i>Hi</i>\n", "text"),
         ("<Enter your name>\n- one\n- two\n# three", "text"),
         ("He said `no' and `yes' to 2**3 and a[1].", "text"),
     ],

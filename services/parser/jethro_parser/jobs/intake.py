@@ -15,6 +15,7 @@ from jethro.v1 import parser_pb2
 from jethro_parser.document.model import Document, Passage
 from jethro_parser.formats.readers import READERS, detect_format
 from jethro_parser.formats.source import Source
+from jethro_parser.formats.structured import detect_refused
 from jethro_parser.sharing.turns import Steps
 
 _KEPT_CHARACTERS = 1 << 19  # the passages of a larger document would take too much memory
@@ -61,6 +62,8 @@ def choose_format(source: Source, number: int) -> Format:
         if chosen := _FORMATS.get(number or parser_pb2.FORMAT_TEXT):
             return chosen
         raise JethroError(grpc.StatusCode.UNIMPLEMENTED, "this server does not know that format; upgrade it")
+    if refused := detect_refused(source):
+        raise invalid(refused.refusal)
     if chosen := detect_format(source):
         return chosen
     raise invalid(f"the file is a ZIP archive, but not a document that Jethro reads; export it as {_TITLES} first")

@@ -4,7 +4,6 @@ import re
 
 from jethro_parser.formats.html.elements import BLOCKS
 from jethro_parser.formats.source import Source
-from jethro_parser.formats.templates import end_of_front_matter
 
 _PRELUDE = r"(?: \s | <!--.*?--> | <\?.*?\?> )*+"
 _PAGE = re.compile(
@@ -18,12 +17,12 @@ _MUST_CLOSE = frozenset("code listing noembed noframes plaintext pre script styl
 
 
 def is_page(source: Source) -> bool:
-    return bool(_PAGE.match(source.head, end_of_front_matter(source.head)))
+    return bool(_PAGE.match(source.head, source.body_start))
 
 
 def first_tag(source: Source) -> str:
     """The name of the HTML tag that the document starts with, if any."""
-    tag = _FRAGMENT.match(source.head, end_of_front_matter(source.head))
+    tag = _FRAGMENT.match(source.head, source.body_start)
     return tag[1].lower() if tag else ""
 
 

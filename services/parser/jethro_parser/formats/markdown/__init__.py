@@ -30,8 +30,7 @@ def recognises(source: Source) -> bool:
         return False
     if html_signs.first_tag(source):  # as a README may start with a centred logo
         return signs.has_heading(source.head)
-    start = templates.end_of_front_matter(source.head)
-    return start > 1 or signs.has_markdown_syntax(source.head[start:])
+    return source.body_start > 1 or signs.has_markdown_syntax(source.head[source.body_start :])
 
 
 def read(source: Source) -> Document:

@@ -1,0 +1,155 @@
+"""Recognises, by their content, the structured formats that have no reader.
+
+A sign must be one that prose does not show: a fixed opening, or a shape that nearly every line has. Only the head of a
+document is looked at, so the work is bounded.
+"""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+
+from jethro.formats import REFUSED_FORMATS, RefusedFormat
+from jethro_parser.formats.source import Source
+
+_XML_PROLOG = r"(?: \s | <\?[^>]*+> | <!--(?>.*?-->) | <!DOCTYPE\s(?!(?i:html))[^>]*+> )*+"
+_HTML_ROOT = r"<(?i: !doctype\s+html | html | head | body | div | p | section | article | h[1-6] | table | [ou]l )\b"
+_PO_STRING = r'(?: "(?:[^"\\\n]|\\.)*+" \s++ )++'
+_C_COMMENTS = r"(?: \s | //[^\n]*+ | /\*(?>.*?\*/) )*+"
+_TIME = r"\d{1,2}:\d\d:\d\d[,.]\d{1,3}"
+_OPENINGS = {
+    "po": rf"(?: \s | \#[^\n]*+ )*+ (?: msgctxt[ ]{_PO_STRING} )? msgid[ ]{_PO_STRING} (?:msgstr|msgid_plural)\b",
+    "xliff": rf"{_XML_PROLOG} <xliff[\s>] [^<]*+ <",
+    "android": rf"{_XML_PROLOG} <resources(?:\s[^>]*+)?> \s*+ <",
+    "xml": rf"""(?= \s*+ <\?xml\s | \s*+ <!DOCTYPE\s ) {_XML_PROLOG} (?!{_HTML_ROOT}) <\w
+              | {_XML_PROLOG} (?!{_HTML_ROOT}|<svg|<math) <[\w:.-]++ \s (?:[^<>]*?\s)? xmlns[:=]
+              | (?! \s*+ <(?:a|b|i|u|s|em|strong|span|font|small|big|su[bp]|kbd|code|label|picture|svg|math)\b )
+                \s*+ <(?P<root>[a-z][\w:.]*+) [^<>]*+> [ ]*+\n \s*+ <[a-z] .* </(?P=root)> \s*+ \Z""",
+    "srt": rf"\s*+ \d++ [ ]*+\n {_TIME} [ ]-->[ ] {_TIME}",
+    "vtt": r"WEBVTT (?: \n | [ \t][^\n]*+\n .*? --> )",
+    "subtitles": rf"\s*+ (?: \[Script[ ]Info\]\n | {_TIME},{_TIME}\n | \{{\d++\}}\{{\d++\}} [^\n]*+ \n \{{\d )",
+    "latex": r"""(?: \s | %[^\n]*+ )*+ (?: \\ (?: documentclass | usepackage | begin | chapter | (?:sub)*section )
+                 \*? (?:\[[^\]]*+\])? \{ [^\n]*+ (?<=[}\]]) [ ]*+\n \s*+ \S
+               | @(?i:article|book|inproceedings|misc)\{ )""",
+    "rtf": r"\{\\rtf\d",
+    "strings": rf'(?: {_C_COMMENTS} "(?:[^"\\]|\\.)*+" \s*+=\s*+ "(?:[^"\\]|\\.)*+" ; ){{2}}',
+    "code": r"\#![ ]?/(?:usr|bin)/ | <\?php\s (?!.*\?>)",
+    "mail": r"""(?: [\w-]++:[^\n]*+\n (?:[ \t][^\n]*+\n)*+ )*?
+                (?i: Content-Type:[ ]multipart/ | Content-Transfer-Encoding:[ ](?:base64|quoted-printable) )""",
+    "calendar": r"BEGIN:V(?:CALENDAR|CARD)\n",
+    "patch": r"diff[ ]--git[ ]a/ | ---[ ][^\n]++\n \+\+\+[ ][^\n]++\n @@[ ]",
+    "pdf": r"%PDF-\d",
+}
+_IMAGES = b"\x89PNG\r\n", b"\xff\xd8\xff", b"GIF87a", b"GIF89a"
+# By a part's name, or by what the part called `mimetype` holds.
+_ARCHIVES = {
+    b"application/epub+zip": "epub",
+    b"application/vnd.oasis.opendocument.text": "odt",
+    b"application/vnd.oasis.opendocument.presentation": "pptx",
+    b"application/vnd.oasis.opendocument.spreadsheet": "xlsx",
+    b"ppt/presentation.xml": "pptx",
+    b"xl/workbook.xml": "xlsx",
+}
+_JSON = r"""(?= \s*+ [\[{] .*? " \s*+ [:,] ) (?: [\s\[\]{}:,] | "(?:[^"\\\n]|\\.?)*+(?:"|\Z)
+            | -?\d[\d.eE+-]*+ | true | false | null | //[^\n]*+ | /\*(?>.*?\*/) | (?:[a-z]{1,4}|-)\Z )++ \Z"""
+_KEY = r"""(?: [a-z_][\w.-]*+ | "[^"\n]*+" | '[^'\n]*+' )"""
+_YAML_LINE = rf"[ ]*+ (?: (?:-[ ]++)?+ (?: {_KEY} | (?<=[ ]) [\w<][\w<./-]*+ ) : (?:[ ]|$) | (?<=[ ])-[ ] | ---$ )"
+_YAML_NESTING = rf"(?m) ^([ ]*+) {_KEY} : [ ]*+\n \1[ ]++ (?:-[ ])?+ {_KEY} :\s"
+_ASSIGNMENT = r"[ \t]*+ [A-Za-z_][\w.\[\]-]++ [ \t]*+ = (?!=)"
+_SECTION = r"\[\[? [\w.\" -]++ \]\]? $"
+_CODE_LINE = r"""(?: .* (?: [{}] [;,)]* | [)\]'"] ; | \(\) | [(\[] ) $
+    | \s*+ (?: [\w.\[\]]++ [ ]?[-+*:]?=[ ]?\S | [\w.]++ \(.*\) $ | [\w-]++: .*; $ | @[\w.]++ (?:\(|$) | [)\]] [,;:]? $
+             | (?: \#include[ ]*[<"] | (?:async[ ])?(?:def|fn|func|function)[ ]\w++\( )
+             | (?:export[ ])? (?:const|let|var) [ ]\w++[ :]+=
+             | (?: import | package | using | from[ ][\w.]++[ ]import)[ ](?: [\w.*]++ (?:,[ ]\w++)*+ ;? | .*['"];? ) $
+             | (?: class[ ]\w++ (?:\(.*\))? | else | try | except.* ) : $ )
+    | \s++ (?: (?:if|elif|for|while|with)[ ].*: $ | return\b | end$ ) )"""
+_COMMENT = r"(?ms) ^[ \t]*+ (?: (?:\#(?!include)|//|;|!)[^\n]*+ | /\*.*?(?:\*/|\Z) | \"{3}.*?(?:\"{3}|\Z) )"
+_COLUMN_NAME = r'"[^"]{0,40}"|[A-Za-z_][\w ./%-]{0,40}(?<!\.)'
+_PAGE = r"(?m) ^[ ]{0,3} (?:```|~~~) | ^[ ]*+ </?[A-Za-z][\w.]*+ (?:[ ]?/?>|[ ]\w++=|$) | \{\{[<%] | ^\{[%{]"
+_MDX = r"(?m) \A (?:import[ ].*+\n++)++ (?: \#++[ ] | [A-Z]\w*+[ ]\w++[ ] )"
+
+
+def detect_refused(source: Source) -> RefusedFormat | None:
+    name = _binary_format(source) or ("" if source.archive else _text_format(source))
+    return next((each for each in REFUSED_FORMATS if each.name == name), None)
+
+
+def _binary_format(source: Source) -> str:
+    if isinstance(source.content, bytes) and source.content.startswith(_IMAGES):
+        return "image"
+    parts = source.archive.parts if source.archive else {}
+    signs = {parts.get("mimetype", b"")[:100].strip(), *(name.encode(errors="replace") for name in parts)}
+    return next((name for sign, name in _ARCHIVES.items() if sign in signs), "")
+
+
+def _text_format(source: Source) -> str:
+    head = source.head.lstrip("\ufeff").replace("\r\n", "\n")
+    if re.match(_JSON, head, re.VERBOSE | re.DOTALL):
+        return "json"
+    if "\n" not in head.strip() and not head.startswith(("<", "{", "%")):
+        return ""  # a sentence, as most jobs are
+    for name, opening in _OPENINGS.items():
+        if re.match(opening, head, re.VERBOSE | re.DOTALL) and not (name == "xml" and _is_html(head)):
+            return name
+    if source.body_start > 1 or any(re.search(sign, head, re.VERBOSE) for sign in (_PAGE, _MDX)):
+        return ""  # a page may hold more code than prose
+    lines = [line[:300].rstrip() for line in re.sub(_COMMENT, "", head, flags=re.VERBOSE).split("\n") if line.strip()]
+    return next((name for name, has_shape in _SHAPES.items() if len(lines) > 1 and has_shape(lines)), "")
+
+
+def _is_html(head: str) -> bool:
+    """Whether a text that starts like XML, but with no declaration, holds HTML's common elements."""
+    names = "a|b|br|button|dd|div|em|h[1-6]|i|img|input|li|meta|option|p|script|source|span|strong|summary|td|th"
+    return not head.lstrip().startswith("<?xml") and bool(re.search(rf"<(?:{names})[\s/>]", head))
+
+
+def _share(pattern: str, lines: list[str]) -> float:
+    return sum(map(bool, map(re.compile(pattern, re.VERBOSE).match, lines))) / len(lines)
+
+
+def _is_settings(lines: list[str], has_sections: bool) -> bool:
+    """Whether it is lines of `key=value`. A list such as `salt = Salz` is not: its keys are words, with spaces."""
+    lines = [line for line, previous in zip(lines, ["", *lines], strict=False) if not previous.endswith("\\")]
+    if bool(_share(_SECTION, lines)) != has_sections or _share(f"{_ASSIGNMENT} | {_SECTION}", lines) < 0.8:
+        return False
+    return _share(_ASSIGNMENT if has_sections else r"\s*+ [A-Za-z]++ (?: [\d._-] | =\S )", lines) >= 0.5
+
+
+def _is_yaml(lines: list[str]) -> bool:
+    """Whether it is lines of `key: value`. Unlike a form's or a chat's, its keys nest or are not words."""
+    text = re.sub(r"(?m)^(( *+)\S.*: [|>][+-]?)(?:\n\2 .*+)++", r"\1", "\n".join(lines))  # without long texts
+    lines = text.split("\n")
+    if not re.match(_YAML_LINE, lines[0], re.VERBOSE) or _share(f"{_YAML_LINE} | -[ ]", lines) < 0.8:
+        return False
+    has_odd_keys = len({line.partition(":")[0] for line in lines}) == len(lines) > 2
+    return bool(re.search(_YAML_NESTING, text, re.VERBOSE)) or (
+        has_odd_keys and _share(r"""[a-z]++ (?: [._][\w.]++ : | :[ ] ["'].*["'] $ )""", lines) >= 0.5
+    )
+
+
+def _is_code(lines: list[str]) -> bool:
+    """Whether most lines are statements, from the start. A message that quotes code starts with prose."""
+    if len(lines) < 3 or _share(r".* \w [ ] \{+ [ ]?[\w.]++[ ]? \}+ $ | \w+[ ]=[ ][\w ]+$", lines) > 0.5:
+        return False  # strings that end in a variable, or a list of meanings
+    return bool(_share(_CODE_LINE, lines[:1])) and _share(_CODE_LINE, lines) >= 0.5
+
+
+def _is_table(lines: list[str]) -> bool:
+    """Whether rows have as many fields as a head of short names. Prose has a space after its commas."""
+    for delimiter in ",;":
+        if len(lines) > 2 and all(re.fullmatch(_COLUMN_NAME, name) for name in lines[0].split(delimiter)):
+            widths = [len(row) for row in csv.reader((line.replace("\r", " ") for line in lines), delimiter=delimiter)]
+            if widths[0] > 1 and Counter(widths)[widths[0]] >= 0.9 * len(widths):
+                return True
+    return False
+
+
+_SHAPES: dict[str, Callable[[list[str]], bool]] = {
+    "ini": partial(_is_settings, has_sections=True),
+    "properties": partial(_is_settings, has_sections=False),
+    "yaml": _is_yaml,
+    "code": _is_code,
+    "csv": _is_table,
+}
