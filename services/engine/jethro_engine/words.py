@@ -7,8 +7,16 @@ from jethro.moses_protocol.placeholder import PLACEHOLDER_STEM
 
 PLACEHOLDER = re.compile(rf"{PLACEHOLDER_STEM}[0-9]+")
 
+_SYMBOL = re.compile(r"[|\\=*^~#@+&/_]")
+_SYMBOLS = r"(?:[|\\=*^~]|[#@+&/_]{2,}+)++"  # alone, the last six can stand for a word, or mark a key
+_BARE_SYMBOLS = re.compile(rf"(?<=[^\W_]){_SYMBOLS}(?=\w)|(?<!\S){_SYMBOLS}(?!\S)")
 _START = re.compile(rf"(?<![^\W{UNSPACED}])")
 _END = rf"(?![^\W{UNSPACED}{HANGUL}])"  # Korean joins its particles to a word
+
+
+def bare_symbols(text: str) -> list[str]:
+    """The runs of symbols such as `||` that stand alone or inside a word. No language has another way to write them."""
+    return _BARE_SYMBOLS.findall(text) if _SYMBOL.search(text) else []
 
 
 def whole_phrase(phrase: str) -> re.Pattern[str]:

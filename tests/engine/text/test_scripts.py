@@ -110,24 +110,23 @@ async def test_a_forced_term_may_touch_a_letter(pair, text, seen, answer, expect
         ("en-zh", "It is open. Come in.", ["门开着。", "请进来。"], "门开着。请进来。"),
         ("en:zh-Hant", "Is it open?\nCome in.", ["門開著嗎?", "請進。"], "門開著嗎?\n請進。"),
         ("en-th", "It is open. Come in.", ["เปิด", "เข้ามา"], "เปิด เข้ามา"),
-        ("en-ja", "go home, then eat", [None, None, "帰る。", "食べる"], "帰る、食べる"),
+        ("en-ja", "go home, then eat", ["帰る。", "食べる"], "帰る、食べる"),
     ],
 )
 async def test_spaces_between_parts_follow_the_target(pair, text, answers, expected):
     remaining = iter(answers)
-    assert (await translate(text, pair, lambda _: filter(None, [next(remaining)]))).text == expected
+    result = await translate(text, pair, lambda seen: [] if "home, then" in seen else [next(remaining)])
+    assert result.text == expected
 
 
-async def test_words_lie_between_spaces_unless_characters_are_asked_for(monkeypatch):
-    monkeypatch.setattr("jethro_engine.text.plausibility._MOST_COPIED", 1)
+async def test_words_lie_between_spaces_unless_characters_are_asked_for(copies_pass):
     text = '今天下雨 <n translation="我家">我 家</n> 飓风ab房子'
     result = await translate(text, "zh-ja", lambda seen: [seen], aligned=True, has_markup=True)
     assert (result.text, result.links) == ("今天下雨 我家 飓风ab房子", {(0, 0), (1, 1), (2, 1), (3, 2)})
 
 
-async def test_each_character_of_an_unspaced_text_keeps_its_own_link(monkeypatch):
+async def test_each_character_of_an_unspaced_text_keeps_its_own_link(copies_pass):
     """The model copies. No character or word occurs twice, so each link can be checked."""
-    monkeypatch.setattr("jethro_engine.text.plausibility._MOST_COPIED", 1)
     forms = ["{0}", "{0}{1}", "{0}ab{2}{1}", "{0}。{1}", "{0} ", "{0}²{2}{1}", '{0}<n translation="{1}">{1}</n>']
     for seed in range(200):
         dice = random.Random(seed)
@@ -205,8 +204,7 @@ def test_a_sentence_is_not_cut_at_a_false_end(language, text):
 @pytest.mark.parametrize(
     "text", ["\udcff\udcfe", "我在\udcff家。好。", "\udcff" + "我在家" * 9 + "\udcfe", "NO \udcff WAY. Ça\udcff va"]
 )
-async def test_bytes_that_were_not_utf_8_come_back(text, monkeypatch):
-    monkeypatch.setattr("jethro_engine.text.plausibility._MOST_COPIED", 1)
+async def test_bytes_that_were_not_utf_8_come_back(text, copies_pass):
     translation = await translate(text, "fr-ja", lambda seen: [seen], aligned=True)
     assert "".join(translation.text.split()) == "".join(text.split())
 

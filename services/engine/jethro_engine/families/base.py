@@ -1,6 +1,7 @@
 """What a family of models must provide: how to read its small files, and how to convert its weights."""
 
 import json
+import math
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple, Protocol
 
@@ -74,6 +75,11 @@ class Thresholds(NamedTuple):
     least_mean_score: float  # under this, the model is inventing
     least_length: float  # of the source's; under this, it has left something out
     most_tokens: int = 100  # of a source; models read more, but leave more and more out
+    # Under either of these a hypothesis is in doubt, and the guards read the model's attention.
+    doubtful_mean_score: float = -math.inf
+    doubtful_length: float = 0
+    least_attention: float = 0  # the mean, over words, of each one's strongest link; 0 never reads attention
+    ignored_attention: float = 0  # a source word whose strongest link is weaker was not translated
 
 
 class Family(Protocol):

@@ -55,8 +55,16 @@ class _Config(msgspec.Struct, rename="kebab"):
 
 
 class Mozilla:
-    # On newstest2013 and a novel, the Portuguese models never fell under -0.4 and 0.7. The margin is for other pairs.
-    thresholds = Thresholds(least_mean_score=-1.0, least_length=0.4, most_tokens=128)
+    # Set from what the Portuguese models make of five kinds of text, with a margin for other pairs.
+    thresholds = Thresholds(
+        least_mean_score=-1.0,
+        least_length=0.4,
+        most_tokens=128,
+        doubtful_mean_score=-0.7,
+        doubtful_length=0.65,
+        least_attention=0.3,
+        ignored_attention=0.25,
+    )
 
     def __init__(self, files: Files, _pair: Pair, prefix: str | None) -> None:
         if prefix:

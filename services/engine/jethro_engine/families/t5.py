@@ -16,8 +16,11 @@ from jethro_engine.network.backend import Backend
 from jethro_engine.network.operations import Floats
 from jethro_engine.network.shape import Shape
 
-# Set from what t5-small makes of newstest2013. Its vocabulary spends more tokens on these languages than on English.
-_THRESHOLDS = Thresholds(least_mean_score=-0.8, least_length=0.4)
+# Set from what t5-small makes of news, a book, reviews, chat and interface strings, in German and French.
+_THRESHOLDS = Thresholds(
+    least_mean_score=-0.8, least_length=0.4, doubtful_mean_score=-0.6, least_attention=0.16, ignored_attention=0.07
+)
+# Its vocabulary spends more tokens on these languages than on English.
 _LONGER_TARGETS = ("de", "fr", "ro")
 
 
@@ -51,7 +54,7 @@ class T5:
         task = [token for word in words for token in pieces.encode(word)]
         self.vocabulary = Vocabulary(pieces, pieces, Frame(before=task, after=[pieces.ids["</s>"]]))
         is_longer = primary_language(pair.target) in _LONGER_TARGETS
-        self.thresholds = _THRESHOLDS._replace(least_length=0.8) if is_longer else _THRESHOLDS
+        self.thresholds = _THRESHOLDS._replace(least_length=0.8, doubtful_length=0.75) if is_longer else _THRESHOLDS
 
     def convert(self, weights: Weights, backend: Backend) -> Named:
         shape, width, inner = self.shape, self.shape.width, self.shape.attention_width

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from itertools import chain
+from itertools import chain, repeat
 from typing import NamedTuple
 
 import sentencepiece
@@ -24,6 +24,7 @@ class Pieces:
         model.load_from_serialized_proto(serialised)
         self._own: list[str] = model.id_to_piece(list(range(model.get_piece_size())))
         self.ids = ids or {piece: token for token, piece in enumerate(self._own)}
+        self._has_own_ids = not ids
         letters = (piece for piece in self._own if len(piece) == 1 and piece in self.ids and piece.isprintable())
         self._letters = frozenset(letters) - {GAP, _SPACE}
         self._symbols = [p for p in self._own if _SYMBOL.fullmatch(p) and not model.get_score(model.piece_to_id(p))]
@@ -34,10 +35,10 @@ class Pieces:
 
     def can_spell(self, word: str) -> bool:
         """Whether the model would see these very characters. SentencePiece alone reads 10² as 102."""
+        if self.has_pieces(word):
+            return True
         if any(symbol in word for symbol in self._symbols):
             return False
-        if self._letters.issuperset(word):
-            return True
         # A character with no piece of its own may still be part of a longer piece, or be spelt in bytes.
         if GAP in word or not word.isprintable() or self.ids["<unk>"] in self.encode(word):
             return False
@@ -54,11 +55,15 @@ class Pieces:
         rest = text.translate(dict.fromkeys(map(ord, unknown), " ")).split()
         return unknown if all(map(self.can_spell, rest)) else suspects
 
-    def has_piece(self, character: str) -> bool:
-        return character in self._letters
+    def has_pieces(self, text: str) -> bool:
+        """Whether each character has a piece of its own, and together they spell no reserved symbol."""
+        return self._letters.issuperset(text) and not any(map(text.__contains__, self._symbols))
 
     def encode(self, word: str) -> list[int]:
         """A piece that the table lacks is spelt letter by letter, so that it is not lost."""
+        if self._has_own_ids:
+            tokens: list[int] = self._model.encode(word)
+            return tokens
         pieces = (self._own[own] for own in self._model.encode(word))
         parts = chain.from_iterable([piece] if piece in self.ids else piece for piece in pieces)
         return [self.ids.get(part, self.ids["<unk>"]) for part in parts]
@@ -90,7 +95,7 @@ class Pieces:
     def spell_each(self, tokens: Sequence[int]) -> list[str]:
         """The characters that each token adds. Of the bytes of one character, the last adds it."""
         if (bytes_ := self.bytes).keys().isdisjoint(tokens):
-            return list(map(self.spell, tokens))
+            return list(map(self._spellings.get, tokens, repeat(GAP)))
         decode = codecs.getincrementaldecoder("utf-8")("replace").decode
         added = (decode(bytes([bytes_[t]])) if t in bytes_ else decode(b"", True) + self.spell(t) for t in tokens)
         return [characters.replace("\N{REPLACEMENT CHARACTER}", GAP) for characters in added]
@@ -117,7 +122,7 @@ class Vocabulary:
 
     def encode(self, text: str) -> list[int]:
         """A source text's own tokens."""
-        return [token for word in text.split() for token in self.source.encode(word)]
+        return self.source.encode(" ".join(text.split()))
 
     def frame(self, tokens: Sequence[int]) -> list[int]:
         """The model's whole input for a text's tokens."""

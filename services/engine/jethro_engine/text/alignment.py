@@ -34,7 +34,7 @@ def link_words(attention: Floats, origins: Sequence[range], target_pieces: Seque
     evened = attention / np.sqrt(attention.sum(axis=0) + 1e-30)
     by_word = evened @ np.eye(len(groups), dtype=np.float32)[[groups[origin] for origin in origins]]
     shares = by_word / (by_word.sum(axis=1, keepdims=True) + 1e-30)
-    words = _tokens_by_word(target_pieces)
+    words = tokens_by_word(target_pieces)
     links = {(int(np.square(by_word[tokens]).sum(axis=0).argmax()), target) for target, tokens in enumerate(words)}
     peaks = np.array([shares[tokens].max(axis=0) for tokens in words])
     for source in set(groups.values()) - {source for source, _ in links}:
@@ -98,7 +98,7 @@ def word_numbers(text: str) -> list[int]:
     return numbers
 
 
-def _tokens_by_word(pieces: Sequence[str]) -> list[list[int]]:
+def tokens_by_word(pieces: Sequence[str]) -> list[list[int]]:
     """The tokens of each word, less those of punctuation, whose attention follows the sentence and not the word."""
     text = "".join(pieces)
     owners = [token for token, piece in enumerate(pieces) for _ in piece]

@@ -18,6 +18,8 @@ def is_in_capitals(text: str, language: str) -> bool:
     if text.islower() or subtags(language).script not in _SCRIPTS_WITH_CASE:
         return False
     capitals = sum(map(str.isupper, text))
+    if capitals < _LEAST_CAPITALS:
+        return False
     others = sum(map(str.isalpha, text)) - capitals  # small letters, and those of scripts that have no case
     has_enough = capitals - len(PLACEHOLDER.findall(text)) >= _LEAST_CAPITALS
     return has_enough and others <= _MOST_SMALL_LETTERS * capitals

@@ -43,6 +43,12 @@ class Marked:
         text, links = rewrite_target(translation.text, links, _expansions(translation.text, self.targets))
         return translation._replace(text=text, links=links)
 
+    def unforce(self, untranslated: Translation) -> Translation:
+        """Write the caller's own words for the marks of a sentence that stays in the source language."""
+        edits = _expansions(untranslated.text, self.sources)
+        text, links = rewrite_target(untranslated.text, untranslated.links, edits)
+        return untranslated._replace(text=text, links=links)
+
 
 def parse_markup(markup: str) -> Marked:
     taken = set(_unescape(markup))

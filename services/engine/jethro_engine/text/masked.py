@@ -1,14 +1,14 @@
 """A text as the model reads it, and the way back from the model's translation to the caller's words."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from jethro.moses_protocol.aligned_words import aligned_words
-from jethro_engine.families.vocabulary import Pieces
 from jethro_engine.text.alignment import Edit, restore_copies, rewrite_target, word_numbers
 from jethro_engine.translation import Links
-from jethro_engine.words import PLACEHOLDER, whole_phrase
+from jethro_engine.words import PLACEHOLDER, bare_symbols, whole_phrase
 
 _WORD = re.compile(r"\w+")
 _WORDING = re.compile(r"[^\W\d_]{2}|(?![\x00-\u058f])[^\W\d_]")  # beyond the alphabets of Europe, one letter is enough
@@ -26,7 +26,7 @@ class Masked:
 
     @cached_property
     def text(self) -> str:
-        return " ".join("".join(text for text, _ in self.parts).split())
+        return " ".join("".join([text for text, _ in self.parts]).split())
 
     @cached_property
     def _names(self) -> list[str]:
@@ -45,22 +45,22 @@ class Masked:
             text = whole_phrase(phrase).sub("", text, 1)
         return bool(_WORDING.search(PLACEHOLDER.sub(" ", text)))
 
-    def token_origins(self, pieces: Pieces) -> list[range]:
-        """For each token of the text, the caller's words that it stands for."""
-        by_character = iter([origin for text, origin in self.parts for c in text if not c.isspace()])
-        origins = []
-        for word in self.text.split():
-            own, start = [next(by_character) for _ in word], 0
-            for spelling in pieces.spell_each(pieces.encode(word)):
-                length = len(spelling.strip())  # a space, or a character's first byte, belongs to what follows
-                covered = own[start : start + max(length, 1)] or own[-1:]
-                origins.append(range(covered[0].start, covered[-1].stop))
-                start += length
+    def token_origins(self, spellings: Sequence[str]) -> list[range]:
+        """For each token of the text, given what it spells, the caller's words that it stands for."""
+        by_character = [origin for text, origin in self.parts for c in text if not c.isspace()]
+        origins, start = [], 0
+        for spelling in spellings:
+            length = len(spelling.strip())  # a space, or a character's first byte, belongs to what follows
+            covered = by_character[start : start + max(length, 1)] or by_character[-1:]
+            origins.append(range(covered[0].start, covered[-1].stop))
+            start += length
         return origins
 
     def unmask(self, text: str, links: Links) -> tuple[str, Links] | None:
         """Undo the masking in a translation. None means that it lost, repeated or lacks something that it must hold."""
         if sorted(PLACEHOLDER.findall(text)) != sorted(self._names) or not self.copied.issubset(text):
+            return None
+        if any(text.count(run) != self.text.count(run) for run in bare_symbols(self.text)):
             return None
         for mark, phrase in sorted(self.phrases.items(), key=lambda item: -len(item[1])):
             if not (places := list(whole_phrase(phrase).finditer(text))):

@@ -19,7 +19,7 @@ from jethro_engine.families.vocabulary import Vocabulary
 from jethro_engine.text.masked import Masked
 from jethro_engine.text.numbers import SCALE_CHARACTERS, has_fragile_number
 from jethro_engine.text.respelling import respell, with_plain_ordinal, with_plain_typography
-from jethro_engine.words import PLACEHOLDER
+from jethro_engine.words import PLACEHOLDER, bare_symbols
 
 _LONGEST_WORD = 60  # anything longer is data, which the model would garble
 
@@ -37,6 +37,11 @@ def mask(text: str, vocabulary: Vocabulary, forced: Mapping[str, str], language:
 
     A wary masking also hides those, long and round numbers, and the characters that the model should have copied.
     """
+    words = text.split()
+    letters = "".join(words)
+    is_plain = vocabulary.source.has_pieces(letters) and not has_unspaced(letters)
+    if is_plain and not is_wary and max(map(len, words), default=0) <= _LONGEST_WORD:  # as most sentences are
+        return Masked([(f"{word} ", range(number, number + 1)) for number, word in enumerate(words)])
     return _Masker(text, vocabulary, forced, language, is_wary).mask()
 
 
@@ -142,7 +147,7 @@ class _Masker:
         return name
 
     def _is_readable(self, part: str) -> bool:
-        if self._is_wary and (has_fragile_number(part) or self._to_copy(part)):
+        if self._is_wary and (has_fragile_number(part) or bare_symbols(part) or self._to_copy(part)):
             return False
         return len(part) <= _LONGEST_WORD and all(map(self._source.can_spell, part.split()))
 
@@ -156,7 +161,7 @@ class _Masker:
         """The symbols and foreign letters that the model reads as bytes. It can only copy those, or lose them."""
         if not self._source.bytes or text.isascii():
             return set()
-        return {c for c in _symbol_or_foreign_letter(self._language).findall(text) if not self._source.has_piece(c)}
+        return {c for c in _symbol_or_foreign_letter(self._language).findall(text) if not self._source.has_pieces(c)}
 
     @cached_property
     def _callers_words(self) -> set[str]:

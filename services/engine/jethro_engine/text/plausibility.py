@@ -1,7 +1,7 @@
-"""The signs of a bad translation: invented, copied, looping, cut short, or with a spoilt number.
+"""The signs of a bad translation that its text and its score show, at the cost of a few string operations.
 
-These checks only pick among the model's hypotheses, and tell the translator when to try again. Whether a
-translation's numbers are right is for the parser to decide, which compares their values for every kind of engine.
+A *flaw* rejects a hypothesis. A *doubt* only makes the engine look closer, so it may be raised for many good ones.
+Whether a translation's numbers are right is for the parser to decide, which compares their values for every engine.
 """
 
 import re
@@ -9,54 +9,126 @@ from collections.abc import Sequence
 from operator import eq
 from typing import NamedTuple
 
-from jethro.languages.scripts import UNSPACED, count_words
+from jethro.languages.scripts import UNSPACED, count_words, has_unspaced
+from jethro.moses_protocol.flaw import Flaw
 from jethro_engine.families.base import Thresholds
+from jethro_engine.families.vocabulary import Pieces
 from jethro_engine.text.numbers import spoils_a_number
 
 SHORT_TOKENS = 14  # a shorter source shows other signs than a longer one
+LABEL_WORDS = 3  # a label has no more
 
-_MOST_COPIED = 0.9  # of the source's tokens; over this, it is not translating
+_PADDING = 2  # times a label's words
 _SLACK_TOKENS = 4
+_LEAST_TOKENS_TO_DROP = 8  # the length of a shorter source's translation says nothing
 _MOST_GROWTH, _SLACK_CHARACTERS = 3, 8  # characters for each byte of the source, which allows for Chinese
 _SHORT_LENIENCE = 1.25  # times the least mean score, since a short text gives the model less to go on
 _LONGEST_LOOP = 8  # words
+_MOST_COPIED_WORDS, _MOST_COPIED_PIECES = 0.8, 0.9  # shares of the source's; over these, it is not translating
+_LETTERS = re.compile(r"[^\W\d]+")
+_PLAIN_WORD = re.compile(r"[A-Za-z'\x80-\U0010ffff]+")
+_PUNCTUATION = "\"'‘’“”„«»()[].,;:!?¿¡…،؟।"
 _UNSPACED_LOOP = re.compile(rf"([{UNSPACED}][^0-9]{{1,15}}?)\1{{3}}")  # the same characters, four times
+_BRACKET = re.compile(r"[()\[\]（）【】]")
+_EXCLAMATION = re.compile("[!！]")
+_SECTION_NUMBER = re.compile(r"[0-9]+\.[0-9]")
 
 
 class Spelt(NamedTuple):
     text: str
-    pieces: Sequence[str]  # not tokens, which two vocabularies number differently
+    tokens: Sequence[int]
 
 
-def is_plausible(source: Spelt, target: Spelt, score: float, thresholds: Thresholds) -> bool:
-    if len(target.text) > _MOST_GROWTH * len(source.text.encode()) + _SLACK_CHARACTERS:
+def find_flaw(source: Spelt, target: Spelt, mean_score: float, thresholds: Thresholds) -> Flaw | None:
+    """The first sign that the target is invented, cut short or has a spoilt number. `is_copy` finds copies."""
+    if _is_runaway(source.text, target.text):
+        return Flaw.INVENTED
+    if len(source.tokens) >= SHORT_TOKENS:
+        if mean_score < thresholds.least_mean_score:
+            return Flaw.INVENTED
+        if len(target.tokens) < thresholds.least_length * (len(source.tokens) - _SLACK_TOKENS):
+            return Flaw.DROPPED
+    elif count_words(target.text) > count_words(source.text):  # a model rounds a fragment off with words of its own
+        is_improbable = mean_score < _SHORT_LENIENCE * thresholds.least_mean_score
+        if is_improbable or _gains_a_mark(source.text, target.text):
+            return Flaw.INVENTED
+    return Flaw.AMOUNT_CHANGED if spoils_a_number(source.text, target.text) else None
+
+
+def is_copy(source: str, target: str, pieces: Pieces) -> bool:
+    """Whether the target repeats a source that is prose. A name, a code or a short label may be best copied."""
+    if has_unspaced(source):
+        own, written = pieces.encode(source), set(pieces.encode(target))
+        return len(own) >= SHORT_TOKENS and sum(map(written.__contains__, own)) > _MOST_COPIED_PIECES * len(own)
+    chunks = source.lower().split()
+    if len(chunks) < LABEL_WORDS or 2 * sum(map(target.lower().__contains__, chunks)) < len(chunks):
+        return False  # the common case, found quickly
+    words, kept = _words(source), set(_words(target.lower()))
+    if sum(word.lower() in kept for word in words) <= _MOST_COPIED_WORDS * len(words):
         return False
-    if _most_repeats(target.text) > max(2, _most_repeats(source.text) + 1):
-        return False
-    if _UNSPACED_LOOP.search(target.text) and not _repeats_itself(source.text):
-        return False
-    if spoils_a_number(source.text, target.text):
-        return False
-    mean_score = score / len(target.pieces)
-    if len(source.pieces) < SHORT_TOKENS:  # the model tends to round a fragment off with words of its own
-        has_grown = count_words(target.text) > count_words(source.text)
-        return not has_grown or mean_score >= _SHORT_LENIENCE * thresholds.least_mean_score
-    copied = sum(map(set(target.pieces).__contains__, source.pieces)) / len(source.pieces)
+    copied = {word for word in words if word.lower() in kept and len(word) > 1}
+    small = sum(not word[0].isupper() for word in copied)
+    if small >= LABEL_WORDS or (small > 1 and 2 * small > len(words)):
+        return True
+    # A heading has capitals too, but its words are commoner without them.
+    return sum(pieces.likelihood(word.lower()) >= pieces.likelihood(word) for word in copied) > LABEL_WORDS
+
+
+def is_same_wording(source: str, target: str) -> bool:
+    return _LETTERS.findall(source.casefold()) == _LETTERS.findall(target.casefold())
+
+
+def word_set(text: str) -> set[str]:
+    return set(_LETTERS.findall(text.casefold()))
+
+
+def is_padded(source: str, target: str) -> bool:
+    """A doubt: the source is a label, and its translation has many more words."""
+    words = count_words(source)
+    return words <= LABEL_WORDS and count_words(target) >= _PADDING * words
+
+
+def is_terse(source: Spelt, target: Spelt, thresholds: Thresholds) -> bool:
+    """A doubt: the translation is so short that it may have left out a clause."""
+    length = len(source.tokens)
+    return length >= _LEAST_TOKENS_TO_DROP and len(target.tokens) - 1 < thresholds.doubtful_length * length
+
+
+def gains_brackets(source: str, target: str) -> bool:
+    """A doubt, or in a short text a flaw: models learnt asides such as "(in English)" from the web."""
+    return ")" in target and not _BRACKET.search(source)
+
+
+def _gains_a_mark(source: str, target: str) -> bool:
+    """Whether a fragment has become an exclamation or a numbered heading, or has gained an aside."""
     return (
-        mean_score >= thresholds.least_mean_score
-        and (copied <= _MOST_COPIED or count_words(source.text) == 1)  # one long word is a name, best copied
-        and len(target.pieces) >= thresholds.least_length * (len(source.pieces) - _SLACK_TOKENS)
+        gains_brackets(source, target)
+        or (target.endswith("!") and not _EXCLAMATION.search(source) and is_padded(source, target))
+        or (bool(_SECTION_NUMBER.match(target)) and not any(map(str.isnumeric, source)))
     )
 
 
-def _repeats_itself(text: str) -> bool:
-    return _most_repeats(text) > 2 or bool(_UNSPACED_LOOP.search(text))
+def _words(text: str) -> list[str]:
+    """The words that hold only letters. Addresses, codes and placeholders are meant to be copied."""
+    return list(filter(_PLAIN_WORD.fullmatch, (chunk.strip(_PUNCTUATION) for chunk in text.split())))
+
+
+def _is_runaway(source: str, target: str) -> bool:
+    """Whether the target loops, or is far longer than any translation."""
+    if len(target) > _MOST_GROWTH * len(source.encode()) + _SLACK_CHARACTERS:
+        return True
+    if has_unspaced(target) and _UNSPACED_LOOP.search(target):
+        return _most_repeats(source) <= 2 and not _UNSPACED_LOOP.search(source)
+    return (repeats := _most_repeats(target)) > 2 and repeats > _most_repeats(source) + 1
 
 
 def _most_repeats(text: str) -> int:
     """The most times that the same words come in a row."""
-    words, most = re.findall(r"[^\W\d]+", text.lower()), 1
-    for period in range(1, _LONGEST_LOOP + 1):
+    words = _LETTERS.findall(text.lower())
+    if len(set(words)) == len(words):
+        return 1
+    most = 1
+    for period in range(1, min(_LONGEST_LOOP, len(words) - len(set(words))) + 1):
         matches = bytes(map(eq, words, words[period:]))
         most = max(most, 1 + len(max(matches.split(b"\0"))) // period)
     return most

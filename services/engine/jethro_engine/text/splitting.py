@@ -12,13 +12,13 @@ _WINDOW = 4000  # characters that `sentence_ends` is given at once, since it nee
 _CONTEXT = 200  # those at a window's end are too few to tell an end by
 _LEAST_UNSPACED_WORDS = 6  # a shorter run without spaces is not cut
 _SPACE = re.compile(r"\s*")
-_BEST_FIRST = [
+_CLAUSE_ENDS = [  # the best first
     re.compile(r"(?:[a-z]{3}\.|[?!;:])[\"'’”)]?(\s+)"),
     re.compile(r"[。？！；，、]+[”」』）]?+(\s*+)(?!$)"),  # these scripts put no space after a mark
     re.compile(r"[,–—-][\"'’”)]?(\s+)"),
     re.compile(r"\S(\s+)(?=(?:and|because|but|if|or|that|when|where|which|while|who)\s)"),
-    re.compile(r"(\s+)"),
 ]
+_WORD_END = re.compile(r"(\s+)")
 
 
 def split_sentences(text: str, language: str) -> list[str]:
@@ -42,14 +42,23 @@ def _ends(text: str, language: str) -> Iterator[int]:
 
 def split_in_two(text: str) -> list[str] | None:
     """Return a head, white space and a tail, cut at the best boundary near the middle. None means one word."""
-    for pattern in _BEST_FIRST:
-        spaces = [match.span(1) for match in pattern.finditer(text)]
-        if pattern is not _BEST_FIRST[-1]:
-            spaces = [(start, end) for start, end in spaces if 0.15 < start / len(text) < 0.85]
-        if spaces:
-            start, end = min(spaces, key=lambda space: abs(space[0] - len(text) / 2))
-            return [text[:start], text[start:end], text[end:]]
+    if halves := split_at_clause(text) or _split_near_middle(text, _WORD_END.finditer(text)):
+        return halves
     return _split_unspaced(text) if count_words(text) >= _LEAST_UNSPACED_WORDS else None
+
+
+def split_at_clause(text: str) -> list[str] | None:
+    """The same, but only between two clauses, neither of which is a small part of the text."""
+    for pattern in _CLAUSE_ENDS:
+        ends = (match for match in pattern.finditer(text) if 0.15 < match.start(1) / len(text) < 0.85)
+        if halves := _split_near_middle(text, ends):
+            return halves
+    return None
+
+
+def _split_near_middle(text: str, spaces: Iterator[re.Match[str]]) -> list[str] | None:
+    space = min(spaces, key=lambda match: abs(match.start(1) - len(text) / 2), default=None)
+    return [text[: space.start(1)], space[1], text[space.end(1) :]] if space else None
 
 
 def _split_unspaced(text: str) -> list[str] | None:

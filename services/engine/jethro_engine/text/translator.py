@@ -1,44 +1,41 @@
 """Text in, text out, with none lost on the way.
 
-A hypothesis is trusted only if it ended by itself, is plausible, has no gap, and holds every placeholder and
-forced phrase. Where none is, the search may run again: constrained to hold those, or else without the pruners.
-Next, forced phrases, long numbers and rare symbols become placeholders too. Then the text is cut in two and each
-part is tried in the same way; a single word that fails is an error.
+Each sentence is masked, and then `Attempts` searches for a sound translation of it. Where there is none, forced
+phrases, long numbers and rare symbols become placeholders too. Then the sentence is cut in two, and each part is tried
+in the same way. If any part fails, the whole sentence comes back as it was, with the flaw that says why.
 """
 
 import asyncio
-import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice, product
 
 from jethro.languages.scripts import count_words
 from jethro.languages.tags import primary_language, subtags
 from jethro.moses_protocol.aligned_words import aligned_words
+from jethro.moses_protocol.flaw import Flaw
 from jethro_engine.errors import UntranslatableError
-from jethro_engine.families.t5_letters import fill_gaps
 from jethro_engine.loading.model import Model
 from jethro_engine.search.beam import SearchSettings
-from jethro_engine.search.constraints import Constraint
-from jethro_engine.search.query import Found, Query, Search
-from jethro_engine.text.alignment import between_spaced_words, link_words
+from jethro_engine.search.query import Search
+from jethro_engine.text import plausibility
+from jethro_engine.text.alignment import between_spaced_words
+from jethro_engine.text.attempts import UNFAITHFUL, Attempts
 from jethro_engine.text.casing import is_in_capitals, to_capitals, to_ordinary_case
 from jethro_engine.text.markup import Marked, parse_markup
 from jethro_engine.text.masked import Masked
 from jethro_engine.text.masking import mask
-from jethro_engine.text.plausibility import SHORT_TOKENS, Spelt, is_plausible
-from jethro_engine.text.splitting import split_in_two, split_sentences
-from jethro_engine.translation import Links, Options, Translation
+from jethro_engine.text.splitting import split_at_clause, split_in_two, split_sentences
+from jethro_engine.translation import Options, Translation
 from jethro_engine.words import needs_no_space
 
 MAX_CHARACTERS = 50_000
 
-# Nats that a constraint may cost. A model that resists harder wrecks the sentence to obey.
-_MAX_PHRASE_COST_NATS = 3
-_MAX_PLACEHOLDER_COST_NATS = 8  # more, since the only thing left to try is halves
 _WIDEST_FOR_ALTERNATIVES = 16  # the lattice holds far more paths than the beam has places
 _STOPS = frozenset(".?!…。？！؟।۔")
-_PATHS_AN_ALTERNATIVE = 3  # some are implausible, or spell the same text
+
+_Translate = Callable[[str], Awaitable[list[Translation]]]
 
 
 class Translator:
@@ -50,34 +47,30 @@ class Translator:
         self._search = search
         self._settings = _settings_for(options, settings)
         self._options = options
-        self._forced: dict[str, str] = {}
+        self._marked = Marked("", {}, {})
         self._turn = asyncio.Lock()
 
     async def translate(self, text: str) -> list[Translation]:
-        """Raise `UntranslatableError` rather than lose any of the text."""
+        """Translations, best first. A sentence that has no sound one stays as it is, and their `flaw` says why."""
         if len(text) > MAX_CHARACTERS:
             raise UntranslatableError(f"the text has over {MAX_CHARACTERS} characters; send it sentence by sentence")
-        marked = parse_markup(text) if self._options.has_markup else Marked(text, {}, {})
-        self._forced = marked.targets
+        self._marked = marked = parse_markup(text) if self._options.has_markup else Marked(text, {}, {})
         sentences = split_sentences(marked.text.strip(), self._model.pair.source)
-        translations = [marked.restore(each) for each in await self._translate_parts(sentences)]
+        translations = list(map(marked.restore, await self._translate_parts(sentences, self._translate_sentence)))
         if self._options.by_characters or not self._options.aligned:
             return translations
         return [
             each._replace(links=between_spaced_words(each.links, marked.source, each.text)) for each in translations
         ]
 
-    async def _translate_parts(self, parts: list[str]) -> list[Translation]:
+    async def _translate_parts(self, parts: list[str], translate: _Translate) -> list[Translation]:
         """`parts` are texts and the white space between them, alternately."""
         if len(parts) == 1:
-            return await self._translate_part(parts[0])
+            return await translate(parts[0])
         middle = len(parts) // 2 | 1
-        try:
-            async with asyncio.TaskGroup() as group:
-                heads = group.create_task(self._translate_in_turn(parts[:middle]))
-                tails = group.create_task(self._translate_in_turn(parts[middle + 1 :]))
-        except* UntranslatableError as errors:
-            raise errors.exceptions[0] from None
+        async with asyncio.TaskGroup() as group:
+            heads = group.create_task(self._translate_in_turn(parts[:middle], translate))
+            tails = group.create_task(self._translate_in_turn(parts[middle + 1 :], translate))
         pairs = sorted(
             product(heads.result(), tails.result()),
             key=lambda pair: -self._settings.rank(pair[0].score + pair[1].score, pair[0].length + pair[1].length),
@@ -85,80 +78,59 @@ class Translator:
         sources = "".join(parts[:middle]), parts[middle], parts[middle + 1]
         return self._first(_join(head, tail, sources, self._model.pair.target) for head, tail in pairs)
 
-    async def _translate_in_turn(self, parts: list[str]) -> list[Translation]:
+    async def _translate_in_turn(self, parts: list[str], translate: _Translate) -> list[Translation]:
         """Start one part in each pass of the event loop, so that a long text does not hold up other calls."""
         async with self._turn:
             await asyncio.sleep(0)
-        return await self._translate_parts(parts)
+        return await self._translate_parts(parts, translate)
+
+    async def _translate_sentence(self, text: str) -> list[Translation]:
+        translations = await self._translate_part(text)
+        flaw = translations[0].flaw
+        return [self._marked.unforce(self._unchanged(text, flaw))] if flaw else translations
 
     async def _translate_part(self, text: str) -> list[Translation]:
-        is_far_too_long = count_words(text) > 2 * self._model.thresholds.most_tokens
-        if is_far_too_long and (halves := split_in_two(text)):  # masking it at every level would only waste time
-            return await self._translate_parts(halves)
+        most_tokens = self._model.thresholds.most_tokens
+        if count_words(text) > 2 * most_tokens and (halves := split_in_two(text)):  # masking it would only waste time
+            return await self._translate_parts(halves, self._translate_part)
         is_shouted = is_in_capitals(text, self._model.pair.source)
         ordinary = to_ordinary_case(text, self._vocabulary.source.likelihood) if is_shouted else text
+        flaw, length = Flaw.DROPPED, 0  # that of a text that is too long for the model
         for masked in self._maskings(ordinary):
             if not masked.has_words:
-                words = range(len(aligned_words(text)) if self._options.aligned else 0)
-                return [Translation(text, frozenset((word, word) for word in words))]
-            if translations := await self._translate_whole(masked):
-                if ordinary != text:
-                    language = self._model.pair.target
-                    translations = [each._replace(text=to_capitals(each.text, text, language)) for each in translations]
-                return self._first(translations)
-        if not (halves := split_in_two(text)):
-            raise UntranslatableError("the model gave no whole translation of the text, nor of its parts")
-        return await self._translate_parts(halves)
+                return [self._unchanged(text)]
+            attempts = Attempts(self._model, self._search, self._settings, self._options, masked)
+            if (length := attempts.tokens) > most_tokens:
+                continue
+            verdict = await attempts.translate()
+            if verdict.flaw:
+                flaw = verdict.flaw
+            elif ordinary == text:
+                return self._first(verdict.translations)
+            else:
+                shout = partial(to_capitals, source=text, language=self._model.pair.target)
+                return self._first(each._replace(text=shout(each.text)) for each in verdict.translations)
+        return await self._translate_halves(text, flaw, is_short=length < plausibility.SHORT_TOKENS)
+
+    async def _translate_halves(self, text: str, flaw: Flaw, is_short: bool) -> list[Translation]:
+        # Word by word, a short text that the model cannot be trusted with would pass every check, and be nonsense.
+        halves = split_at_clause(text) if is_short and flaw in UNFAITHFUL else split_in_two(text)
+        if not halves:
+            return [self._unchanged(text, flaw)]
+        translations = await self._translate_parts(halves, self._translate_part)
+        # Each half of a copy may be too short to be known as one.
+        is_copy = flaw is Flaw.COPIED and plausibility.is_copy(text, translations[0].text, self._vocabulary.source)
+        return [self._unchanged(text, flaw)] if is_copy else translations
 
     def _maskings(self, text: str) -> Iterator[Masked]:
-        arguments = text, self._vocabulary, self._forced, self._model.pair.source
+        arguments = text, self._vocabulary, self._marked.targets, self._model.pair.source
         yield (first := mask(*arguments))
         if (wary := mask(*arguments, is_wary=True)).text != first.text:
             yield wary
 
-    async def _translate_whole(self, masked: Masked) -> list[Translation]:
-        tokens, pieces = self._vocabulary.encode(masked.text), self._vocabulary.source
-        if len(tokens) > self._model.thresholds.most_tokens:
-            return []
-        source = Spelt(masked.text, list(map(pieces.spell, tokens)))
-        origins = masked.token_origins(pieces) if self._options.aligned else []
-        floor = -math.inf
-        for query in self._attempts(tokens, masked):
-            found = [each for each in await self._search(query) if each.score >= floor]
-            if found and masked.required:
-                floor = found[0].score - (_MAX_PHRASE_COST_NATS if masked.phrases else _MAX_PLACEHOLDER_COST_NATS)
-            plausible = [each for each in found if self._is_plausible(each, source)]
-            if found and not plausible and len(tokens) >= SHORT_TOKENS:
-                break  # a wider search would only find more fluent inventions
-            if translations := list(filter(None, (self._spell(each, masked, origins) for each in plausible))):
-                return translations
-        return []
-
-    def _attempts(self, source: list[int], masked: Masked) -> Iterator[Query]:
-        paths = _PATHS_AN_ALTERNATIVE * self._options.count if self._options.count > 1 else 0
-        query = Query(self._vocabulary.frame(source), self._settings, paths, self._options.aligned)
-        yield query
-        if (required := masked.required) and all(map(self._vocabulary.target.can_spell, " ".join(required).split())):
-            # Most of a constrained beam's places go to hypotheses that are not the likeliest.
-            doubled = replace(self._settings, beam_size=2 * self._settings.beam_size)
-            yield query._replace(settings=doubled, constraint=Constraint(required, self._vocabulary))
-        elif (unpruned := self._settings.unpruned()) != self._settings:
-            yield query._replace(settings=unpruned)
-
-    def _is_plausible(self, found: Found, source: Spelt) -> bool:
-        target = Spelt(self._vocabulary.decode(found.tokens), list(map(self._vocabulary.spell, found.tokens)))
-        return is_plausible(source, target, found.score, self._model.thresholds)
-
-    def _spell(self, found: Found, masked: Masked, origins: list[range]) -> Translation | None:
-        text = fill_gaps(self._vocabulary.decode(found.tokens), primary_language(self._model.pair.target))
-        if not text or not any(map(str.isalnum, text)):
-            return None
-        links: Links = frozenset()
-        if found.attention is not None:
-            pieces = self._vocabulary.target.spell_each(found.tokens)
-            links = link_words(found.attention[:, self._vocabulary.text_span], origins, pieces)
-        unmasked = masked.unmask(text, links)
-        return Translation(*unmasked, found.score, len(found.tokens)) if unmasked else None
+    def _unchanged(self, text: str, flaw: Flaw | None = None) -> Translation:
+        words = range(len(aligned_words(text)) if self._options.aligned else 0)
+        return Translation(text, frozenset((word, word) for word in words), flaw=flaw)
 
     def _first(self, translations: Iterable[Translation]) -> list[Translation]:
         return list(islice(_distinct(translations) if self._options.distinct else translations, self._options.count))
@@ -200,7 +172,8 @@ def _join(head: Translation, tail: Translation, sources: tuple[str, str, str], l
     if tail.links:
         first_source, first_target = _next_word(head_source + space, tail_source), _next_word(text, tail.text)
         links |= {(first_source + source, first_target + target) for source, target in tail.links}
-    return Translation(text + tail.text, frozenset(links), head.score + tail.score, head.length + tail.length)
+    score, length = head.score + tail.score, head.length + tail.length
+    return Translation(text + tail.text, frozenset(links), score, length, head.flaw or tail.flaw)
 
 
 def _next_word(before: str, after: str) -> int:
