@@ -5,44 +5,28 @@ for, and 430 µs of CPU for an echoed call where this takes 165 (the best of two
 """
 
 import asyncio
+import math
 import ssl
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, field
-from functools import partial
 from http import HTTPStatus
 from typing import cast
 
 import httptools
 
 from jethro.moses_protocol.dispatch import Method as Method
-from jethro.moses_protocol.dispatch import answer
+from jethro.moses_protocol.gate import Exchange, Gate, Head, RefusalError, Unguarded
 from jethro.moses_protocol.multiplex import PROTOCOL
 from jethro.moses_protocol.multiplex_server import MultiplexServer
 from jethro.transport.address import Address
 
-PATH = "/RPC2"
 MAX_REQUEST_BYTES = 1 << 20
-IDLE_SECONDS = 120.0  # a caller that has vanished must not keep its socket
-
-
-@dataclass
-class Head:
-    """What is known of a call before its body."""
-
-    host: str
-    certificate_name: str
-    path: str = ""
-    headers: dict[str, str] = field(default_factory=dict)  # names in lower case
-
-
-class RefusalError(Exception):
-    def __init__(self, status: HTTPStatus, message: str = "") -> None:
-        super().__init__(message)
-        self.status = status
-
-
-Route = Callable[[Head], Mapping[str, Method]]  # or raises `RefusalError`
+MAX_HEAD_BYTES, MAX_HEADERS = 1 << 15, 100
+IDLE_SECONDS = 120.0  # with no byte sent or taken. A caller that has vanished must not keep its socket
+REQUEST_SECONDS = 600.0  # for all of a request to arrive
+_UNPACED_BYTES = 1 << 16
 
 
 class Server:
@@ -51,9 +35,9 @@ class Server:
     A call whose caller hangs up is cancelled.
     """
 
-    def __init__(self, methods: Mapping[str, Method] | Route) -> None:
-        self.route: Route = partial(_at_path, methods) if isinstance(methods, Mapping) else methods
-        # A server with routes has callers to keep within limits, so it takes one call at a time on a connection.
+    def __init__(self, methods: Mapping[str, Method] | Gate) -> None:
+        self.gate = Unguarded(methods) if isinstance(methods, Mapping) else methods
+        # A server with a gate has callers to keep within limits, so it takes one call at a time on a connection.
         self.multiplex = MultiplexServer(methods) if isinstance(methods, Mapping) else None
         self._listener: asyncio.Server | None = None
         self.callers: set[_Caller] = set()
@@ -78,17 +62,23 @@ class Server:
             self.multiplex.close()
 
 
-def _at_path(methods: Mapping[str, Method], head: Head) -> Mapping[str, Method]:
-    if head.path != PATH:
-        raise RefusalError(HTTPStatus.NOT_FOUND)
-    return methods
-
-
 @dataclass
 class _Request:
     head: Head
     body: bytearray = field(default_factory=bytearray)
     received_bytes: int = 0
+    header_count: int = 0
+    started: float = math.inf
+    # Once the head is whole, it has one of these. A refusal waits for the end of the body, which is dropped:
+    # a caller that is cut off while it writes never reads the reason.
+    exchange: Exchange | None = None
+    refusal: RefusalError | None = None
+
+    def refuse(self, refusal: RefusalError) -> None:
+        if self.exchange:
+            self.exchange.close()
+        self.exchange, self.refusal, self.body = None, refusal.with_traceback(None), bytearray()
+        self.head.headers.clear()
 
 
 class _Caller(asyncio.Protocol):
@@ -102,8 +92,12 @@ class _Caller(asyncio.Protocol):
         self._server = server
         self._parser = httptools.HttpRequestParser(self)
         self._call: asyncio.Task[None] | None = None
+        self._turn: asyncio.Task[None] | None = None
+        self._writable = asyncio.Event()
+        self._writable.set()
+        self._counted = ExitStack()
         self._keep_alive = True
-        self._idle_since = time.monotonic()
+        self._idle_since, self._unsent_bytes = time.monotonic(), 0
 
     def close_when_idle(self) -> asyncio.Task[None] | None:
         """Return the running call, if there is one to wait for."""
@@ -119,71 +113,123 @@ class _Caller(asyncio.Protocol):
         name = next((value for part in subject for key, value in part if key == "commonName"), "")
         self._request = _Request(Head((transport.get_extra_info("peername") or [""])[0], name))
         self._close_if_idle()
+        try:
+            self._counted.enter_context(self._server.gate.connect(name or self._request.head.host))
+        except RefusalError as refusal:
+            self._refuse(refusal)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._server.callers.discard(self)
-        self._idle_timer.cancel()
-        if self._call:
-            self._call.cancel()
+        self._counted.close()
+        self._request.refuse(RefusalError(HTTPStatus.BAD_REQUEST))
+        for waiting in (self._idle_timer, self._call, self._turn):
+            if waiting:
+                waiting.cancel()
+
+    def pause_writing(self) -> None:
+        self._writable.clear()
+
+    def resume_writing(self) -> None:
+        self._writable.set()
 
     def data_received(self, data: bytes) -> None:
-        self._request.received_bytes += len(data)
-        if self._request.received_bytes > MAX_REQUEST_BYTES:
-            self._refuse(HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
+        request, self._idle_since = self._request, time.monotonic()
+        request.started = min(request.started, self._idle_since)
+        request.received_bytes += len(data)
+        if request.received_bytes > MAX_REQUEST_BYTES:
+            self._refuse(RefusalError(HTTPStatus.REQUEST_ENTITY_TOO_LARGE))
             return
         try:
             self._parser.feed_data(data)
         except (httptools.HttpParserError, httptools.HttpParserUpgrade):
             if self.transport.get_protocol() is self:  # or the upgrade was accepted
-                self._refuse(HTTPStatus.BAD_REQUEST)
+                self._refuse(RefusalError(HTTPStatus.BAD_REQUEST))
+            return
+        if request is self._request:
+            self._wait_for_more(request)
 
     def on_url(self, url: bytes) -> None:
         self._request.head.path += url.decode("latin-1")
 
     def on_header(self, name: bytes, value: bytes) -> None:
+        self._request.header_count += 1
+        if self._request.header_count > MAX_HEADERS:
+            raise RefusalError(HTTPStatus.BAD_REQUEST)
         self._request.head.headers[name.decode("latin-1").lower()] = value.decode("latin-1")
 
     def on_headers_complete(self) -> None:
-        if self._request.head.headers.get("expect", "").lower() == "100-continue" and not self._call:
+        request = self._request
+        if request.head.headers.get("expect", "").lower() == "100-continue" and not self._call:
             self.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+        try:
+            request.exchange = self._server.gate.begin(request.head)
+        except RefusalError as refusal:
+            request.refuse(refusal)
 
     def on_body(self, body: bytes) -> None:
-        self._request.body += body
+        if self._request.exchange:
+            self._request.body += body
 
     def on_message_complete(self) -> None:
-        head, body = self._request.head, bytes(self._request.body)
-        self._request = _Request(Head(head.host, head.certificate_name))
+        request = self._request
+        self._request = _Request(Head(request.head.host, request.head.certificate_name))
         if self._call:  # like Moses, answer only the first of pipelined requests
             self._keep_alive = False
+            request.refuse(RefusalError(HTTPStatus.BAD_REQUEST))
             return
-        try:
-            methods = self._server.route(head)
-            if self._server.multiplex and head.headers.get("upgrade") == PROTOCOL:
-                self.connection_lost(None)
-                self._server.multiplex.adopt(self.transport)
-                return
-            if self._parser.get_method() != b"POST":
-                raise RefusalError(HTTPStatus.METHOD_NOT_ALLOWED)
-        except RefusalError as refusal:
-            self._refuse(refusal.status, str(refusal))
-        else:
+        if self._server.multiplex and request.head.headers.get("upgrade") == PROTOCOL:
+            self.connection_lost(None)
+            self._server.multiplex.adopt(self.transport)
+            return
+        if request.exchange and self._parser.get_method() != b"POST":
+            request.refuse(RefusalError(HTTPStatus.METHOD_NOT_ALLOWED))
+        if exchange := request.exchange:
             self._keep_alive = self._parser.should_keep_alive()
-            self._call = asyncio.create_task(self._answer(methods, body))
+            self._call = asyncio.create_task(self._answer(exchange, bytes(request.body)))
+            self._call.add_done_callback(lambda _: exchange.close())  # even if it is cancelled before it starts
+        elif request.refusal:
+            self._refuse(request.refusal)
 
-    async def _answer(self, methods: Mapping[str, Method], body: bytes) -> None:
-        reply = await answer(methods, body)
-        self._call, self._idle_since = None, time.monotonic()
-        self._send(HTTPStatus.OK, reply, "Content-Type: text/xml; charset=utf-8")
+    def _wait_for_more(self, request: _Request) -> None:
+        """Count what has come of an unfinished request."""
+        if request.exchange:
+            try:
+                request.exchange.grow(request.received_bytes)
+            except RefusalError as refusal:
+                request.refuse(refusal)
+        elif not request.refusal and request.received_bytes > MAX_HEAD_BYTES:
+            self._refuse(RefusalError(HTTPStatus.REQUEST_HEADER_FIELDS_TOO_LARGE))
+        if request.received_bytes > _UNPACED_BYTES and not self.transport.is_closing():
+            self.transport.pause_reading()
+            self._turn = asyncio.create_task(self._read_in_turn())
+
+    async def _read_in_turn(self) -> None:
+        await self._server.gate.take_turn(self._request.head.host)
+        if not self.transport.is_closing():
+            self.transport.resume_reading()
+
+    async def _answer(self, exchange: Exchange, body: bytes) -> None:
+        try:
+            self._send(HTTPStatus.OK, await exchange.answer(body), "Content-Type: text/xml; charset=utf-8")
+        except RefusalError as refusal:
+            self._refuse(refusal)
+        self._idle_since = time.monotonic()
+        await self._writable.wait()  # a reply that nobody reads is still its caller's to pay for
+        self._call = None
+        if not self._keep_alive:
+            self.transport.close()
 
     def _close_if_idle(self) -> None:
-        if not self._call and time.monotonic() - self._idle_since >= IDLE_SECONDS:
+        now, unsent_bytes = time.monotonic(), self.transport.get_write_buffer_size()
+        if unsent_bytes != self._unsent_bytes or (self._call and not unsent_bytes):
+            self._idle_since, self._unsent_bytes = now, unsent_bytes
+        if now - self._idle_since >= IDLE_SECONDS or now - self._request.started >= REQUEST_SECONDS:
             self.transport.abort()
-        self._idle_timer = asyncio.get_running_loop().call_later(IDLE_SECONDS / 2, self._close_if_idle)
+        self._idle_timer = asyncio.get_running_loop().call_later(IDLE_SECONDS / 4, self._close_if_idle)
 
-    def _refuse(self, status: HTTPStatus, message: str = "") -> None:
+    def _refuse(self, refusal: RefusalError) -> None:
         self._keep_alive = False
-        challenge = ['WWW-Authenticate: Basic realm="jethro"'] if status is HTTPStatus.UNAUTHORIZED else []
-        self._send(status, message.encode(), "Content-Type: text/plain; charset=utf-8", *challenge)
+        self._send(refusal.status, str(refusal).encode(), "Content-Type: text/plain; charset=utf-8", *refusal.headers)
 
     def _send(self, status: HTTPStatus, body: bytes, *headers: str) -> None:
         if self.transport.is_closing():

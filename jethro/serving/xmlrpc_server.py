@@ -4,7 +4,8 @@ import ssl
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 
-from jethro.moses_protocol.server import Method, Route, Server
+from jethro.moses_protocol.gate import Gate
+from jethro.moses_protocol.server import Method, Server
 from jethro.serving.access import ssl_contexts
 from jethro.serving.lifecycle import GRACE_SECONDS, check_free
 from jethro.tls import TLS
@@ -13,7 +14,7 @@ from jethro.transport.address import Address
 
 @asynccontextmanager
 async def serving_xmlrpc(
-    address: Address, methods: Mapping[str, Method] | Route, tls: TLS | None, flag: str = "--listen"
+    address: Address, methods: Mapping[str, Method] | Gate, tls: TLS | None, flag: str = "--listen"
 ) -> AsyncIterator[Address]:
     """Serve during the block, and yield the bound address. Calls in progress get `GRACE_SECONDS` to finish."""
     check_free(address, flag)

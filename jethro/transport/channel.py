@@ -13,6 +13,8 @@ _PINGS = (
 CHANNEL_OPTIONS = (
     *_PINGS,
     ("grpc.max_receive_message_length", -1),
+    # Each client has connections of its own, which is how an open server tells callers apart before it reads a request.
+    ("grpc.use_local_subchannel_pool", 1),
     ("grpc.lb_policy_name", "round_robin"),
     # Jethro is an internal service: a web proxy in the environment is not meant for it.
     ("grpc.enable_http_proxy", 0),
@@ -33,6 +35,9 @@ SERVER_OPTIONS = (
     ("grpc.server.max_pending_requests", 100_000),
     ("grpc.server.max_pending_requests_hard_limit", 100_000),
     ("grpc.server_max_unrequested_time_in_server", 600),
+    # Bounds on connections that say nothing. gRPC has none for each caller.
+    ("grpc.server_handshake_timeout_ms", 10_000),
+    ("grpc.max_allowed_incoming_connections", 10_000),
     # By default a second server would share a port in use, silently.
     ("grpc.so_reuseport", 0),
 )

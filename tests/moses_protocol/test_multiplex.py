@@ -8,6 +8,7 @@ from jethro.moses_protocol import multiplex
 from jethro.moses_protocol.call import TranslateCall
 from jethro.moses_protocol.codec import Fault
 from jethro.moses_protocol.connection import NoReplyError
+from jethro.moses_protocol.gate import Unguarded
 from jethro.moses_protocol.server import Server
 from jethro.transport.address import Address
 from jethro_balancer.engines.connections import Pool, UnreachableError
@@ -125,7 +126,7 @@ async def test_outcomes_are_the_same_by_either_protocol(start, upgrades):
         return {"text": text, "word-align": [{"source-word": 2, "target-word": 1}], "cost": 0.5} | flaw
 
     methods = {"translate": translate}
-    _, pool = await start(methods if upgrades else lambda _head: methods)
+    _, pool = await start(methods if upgrades else Unguarded(methods))
     fine, odd, copy = await BUILTIN.translate(pool, [TranslateCall(text) for text in ("fine", "odd", "copy")])
     assert (bool(await pool.multiplexed()), fine) == (upgrades, Outcome("fine", (2, 1), cost_seconds=0.5))
     assert (odd.is_failure, copy.is_failure, bool(copy.reason), copy.cost_seconds) == (True, False, True, 0.5)

@@ -1,6 +1,5 @@
 """What the chart renders, without a cluster."""
 
-from jethro_parser.metrics import WARNINGS
 import json
 import re
 import shutil
@@ -11,6 +10,7 @@ import yaml
 
 from jethro.v1.balancer_pb2 import Status
 from jethro_balancer import metrics
+from jethro_parser.metrics import WARNINGS
 from tests.support.commands import COMMANDS
 from tests.support.shared import ROOT
 

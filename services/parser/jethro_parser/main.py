@@ -1,6 +1,5 @@
 """The `jethro-parser` command."""
 
-import sys
 from contextlib import AsyncExitStack
 
 import click
@@ -23,7 +22,7 @@ from jethro_parser.api.grpc_service import CONTRACT, ParserService
 from jethro_parser.api.xmlrpc_gateway import Gateway
 from jethro_parser.jobs.balancer_link import BalancerLink
 from jethro_parser.jobs.pipeline import Pipeline
-from jethro_parser.sharing.turns import SWITCH_SECONDS
+from jethro_parser.sharing.process import prepare_process
 
 
 @click.command()
@@ -67,15 +66,16 @@ def command(
     public, limits = parser.public, parser.limits
     access = Access.for_callers(public.tls, public.tokens)
     link = BalancerLink(balancer, credentials, balancer_wait, public.is_guarded)
-    service = ParserService(Pipeline(link, parser), access)
-    sys.setswitchinterval(SWITCH_SECONDS)
+    pipeline = Pipeline(link, parser)
+    service = ParserService(pipeline, access)
+    prepare_process()
 
     async def serve() -> None:
         async with AsyncExitStack() as stack:
             stack.push_async_callback(link.close)
             if public.xmlrpc:
-                gateway = Gateway(link, access, limits, public.xmlrpc_pair)
-                await stack.enter_async_context(serving_xmlrpc(public.xmlrpc, gateway.route, public.tls, "--xmlrpc"))
+                gateway = Gateway(link, pipeline, access, public.xmlrpc_pair)
+                await stack.enter_async_context(serving_xmlrpc(public.xmlrpc, gateway, public.tls, "--xmlrpc"))
             await serve_grpc(listen, CONTRACT.full_name, service.add_to, access, health, max_message_bytes(limits))
 
     run_event_loop(serve())

@@ -22,31 +22,30 @@ _LONGEST_VARINT = 10
 
 def decode(message: Message, data: bytes, max_terms: int) -> Steps[None]:
     """Fill in the message. Raises `DecodeError`, or `JethroError` if it has far more fields than a request may."""
-    fields = count()
+    return _merge(message, data, range(len(data)), count(-_OTHER_FIELDS), max_terms)
 
-    def merge(target: Message, start: int, end: int) -> Steps[None]:
-        run = start
-        for tag, field_start, value_start, field_end in _fields(data, start, end):
-            if next(fields) > max_terms + _OTHER_FIELDS:
-                raise past_limit(f"the glossary has over {max_terms} terms; shorten it", "max_glossary_terms")
-            if field_end - run < _RUN_BYTES:
-                continue
-            target.MergeFromString(view[run:field_start])
-            run = field_start
-            if field_end - value_start >= _RUN_BYTES and (inner := _inner_message(target, tag >> 3)) is not None:
-                yield from merge(inner, value_start, field_end)
-                run = field_end
-            yield
-        target.MergeFromString(view[run:end])
 
+def _merge(message: Message, data: bytes, extent: range, fields: Iterator[int], max_terms: int) -> Steps[None]:
     view = cast(bytes, memoryview(data))  # protobuf takes any buffer, and this one's slices are not copies
-    yield from merge(message, 0, len(data))
+    run = extent.start
+    for tag, start, value_start, end in _fields(data, extent.start, extent.stop):
+        if next(fields) > max_terms:
+            raise past_limit(f"the glossary has over {max_terms} terms; shorten it", "max_glossary_terms")
+        if end - run < _RUN_BYTES:
+            continue
+        message.MergeFromString(view[run:start])
+        run = start
+        if end - value_start >= _RUN_BYTES and (inner := _inner_message(message, tag)) is not None:
+            yield from _merge(inner, data, range(value_start, end), fields, max_terms)
+            run = end
+        yield
+    message.MergeFromString(view[run : extent.stop])
 
 
-def _inner_message(message: Message, number: int) -> Message | None:
+def _inner_message(message: Message, tag: int) -> Message | None:
     """Where the next value of a field goes, if that is a message."""
-    field = message.DESCRIPTOR.fields_by_number.get(number)
-    if field is None or field.message_type is None:
+    field = message.DESCRIPTOR.fields_by_number.get(tag >> 3)
+    if tag & 7 != _DELIMITED or field is None or field.message_type is None:
         return None
     value = getattr(message, field.name)
     inner: Message = value if isinstance(value, Message) else value.add()

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
+from functools import partial
 from typing import TypeVar
 
 import grpc
@@ -48,19 +49,17 @@ class Call:
 
     async def receive_only(self, kind: type[_Request]) -> tuple[_Request, int]:
         """The one request of a call, and its size."""
-        if received := await self._decode(kind, await self._read_first()):
+        if received := await self._receive_first(kind):
             return received
         raise invalid("the call ended without a request")
 
     async def receive_each(self, kind: type[_Request]) -> AsyncIterator[tuple[_Request, int]]:
         """The requests of a stream. It may be quiet for as long as it has jobs, so only the first has a deadline."""
-        received = await self._decode(kind, await self._read_first())
+        received = await self._receive_first(kind)
         while received:
             yield received
             del received  # or an idle stream would keep its last document
-            received = await self._decode(
-                kind, await self._pipeline.brake.read(self.origin, self._most, self._context.read)
-            )
+            received = await self._pipeline.brake.read(self.origin, self._most, partial(self._receive, kind))
 
     async def write(self, response: Message) -> None:
         """Raises `JethroError` if the caller does not read. It has a retry delay, so a slow reader's client resumes."""
@@ -71,14 +70,16 @@ class Call:
             message = f"the output was not read for {UNREAD_SECONDS:g} s; resume the job from its last checkpoint"
             raise JethroError(grpc.StatusCode.RESOURCE_EXHAUSTED, message, RETRY_DELAY_SECONDS) from None
 
-    async def _read_first(self) -> object:
+    async def _receive_first(self, kind: type[_Request]) -> tuple[_Request, int] | None:
+        receive = partial(self._receive, kind)
         try:
-            return await self._pipeline.brake.read_first(self.origin, self._most, self._context.read, REQUEST_SECONDS)
+            return await self._pipeline.brake.read_first(self.origin, self._most, receive, REQUEST_SECONDS)
         except TimeoutError:
             message = f"the request did not arrive in {REQUEST_SECONDS:g} s; send it in chunks, on TranslateStream"
             raise JethroError(grpc.StatusCode.DEADLINE_EXCEEDED, message) from None
 
-    async def _decode(self, kind: type[_Request], data: object) -> tuple[_Request, int] | None:
+    async def _receive(self, kind: type[_Request]) -> tuple[_Request, int] | None:
+        data = await self._context.read()
         if not isinstance(data, bytes):  # the caller has finished writing
             return None
         request, size, max_terms = kind(), len(data), self._pipeline.limits.max_glossary_terms

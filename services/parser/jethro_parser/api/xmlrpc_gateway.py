@@ -2,62 +2,119 @@
 
 import base64
 import secrets
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
 from http import HTTPStatus
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import unquote
 
 import grpc
 
 from jethro.errors import JethroError
 from jethro.languages.scripts import count_words
+from jethro.moses_protocol import codec
 from jethro.moses_protocol.codec import BAD_ARGUMENT, INTERNAL_ERROR, Fault
-from jethro.moses_protocol.server import PATH, Head, Method, RefusalError
+from jethro.moses_protocol.dispatch import call_method
+from jethro.moses_protocol.gate import PATH, Exchange, Head, RefusalError
 from jethro.pair import Pair
 from jethro.serving.access import Access, bearer_token
-from jethro.settings.parser import Limits
 from jethro.transport import tracing
 from jethro.v1 import balancer_pb2, common_pb2
 from jethro_parser.api.moses_call import BLANK_ANSWER, MosesCall
 from jethro_parser.jobs.balancer_link import BalancerLink, served_pairs
+from jethro_parser.jobs.pipeline import Pipeline
 from jethro_parser.jobs.router import Router
+from jethro_parser.sharing.budget import Hold
+from jethro_parser.sharing.turns import Turns, flow_of, one_step
+
+_Result = TypeVar("_Result")
 
 
-class Gateway:
-    def __init__(self, balancer: BalancerLink, access: Access, limits: Limits, default_pair: Pair | None) -> None:
-        self._balancer = balancer
-        self._router = Router(balancer)
-        self._access = access
-        self._limits = limits
-        self._default_pair = default_pair
+_CALL_BYTES = 24 << 10
+_BODY_COPIES = 40  # a body of nothing but small values takes that much as objects
+_TEXT_COPIES, _NUMBER_BYTES = 8, 400  # of an answer, as objects and then as XML
+_ENCODED_SHARE = 8  # of that cost
 
-    def route(self, head: Head) -> Mapping[str, Method]:
-        """Identify the caller, and give the methods for its path: `/RPC2`, or `/es-en/RPC2` to name the pair."""
+
+class _Exchange:
+    """One request, which is decoded and answered in its caller's turns and within its caller's budget."""
+
+    def __init__(self, gateway: "Gateway", turns: Turns, hold: Hold, head: Head, pair: Pair | None) -> None:
+        self._ask = partial(gateway.translate, head, hold.caller, pair)
+        self._max_nbest = gateway.max_nbest
+        self._turns = turns
+        self._hold = hold
+        self._answer_bytes = 0
+        self.close = hold.close
+
+    def grow(self, size: int) -> None:
+        with _refusing():
+            self._hold.resize(size)
+
+    async def answer(self, body: bytes) -> bytes:
+        size = len(body)
+        with _refusing():
+            self._hold.resize(size)
+            await self._hold.start_work(_CALL_BYTES + _BODY_COPIES * size)
         try:
-            caller = self._access.identify(_token(head), head.certificate_name) or head.host
-        except JethroError as error:
-            raise RefusalError(HTTPStatus.UNAUTHORIZED, error.message) from None
-        try:
-            pair = self._default_pair if head.path == PATH else _pair_in(head.path)
-        except ValueError:
-            raise RefusalError(HTTPStatus.NOT_FOUND, f"the path is {PATH}, or one such as /es-en{PATH}") from None
-        return {"translate": partial(self._translate, head, caller, pair)}
+            name, arguments = await self._in_turn(size, codec.decode_call, body)
+        except (codec.WireError, Fault):
+            return codec.encode_reply(Fault(codec.BAD_XML, "the body is not an XML-RPC call"))
+        result = await call_method({"translate": partial(self._translate, size)}, name, arguments)
+        return await self._in_turn(size + self._answer_bytes // _ENCODED_SHARE, codec.encode_reply, result)
 
-    async def _translate(
-        self, head: Head, caller: str, pair: Pair | None, arguments: tuple[Any, ...]
-    ) -> dict[str, Any]:
-        call = MosesCall.parse(arguments, self._limits.max_alternatives + 1)
-        if not call.text.strip():
+    async def _translate(self, size: int, arguments: tuple[Any, ...]) -> dict[str, Any]:
+        call = await self._in_turn(size, MosesCall.parse, arguments, self._max_nbest)
+        if not call.text or call.text.isspace():
             return call.reply(BLANK_ANSWER)
         try:
-            with tracing.span("xmlrpc call", head.headers.items()):
-                answer = await self._ask(call, caller, await (self._nearest(pair) if pair else self._only_pair()))
+            answer = await self._ask(call)
+            cost = _cost_of(answer)
+            self._hold.resize(self._hold.size + cost)
         except JethroError as error:
             raise Fault(INTERNAL_ERROR, str(error)) from None
         if answer.error:
             raise Fault(BAD_ARGUMENT, f"the text was not translated: {answer.error}")
-        return call.reply(answer)
+        self._answer_bytes += cost
+        return await self._in_turn(cost // _ENCODED_SHARE, call.reply, answer)
+
+    def _in_turn(self, size: int, work: Callable[..., _Result], *arguments: Any) -> Awaitable[_Result]:
+        return self._turns.run(flow_of(self._hold.caller, size), one_step(partial(work, *arguments)))
+
+
+class Gateway:
+    """The `Gate` of the XML-RPC server."""
+
+    def __init__(self, balancer: BalancerLink, pipeline: Pipeline, access: Access, default_pair: Pair | None) -> None:
+        self.max_nbest = pipeline.limits.max_alternatives + 1
+        self._balancer = balancer
+        self._router = Router(balancer)
+        self._turns, self._budget = pipeline.turns, pipeline.budget
+        self._access = access
+        self._default_pair = default_pair
+
+    def connect(self, host: str) -> AbstractContextManager[object]:
+        with _refusing(), ExitStack() as stack:
+            stack.enter_context(self._budget.open_call(host))
+            return stack.pop_all()
+
+    def begin(self, head: Head) -> Exchange:
+        """Identify the caller, and read the path: `/RPC2`, or `/es-en/RPC2` to name the pair."""
+        with _refusing():
+            caller = self._access.identify(_token(head), head.certificate_name) or head.host
+            try:
+                pair = self._default_pair if head.path == PATH else _pair_in(head.path)
+            except ValueError:
+                raise RefusalError(HTTPStatus.NOT_FOUND, f"the path is {PATH}, or one such as /es-en{PATH}") from None
+            return _Exchange(self, self._turns, self._budget.hold(caller), head, pair)
+
+    async def take_turn(self, host: str) -> None:
+        await self._turns.run(flow_of(host, 0), one_step(lambda: None))
+
+    async def translate(self, head: Head, caller: str, pair: Pair | None, call: MosesCall) -> balancer_pb2.Answer:
+        with self._budget.hold(caller), tracing.span("xmlrpc call", head.headers.items()):  # a multicall has many jobs
+            return await self._ask(call, caller, await (self._nearest(pair) if pair else self._only_pair()))
 
     async def _ask(self, call: MosesCall, caller: str, pair: Pair) -> balancer_pb2.Answer:
         job = balancer_pb2.Job(
@@ -92,6 +149,22 @@ class Gateway:
             raise JethroError(grpc.StatusCode.NOT_FOUND, f"name the pair in the URL; the paths served are {paths}")
         self._default_pair = pairs[0]
         return pairs[0]
+
+
+@contextmanager
+def _refusing() -> Iterator[None]:
+    """Raise a `JethroError`, which is about a token or about room, as an HTTP refusal."""
+    try:
+        yield
+    except JethroError as error:
+        status = HTTPStatus.SERVICE_UNAVAILABLE if error.retry_delay else HTTPStatus.UNAUTHORIZED
+        raise RefusalError(status, error.message, error.retry_delay) from None
+
+
+def _cost_of(answer: balancer_pb2.Answer) -> int:
+    translations: list[balancer_pb2.Answer | balancer_pb2.Candidate] = [answer, *answer.candidates]
+    numbers = sum(len(each.alignment) + len(each.phrases) for each in translations)
+    return _TEXT_COPIES * answer.ByteSize() + _NUMBER_BYTES * numbers
 
 
 def _pair_in(path: str) -> Pair:

@@ -10,22 +10,20 @@ Resident memory is known only on Linux. Elsewhere reads give up their turns at o
 """
 
 import asyncio
-import mmap
 from collections import Counter, deque
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TypeVar
 
 import structlog
 
 from jethro.errors import JethroError, past_limit
 from jethro_parser.sharing.budget import overloaded
+from jethro_parser.sharing.process import resident_bytes, return_free_memory
 
 Result = TypeVar("Result")
 
-READS_AT_ONCE = 4
+READS_AT_ONCE = 3
 TICK_SECONDS = 0.01
 _GROWTH_BYTES = 1 << 20  # in a tick, which shows that requests are pouring in
 _TICKS_FOR_A_TURN = 200  # the longest, while they are
@@ -33,12 +31,6 @@ _TICKS_FOR_A_READ = 2  # one that is older is not just a small request on its wa
 _TICKS_TO_FREE = 20  # for what was ended to give its memory back
 
 log = structlog.get_logger()
-
-
-def resident_bytes() -> int:
-    with suppress(OSError):
-        return int(Path("/proc/self/statm").read_bytes().split()[1]) * mmap.PAGESIZE
-    return 0
 
 
 @dataclass(eq=False, slots=True)
@@ -138,6 +130,9 @@ class Brake:
 
     def _shed(self) -> None:
         self._calm_until = self._tick + _TICKS_TO_FREE
+        return_free_memory()
+        if self._measure() <= self._max_memory:
+            return
         live = [each for each in self._watched if not (each.verdict or each.deadline.expired())]
         reads = [each for each in live if each.reader is not None and self._tick - each.tick >= _TICKS_FOR_A_READ]
         job = max((each for each in live if each.reader is None), key=lambda each: each.size, default=None)

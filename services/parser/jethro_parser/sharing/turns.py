@@ -23,7 +23,6 @@ Steps: TypeAlias = Generator[None, None, Result]
 
 SLICE_SECONDS = 0.001
 PATIENCE_SECONDS = 0.003
-SWITCH_SECONDS = 0.0002  # for `sys.setswitchinterval`: how long the loop waits for the lock beside an overrun
 SHORT_BYTES, SMALL_BYTES = 1 << 10, 1 << 16
 
 _WEIGHTS: dict[int, float] = {common_pb2.PRIORITY_INTERACTIVE: 8.0, common_pb2.PRIORITY_BULK: 1 / 8}  # as for engines
