@@ -26,19 +26,23 @@ from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb
 from jethro.v1 import common_pb2 as jethro_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18jethro/v1/balancer.proto\x12\tjethro.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x16jethro/v1/common.proto\"f\n\x19TranslateSentencesRequest\x12\x1b\n\x03job\x18\x01 \x01(\x0b\x32\x0e.jethro.v1.Job\x12,\n\tsentences\x18\x02 \x03(\x0b\x32\x19.jethro.v1.SourceSentence\"\xbb\x02\n\x03Job\x12\n\n\x02id\x18\x01 \x01(\t\x12\x1d\n\x04pair\x18\x02 \x01(\x0b\x32\x0f.jethro.v1.Pair\x12\r\n\x05words\x18\x03 \x01(\x04\x12\x0e\n\x06\x63\x61ller\x18\x04 \x01(\t\x12%\n\x08priority\x18\x05 \x01(\x0e\x32\x13.jethro.v1.Priority\x12!\n\x06\x65\x66\x66ort\x18\x06 \x01(\x0e\x32\x11.jethro.v1.Effort\x12\x1f\n\x05trial\x18\x07 \x01(\x0b\x32\x10.jethro.v1.Level\x12\x12\n\ncandidates\x18\x08 \x01(\r\x12\x17\n\x0fkeep_duplicates\x18\t \x01(\x08\x12\x15\n\ralign_phrases\x18\n \x01(\x08\x12\x10\n\x08verified\x18\x0b \x01(\x08\x12)\n\x07options\x18\x0c \x01(\x0b\x32\x18.jethro.v1.EngineOptions\"v\n\rEngineOptions\x12!\n\x06\x65\x66\x66ort\x18\x01 \x01(\x0e\x32\x11.jethro.v1.Effort\x12\x12\n\ncandidates\x18\x02 \x01(\r\x12\x17\n\x0fkeep_duplicates\x18\x03 \x01(\x08\x12\x15\n\ralign_phrases\x18\x04 \x01(\x08\"w\n\x0eSourceSentence\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\r\n\x05\x61lign\x18\x03 \x01(\x08\x12%\n\x06\x66orced\x18\x04 \x03(\x0b\x32\x15.jethro.v1.ForcedSpan\x12\x15\n\rby_characters\x18\x05 \x01(\x08\"=\n\nForcedSpan\x12\r\n\x05start\x18\x01 \x01(\r\x12\x0b\n\x03\x65nd\x18\x02 \x01(\r\x12\x13\n\x0btranslation\x18\x03 \x01(\t\"\xa1\x01\n\x1aTranslateSentencesResponse\x12*\n\x0b\x65ngine_kind\x18\x01 \x01(\x0e\x32\x15.jethro.v1.EngineKind\x12\x0e\n\x06window\x18\x02 \x01(\r\x12\"\n\x07\x61nswers\x18\x03 \x03(\x0b\x32\x11.jethro.v1.Answer\x12#\n\x07\x66\x61ilure\x18\x04 \x01(\x0b\x32\x12.jethro.v1.Failure\"\xcf\x01\n\x06\x41nswer\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0e\n\x04text\x18\x02 \x01(\tH\x00\x12\x0f\n\x05\x65rror\x18\x03 \x01(\tH\x00\x12\x11\n\talignment\x18\x04 \x03(\r\x12(\n\ncandidates\x18\x05 \x03(\x0b\x32\x14.jethro.v1.Candidate\x12\x0f\n\x07phrases\x18\x06 \x03(\x11\x12\x15\n\rby_characters\x18\x07 \x01(\x08\x12(\n\x06reason\x18\x08 \x01(\x0e\x32\x18.jethro.v1.WarningReasonB\t\n\x07outcome\"c\n\tCandidate\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\x12\x11\n\talignment\x18\x03 \x03(\r\x12\x0f\n\x07phrases\x18\x04 \x03(\x11\x12\x15\n\rby_characters\x18\x05 \x01(\x08\"A\n\x12WatchStatusRequest\x12+\n\x08interval\x18\x01 \x01(\x0b\x32\x19.google.protobuf.Duration\"8\n\x13WatchStatusResponse\x12!\n\x06status\x18\x01 \x01(\x0b\x32\x11.jethro.v1.Status\"\x96\x01\n\x06Status\x12$\n\x05pairs\x18\x01 \x03(\x0b\x32\x15.jethro.v1.PairStatus\x12\x0e\n\x06policy\x18\x02 \x01(\t\x12\x13\n\x0b\x63\x61\x63he_bytes\x18\x03 \x01(\x04\x12\r\n\x05peers\x18\x04 \x01(\r\x12\x32\n\x11many_pair_engines\x18\x05 \x03(\x0b\x32\x17.jethro.v1.EngineStatus\"\x84\x02\n\nPairStatus\x12\x1d\n\x04pair\x18\x01 \x01(\x0b\x32\x0f.jethro.v1.Pair\x12*\n\x0b\x65ngine_kind\x18\x02 \x01(\x0e\x32\x15.jethro.v1.EngineKind\x12(\n\x07\x65ngines\x18\x03 \x03(\x0b\x32\x17.jethro.v1.EngineStatus\x12\x0c\n\x04jobs\x18\x04 \x01(\r\x12\x18\n\x10queued_sentences\x18\x05 \x01(\x04\x12\x19\n\x11running_sentences\x18\x06 \x01(\x04\x12\'\n\x06levels\x18\x07 \x03(\x0b\x32\x17.jethro.v1.CurrentLevel\x12\x15\n\rbacklog_words\x18\x08 \x01(\x04\"C\n\x0c\x43urrentLevel\x12\x12\n\nsize_class\x18\x01 \x01(\t\x12\x1f\n\x05level\x18\x02 \x01(\x0b\x32\x10.jethro.v1.Level\"\xa8\x02\n\x0c\x45ngineStatus\x12\x0b\n\x03url\x18\x01 \x01(\t\x12\r\n\x05ready\x18\x02 \x01(\x08\x12\x0f\n\x07problem\x18\x03 \x01(\t\x12\r\n\x05model\x18\x04 \x01(\t\x12\r\n\x05slots\x18\x05 \x01(\r\x12\x12\n\nbusy_slots\x18\x06 \x01(\r\x12\x1c\n\x14translated_sentences\x18\x07 \x01(\x04\x12\x18\n\x10words_per_second\x18\x08 \x01(\x01\x12\r\n\x05share\x18\t \x01(\r\x12\x10\n\x08tuned_on\x18\n \x01(\t\x12\x19\n\x11min_slots_to_tune\x18\x0b \x01(\r\x12\x19\n\x11max_slots_to_tune\x18\x0c \x01(\r\x12*\n\x0bmodel_state\x18\r \x01(\x0e\x32\x15.jethro.v1.ModelState\"4\n\x11ShareSlotsRequest\x12\x1f\n\x05\x63laim\x18\x01 \x01(\x0b\x32\x10.jethro.v1.Claim\"5\n\x12ShareSlotsResponse\x12\x1f\n\x05\x63laim\x18\x01 \x01(\x0b\x32\x10.jethro.v1.Claim\"\x9a\x01\n\x05\x43laim\x12\x10\n\x08\x62\x61lancer\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x04\x12*\n\x05pairs\x18\x03 \x03(\x0b\x32\x1b.jethro.v1.Claim.PairsEntry\x1a\x42\n\nPairsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12#\n\x05value\x18\x02 \x01(\x0b\x32\x14.jethro.v1.PairClaim:\x02\x38\x01\"\x94\x01\n\tPairClaim\x12\x0e\n\x06\x64\x65mand\x18\x01 \x01(\r\x12\x37\n\nheld_slots\x18\x02 \x03(\x0b\x32#.jethro.v1.PairClaim.HeldSlotsEntry\x12\x0c\n\x04turn\x18\x03 \x01(\x04\x1a\x30\n\x0eHeldSlotsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01*\x8c\x01\n\nModelState\x12\x1b\n\x17MODEL_STATE_UNSPECIFIED\x10\x00\x12\x18\n\x14MODEL_STATE_UNLOADED\x10\x01\x12\x17\n\x13MODEL_STATE_LOADING\x10\x02\x12\x16\n\x12MODEL_STATE_LOADED\x10\x03\x12\x16\n\x12MODEL_STATE_FAILED\x10\x04\x32\x93\x02\n\x0f\x42\x61lancerService\x12\x65\n\x12TranslateSentences\x12$.jethro.v1.TranslateSentencesRequest\x1a%.jethro.v1.TranslateSentencesResponse(\x01\x30\x01\x12N\n\x0bWatchStatus\x12\x1d.jethro.v1.WatchStatusRequest\x1a\x1e.jethro.v1.WatchStatusResponse0\x01\x12I\n\nShareSlots\x12\x1c.jethro.v1.ShareSlotsRequest\x1a\x1d.jethro.v1.ShareSlotsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18jethro/v1/balancer.proto\x12\tjethro.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x16jethro/v1/common.proto\"f\n\x19TranslateSentencesRequest\x12\x1b\n\x03job\x18\x01 \x01(\x0b\x32\x0e.jethro.v1.Job\x12,\n\tsentences\x18\x02 \x03(\x0b\x32\x19.jethro.v1.SourceSentence\"\xbb\x02\n\x03Job\x12\n\n\x02id\x18\x01 \x01(\t\x12\x1d\n\x04pair\x18\x02 \x01(\x0b\x32\x0f.jethro.v1.Pair\x12\r\n\x05words\x18\x03 \x01(\x04\x12\x0e\n\x06\x63\x61ller\x18\x04 \x01(\t\x12%\n\x08priority\x18\x05 \x01(\x0e\x32\x13.jethro.v1.Priority\x12!\n\x06\x65\x66\x66ort\x18\x06 \x01(\x0e\x32\x11.jethro.v1.Effort\x12\x1f\n\x05trial\x18\x07 \x01(\x0b\x32\x10.jethro.v1.Level\x12\x12\n\ncandidates\x18\x08 \x01(\r\x12\x17\n\x0fkeep_duplicates\x18\t \x01(\x08\x12\x15\n\ralign_phrases\x18\n \x01(\x08\x12\x10\n\x08verified\x18\x0b \x01(\x08\x12)\n\x07options\x18\x0c \x01(\x0b\x32\x18.jethro.v1.EngineOptions\"v\n\rEngineOptions\x12!\n\x06\x65\x66\x66ort\x18\x01 \x01(\x0e\x32\x11.jethro.v1.Effort\x12\x12\n\ncandidates\x18\x02 \x01(\r\x12\x17\n\x0fkeep_duplicates\x18\x03 \x01(\x08\x12\x15\n\ralign_phrases\x18\x04 \x01(\x08\"w\n\x0eSourceSentence\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\r\n\x05\x61lign\x18\x03 \x01(\x08\x12%\n\x06\x66orced\x18\x04 \x03(\x0b\x32\x15.jethro.v1.ForcedSpan\x12\x15\n\rby_characters\x18\x05 \x01(\x08\"=\n\nForcedSpan\x12\r\n\x05start\x18\x01 \x01(\r\x12\x0b\n\x03\x65nd\x18\x02 \x01(\r\x12\x13\n\x0btranslation\x18\x03 \x01(\t\"\xa1\x01\n\x1aTranslateSentencesResponse\x12*\n\x0b\x65ngine_kind\x18\x01 \x01(\x0e\x32\x15.jethro.v1.EngineKind\x12\x0e\n\x06window\x18\x02 \x01(\r\x12\"\n\x07\x61nswers\x18\x03 \x03(\x0b\x32\x11.jethro.v1.Answer\x12#\n\x07\x66\x61ilure\x18\x04 \x01(\x0b\x32\x12.jethro.v1.Failure\"\xcf\x01\n\x06\x41nswer\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0e\n\x04text\x18\x02 \x01(\tH\x00\x12\x0f\n\x05\x65rror\x18\x03 \x01(\tH\x00\x12\x11\n\talignment\x18\x04 \x03(\r\x12(\n\ncandidates\x18\x05 \x03(\x0b\x32\x14.jethro.v1.Candidate\x12\x0f\n\x07phrases\x18\x06 \x03(\x11\x12\x15\n\rby_characters\x18\x07 \x01(\x08\x12(\n\x06reason\x18\x08 \x01(\x0e\x32\x18.jethro.v1.WarningReasonB\t\n\x07outcome\"c\n\tCandidate\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\x12\x11\n\talignment\x18\x03 \x03(\r\x12\x0f\n\x07phrases\x18\x04 \x03(\x11\x12\x15\n\rby_characters\x18\x05 \x01(\x08\"?\n\x14TranslateJobsRequest\x12\'\n\x08requests\x18\x01 \x03(\x0b\x32\x15.jethro.v1.JobRequest\"\x80\x02\n\nJobRequest\x12\x0e\n\x06number\x18\x01 \x01(\x04\x12\x35\n\x07request\x18\x02 \x01(\x0b\x32$.jethro.v1.TranslateSentencesRequest\x12&\n\x07\x61ssumed\x18\x03 \x01(\x0b\x32\x15.jethro.v1.Acceptance\x12/\n\x05trace\x18\x04 \x03(\x0b\x32 .jethro.v1.JobRequest.TraceEntry\x12$\n\x06\x65nding\x18\x05 \x01(\x0e\x32\x14.jethro.v1.JobEnding\x1a,\n\nTraceEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"H\n\nAcceptance\x12*\n\x0b\x65ngine_kind\x18\x01 \x01(\x0e\x32\x15.jethro.v1.EngineKind\x12\x0e\n\x06window\x18\x02 \x01(\r\"B\n\x15TranslateJobsResponse\x12)\n\tresponses\x18\x01 \x03(\x0b\x32\x16.jethro.v1.JobResponse\"i\n\x0bJobResponse\x12\x0e\n\x06number\x18\x01 \x01(\x04\x12\x37\n\x08response\x18\x02 \x01(\x0b\x32%.jethro.v1.TranslateSentencesResponse\x12\x11\n\thas_ended\x18\x03 \x01(\x08\"A\n\x12WatchStatusRequest\x12+\n\x08interval\x18\x01 \x01(\x0b\x32\x19.google.protobuf.Duration\"8\n\x13WatchStatusResponse\x12!\n\x06status\x18\x01 \x01(\x0b\x32\x11.jethro.v1.Status\"\x96\x01\n\x06Status\x12$\n\x05pairs\x18\x01 \x03(\x0b\x32\x15.jethro.v1.PairStatus\x12\x0e\n\x06policy\x18\x02 \x01(\t\x12\x13\n\x0b\x63\x61\x63he_bytes\x18\x03 \x01(\x04\x12\r\n\x05peers\x18\x04 \x01(\r\x12\x32\n\x11many_pair_engines\x18\x05 \x03(\x0b\x32\x17.jethro.v1.EngineStatus\"\x84\x02\n\nPairStatus\x12\x1d\n\x04pair\x18\x01 \x01(\x0b\x32\x0f.jethro.v1.Pair\x12*\n\x0b\x65ngine_kind\x18\x02 \x01(\x0e\x32\x15.jethro.v1.EngineKind\x12(\n\x07\x65ngines\x18\x03 \x03(\x0b\x32\x17.jethro.v1.EngineStatus\x12\x0c\n\x04jobs\x18\x04 \x01(\r\x12\x18\n\x10queued_sentences\x18\x05 \x01(\x04\x12\x19\n\x11running_sentences\x18\x06 \x01(\x04\x12\'\n\x06levels\x18\x07 \x03(\x0b\x32\x17.jethro.v1.CurrentLevel\x12\x15\n\rbacklog_words\x18\x08 \x01(\x04\"C\n\x0c\x43urrentLevel\x12\x12\n\nsize_class\x18\x01 \x01(\t\x12\x1f\n\x05level\x18\x02 \x01(\x0b\x32\x10.jethro.v1.Level\"\xa8\x02\n\x0c\x45ngineStatus\x12\x0b\n\x03url\x18\x01 \x01(\t\x12\r\n\x05ready\x18\x02 \x01(\x08\x12\x0f\n\x07problem\x18\x03 \x01(\t\x12\r\n\x05model\x18\x04 \x01(\t\x12\r\n\x05slots\x18\x05 \x01(\r\x12\x12\n\nbusy_slots\x18\x06 \x01(\r\x12\x1c\n\x14translated_sentences\x18\x07 \x01(\x04\x12\x18\n\x10words_per_second\x18\x08 \x01(\x01\x12\r\n\x05share\x18\t \x01(\r\x12\x10\n\x08tuned_on\x18\n \x01(\t\x12\x19\n\x11min_slots_to_tune\x18\x0b \x01(\r\x12\x19\n\x11max_slots_to_tune\x18\x0c \x01(\r\x12*\n\x0bmodel_state\x18\r \x01(\x0e\x32\x15.jethro.v1.ModelState\"4\n\x11ShareSlotsRequest\x12\x1f\n\x05\x63laim\x18\x01 \x01(\x0b\x32\x10.jethro.v1.Claim\"5\n\x12ShareSlotsResponse\x12\x1f\n\x05\x63laim\x18\x01 \x01(\x0b\x32\x10.jethro.v1.Claim\"\x9a\x01\n\x05\x43laim\x12\x10\n\x08\x62\x61lancer\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x04\x12*\n\x05pairs\x18\x03 \x03(\x0b\x32\x1b.jethro.v1.Claim.PairsEntry\x1a\x42\n\nPairsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12#\n\x05value\x18\x02 \x01(\x0b\x32\x14.jethro.v1.PairClaim:\x02\x38\x01\"\x94\x01\n\tPairClaim\x12\x0e\n\x06\x64\x65mand\x18\x01 \x01(\r\x12\x37\n\nheld_slots\x18\x02 \x03(\x0b\x32#.jethro.v1.PairClaim.HeldSlotsEntry\x12\x0c\n\x04turn\x18\x03 \x01(\x04\x1a\x30\n\x0eHeldSlotsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01*Z\n\tJobEnding\x12\x1a\n\x16JOB_ENDING_UNSPECIFIED\x10\x00\x12\x17\n\x13JOB_ENDING_FINISHED\x10\x01\x12\x18\n\x14JOB_ENDING_CANCELLED\x10\x02*\x8c\x01\n\nModelState\x12\x1b\n\x17MODEL_STATE_UNSPECIFIED\x10\x00\x12\x18\n\x14MODEL_STATE_UNLOADED\x10\x01\x12\x17\n\x13MODEL_STATE_LOADING\x10\x02\x12\x16\n\x12MODEL_STATE_LOADED\x10\x03\x12\x16\n\x12MODEL_STATE_FAILED\x10\x04\x32\xeb\x02\n\x0f\x42\x61lancerService\x12\x65\n\x12TranslateSentences\x12$.jethro.v1.TranslateSentencesRequest\x1a%.jethro.v1.TranslateSentencesResponse(\x01\x30\x01\x12V\n\rTranslateJobs\x12\x1f.jethro.v1.TranslateJobsRequest\x1a .jethro.v1.TranslateJobsResponse(\x01\x30\x01\x12N\n\x0bWatchStatus\x12\x1d.jethro.v1.WatchStatusRequest\x1a\x1e.jethro.v1.WatchStatusResponse0\x01\x12I\n\nShareSlots\x12\x1c.jethro.v1.ShareSlotsRequest\x1a\x1d.jethro.v1.ShareSlotsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'jethro.v1.balancer_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_JOBREQUEST_TRACEENTRY']._loaded_options = None
+  _globals['_JOBREQUEST_TRACEENTRY']._serialized_options = b'8\001'
   _globals['_CLAIM_PAIRSENTRY']._loaded_options = None
   _globals['_CLAIM_PAIRSENTRY']._serialized_options = b'8\001'
   _globals['_PAIRCLAIM_HELDSLOTSENTRY']._loaded_options = None
   _globals['_PAIRCLAIM_HELDSLOTSENTRY']._serialized_options = b'8\001'
-  _globals['_MODELSTATE']._serialized_start=2623
-  _globals['_MODELSTATE']._serialized_end=2763
+  _globals['_JOBENDING']._serialized_start=3195
+  _globals['_JOBENDING']._serialized_end=3285
+  _globals['_MODELSTATE']._serialized_start=3288
+  _globals['_MODELSTATE']._serialized_end=3428
   _globals['_TRANSLATESENTENCESREQUEST']._serialized_start=95
   _globals['_TRANSLATESENTENCESREQUEST']._serialized_end=197
   _globals['_JOB']._serialized_start=200
@@ -55,30 +59,42 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ANSWER']._serialized_end=1193
   _globals['_CANDIDATE']._serialized_start=1195
   _globals['_CANDIDATE']._serialized_end=1294
-  _globals['_WATCHSTATUSREQUEST']._serialized_start=1296
-  _globals['_WATCHSTATUSREQUEST']._serialized_end=1361
-  _globals['_WATCHSTATUSRESPONSE']._serialized_start=1363
-  _globals['_WATCHSTATUSRESPONSE']._serialized_end=1419
-  _globals['_STATUS']._serialized_start=1422
-  _globals['_STATUS']._serialized_end=1572
-  _globals['_PAIRSTATUS']._serialized_start=1575
-  _globals['_PAIRSTATUS']._serialized_end=1835
-  _globals['_CURRENTLEVEL']._serialized_start=1837
-  _globals['_CURRENTLEVEL']._serialized_end=1904
-  _globals['_ENGINESTATUS']._serialized_start=1907
-  _globals['_ENGINESTATUS']._serialized_end=2203
-  _globals['_SHARESLOTSREQUEST']._serialized_start=2205
-  _globals['_SHARESLOTSREQUEST']._serialized_end=2257
-  _globals['_SHARESLOTSRESPONSE']._serialized_start=2259
-  _globals['_SHARESLOTSRESPONSE']._serialized_end=2312
-  _globals['_CLAIM']._serialized_start=2315
-  _globals['_CLAIM']._serialized_end=2469
-  _globals['_CLAIM_PAIRSENTRY']._serialized_start=2403
-  _globals['_CLAIM_PAIRSENTRY']._serialized_end=2469
-  _globals['_PAIRCLAIM']._serialized_start=2472
-  _globals['_PAIRCLAIM']._serialized_end=2620
-  _globals['_PAIRCLAIM_HELDSLOTSENTRY']._serialized_start=2572
-  _globals['_PAIRCLAIM_HELDSLOTSENTRY']._serialized_end=2620
-  _globals['_BALANCERSERVICE']._serialized_start=2766
-  _globals['_BALANCERSERVICE']._serialized_end=3041
+  _globals['_TRANSLATEJOBSREQUEST']._serialized_start=1296
+  _globals['_TRANSLATEJOBSREQUEST']._serialized_end=1359
+  _globals['_JOBREQUEST']._serialized_start=1362
+  _globals['_JOBREQUEST']._serialized_end=1618
+  _globals['_JOBREQUEST_TRACEENTRY']._serialized_start=1574
+  _globals['_JOBREQUEST_TRACEENTRY']._serialized_end=1618
+  _globals['_ACCEPTANCE']._serialized_start=1620
+  _globals['_ACCEPTANCE']._serialized_end=1692
+  _globals['_TRANSLATEJOBSRESPONSE']._serialized_start=1694
+  _globals['_TRANSLATEJOBSRESPONSE']._serialized_end=1760
+  _globals['_JOBRESPONSE']._serialized_start=1762
+  _globals['_JOBRESPONSE']._serialized_end=1867
+  _globals['_WATCHSTATUSREQUEST']._serialized_start=1869
+  _globals['_WATCHSTATUSREQUEST']._serialized_end=1934
+  _globals['_WATCHSTATUSRESPONSE']._serialized_start=1936
+  _globals['_WATCHSTATUSRESPONSE']._serialized_end=1992
+  _globals['_STATUS']._serialized_start=1995
+  _globals['_STATUS']._serialized_end=2145
+  _globals['_PAIRSTATUS']._serialized_start=2148
+  _globals['_PAIRSTATUS']._serialized_end=2408
+  _globals['_CURRENTLEVEL']._serialized_start=2410
+  _globals['_CURRENTLEVEL']._serialized_end=2477
+  _globals['_ENGINESTATUS']._serialized_start=2480
+  _globals['_ENGINESTATUS']._serialized_end=2776
+  _globals['_SHARESLOTSREQUEST']._serialized_start=2778
+  _globals['_SHARESLOTSREQUEST']._serialized_end=2830
+  _globals['_SHARESLOTSRESPONSE']._serialized_start=2832
+  _globals['_SHARESLOTSRESPONSE']._serialized_end=2885
+  _globals['_CLAIM']._serialized_start=2888
+  _globals['_CLAIM']._serialized_end=3042
+  _globals['_CLAIM_PAIRSENTRY']._serialized_start=2976
+  _globals['_CLAIM_PAIRSENTRY']._serialized_end=3042
+  _globals['_PAIRCLAIM']._serialized_start=3045
+  _globals['_PAIRCLAIM']._serialized_end=3193
+  _globals['_PAIRCLAIM_HELDSLOTSENTRY']._serialized_start=3145
+  _globals['_PAIRCLAIM_HELDSLOTSENTRY']._serialized_end=3193
+  _globals['_BALANCERSERVICE']._serialized_start=3431
+  _globals['_BALANCERSERVICE']._serialized_end=3794
 # @@protoc_insertion_point(module_scope)

@@ -21,6 +21,30 @@ else:
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class _JobEnding:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _JobEndingEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_JobEnding.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    JOB_ENDING_UNSPECIFIED: _JobEnding.ValueType  # 0
+    """The job goes on."""
+    JOB_ENDING_FINISHED: _JobEnding.ValueType  # 1
+    """It has no more sentences."""
+    JOB_ENDING_CANCELLED: _JobEnding.ValueType  # 2
+    """Its waiting sentences leave the queue, and it gets no more responses."""
+
+class JobEnding(_JobEnding, metaclass=_JobEndingEnumTypeWrapper):
+    """How a parser ends a job in a call that it shares."""
+
+JOB_ENDING_UNSPECIFIED: JobEnding.ValueType  # 0
+"""The job goes on."""
+JOB_ENDING_FINISHED: JobEnding.ValueType  # 1
+"""It has no more sentences."""
+JOB_ENDING_CANCELLED: JobEnding.ValueType  # 2
+"""Its waiting sentences leave the queue, and it gets no more responses."""
+Global___JobEnding: _TypeAlias = JobEnding  # noqa: Y015
+
 class _ModelState:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -402,6 +426,178 @@ class Candidate(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Candidate: _TypeAlias = Candidate  # noqa: Y015
+
+@_typing.final
+class TranslateJobsRequest(_message.Message):
+    """What some jobs have to send."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUESTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def requests(self) -> _containers.RepeatedCompositeFieldContainer[Global___JobRequest]:
+        """Each job's are in order."""
+
+    def __init__(
+        self,
+        *,
+        requests: _abc.Iterable[Global___JobRequest] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["requests", b"requests"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TranslateJobsRequest: _TypeAlias = TranslateJobsRequest  # noqa: Y015
+
+@_typing.final
+class JobRequest(_message.Message):
+    """One job's request, in a call that it shares."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class TraceEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    NUMBER_FIELD_NUMBER: _builtins.int
+    REQUEST_FIELD_NUMBER: _builtins.int
+    ASSUMED_FIELD_NUMBER: _builtins.int
+    TRACE_FIELD_NUMBER: _builtins.int
+    ENDING_FIELD_NUMBER: _builtins.int
+    number: _builtins.int
+    """Names the job, and no other in this call."""
+    ending: Global___JobEnding.ValueType
+    """Set in the job's last request."""
+    @_builtins.property
+    def request(self) -> Global___TranslateSentencesRequest:
+        """As in `TranslateSentences`."""
+
+    @_builtins.property
+    def assumed(self) -> Global___Acceptance:
+        """With `job`: what the pair's last job was told. Sentences may then follow at once, and no acceptance is sent.
+        The job fails if the kind of engine has changed.
+        """
+
+    @_builtins.property
+    def trace(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """With `job`: its tracing headers."""
+
+    def __init__(
+        self,
+        *,
+        number: _builtins.int = ...,
+        request: Global___TranslateSentencesRequest | None = ...,
+        assumed: Global___Acceptance | None = ...,
+        trace: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        ending: Global___JobEnding.ValueType = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["assumed", b"assumed", "request", b"request"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["assumed", b"assumed", "ending", b"ending", "number", b"number", "request", b"request", "trace", b"trace"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___JobRequest: _TypeAlias = JobRequest  # noqa: Y015
+
+@_typing.final
+class Acceptance(_message.Message):
+    """What the first response of `TranslateSentences` says."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ENGINE_KIND_FIELD_NUMBER: _builtins.int
+    WINDOW_FIELD_NUMBER: _builtins.int
+    engine_kind: _common_pb2.EngineKind.ValueType
+    """The kind of the pair's engines."""
+    window: _builtins.int
+    """How many sentences may be unanswered."""
+    def __init__(
+        self,
+        *,
+        engine_kind: _common_pb2.EngineKind.ValueType = ...,
+        window: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["engine_kind", b"engine_kind", "window", b"window"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Acceptance: _TypeAlias = Acceptance  # noqa: Y015
+
+@_typing.final
+class TranslateJobsResponse(_message.Message):
+    """What some jobs are sent."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RESPONSES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def responses(self) -> _containers.RepeatedCompositeFieldContainer[Global___JobResponse]:
+        """Each job's are in order."""
+
+    def __init__(
+        self,
+        *,
+        responses: _abc.Iterable[Global___JobResponse] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["responses", b"responses"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TranslateJobsResponse: _TypeAlias = TranslateJobsResponse  # noqa: Y015
+
+@_typing.final
+class JobResponse(_message.Message):
+    """One job's response, in a call that it shares."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NUMBER_FIELD_NUMBER: _builtins.int
+    RESPONSE_FIELD_NUMBER: _builtins.int
+    HAS_ENDED_FIELD_NUMBER: _builtins.int
+    number: _builtins.int
+    """As in `JobRequest`."""
+    has_ended: _builtins.bool
+    """Set in place of `response` when the job has finished or failed, and holds no place any more."""
+    @_builtins.property
+    def response(self) -> Global___TranslateSentencesResponse:
+        """As in `TranslateSentences`."""
+
+    def __init__(
+        self,
+        *,
+        number: _builtins.int = ...,
+        response: Global___TranslateSentencesResponse | None = ...,
+        has_ended: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["response", b"response"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["has_ended", b"has_ended", "number", b"number", "response", b"response"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___JobResponse: _TypeAlias = JobResponse  # noqa: Y015
 
 @_typing.final
 class WatchStatusRequest(_message.Message):

@@ -40,6 +40,11 @@ class BalancerServiceStub:
                 request_serializer=jethro_dot_v1_dot_balancer__pb2.TranslateSentencesRequest.SerializeToString,
                 response_deserializer=jethro_dot_v1_dot_balancer__pb2.TranslateSentencesResponse.FromString,
                 _registered_method=True)
+        self.TranslateJobs = channel.stream_stream(
+                '/jethro.v1.BalancerService/TranslateJobs',
+                request_serializer=jethro_dot_v1_dot_balancer__pb2.TranslateJobsRequest.SerializeToString,
+                response_deserializer=jethro_dot_v1_dot_balancer__pb2.TranslateJobsResponse.FromString,
+                _registered_method=True)
         self.WatchStatus = channel.unary_stream(
                 '/jethro.v1.BalancerService/WatchStatus',
                 request_serializer=jethro_dot_v1_dot_balancer__pb2.WatchStatusRequest.SerializeToString,
@@ -60,6 +65,14 @@ class BalancerServiceServicer:
         """Translates the sentences of one job. Send `job`, wait for the first response, send batches of
         sentences, and close the stream after the last. Each sentence is answered once, in any order.
         When the call is cancelled or its deadline passes, its waiting sentences leave the queue.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def TranslateJobs(self, request_iterator, context):
+        """Carries the messages of `TranslateSentences` for many jobs, which spares a small one the cost of a call.
+        The first response is empty, and comes at once. Jobs that are open when the requests end are cancelled.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -86,6 +99,11 @@ def add_BalancerServiceServicer_to_server(servicer, server):
                     servicer.TranslateSentences,
                     request_deserializer=jethro_dot_v1_dot_balancer__pb2.TranslateSentencesRequest.FromString,
                     response_serializer=jethro_dot_v1_dot_balancer__pb2.TranslateSentencesResponse.SerializeToString,
+            ),
+            'TranslateJobs': grpc.stream_stream_rpc_method_handler(
+                    servicer.TranslateJobs,
+                    request_deserializer=jethro_dot_v1_dot_balancer__pb2.TranslateJobsRequest.FromString,
+                    response_serializer=jethro_dot_v1_dot_balancer__pb2.TranslateJobsResponse.SerializeToString,
             ),
             'WatchStatus': grpc.unary_stream_rpc_method_handler(
                     servicer.WatchStatus,
@@ -126,6 +144,33 @@ class BalancerService:
             '/jethro.v1.BalancerService/TranslateSentences',
             jethro_dot_v1_dot_balancer__pb2.TranslateSentencesRequest.SerializeToString,
             jethro_dot_v1_dot_balancer__pb2.TranslateSentencesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def TranslateJobs(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/jethro.v1.BalancerService/TranslateJobs',
+            jethro_dot_v1_dot_balancer__pb2.TranslateJobsRequest.SerializeToString,
+            jethro_dot_v1_dot_balancer__pb2.TranslateJobsResponse.FromString,
             options,
             channel_credentials,
             insecure,

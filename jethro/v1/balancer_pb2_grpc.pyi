@@ -38,6 +38,10 @@ class BalancerServiceStub:
     sentences, and close the stream after the last. Each sentence is answered once, in any order.
     When the call is cancelled or its deadline passes, its waiting sentences leave the queue.
     """
+    TranslateJobs: _grpc.StreamStreamMultiCallable[_balancer_pb2.TranslateJobsRequest, _balancer_pb2.TranslateJobsResponse]
+    """Carries the messages of `TranslateSentences` for many jobs, which spares a small one the cost of a call.
+    The first response is empty, and comes at once. Jobs that are open when the requests end are cancelled.
+    """
     WatchStatus: _grpc.UnaryStreamMultiCallable[_balancer_pb2.WatchStatusRequest, _balancer_pb2.WatchStatusResponse]
     """Reports the status at once, and then at intervals."""
     ShareSlots: _grpc.UnaryUnaryMultiCallable[_balancer_pb2.ShareSlotsRequest, _balancer_pb2.ShareSlotsResponse]
@@ -52,6 +56,10 @@ class BalancerServiceAsyncStub(BalancerServiceStub):
     """Translates the sentences of one job. Send `job`, wait for the first response, send batches of
     sentences, and close the stream after the last. Each sentence is answered once, in any order.
     When the call is cancelled or its deadline passes, its waiting sentences leave the queue.
+    """
+    TranslateJobs: _aio.StreamStreamMultiCallable[_balancer_pb2.TranslateJobsRequest, _balancer_pb2.TranslateJobsResponse]  # type: ignore[assignment]
+    """Carries the messages of `TranslateSentences` for many jobs, which spares a small one the cost of a call.
+    The first response is empty, and comes at once. Jobs that are open when the requests end are cancelled.
     """
     WatchStatus: _aio.UnaryStreamMultiCallable[_balancer_pb2.WatchStatusRequest, _balancer_pb2.WatchStatusResponse]  # type: ignore[assignment]
     """Reports the status at once, and then at intervals."""
@@ -70,6 +78,16 @@ class BalancerServiceServicer(metaclass=_abc_1.ABCMeta):
         """Translates the sentences of one job. Send `job`, wait for the first response, send batches of
         sentences, and close the stream after the last. Each sentence is answered once, in any order.
         When the call is cancelled or its deadline passes, its waiting sentences leave the queue.
+        """
+
+    @_abc_1.abstractmethod
+    def TranslateJobs(
+        self,
+        request_iterator: _MaybeAsyncIterator[_balancer_pb2.TranslateJobsRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_balancer_pb2.TranslateJobsResponse], _abc.AsyncIterator[_balancer_pb2.TranslateJobsResponse]]:
+        """Carries the messages of `TranslateSentences` for many jobs, which spares a small one the cost of a call.
+        The first response is empty, and comes at once. Jobs that are open when the requests end are cancelled.
         """
 
     @_abc_1.abstractmethod

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Iterable, Iterator
 
+import grpc
 import prometheus_client
 from prometheus_client import Counter, Histogram
 from prometheus_client.core import GaugeMetricFamily
@@ -42,6 +43,12 @@ _PAIR_GAUGES: dict[str, tuple[str, Callable[[balancer_pb2.PairStatus], int]]] = 
 def by_label(counter: Counter, pair: Pair, labels: Iterable[str]) -> dict[str, Counter]:
     """A pair's counter for each label. Looking them up once is faster, and makes each series start at zero."""
     return {label: counter.labels(str(pair), label) for label in labels}
+
+
+def count_job(pair: str, code: grpc.StatusCode, seconds: float) -> None:
+    JOBS.labels(pair, code.name).inc()
+    if code is grpc.StatusCode.OK:
+        JOB_SECONDS.labels(pair).observe(seconds)
 
 
 class StatusCollector(Collector):

@@ -24,6 +24,10 @@ def window_for(slots: int) -> int:
     return min(max(WINDOW_PER_SLOT * slots, MIN_WINDOW), MAX_WINDOW)
 
 
+def kind_changed(pair: Pair) -> JethroError:
+    return JethroError(grpc.StatusCode.UNAVAILABLE, f"{pair} changed to another kind of engine; try again")
+
+
 class Fleet:
     def __init__(self, scheduler: Scheduler, slots: int | None, make_driver: MakeDriver) -> None:
         self.scheduler = scheduler
@@ -109,8 +113,7 @@ class Fleet:
         pair = self.scheduler.pair
         if any(driver.engine.slots for driver in self.drivers.values() if driver is not newcomer):
             raise MismatchError(f"Moses and built-in engines cannot share the pair {pair}")
-        message = f"{pair} changed to another kind of engine; try again"
-        self.scheduler.fail_jobs(JethroError(grpc.StatusCode.UNAVAILABLE, message))
+        self.scheduler.fail_jobs(kind_changed(pair))
 
     def status(self) -> balancer_pb2.PairStatus:
         scheduler = self.scheduler

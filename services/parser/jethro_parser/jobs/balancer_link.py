@@ -1,16 +1,15 @@
 """The parser's side of BalancerService.
 
-Each job has a call of its own for each step of its route. So gRPC itself carries its deadline and cancellation to
-the balancer's queue, and one job's flow control never holds up another.
+A job has a stream for each step of its route. A large job's has a gRPC call of its own, and small jobs share one.
 """
 
 import asyncio
 import math
 import time
+from collections import Counter
 from collections.abc import AsyncIterator, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from itertools import islice
-from typing import TypeAlias
 
 import grpc
 import structlog
@@ -22,14 +21,16 @@ from jethro.settings.credentials import ServiceCredentials
 from jethro.transport.backoff import with_jitter
 from jethro.transport.dialer import AsyncDialer
 from jethro.v1 import balancer_pb2, balancer_pb2_grpc, common_pb2, parser_pb2
+from jethro_parser.jobs.calls.own import STATUS_SECONDS, BalancerDialer, OwnCall, ask_status, link_error, no_answer
+from jethro_parser.jobs.calls.shared import Place, SharedCall, SharedCalls
 
 _Request = balancer_pb2.TranslateSentencesRequest
-_Response = balancer_pb2.TranslateSentencesResponse
-_Dialer: TypeAlias = "AsyncDialer[balancer_pb2_grpc.BalancerServiceAsyncStub]"
+_Acceptance = balancer_pb2.Acceptance
 
 MAX_BREAKS = 3  # in a row with no answer between, so that a job that kills balancers cannot visit them all
 RECONNECT_SECONDS = 0.1
-STATUS_SECONDS = 10.0
+SMALL_JOB_WORDS = 1000
+ACCEPTANCE_SECONDS = 2.0  # how long after a pair's last response a new job assumes that it would be accepted alike
 
 log = structlog.get_logger()
 
@@ -39,9 +40,12 @@ class JobStream:
 
     engine_kind = common_pb2.ENGINE_KIND_UNSPECIFIED
     window = 0
-    _call: grpc.aio.StreamStreamCall[_Request, _Response]  # made by `start`
+    heard_at = -math.inf  # when a response last confirmed those two
+    _call: OwnCall | Place  # made by `start` or `join`
 
-    def __init__(self, dialer: _Dialer, job: balancer_pb2.Job, timeout: float | None, wait_seconds: float) -> None:
+    def __init__(
+        self, dialer: BalancerDialer, job: balancer_pb2.Job, timeout: float | None, wait_seconds: float
+    ) -> None:
         self._dialer = dialer
         self._job = job
         self._deadline = math.inf if timeout is None else time.monotonic() + timeout
@@ -58,10 +62,9 @@ class JobStream:
     async def start(self) -> None:
         give_up = math.inf
         while True:
-            timeout = None if self._deadline == math.inf else self._deadline - time.monotonic()
-            self._call = self._dialer.stub.TranslateSentences(timeout=timeout, metadata=self._dialer.metadata)
+            self._call = OwnCall(self._dialer, self._deadline)
             try:
-                await self._send(_Request(job=self._job))
+                await self._call.send(_Request(job=self._job))
                 await self._receive()
                 return
             except JethroError as error:
@@ -74,6 +77,19 @@ class JobStream:
                 if delay is None or time.monotonic() + delay > give_up:
                     raise
             await asyncio.sleep(with_jitter(delay))
+
+    async def join(self, call: SharedCall, assumed: balancer_pb2.Acceptance | None) -> None:
+        """Start in a shared call. With `assumed` this does not wait, and a refusal comes from the first `read`."""
+        self._call = Place(call, self._deadline, assumed)
+        await self._call.send(_Request(job=self._job))
+        if assumed:
+            self.engine_kind, self.window = assumed.engine_kind, assumed.window
+            return
+        try:
+            await self._receive()
+        except ConnectionLostError:
+            self.cancel()
+            await self.start()
 
     async def write(self, sentences: Sequence[balancer_pb2.SourceSentence]) -> None:
         self._unsent.update((sentence.id, sentence) for sentence in sentences)
@@ -94,9 +110,7 @@ class JobStream:
             return answers
 
     async def finish(self) -> None:
-        with suppress(grpc.RpcError, grpc.aio.InternalError):  # the job is whole, whatever happens to the balancer now
-            await self._call.done_writing()
-            await self._call.code()
+        await self._call.finish()
 
     def cancel(self) -> None:
         self._call.cancel()
@@ -105,7 +119,7 @@ class JobStream:
         async with self._writing:
             if batch := list(islice(self._unsent.values(), max(self.window - len(self._sent), 0))):
                 self._sent.update((sentence.id, self._unsent.pop(sentence.id)) for sentence in batch)
-                await self._send(_Request(sentences=batch))
+                await self._call.send(_Request(sentences=batch))
 
     async def _move(self, error: ConnectionLostError) -> None:
         self._call.cancel()
@@ -116,37 +130,15 @@ class JobStream:
         self._unsent, self._sent = self._sent | self._unsent, {}
         await self.start()
 
-    async def _send(self, request: _Request) -> None:
-        with suppress(asyncio.InvalidStateError, grpc.RpcError):  # the call has ended, and reading says why
-            await self._call.write(request)
-
     async def _receive(self) -> Sequence[balancer_pb2.Answer]:
-        try:
-            response = await self._call.read()
-        except grpc.RpcError as error:
-            raise await self._explain(error) from None
-        if not isinstance(response, _Response):
-            raise ConnectionLostError(grpc.StatusCode.UNAVAILABLE, "the balancer ended the job early; try again")
+        response = await self._call.receive()
         if response.HasField("failure"):
             raise JethroError.from_failure(response.failure)
         if self.engine_kind and response.engine_kind not in (self.engine_kind, common_pb2.ENGINE_KIND_UNSPECIFIED):
             raise JethroError(grpc.StatusCode.UNAVAILABLE, "the pair changed to another kind of engine; try again")
         self.engine_kind = response.engine_kind or self.engine_kind
-        self.window = response.window
+        self.window, self.heard_at = response.window, time.monotonic()
         return response.answers
-
-    async def _explain(self, error: grpc.RpcError) -> JethroError:
-        """Find why the call ended. If a write crossed its end, grpc.aio has put INTERNAL in place of its status."""
-        if error.code() is grpc.StatusCode.INTERNAL:
-            if time.monotonic() >= self._deadline:
-                return _past_deadline()
-            if not self._sent:  # a token is refused only as a call opens
-                try:
-                    await _ask_status(self._dialer, min(STATUS_SECONDS, self._deadline - time.monotonic()))
-                except grpc.RpcError as refusal:  # a call with one request keeps its status
-                    if refusal.code() is grpc.StatusCode.UNAUTHENTICATED:
-                        error = refusal
-        return _own_error(error)
 
 
 class BalancerLink:
@@ -156,10 +148,13 @@ class BalancerLink:
         self, target: str, credentials: ServiceCredentials, wait_seconds: float, callers_are_verified: bool
     ) -> None:
         self._callers_are_verified = callers_are_verified
-        self._dialer: _Dialer = AsyncDialer(
+        self._dialer: BalancerDialer = AsyncDialer(
             target, balancer_pb2_grpc.BalancerServiceStub, credentials.tls, credentials.token
         )
         self._wait_seconds = wait_seconds
+        self._shared_calls = SharedCalls(self._dialer)
+        self._acceptances: dict[tuple[str, str], tuple[balancer_pb2.Acceptance, float]] = {}  # by pair, with their time
+        self._streams_by_id = Counter[str]()
 
     def open_job(
         self, request: parser_pb2.TranslateRequest, pair: Pair, words: int, timeout: float | None, is_last_step: bool
@@ -182,18 +177,39 @@ class BalancerLink:
         job.effort, job.candidates = job.options.effort, job.options.candidates
         job.keep_duplicates, job.align_phrases = job.options.keep_duplicates, job.options.align_phrases
         stream = JobStream(self._dialer, job, timeout, self._wait_seconds)
+        pair = job.pair.source, job.pair.target
+        self._streams_by_id[job.id] += 1
         try:
-            await stream.start()
+            await self._start(stream, job)
             yield stream
+            self._acceptances[pair] = _Acceptance(engine_kind=stream.engine_kind, window=stream.window), stream.heard_at
             await stream.finish()
+        except JethroError:
+            self._acceptances.pop(pair, None)
+            raise
         finally:
+            self._streams_by_id[job.id] -= 1
+            if not self._streams_by_id[job.id]:
+                del self._streams_by_id[job.id]
             stream.cancel()
+
+    async def _start(self, stream: JobStream, job: balancer_pb2.Job) -> None:
+        """A small job shares a call if another of its pair has just ended. For rare jobs that would save nothing."""
+        acceptance, heard_at = self._acceptances.get((job.pair.source, job.pair.target), (None, -math.inf))
+        is_small = job.words <= SMALL_JOB_WORDS and not job.options.candidates
+        if is_small and time.monotonic() - heard_at < ACCEPTANCE_SECONDS and (call := self._shared_calls.next_ready()):
+            # A later step of a route waits to be accepted, so that it is not refused when the job is half done.
+            await stream.join(call, acceptance if self._streams_by_id[job.id] == 1 else None)
+        else:
+            await stream.start()
 
     async def status(self, timeout: float | None) -> balancer_pb2.Status:
         try:
-            return await _ask_status(self._dialer, timeout or STATUS_SECONDS)
+            status = await ask_status(self._dialer, timeout or STATUS_SECONDS)
         except grpc.RpcError as error:
-            raise _own_error(error) from None
+            raise link_error(error) from None
+        self._shared_calls.balancers = status.peers + 1
+        return status
 
     async def wait_for_status(self) -> balancer_pb2.Status:
         """The status. Like a job, this waits while no balancer answers."""
@@ -207,10 +223,11 @@ class BalancerLink:
                 if not (is_frozen or isinstance(error, ConnectionLostError)):
                     raise
                 if time.monotonic() + RECONNECT_SECONDS > give_up:
-                    raise _no_answer("it is not responding") if is_frozen else error from None
+                    raise no_answer("it is not responding") if is_frozen else error from None
             await asyncio.sleep(with_jitter(RECONNECT_SECONDS))
 
     async def close(self) -> None:
+        self._shared_calls.close()
         await self._dialer.close()
 
 
@@ -221,28 +238,3 @@ def served_pairs(status: balancer_pb2.Status) -> frozenset[Pair]:
 def _engine_options(request: parser_pb2.TranslateRequest, is_last_step: bool) -> balancer_pb2.EngineOptions:
     candidates = request.alternatives + 1 if request.alternatives and is_last_step else 0  # the best is the translation
     return balancer_pb2.EngineOptions(effort=request.effort, candidates=candidates)
-
-
-async def _ask_status(dialer: _Dialer, timeout: float) -> balancer_pb2.Status:
-    call = dialer.stub.WatchStatus(balancer_pb2.WatchStatusRequest(), timeout=timeout, metadata=dialer.metadata)
-    try:
-        return (await anext(aiter(call))).status
-    finally:
-        call.cancel()
-
-
-def _past_deadline() -> JethroError:
-    return JethroError(grpc.StatusCode.DEADLINE_EXCEEDED, "the job did not finish before its deadline")
-
-
-def _own_error(error: grpc.RpcError) -> JethroError:
-    """The error for a call's status, which is about the deadline or the link: a job's own faults come in messages."""
-    if error.code() is grpc.StatusCode.DEADLINE_EXCEEDED:
-        return _past_deadline()
-    if error.code() is grpc.StatusCode.UNAUTHENTICATED:  # which the caller would take for its own fault
-        return JethroError(grpc.StatusCode.UNAVAILABLE, "the balancer refuses this parser's --service-token")
-    return _no_answer(JethroError.from_rpc(error, "it").message)
-
-
-def _no_answer(reason: str) -> ConnectionLostError:
-    return ConnectionLostError(grpc.StatusCode.UNAVAILABLE, f"no answer from the balancer: {reason}")
