@@ -26,8 +26,6 @@ SPANS = [
     "{0}",
     "{name:>8}",
     "${HOME}",
-    "{count, plural, one {# new message} other {# new messages}}",
-    "{who, select, her {She is in. Go!} other {{n,plural,offset:1 =0 {a '{' b} other {{name} too}}}}",
     "{price, number, ::currency/EUR}",
     "{day, date}",
     "%s",

@@ -197,5 +197,5 @@ def test_admonitions_and_definitions_keep_their_lines(source, expected, newline)
 
 
 def test_an_icu_argument_gains_no_backslash():
-    plural = "{count, plural, one {# new message} other {# new messages}}"
-    assert markdown(f"You have {plural} here.").text == f"Youo haveo {plural} hereo."
+    source = "{count, plural, one {# new message} other {{count} new messages}}"
+    assert translate(source, shift, format="markdown").text == re.sub(r"new|messages?", r"\g<0>o", source)

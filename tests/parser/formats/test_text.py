@@ -151,7 +151,7 @@ def test_an_engine_that_copies_gives_back_any_document(source, line_breaks, wind
 @given(DOCUMENTS, st.sampled_from(["keep", "reflow"]))
 def test_an_engine_that_rewrites_loses_nothing_else(source, line_breaks):
     def content(text):
-        return re.sub(r"[\s>§]", "", text)
+        return re.sub(r"[\s>§\ufeff]", "", text)
 
     run = translate(source, lambda text: f"§{text}", line_breaks=line_breaks)
     assert content(run.text) == content(source)

@@ -9,11 +9,11 @@ import regex
 from jethro.languages.scripts import CJK, HAN, KANA
 from jethro_parser.document.marks import BREAK, Kind, Mark
 from jethro_parser.document.model import Passage, Render
-from jethro_parser.document.offsets import Substitution
+from jethro_parser.document.offsets import Origins, Substitution
 from jethro_parser.document.protected import has_word
 
 # A passage is held and rendered whole, so a reader ends a long one: between sentences if it can.
-_LONG, _TOO_LONG = 16_000, 64_000
+_LONG, _TOO_LONG = 6_000, 24_000
 CHUNK = regex.compile(
     r".{1,4000}+ (?: .{0,2000}? [.!?](?=\s) | \S{0,20000}+ [^\s{&]*+ )", regex.VERBOSE | regex.DOTALL
 )  # of long text
@@ -33,6 +33,8 @@ class PassageBuilder:
         self.tail = ""  # the end of the text so far
         self._pieces: list[str] = []
         self._length = 0
+        self._origins = Origins()
+        self._is_as_written = False  # the source holds its text as text, so any part of that can be copied
         self._open: list[tuple[Hashable, int]] = []  # the key and the index of each unclosed mark
         self._doubtful_breaks: list[int] = []
 
@@ -46,11 +48,13 @@ class PassageBuilder:
             self._close_gap()
         self._cover(start, end)
         self._pieces.append(text)
+        self._origins.add(len(text), start, end)
         self._length += len(text)
         self.tail = (self.tail + text[-40:])[-40:]
 
     def words(self, start: int, end: int, text: str) -> None:
         """Text as it is written, in a format where a second space means nothing."""
+        self._is_as_written = True
         if text[0] == " " and self.tail.endswith((" ", BREAK)):
             self.gap(start, start + 1)
             text = text[1:]
@@ -104,7 +108,8 @@ class PassageBuilder:
             if text[mark.offset + 1 : mark.offset + 2].islower():
                 self.marks[index] = mark._replace(kind=Kind.LINE, offset=mark.offset + 1)
                 spaces.append((mark.offset, mark.offset + 1, " "))
-        return [Passage(self.start, self.end, Substitution(text, spaces).text, render, self.marks, self.inner)]
+        text, origins = Substitution(text, spaces).text, self._origins if self._is_as_written else None
+        return [Passage(self.start, self.end, text, render, self.marks, self.inner, origins=origins)]
 
     def _is_inside_unspaced_text(self, following: str) -> bool:
         """Whether a line of the source has just ended inside a sentence of Chinese or Japanese."""
@@ -115,6 +120,7 @@ class PassageBuilder:
     def _close_gap(self) -> None:
         self.marks[-1] = self.marks[-1]._replace(kind=Kind.REDUNDANT_SPACE)
         self._pieces.pop()
+        self._origins.pop()
         self._length, self.tail = self._length - 1, self.tail[:-1]
 
     def _fix(self, index: int) -> None:

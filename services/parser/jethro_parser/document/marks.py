@@ -32,6 +32,7 @@ class Mark(NamedTuple):
     end: int
     label: str = ""  # how an atom reads
     detail: Any = None  # what else its format needs to write it
+    sample: str = ""  # for an atom that is a count: a number to show an engine in its place
 
     @property
     def width(self) -> int:
@@ -39,6 +40,11 @@ class Mark(NamedTuple):
 
     def at(self, offset: int) -> "Mark":
         return Mark(self.kind, offset, *self[2:])
+
+
+class Marked(NamedTuple):
+    text: str
+    marks: Sequence[Mark]
 
 
 def interleave(text: str, marks: Sequence[Mark]) -> Iterator[str | Mark]:

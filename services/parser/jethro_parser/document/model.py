@@ -5,18 +5,26 @@ and so is a passage whose translation equals its text.
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from jethro.pair import Pair
-from jethro_parser.document.marks import Mark
+from jethro_parser.document.marks import Mark, Marked
+from jethro_parser.document.offsets import Origins
 from jethro_parser.document.problems import Notice
 
 LINE_BREAK = re.compile("\r\n|[\n\r\v\f\x85\u2028\u2029]")
 
 Copy = Callable[[int, int], str]  # a range of the source, with the edits inside it made
 Render = Callable[[str, Sequence[Mark], Copy], str]
+
+
+class Variant(NamedTuple):
+    """What makes a passage one of several for the same range of the source, such as the forms of a plural."""
+
+    number: int
+    join: Callable[[Mapping[int, Marked]], Marked]  # makes what is rendered, from the translations by their numbers
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,11 +42,18 @@ class Passage:
     inner: Sequence["Passage"] = ()
     # Its language, if the markup gives it another than the document's.
     language: str = ""
+    # Where its text is in the source, if its writer can copy any part of that.
+    origins: Origins | None = None
+    variant: Variant | None = None
 
     def inside_out(self) -> Iterator["Passage"]:
         for passage in self.inner:
             yield from passage.inside_out()
         yield self
+
+
+# A scan yields this where it has read some way and found nothing, so that its caller can let others run.
+PAUSE = Passage(0, 0, "")
 
 
 class Edit(NamedTuple):

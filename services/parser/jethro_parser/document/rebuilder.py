@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import regex
 
 from jethro.languages.scripts import CJK
-from jethro_parser.document.marks import Kind, Mark
+from jethro_parser.document.marks import Kind, Mark, Marked
 from jethro_parser.document.model import Edit, Passage, SentenceSpan
 
 _ENDS_IN_CJK = regex.compile(rf"[{CJK}]\W{{0,5}}$", regex.REVERSE)
@@ -20,6 +20,7 @@ class Rebuilder:
         self.position = position  # the output so far stands for the source up to here
         self._edits: list[Edit] = []  # past `position`, in order
         self._draft: _Draft | None = None
+        self._variants: list[tuple[Passage, Marked]] = []  # of one range, with their translations
 
     def edit(self, edit: Edit) -> None:
         """Record an edit. It replaces any earlier edits inside its range, since its text already includes them."""
@@ -28,6 +29,8 @@ class Rebuilder:
 
     def add(self, sentence: SentenceSpan, translation: str, marks: Sequence[Mark]) -> str:
         passage = sentence.passage
+        if self._variants and not (passage.variant and passage.start == self._variants[0][0].start):
+            self._join_variants()
         if passage.render is None:
             end, gap = sentence.gap_end or sentence.end, _gap_after(sentence, translation)
             self.edit(Edit(passage.start + sentence.start, passage.start + end, translation + gap))
@@ -37,14 +40,27 @@ class Rebuilder:
             if sentence.ends_passage:
                 self._draft = None
                 text = draft.finish()
-                if text != passage.text:
+                if passage.variant:
+                    self._variants.append((passage, Marked(text, draft.marks)))
+                elif text != passage.text:
                     self.edit(Edit(passage.start, passage.end, passage.render(text, draft.marks, self._copy)))
         return "" if sentence.released_at is None else self._release(sentence.released_at)
 
     def finish(self) -> str:
         return self._release(len(self._source))
 
+    def _join_variants(self) -> None:
+        variants, self._variants = self._variants, []
+        if any(translation.text != passage.text for passage, translation in variants):
+            last = variants[-1][0]
+            assert last.variant
+            assert last.render
+            joined = last.variant.join({each.variant.number: made for each, made in variants if each.variant})
+            self.edit(Edit(last.start, last.end, last.render(*joined, self._copy)))
+
     def _release(self, end: int) -> str:
+        if self._variants:
+            self._join_variants()
         output = self._copy(self.position, end)
         del self._edits[self._edits_within(self.position, end)]
         self.position = end

@@ -3,9 +3,14 @@
 Readers are given a shadow of the source, of the same length, in which each tag is filler in braces.
 """
 
+import re
+from bisect import bisect
+
 import regex
 
 from jethro_parser.document.marks import BREAK, WORD
+from jethro_parser.document.protected import outermost_icu_arguments
+from jethro_parser.inline.codes import MERGE_CONDITION
 
 _FILLER = "\ufdd1"
 HIDDEN = rf"\{{{_FILLER}++\}}"
@@ -16,10 +21,13 @@ TAGS = rf"""
     ^\{{%-?[ ]*(?P<block>highlight|comment)\b (?: (?!\{{%-?[ ]*(?P=block)|^```|^~~~). ){{1,20000}}?
     \{{%-?[ ]*end(?P=block)[ ]*-?%\}}
   | \{{\{{\{{ {_INSIDE} \}}\}}\}} | \{{\{{ (?: < {_INSIDE} | {_INSIDE} ) \}}\}}
+  | \*\| [A-Z][^|*`\r\n]{{0,80}}+ \|\*
   | \{{% {_INSIDE} %\}} | \{{\# {_INSIDE} \#\}} | <% (?: [^%<\n] | %(?!>) | <(?![%/]) ){{1,1000}} %>
 """
 FLAGS = regex.VERBOSE | regex.MULTILINE | regex.DOTALL
-_STATEMENT = regex.compile(r"\{[%#] | <%(?![=-]) | \{\{ \s* (?: [\#/^!<%] | else\b | end\b )", regex.VERBOSE)
+_STATEMENT = re.compile(
+    rf"\{{[%\#] | <%(?![=-]) | \{{\{{ \s* (?: [\#/^!<%] | else\b | end\b ) | {MERGE_CONDITION}", re.VERBOSE
+)
 _FRONT_MATTER = regex.compile(
     r"""\ufeff? (?: --- [ \t]* \R (?= \s* (?: [\w"'][^\r\n:]{0,200}:\s | \# | --- ) ) .*? (?<=[\r\n]) (?:---|\.\.\.)
         | \+\+\+ [ \t]* \R .*? (?<=[\r\n]) \+\+\+ ) [ \t]* (?: \R | \Z )""",
@@ -28,7 +36,13 @@ _FRONT_MATTER = regex.compile(
 
 
 def hide(source: str, tags: regex.Pattern[str]) -> str:
+    """The shadow. Inside an ICU message, `{{` and `{#` open a branch and no tag."""
+    messages = outermost_icu_arguments(source)
+
     def fill(tag: regex.Match[str]) -> str:
+        before = bisect(messages, tag.span()) - 1
+        if before >= 0 and tag.start() < messages[before][1] and tag[0].startswith(("{{", "{#")):
+            return tag[0]
         return "{" + _FILLER * (len(tag[0]) - 2) + "}"
 
     return tags.sub(fill, source)

@@ -39,7 +39,7 @@ class Attempt:
         self._text = text
         self._spans = spans
         self._pair = pair
-        self._masked = Masked(text, spans, dialect.protector, is_first and dialect.shows_counts)
+        self._masked = Masked(text, spans, dialect.protector, is_first, dialect.shows_counts)
         self._prepared = dialect.prepare(self._masked.text)
         self.request = balancer_pb2.SourceSentence(text=self._prepared.text, align=align, by_characters=align)
         self._forced: list[str] = []

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import cycle
 from typing import NamedTuple
 
 import regex
 
 from jethro.languages.numbers import plain_digits
 from jethro.languages.scripts import SOUTHEAST_ASIAN, has_unspaced, is_cjk
+from jethro_parser.document.marks import Mark
 from jethro_parser.document.offsets import Link, Substitution
 from jethro_parser.document.protected import Protector, is_ordered
 from jethro_parser.sentence.boundaries import Boundaries
@@ -23,6 +25,8 @@ _COUNT = re.compile(
     r"|(?::|%%?)(?i:num|number|total|(?:\w*_)?count)%{0,2}"
 )
 _COUNTED_WORD = regex.compile(r" \p{Ll}")
+_NUMBER = re.compile(r"(?<![\dXx])\d++(?:[.,٫٬]\d++|[ \xa0\u202f'’]000(?!\d))*+")
+_NOT_A_DIGIT = re.compile(r"\D")
 _PADDING = re.compile(" {0,2}")  # two spans that touch have a space each
 
 
@@ -31,6 +35,7 @@ class Span(NamedTuple):
     end: int
     translation: str  # its own text, but for a term or a number that the target writes in another way
     is_term: bool = False
+    sample: str = ""  # a number to show in place of a count, for the plural form that the sentence is to take
 
     def spelt_for(self, sentence: str, is_first: bool) -> str:
         """The translation, with a capital if it opens the sentence. A span that is only copied keeps its case."""
@@ -53,20 +58,35 @@ class _Place(NamedTuple):
     number: str
 
 
+def with_samples(spans: list[Span], marks: Sequence[Mark]) -> list[Span]:
+    """The spans, with its sample for each that is just a count."""
+    samples = {(mark.offset, mark.offset + 1): mark.sample for mark in marks if mark.sample}
+    return [span._replace(sample=samples.get(span[:2], "")) for span in spans] if samples else spans
+
+
 class Masked:
     """A sentence with placeholders for its spans."""
 
-    def __init__(self, sentence: str, spans: Sequence[Span], protector: Protector, shows_counts: bool = False) -> None:
+    def __init__(
+        self,
+        sentence: str,
+        spans: Sequence[Span],
+        protector: Protector,
+        is_first: bool = False,
+        shows_counts: bool = False,
+    ) -> None:
+        """A first attempt shows counts as numbers: those with a sample, and the others too if it `shows_counts`."""
         self._sentence = sentence
         self._protector = protector
         self.spans = {str(number): span for number, span in enumerate(spans, 1)}
-        self.stand_ins = (
-            dict(zip(self._counts(), _unused_numbers(sentence), strict=False)) if shows_counts and spans else {}
-        )
+        samples = {number: span.sample for number, span in self.spans.items() if span.sample and is_first}
+        counts = self._counts() if is_first and shows_counts else ()
+        self.stand_ins = dict(zip(counts, _unused_numbers(sentence), strict=False)) | samples if spans else {}
         # A placeholder must be a word of its own, so it is padded with spaces where its span touches something.
         starts, ends = {span.start for span in spans}, {span.end for span in spans}
         self._padded = {start for start in starts if start in ends or _ALPHANUMERIC.match(sentence[start - 1 : start])}
         self._padded |= {end for end in ends if _ALPHANUMERIC.match(sentence, end)}
+        self._padded -= {self.spans[number].end for number in samples}  # "24th" is one word
         # In "{n}px" they touch on purpose, and will again. In Chinese or Korean that is only how the script is written.
         self._glued = {edge for edge in self._padded if not _CASELESS.search(sentence, edge - 1, edge + 1)}
         masked = Substitution(sentence, (self._placeholder(*each) for each in self.spans.items()))
@@ -83,9 +103,7 @@ class Masked:
             return self._unmask_copy()
         matches = self._protector.placeholder.finditer(translation)
         places = [_Place(*match.span(), plain_digits(match[1])) for match in matches]
-        for number, digits in self.stand_ins.items():
-            copies = re.finditer(rf"(?<![\dX])(?<!\d[.,]){digits}(?![.,]?\d)", translation)
-            places += (_Place(*copy.span(), number) for copy in copies)
+        places += self._find_stand_ins(translation)
         for number in sorted({*forced} - {place.number for place in places}, key=self._longest_first):
             places += self._find_term(translation, number, places)
         places.sort()
@@ -108,6 +126,18 @@ class Masked:
             for number, (_, (start, end)), (before, after) in zip(order, restored.links, margins, strict=True)
         ]
         return Unmasked(restored.text, restored.links, spans)
+
+    def _find_stand_ins(self, translation: str) -> Iterator[_Place]:
+        """Where the numbers came back, however they are grouped. Counts with the same number keep their order."""
+        found = (
+            [(_NOT_A_DIGIT.sub("", plain_digits(each[0])), each.span()) for each in _NUMBER.finditer(translation)]
+            if self.stand_ins
+            else []
+        )
+        for shown in set(self.stand_ins.values()):
+            numbers = [number for number, each in self.stand_ins.items() if each == shown]
+            copies = [copy for digits, copy in found if digits == _NOT_A_DIGIT.sub("", shown)]
+            yield from (_Place(*copy, number) for copy, number in zip(copies, cycle(numbers)))
 
     def _unmask_copy(self) -> Unmasked:
         """The engine changed nothing, so every space that was added goes again."""

@@ -21,7 +21,7 @@ from jethro_parser.document.protected import has_word
 from jethro_parser.sentence.attempt import Attempt, Version, blank, problem_in
 from jethro_parser.sentence.numbers import hide_literals
 from jethro_parser.sentence.pieces import find_pieces, join_pieces
-from jethro_parser.sentence.placeholders import Span
+from jethro_parser.sentence.placeholders import Span, with_samples
 from jethro_parser.sentence.tags import place_marks
 from jethro_parser.sentence.tags.alignment import is_coarse
 from jethro_parser.sentence.tags.phrases import link_phrase, tagged_phrases
@@ -52,7 +52,7 @@ class Translator:
 
     def translate(self, text: str, marks: Sequence[Mark], terms: list[Span] | None = None) -> Exchange:
         """`terms` are spans that are known already, in place of those that the glossary would find."""
-        spans = self._find_spans(text, terms)
+        spans = with_samples(self._find_spans(text, terms), marks)
         align = self._always_align or _needs_alignment(text, marks)
         for is_first in (True, False):
             if not has_word(blank(text, spans)):

@@ -16,6 +16,7 @@ from jethro_parser.formats.docx.package import NAMESPACES, Package, has_body
 from jethro_parser.formats.docx.paragraph import Context, read_paragraph
 from jethro_parser.formats.source import Source
 from jethro_parser.formats.xml_tree import read_blocks
+from jethro_parser.inline import read_inline
 
 _SEPARATOR = "\0"
 _PARAGRAPH_END = re.compile(r"</(?:[\w.-]+:)?p>")
@@ -32,7 +33,7 @@ def read(source: Source) -> Document:
     first_free_id = 1 + max((int(match[1]) for match in _ID.finditer(xml)), default=0)
     computed = Computed(xml)
 
-    def scan(pair: Pair) -> Scan:
+    def read_parts(pair: Pair) -> Scan:
         direction = new_direction(*pair)
         turn = Turn(direction == "rtl", package.styles_set_direction) if direction else None
         start, context = 0, Context(xml, computed, count(first_free_id), turn)
@@ -40,6 +41,9 @@ def read(source: Source) -> Document:
             for paragraph in read_blocks(xml, start, start + len(part.xml), NAMESPACES, "p", source.limits.max_nesting):
                 yield from read_paragraph(paragraph, context)
             start += len(part.xml) + len(_SEPARATOR)
+
+    def scan(pair: Pair) -> Scan:
+        return read_inline(read_parts(pair), xml, pair)
 
     def pack(output: str) -> bytes:
         return package.repack(output.split(_SEPARATOR))

@@ -11,6 +11,7 @@ from jethro_parser.formats.html import signs
 from jethro_parser.formats.html.charset import decode_page
 from jethro_parser.formats.html.reader import HtmlReader
 from jethro_parser.formats.source import Source
+from jethro_parser.inline import read_inline
 
 _TEMPLATE_TAGS = regex.compile(templates.TAGS, templates.FLAGS)
 
@@ -26,6 +27,7 @@ def read(source: Source) -> Document:
 
     def scan(pair: Pair) -> Scan:
         reader = HtmlReader(page.text, shadow, pair, source.limits.max_nesting, page.charset)
-        return chain(page.edits, reader.read(templates.end_of_front_matter(page.text), len(shadow)))
+        found = chain(page.edits, reader.read(templates.end_of_front_matter(page.text), len(shadow)))
+        return read_inline(found, page.text, pair)
 
     return Document(page.text, scan, page.encoding, page.warning, has_markup=True)

@@ -19,13 +19,14 @@ _NAME = rf"[^{SPACE}/>] [^{SPACE}/>=]*+"
 _ATTRIBUTE = regex.compile(rf"(?P<name>{_NAME}) (?: [{SPACE}]*+ = [{SPACE}]*+ {_VALUE} )?+", regex.VERBOSE)
 _BETWEEN_BRACKETS = rf"""(?: [{SPACE}/]++ | {_NAME}
     (?: [{SPACE}]*+ = [{SPACE}]*+ (?: "[^"]*+"?+ | '[^']*+'?+ | [^{SPACE}>]*+ ) )?+ )"""
+# A browser takes `</1>` for a comment. Here it is text like `<1>`, so that the two are read as a pair.
 _MARKUP = regex.compile(
     rf"""
     < (?: (?P<slash>/)?+ (?P<name>[A-Za-z][^{SPACE}/>]*+) {repeated(_BETWEEN_BRACKETS)}?+ (?P<whole>>)?
         | !-- (?: -?> | .*? (?: --!?> | \Z ) )
         | \?(?:php\b|=) .*? (?: \?> | \Z )
         | !\[CDATA\[ .*? (?: \]\]> | \Z )
-        | (?: [!?] | /(?!\Z) ) [^>]*+ >?
+        | (?: [!?] | /(?!\Z|[0-9]{{1,3}}>) ) [^>]*+ >?
     )""",
     regex.VERBOSE | regex.DOTALL,
 )

@@ -10,6 +10,7 @@ from jethro_parser.formats.markdown import signs
 from jethro_parser.formats.markdown.reader import MarkdownReader
 from jethro_parser.formats.nesting import check_nesting
 from jethro_parser.formats.source import Source
+from jethro_parser.inline import read_inline
 
 # What site generators add to Markdown is hidden like a template tag.
 _EXTENSIONS = r"""
@@ -40,6 +41,6 @@ def read(source: Source) -> Document:
         check_nesting(deepest[0].count(">"), max_nesting)  # before the parser builds a node for each level
 
     def scan(pair: Pair) -> Scan:
-        return MarkdownReader(decoded.text, shadow, pair, max_nesting).read_markdown()
+        return read_inline(MarkdownReader(decoded.text, shadow, pair, max_nesting).read_markdown(), decoded.text, pair)
 
     return Document(decoded.text, scan, decoded.output_encoding, decoded.warning, has_markup=True)

@@ -4,24 +4,32 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
-import regex
-
 from jethro.pair import Pair
 from jethro_parser.document.marks import Mark
-from jethro_parser.document.model import Copy, Document, Passage
-from jethro_parser.document.patterns import repeated
+from jethro_parser.document.model import PAUSE, Copy, Document, Passage, Scan
+from jethro_parser.document.problems import Notice
 from jethro_parser.formats.source import Source
-from jethro_parser.formats.text.lines import Line, detect_width, measure_width, read_lines
+from jethro_parser.formats.text.lines import Line, Role, detect_width, measure_width, read_lines
+from jethro_parser.formats.text.roles import sort_lines
 from jethro_parser.formats.text.wrapping import join_lines, wrap
+from jethro_parser.inline import read_inline
+from jethro_parser.inline.program_output import LEFT_OUT
 
 # A tab or a wide gap separates columns, which are translated apart so that the gap survives.
-_CELL = regex.compile(r"\S++" + repeated(r"[^\S\t]{1,2}\S++") + "?")
+_CELL = re.compile(r"\S++(?:[^\S\t]{1,2}+\S++)*+")
+# A long line is read in parts, which end between sentences if they can, or else between words.
+_LONG_LINE = 4000
+_PART = re.compile(
+    r""".{1,4000}+ (?: $ | .{0,4000}? [^\W\dA-Z]{4} [.!?] (?=\s[^\sa-z]) | .{0,4000}? [.!?。！？।] (?=\s)
+                     | .{0,20000}? (?=\s|$) | .{0,4000}? 。 | .{0,4000} )""",
+    re.VERBOSE | re.DOTALL,
+)
 _NEWLINES = ("\n", "\r\n", "\r")
 _NOT_PROSE = re.compile(r"\||\d --> \d|^(?:\$ |\./)| --[a-z-]+=")  # a table's row, a subtitle's times, a command
 _FIELD = re.compile(r"[A-Z][\w-]{1,20}: ")  # as in the head of a mail
 # A paragraph is released whole, so a very long one is ended at the next line that ends a sentence,
 # and one with no such line is ended anyway.
-_LONG_PARAGRAPH_LINES, _MAX_PARAGRAPH_LINES = 100, 1000
+_LONG_PARAGRAPH, _MAX_PARAGRAPH = 7000, 24_000  # characters
 
 
 def recognises(source: Source) -> bool:
@@ -34,8 +42,9 @@ def read(source: Source) -> Document:
     is_forced = source.line_breaks == "reflow"
     width = None if source.line_breaks == "keep" else _wrapped_width(decoded.text, is_forced)
 
-    def scan(_pair: Pair) -> Iterator[Passage]:
-        return _find_passages(decoded.text, width, is_forced)
+    def scan(pair: Pair) -> Scan:
+        found = _find_passages(decoded.text, width, is_forced)
+        return read_inline(found, decoded.text, pair, finds_output=False)
 
     return Document(decoded.text, scan, decoded.output_encoding, decoded.warning)
 
@@ -45,29 +54,32 @@ def _wrapped_width(text: str, is_forced: bool) -> int | None:
     return detect_width(read_lines(text)) or (measure_width(read_lines(text)) if is_forced else None)
 
 
-def _find_passages(source: str, width: int | None, forced: bool) -> Iterator[Passage]:
-    if width is None:
-        return (cell for line in read_lines(source) for cell in _cells(line))
-    return _wrapped_passages(source, width, forced)
-
-
-def _cells(line: Line) -> Iterator[Passage]:
-    for cell in _CELL.finditer(line.text):
-        yield Passage(line.start + cell.start(), line.start + cell.end(), cell[0])
-
-
-def _wrapped_passages(source: str, width: int, forced: bool) -> Iterator[Passage]:
-    newline = "\n"
-    for paragraph in _paragraphs(read_lines(source), width, forced):
+def _find_passages(source: str, width: int | None, forced: bool) -> Scan:
+    lines = sort_lines(source)
+    has_found_output, newline = False, "\n"
+    for paragraph in _paragraphs(lines, width, forced) if width else ([line] for line in lines):
         first = paragraph[0]
         if first.ending in _NEWLINES:
             newline = first.ending
+        if first.role is Role.OUTPUT or not first.text:
+            is_first_output = first.role is Role.OUTPUT and not has_found_output
+            has_found_output |= is_first_output
+            yield Notice(LEFT_OUT, first.start, first.end) if is_first_output else PAUSE
+        elif first.role is Role.MESSAGE:
+            yield Passage(first.start, first.end, first.text)
         # A lone line is wrapped only if it is a sentence that fitted. A heading stays on its line.
-        if len(paragraph) == 1 and not (first.has_stop and first.width <= width and _is_prose(first)):
-            yield from _cells(first)
-        else:
+        elif width and (len(paragraph) > 1 or (first.has_stop and _is_prose(first) and first.width <= width)):
             text = join_lines([line.text for line in paragraph])
             yield Passage(first.start, paragraph[-1].end, text, partial(_wrap, paragraph, width, newline))
+        else:
+            yield from _cells(first)
+
+
+def _cells(line: Line) -> Iterator[Passage]:
+    parts = [(0, len(line.text))] if len(line.text) < _LONG_LINE else map(re.Match.span, _PART.finditer(line.text))
+    for start, end in parts:
+        for cell in _CELL.finditer(line.text, start, end):
+            yield Passage(line.start + cell.start(), line.start + cell.end(), cell[0])
 
 
 def _paragraphs(lines: Iterable[Line], width: int, forced: bool) -> Iterator[list[Line]]:
@@ -85,7 +97,7 @@ def _continues(paragraph: list[Line], line: Line, width: int, forced: bool) -> b
     previous = paragraph[-1]
     if line.bullet or previous.ending not in _NEWLINES or not (_is_prose(previous) and _is_prose(line)):
         return False
-    if len(paragraph) >= _MAX_PARAGRAPH_LINES:
+    if line.end - paragraph[0].start > _MAX_PARAGRAPH:
         return False
     if line.indent != previous.indent:
         # Only a paragraph's first line may be indented differently from the rest.
@@ -93,7 +105,7 @@ def _continues(paragraph: list[Line], line: Line, width: int, forced: bool) -> b
         if len(paragraph) > 1 or opens_block or line.indent.count(">") != previous.indent.count(">"):
             return False
     is_sign_off = line.text.endswith(",") and line.width < width / 2
-    if previous.has_stop and (is_sign_off or len(paragraph) >= _LONG_PARAGRAPH_LINES):
+    if previous.has_stop and (is_sign_off or line.start - paragraph[0].start > _LONG_PARAGRAPH):
         return False
     if _FIELD.match(line.text) and _FIELD.match(paragraph[0].text):
         return False
@@ -102,6 +114,8 @@ def _continues(paragraph: list[Line], line: Line, width: int, forced: bool) -> b
 
 
 def _is_prose(line: Line) -> bool:
+    if line.role is not Role.TEXT or len(line.text) > _MAX_PARAGRAPH:
+        return False
     return any(map(str.isalnum, line.text)) and not _NOT_PROSE.search(line.text) and bool(_CELL.fullmatch(line.text))
 
 

@@ -1,11 +1,11 @@
 """The lines of plain text, and whether they were hard-wrapped."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
+from enum import Enum, auto
 from itertools import islice, pairwise
 from typing import NamedTuple
-
-import regex
 
 from jethro.languages.scripts import SOUTHEAST_ASIAN, has_unspaced
 from jethro_parser.document.model import LINE_BREAK
@@ -24,14 +24,19 @@ _MARGIN = re.compile(
 )
 _STOP = re.compile(r"""[.!?…:。！？：।؟]["'”’»)\]」』）]*$""")
 _UNFINISHED = re.compile(r"(?:[,，、،]| [a-zà-ÿ]{1,3})$")
-_CASELESS = regex.compile(r"\p{Lo}")
 _WITHOUT_STOPS = re.compile(f"[{SOUTHEAST_ASIAN}]")
 
 _MIN_WIDTH, _MAX_WIDTH = 30, 160
 _CUSTOMARY_WIDTHS = range(50, 81)
 _OVERHANG = 1.15  # how far past the width a wrapped line may still go
-_SAMPLE_LINES = 20_000
+_SAMPLE_LINES, _SAMPLE_COLUMNS = 5000, 1000
 _UNSPACED_WORD_COLUMNS = 4
+
+
+class Role(Enum):
+    TEXT = auto()
+    OUTPUT = auto()  # of a program, which stays as it is
+    MESSAGE = auto()  # in ICU's syntax, whose spaces and line ends divide nothing
 
 
 class Line(NamedTuple):
@@ -40,6 +45,7 @@ class Line(NamedTuple):
     text: str
     start: int  # of `text`, in the source
     ending: str
+    role: Role = Role.TEXT
 
     @property
     def end(self) -> int:
@@ -57,7 +63,7 @@ class Line(NamedTuple):
         """Whether the break between the two is plainly inside a sentence."""
         first = following.text[:1]
         return not self.has_stop and bool(
-            first.islower() or _UNFINISHED.search(self.text[-4:]) or _CASELESS.match(first)
+            first.islower() or _UNFINISHED.search(self.text[-4:]) or (first and unicodedata.category(first) == "Lo")
         )
 
     def is_full(self, following: "Line", width: int) -> bool:
@@ -112,8 +118,13 @@ def _blocks(lines: Iterable[Line]) -> list[list[Line]]:
         if line.bullet or not line.text:
             blocks.append([])
         if line.text:
-            blocks[-1].append(line)
+            blocks[-1].append(line if len(line.text) < _SAMPLE_COLUMNS else line._replace(text=_shortened(line.text)))
     return blocks
+
+
+def _shortened(text: str) -> str:
+    """Both ends of a line that is far too long to have been wrapped, which say as much as all of it."""
+    return text[: _SAMPLE_COLUMNS // 2] + text[-_SAMPLE_COLUMNS // 2 :]
 
 
 def _breaks_inside_sentences(block: list[Line]) -> list[tuple[Line, Line]]:

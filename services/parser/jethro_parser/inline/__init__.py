@@ -1,0 +1,177 @@
+"""Reads the syntax that the text of any format may hold: tags, codes, accelerators, ICU messages and program output.
+
+A format's reader finds passages by its own syntax, and `read_inline` then makes marks of what their text holds. A
+reader of strings needs only to give each one as a `Passage`. Variables need no mark, since they are protected spans.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+
+from jethro.moses_protocol.placeholder import PLACEHOLDER_STEM
+from jethro.pair import Pair
+from jethro.v1.common_pb2 import WARNING_REASON_UNSUPPORTED_CONTENT
+from jethro_parser.document.marks import BREAK, Kind, Mark
+from jethro_parser.document.model import PAUSE, Copy, Passage, Render, Scan, Variant
+from jethro_parser.document.offsets import Substitution
+from jethro_parser.document.problems import Notice, Problem
+from jethro_parser.document.protected import Protector
+from jethro_parser.inline import accelerators, codes, invisible, tags
+from jethro_parser.inline.accelerators import Accelerator
+from jethro_parser.inline.icu import Message
+from jethro_parser.inline.icu_syntax import CHOICE, MessageError, MessageReader
+from jethro_parser.inline.pieces import Cursor, Token, is_balanced, join, marks_within, pair_tags, restore, split
+from jethro_parser.inline.program_output import LEFT_OUT, ProgramOutput
+
+# Plain prose has none of these. It starts with one class of characters, which `re` skips to.
+_HINT = re.compile(
+    rf"""[\[<\\:*&_{{{invisible.CHARACTERS}]
+    (?: {tags.HINT} | {codes.HINT} | {accelerators.HINT} | {invisible.HINT} | (?<=\{{) [^{{}},]{{1,100}}+ , )""",
+    re.VERBOSE,
+)
+_BLOCK_OF_CODE = re.compile(rf"\[({'|'.join(sorted(tags.VERBATIM))})(?:[ =][^\[\]]{{0,200}}+)?\]", re.IGNORECASE)
+_PROTECTOR = Protector(PLACEHOLDER_STEM)
+_NEAR, _FAR = 300, 20_000  # how much of the source around a passage is looked at, for labels and for closing tags
+
+
+def read_inline(scan: Scan, source: str, pair: Pair, finds_output: bool = True) -> Scan:
+    """`finds_output` is false for a reader that has left out the program output itself."""
+    reader = _InlineReader(source, pair, ProgramOutput() if finds_output else None)
+    for found in scan:
+        if found is PAUSE or not isinstance(found, Passage):
+            yield found
+            continue
+        passage = reader.read(found)
+        if reader.notices:
+            yield from reader.notices
+            reader.notices = []
+        yield passage
+
+
+class _InlineReader:
+    def __init__(self, source: str, pair: Pair, output: ProgramOutput | None) -> None:
+        self.notices: list[Notice] = []
+        self._source = source
+        self._pair = pair
+        self._output = output
+        self._has_found_output = False
+        self._end_of_code = ""  # the closing tag of a block of code that an earlier passage opened
+        self._ahead = -1, ""  # a passage's end, and the source after it in small letters
+
+    def read(self, passage: Passage) -> Passage:
+        if passage.inner:
+            passage = replace(passage, inner=[self.read(each) for each in passage.inner])
+        kept = list(self._find_output(passage, self._output)) if self._output else []
+        if not (kept or self._end_of_code or _HINT.search(passage.text)):
+            return passage
+        if kept and not self._has_found_output:
+            self._has_found_output = True
+            self.notices.append(Notice(LEFT_OUT, passage.start, passage.end))
+        found = _Tokens(passage)
+        found.add(kept)
+        found.add(tags.find_tags(found.rest, partial(self._is_closed_later, passage)), self._find_code(passage))
+        found.add(codes.find_codes(found.rest))
+        found.add(invisible.find_invisible(found.rest))
+        if choice := CHOICE.search(found.rest):
+            try:
+                return self._read_message(passage, found)
+            except MessageError as error:
+                problem = Problem(WARNING_REASON_UNSUPPORTED_CONTENT, f"an ICU message was left untranslated: {error}")
+                self.notices.append(Notice(problem, passage.start, passage.end))
+                if CHOICE.search(_PROTECTOR.blank(found.rest)):  # it is not closed, so it is no protected span
+                    found.add(_keep(passage, choice.start(), len(passage.text)))
+        if accelerator := self._find_accelerator(passage, found):
+            found.add([accelerator.token])
+        if not found.tokens:
+            return passage
+        text, marks = join(pair_tags(Cursor(passage, found.tokens).read(len(passage.text))))
+        return replace(passage, text=text, marks=marks, render=partial(_write, passage.render, accelerator))
+
+    def _read_message(self, passage: Passage, found: "_Tokens") -> Passage:
+        nodes = MessageReader(found.rest, Cursor(passage, found.tokens)).read()
+        message, render = Message(nodes, passage.text, self._pair), passage.render or _as_it_is
+        variants = [
+            replace(passage, text=text, marks=marks, render=render, inner=(), variant=Variant(number, message.write))
+            for number, (text, marks) in enumerate(message.variants)
+        ]
+        return replace(passage, text="", marks=(), render=render, inner=[*passage.inner, *variants])
+
+    def _find_accelerator(self, passage: Passage, found: "_Tokens") -> Accelerator | None:
+        line = found.rest[: next((token.start for token in found.tokens if token.reads == BREAK), None)]
+        surroundings = self._source[max(passage.start - _NEAR, 0) : min(passage.end, passage.start + _FAR) + _NEAR]
+        return accelerators.find_accelerator(line.partition(BREAK)[0], surroundings, _PROTECTOR)
+
+    def _find_output(self, passage: Passage, output: ProgramOutput) -> Iterator[Token]:
+        text, start = passage.text, 0
+        ends = [mark.offset for mark in passage.marks if _ends_line(text, mark)]
+        for end in (*ends, len(text)):
+            if (line := text[start:end].strip()) and output.has(line, partial(self._following, passage, end)):
+                yield from _keep(passage, start, end)
+            start = end
+
+    def _following(self, passage: Passage, offset: int) -> str:
+        return passage.text[offset : offset + _NEAR] + self._source[passage.end : passage.end + 2 * _NEAR]
+
+    def _find_code(self, passage: Passage) -> Iterator[Token]:
+        """Keep the parts of a block of code, such as `[code]…[/code]`, that is not all in one passage."""
+        text = passage.text
+        if self._end_of_code:
+            closing = re.search(re.escape(self._end_of_code), text, re.IGNORECASE)
+            self._end_of_code = (
+                "" if closing or not self._is_closed_later(passage, self._end_of_code) else self._end_of_code
+            )
+            yield from _keep(passage, 0, closing.end() if closing else len(text))
+        elif openings := list(_BLOCK_OF_CODE.finditer(text)):
+            last, closing_tag = openings[-1], f"[/{openings[-1][1].lower()}]"
+            if closing_tag not in text[last.end() :].lower() and self._is_closed_later(passage, closing_tag):
+                self._end_of_code = closing_tag
+                yield from _keep(passage, last.start(), len(text))
+
+    def _is_closed_later(self, passage: Passage, closing_tag: str) -> bool:
+        start, ahead = self._ahead
+        if not start <= passage.end <= start + _FAR or start < 0:
+            start, ahead = self._ahead = passage.end, self._source[passage.end : passage.end + 2 * _FAR].lower()
+        return ahead.find(closing_tag, passage.end - start) >= 0
+
+
+class _Tokens:
+    """The tokens of a passage so far, and its text with zeros in their place, in which the next kind is sought."""
+
+    def __init__(self, passage: Passage) -> None:
+        self.tokens: list[Token] = []
+        self.rest = passage.text
+        self._marks = passage.marks
+
+    def add(self, *sources: Iterable[Token]) -> None:
+        """Add each token that can move as a whole. Of those that overlap, the first to start wins."""
+        new = [token for source in sources for token in source if is_balanced(marks_within(self._marks, *token[:2]))]
+        if not new:
+            return
+        ordered = sorted(self.tokens + new, key=lambda token: (token.start, token.end > token.start, -token.end))
+        self.tokens = []
+        for token in ordered:
+            if not self.tokens or token.start >= self.tokens[-1].end:
+                self.tokens.append(token)
+        self.rest = Substitution(self.rest, ((start, end, "\0" * (end - start)) for start, end, *_ in self.tokens)).text
+
+
+def _ends_line(text: str, mark: Mark) -> bool:
+    return mark.kind in (Kind.GAP, Kind.LINE) or (mark.kind is Kind.ATOM and text[mark.offset] == BREAK)
+
+
+def _keep(passage: Passage, start: int, end: int) -> Iterator[Token]:
+    """Keep a range out of every sentence. Each run of text between marks is a token, so that no tag is cut."""
+    edges = {start, end, *(mark.offset for mark in marks_within(passage.marks, start, end))}
+    return (Token(first, last, Kind.ATOM, BREAK) for first, last in pairwise(sorted(edges)))
+
+
+def _write(render: Render | None, accelerator: Accelerator | None, text: str, marks: Sequence[Mark], copy: Copy) -> str:
+    if accelerator:
+        text, marks = accelerator.put_back(text, marks, _PROTECTOR)
+    return (render or _as_it_is)(*join(restore(split(text, marks))), copy)
+
+
+def _as_it_is(text: str, _marks: Sequence[Mark], _copy: Copy) -> str:
+    return text

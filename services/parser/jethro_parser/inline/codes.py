@@ -1,0 +1,51 @@
+"""Short codes inside text: a literal `\\n`, `:emoji:`, and the conditions of a mail merge."""
+
+import re
+from collections.abc import Iterator
+
+from jethro_parser.document.marks import BREAK, OBJECT, WORD, Kind
+from jethro_parser.inline.pieces import Token
+
+HINT = r"(?<=\\) [A-Za-z] | (?<=:) [\w+-]{2,60}+: | (?<=\*) \|"
+MERGE_CONDITION = r"\*\| (?: IF | IFNOT | ELSEIF | ELSE | END | INTERESTED ) : [^|\n]{0,80}+ \|\*"
+_CODE = re.compile(
+    rf"""(?P<emoji> (?<![\d:]) (?: : (?: [+-]1 | 100 | [a-z][a-z0-9_+-]{{1,59}}+ ) : ){{1,50}}+ (?![\w/]) )
+      | (?P<condition> {MERGE_CONDITION} )
+      | (?P<word> (?<![^\s\0]) [^\s\0\\]*+ \\ [^\s\0]*+ )""",
+    re.VERBOSE,
+)
+_ESCAPES = re.compile(r"(?<!\\) (?: \\r\\n | \\n | \\[rt] (?![a-z]) )++", re.VERBOSE)
+_PATH_OR_COMMAND = re.compile(
+    r"""^\W?(?: [A-Za-z]: | \.\.? | %\w+% | \\ ) \\ | \\ (?: [a-mo-qsu-zA-Z] | [rt][a-z] )
+      | \\n [a-z]*+ (?: \{ | \.[a-z]{2} )
+      | \\n (?: ew(?:line|page|command) | o(?:indent|number|t|tin) | u | eq? | abla ) \b""",
+    re.VERBOSE,
+)
+_BACKSLASHED = re.compile(r"[^(\[\"'“‘].*[^.,;:!?)\]\"'”’]")
+
+
+def find_codes(text: str) -> Iterator[Token]:
+    for code in _CODE.finditer(text):
+        if code["emoji"]:
+            yield Token(*code.span(), Kind.ATOM, OBJECT)
+        elif code["condition"]:
+            yield Token(*code.span(), Kind.ATOM, BREAK)
+        elif not _PATH_OR_COMMAND.search(code[0]):
+            yield from map(_escape, _ESCAPES.finditer(text, *code.span()))
+        elif code[0].isascii() and (
+            path := _BACKSLASHED.search(text, code.start(), min(code.end(), code.start() + 500))
+        ):
+            yield Token(*path.span(), Kind.ATOM, WORD)
+
+
+def _escape(escape: re.Match[str]) -> Token:
+    """A line end is inside its sentence if a small letter follows. Between spaces or quotes, it is a word."""
+    text, (start, end) = escape.string, escape.span()
+    before, after = text[max(start - 2, 0) : start], text[end : end + 2]
+    if before[-1:] + after[:1] in ('""', "''", "“”", "‘’", "()") or (
+        re.fullmatch(r"[^\W\d] ", before) and re.match(r" [a-z]|[.,]", after)
+    ):
+        return Token(start, end, Kind.ATOM, WORD)
+    if escape[0] in (r"\n", r"\r\n") and after[:1].islower() and re.search(r"[\w,] ?$", before):
+        return Token(start - before.endswith(" "), end, Kind.LINE, " ")
+    return Token(start, end, Kind.ATOM, BREAK)
