@@ -1,0 +1,183 @@
+"""Every row of `FORMATS`, and recognition, through a whole job.
+
+A format's seeds are the samples with its endings and the strings in `tests/parser/formats/test_NAME*.py`.
+"""
+
+import html
+import io
+import re
+import zipfile
+from collections import Counter
+from contextlib import contextmanager
+from functools import cache, partial
+
+import grpc
+
+from jethro.errors import JethroError
+from jethro.formats import FORMATS
+from jethro.pair import Pair
+from jethro.settings.parser import Limits
+from jethro_parser.document.model import Edit, Passage
+from jethro_parser.formats.readers import detect_format
+from jethro_parser.formats.source import Source
+from jethro_parser.jobs.intake import read_document
+from tests.fuzz.target import Target, literals, pick, samples, text_of
+from tests.parser.engine import copy, reverse, shift, shuffle, translate
+
+PAIR = Pair("en", "de")
+_REFUSALS = grpc.StatusCode.INVALID_ARGUMENT, grpc.StatusCode.RESOURCE_EXHAUSTED
+_PART_BYTES = 1 << 14
+_ENCODINGS = "utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252", "shift_jis"
+
+
+def targets():
+    for each in FORMATS:
+        tokens = partial(tokens_of, each)
+        if each.is_binary:
+            yield Target(each.name, partial(check_part, each), partial(_parts, each), tokens, _PART_BYTES)
+        else:
+            yield Target(each.name, partial(check_text, each), partial(_texts, each), tokens, 1024)
+    yield Target("recognition", check_recognition, _files, max_bytes=4096)
+
+
+def check_text(format_, data):
+    check_document(format_, text_of(data).encode())
+
+
+def check_part(format_, data):
+    """The first line names a sample and one of its parts, which the rest replaces."""
+    name, _, content = data.partition(b"\n")
+    sample, _, part = text_of(name).partition(" ")
+    if part in (parts := archives_of(format_).get(sample, ())):
+        check_document(format_, packed(parts | {part: content}))
+
+
+def check_recognition(data):
+    """Any bytes are refused, or are read as some format in some encoding."""
+    with allowing_refusal():
+        if format_ := detect_format(Source(data, Limits(), language=PAIR.source)):
+            check_document(format_, data)
+
+
+def check_document(format_, content):
+    """A copying engine changes only what the reader edits. Another one's output can be read, and has lost no letter."""
+    copied = None
+    with allowing_refusal():
+        copied = translate(content, copy, format=format_.name).result.content
+    if copied is None:
+        return
+    document, scanned = _read(format_, content)
+    expected = document.source
+    for start, end, text in sorted((each[:3] for each in scanned if isinstance(each, Edit)), reverse=True):
+        expected = expected[:start] + text + expected[end:]
+    if document.pack:
+        assert copied == (content if expected == document.source else document.pack(expected))
+    else:
+        assert copied == expected.encode(document.encoding)
+        assert document.source.encode(document.encoding) == content or not _is_utf8(content) or b"\0" in content
+
+    changed = translate(content, pick(content, [shift, reverse, shuffle]), format=format_.name).result.content
+    before, after = (_letters(_read(format_, each)[0].source) for each in (copied, changed))
+    assert document.pack or not before - after, f"lost {before - after}"
+    assert not {"\ufdd0", "\ufdd1", "\ufffc", "\0"} & (after - before).keys(), "a mark of the parser's is in the output"
+
+
+@contextmanager
+def allowing_refusal():
+    try:
+        yield
+    except JethroError as error:
+        if error.code not in _REFUSALS:
+            raise
+
+
+def tokens_of(format_):
+    """Fragments from the format's tests, and the names that its reader looks for."""
+    reader = f"services/parser/jethro_parser/formats/{format_.name}"
+    strings = literals(f"tests/parser/formats/test_{format_.name}*.py", f"{reader}.py", f"{reader}/*.py")
+    pieces = {piece for each in strings for piece in re.findall(rb"<[^<>]{1,80}>|[^\w\s]{1,4} ?|&#?\w+;", each)}
+    return sorted(pieces | {each for each in strings if len(each) < 200})
+
+
+@cache
+def archives_of(format_):
+    """The parts of each sample, by their names. They are cut short, or each input would take long."""
+    archives = {}
+    for path in samples(*format_.endings):
+        with zipfile.ZipFile(path) as archive:
+            archives[path.name] = {
+                name: _shortened(archive.read(name), _PART_BYTES // 2) for name in archive.namelist()
+            }
+    return archives
+
+
+def packed(parts, compression=zipfile.ZIP_STORED):
+    with zipfile.ZipFile(output := io.BytesIO(), "w") as archive:
+        for name, content in parts.items():
+            archive.writestr(zipfile.ZipInfo(name), content, compression)
+    return output.getvalue()
+
+
+def _read(format_, content):
+    document = read_document(Source(content, Limits(), language=PAIR.source), format_.number)
+    scanned = list(document.scan(PAIR))
+    edges = [edge for each in scanned if isinstance(each, Passage) for edge in (each.start, each.end)]
+    assert sorted([0, *edges, len(document.source)]) == [0, *edges, len(document.source)], "passages overlap"
+    return document, scanned
+
+
+def _is_utf8(content):
+    return text_of(content).encode() == content
+
+
+def _letters(source):
+    """The engines only add the letter o. A reference counts as its character."""
+    plain = html.unescape(source)
+    return Counter(each for each in plain.casefold() if each in "\ufdd0\ufdd1\ufffc\0" or each.isalpha())
+
+
+def _texts(format_):
+    files = [path.read_bytes() for path in samples(*format_.endings)]
+    cuts = [content[start : start + 600] for content in files for start in range(0, min(len(content), 6000), 600)]
+    whole = [content for content in files if len(content) > 600]
+    return [*cuts, *whole, *literals(f"tests/parser/formats/test_{format_.name}*.py")]
+
+
+def _parts(format_):
+    seeds = []
+    for sample, parts in archives_of(format_).items():
+        for name, content in parts.items():
+            if content.startswith(b"<"):
+                seeds.append(f"{sample} {name}\n".encode() + content)
+    return seeds
+
+
+def _shortened(xml, length):
+    """Cut XML between two tags, and add the end tags that it then needs."""
+    if not xml.startswith(b"<"):
+        return xml[:length]
+    opened = []
+    for tag in re.finditer(rb"<(/?)([\w:.-]+)[^<>]*?(/?)>", xml):
+        if tag.start() > length:
+            return xml[: tag.start()] + b"".join(b"</%b>" % name for name in reversed(opened))
+        if tag[1]:
+            del opened[-1:]
+        elif not tag[3]:
+            opened.append(tag[2])
+    return xml
+
+
+def _files():
+    starts = [
+        text_of(path.read_bytes()[:300]) for each in FORMATS if not each.is_binary for path in samples(*each.endings)
+    ]
+    encoded = [text.encode(encoding, "ignore") for text in starts for encoding in _ENCODINGS]
+    smallest = [min(archives_of(each).values(), key=len, default={}) for each in FORMATS if each.is_binary]
+    archives = [
+        packed({name: _shortened(xml, 300) for name, xml in each.items()}, zipfile.ZIP_DEFLATED) for each in smallest
+    ]
+    return [
+        *encoded,
+        *archives,
+        *literals("tests/parser/formats/test_detection.py", "tests/parser/formats/test_source.py"),
+    ]

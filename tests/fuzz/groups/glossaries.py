@@ -1,0 +1,93 @@
+"""The files that an operator or a caller writes by hand: glossaries, tokens and levels."""
+
+import csv
+import io
+import math
+from itertools import pairwise
+
+from jethro.errors import JethroError
+from jethro.glossary import find_problem, read_glossary
+from jethro.levels import LevelsError, format_levels, parse_levels
+from jethro.serving.tokens import read_tokens
+from jethro.v1 import parser_pb2
+from jethro_parser.sentence.terms import Glossary
+from tests.fuzz.target import Target, as_file, literals, pick, samples, text_of
+
+_PAIRS = [
+    ("en", "de"),
+    ("de", "en"),
+    ("en", "de"),
+    ("en-US", "pt-BR"),
+    ("zh-Hant", "ja"),
+    ("ru", "en"),
+    ("en", "en-GB"),
+]
+_TOKENS = (
+    "# callers\nann 0123456789abcdef\nbob,0123456789abcdeg,2031-06-30\ncy 0123456789abcdeh 2031-06-30T12:00:00+02:00\n"
+)
+_YAML = [b"&a ", b"*a", b"<<: ", b"? ", b"---\n", b"2031-06-30", b"0x1", b"1:2", b"="]
+_YAML += [f"!!{tag} ".encode() for tag in "binary bool float int omap set str timestamp".split()]
+
+
+def targets():
+    yield Target("file", check_file, _files, lambda: literals("jethro/glossary.py"))
+    yield Target("terms", check_terms, _terms_and_texts, max_bytes=512)
+    yield Target("tokens", check_tokens, lambda: [_TOKENS.encode(each) for each in ("utf-8-sig", "utf-16", "ascii")])
+    yield Target("levels", check_levels, lambda: literals("tests/test_levels.py"), _YAML.copy)
+
+
+def check_file(data):
+    """A file is refused, or gives sound terms that come back the same from a file that holds only them."""
+    source, target = pick(data, _PAIRS)
+    try:
+        terms = read_glossary(as_file(data), source=source, target=target)
+    except JethroError:
+        return
+    assert terms
+    assert not any(find_problem(*term) for term in terms.items())
+    csv.writer(saved := io.StringIO(), quoting=csv.QUOTE_ALL).writerows([("source", "target"), *terms.items()])
+    again = read_glossary(as_file(f"\ufeffsep=,\n{saved.getvalue()}".encode()), source="fi", target="hu")
+    assert again.items() ^ terms.items() <= {("source", "target")}
+
+
+def check_terms(data):
+    """The last line is a text, and each other is `source=target`. What is found is in order and spells a term."""
+    *lines, text = text_of(data).split("\n")
+    terms = [parser_pb2.Term(source=source, target=target) for source, _, target in (x.partition("=") for x in lines)]
+    try:
+        glossary = Glossary(terms)
+    except JethroError:
+        return
+    spans = glossary.find(text)
+    assert all(0 <= span.start < span.end <= len(text) for span in spans)
+    assert all(one.end <= other.start for one, other in pairwise(spans))
+    assert all(glossary.find(text[span.start : span.end]) for span in spans)
+    assert all(glossary.find(term.source) for term in terms), "a term is not found in itself"
+
+
+def check_tokens(data):
+    try:
+        grants = read_tokens(as_file(data))
+    except ValueError as error:
+        if "tokens file" not in str(error) or "0123456789abcde" in str(error):
+            raise
+        return
+    assert all(grant.caller and not math.isnan(grant.expiry) for grant in grants.values())
+
+
+def check_levels(data):
+    try:
+        levels = parse_levels(data)
+    except LevelsError:
+        return
+    assert parse_levels(format_levels(levels)) == levels
+
+
+def _files():
+    files = [path.read_bytes() for path in samples(".csv", ".tsv")]
+    return [*files, text_of(files[0]).encode("utf-16"), *literals("tests/test_glossary.py")]
+
+
+def _terms_and_texts():
+    texts = literals("tests/parser/sentence/test_terms.py", "tests/parser/sentence/test_scripts.py")
+    return [b"%b=Wort\n%b\n%b" % (text.split()[-1], text[:20], text) for text in texts if text.strip()]

@@ -1,0 +1,61 @@
+"""What a target is, and where its seeds come from."""
+
+import ast
+import atexit
+import shutil
+import tempfile
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from tests.support.shared import ROOT, SHARED
+
+
+class Target(NamedTuple):
+    name: str
+    check: Callable[[bytes], None]  # raises if the input breaks a promise
+    seeds: Callable[[], list[bytes]]
+    tokens: Callable[[], list[bytes]] = list  # what mutations insert, besides parts of the seeds
+    max_bytes: int = 2048
+
+
+def pick(data, choices):
+    """An option for this input. Its length chooses, so that a seed or a finding is a plain file of its kind."""
+    return choices[len(data) % len(choices)]
+
+
+def text_of(data):
+    return data.decode(errors="ignore")
+
+
+def literals(*globs):
+    """The strings in these Python files. Those of a test are small inputs that reach odd corners."""
+    nodes = (
+        node for glob in globs for path in sorted(ROOT.glob(glob)) for node in ast.walk(ast.parse(path.read_text()))
+    )
+    values = (node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str | bytes))
+    return sorted({each if isinstance(each, bytes) else each.encode(errors="ignore") for each in values} - {b""})
+
+
+def samples(*endings):
+    """The examples and shared documents with these endings. The shared folder may be absent."""
+    folders = ROOT / "examples", SHARED / "data/documents", SHARED / "data/formats"
+    paths = (path for folder in folders for glob in ("*", "documents/*") for path in sorted(folder.glob(glob)))
+    return [path for path in paths if path.suffix in endings and path.name != "SOURCES.md"]
+
+
+def as_file(data, name="input"):
+    """For readers that take a path. The file is made anew, since an earlier one may still be mapped."""
+    path = scratch_folder() / name
+    path.parent.mkdir(exist_ok=True)
+    path.unlink(missing_ok=True)
+    path.write_bytes(data)
+    return path
+
+
+@cache
+def scratch_folder():
+    folder = Path(tempfile.mkdtemp(prefix="jethro-fuzz-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder
