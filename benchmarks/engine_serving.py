@@ -18,7 +18,7 @@ import click
 
 import jethro
 from benchmarks.engine_rig import PAIR, SHARED, echo_table, load, sentence_pairs, translate_all
-from jethro.serving.supervisor import Child
+from jethro.serving.child import Child
 from jethro_engine.engine import start_engine
 from jethro_engine.search.beam import SearchSettings
 from tests.support.services import free_port, is_listening

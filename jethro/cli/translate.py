@@ -126,14 +126,18 @@ def translate(
             raise click.UsageError("--glossary needs --from, since its terms are in one language")
         job_options["glossary"] = read_glossary(glossary_file, source=source, target=target)
     interrupt_on_termination()
-    with LocalServices(log_level="error", store=store) as services:
+    with LocalServices(log_level="error", store=store, on_restart=_warn) as services:
         if not server:
             address = services.start(
                 _engines_for(pair, engines), BalancerSettings(slots=slots), ParserSettings(dialects)
             )
             server, connection = str(address), Connection()
-        with connection.open(server) as client:
+        with services.watching(), connection.open(server) as client:
             return FileRunner(client, tasks, pair, job_options).run()
+
+
+def _warn(message: str) -> None:
+    click.echo(f"jethro: warning: {message}", err=True)
 
 
 def _engines_for(pair: Pair, engines: Sequence[EngineSpec]) -> Sequence[EngineSpec]:

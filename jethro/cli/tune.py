@@ -58,7 +58,8 @@ def tune(
     levels: list[Levels] = []
     curves: Curves = {}
     interrupt_on_termination()
-    with services, closing(_start_tuner(services, engines, dialects)) as tuner:
+    # Nothing is restarted, since the pause would be measured as the engine's speed.
+    with services, closing(_start_tuner(services, engines, dialects)) as tuner, services.watching():
         for index, pair in enumerate(pairs):
             request = settings.request(pair, (deadline - time.monotonic()) / (len(pairs) - index))
             levels += _tune_pair(tuner, request, pair, curves)

@@ -1,21 +1,21 @@
 """Runs the services on this machine, as child processes of a command."""
 
-import json
 import os
 import secrets
-import selectors
+import signal
 import subprocess
-import sys
+import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from itertools import chain
 
 import click
 
 from jethro.errors import jethro_errors
 from jethro.models.store import ModelStore, StoreError
-from jethro.serving.lifecycle import GRACE_SECONDS, LATE_ARGUMENTS_VARIABLE, SUPERVISED_VARIABLE
+from jethro.serving.child import Child
+from jethro.serving.lifecycle import GRACE_SECONDS, LATE_ARGUMENTS_VARIABLE
 from jethro.settings.balancer import BalancerSettings
 from jethro.settings.engines import ALL_PAIRS, EngineSpec
 from jethro.settings.models import StoreSettings
@@ -29,55 +29,25 @@ ANY_PORT = Address("127.0.0.1", 0)
 _MODEL_VARIABLES = "JETHRO_MODEL", "JETHRO_REVISION", "JETHRO_PREFIX"  # each chooses an engine's model, as a flag would
 
 
-class Child:
-    """One service. See `jethro.serving.lifecycle` for its side of the two pipes."""
-
-    def __init__(self, service: str, arguments: Sequence[str], variables: Mapping[str, str]) -> None:
-        self.service = service
-        self.arguments = list(arguments)
-        # The command has read its variables and passes its choices as flags. Only engines have options of their own.
-        inherited = {k: v for k, v in os.environ.items() if service == "engine" or not k.startswith("JETHRO_")}
-        self.process = subprocess.Popen(
-            # -P: a folder named like a module, in the user's directory, must not shadow it.
-            [sys.executable, "-P", "-m", f"jethro_{service}", *arguments],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env={**inherited, **variables, SUPERVISED_VARIABLE: "1"},
-            start_new_session=True,  # Ctrl-C goes to the parent, which stops its children in order
-        )
-        assert self.process.stdout
-        self.output = self.process.stdout
-
-    def send_late_arguments(self, *arguments: str) -> None:
-        self.arguments += arguments
-        assert self.process.stdin
-        with suppress(BrokenPipeError):  # it has died, and `wait_until_ready` says how
-            self.process.stdin.write(json.dumps(arguments).encode() + b"\n")
-            self.process.stdin.flush()
-
-    def wait_until_ready(self) -> Address:
-        if line := self.output.readline():
-            return Address.parse(line.decode().strip())
-        if self.process.wait() in (1, 2):
-            raise click.exceptions.Exit(1)  # it has said why
-        raise self.death()
-
-    def death(self) -> click.ClickException:
-        status = self.process.wait()
-        how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
-        return click.ClickException(f"the {self.service} {how}")
-
-
 class LocalServices:
     """Starts all the services at once, and connects each to the next when that is ready. Leaving `with` kills them.
 
     If `is_guarded`, the inner services need a token, so that this machine's other users cannot go around the parser.
+    With `on_restart`, a child that dies during `watching` is started again, and that function is given the news.
     """
 
-    def __init__(self, log_level: str, is_guarded: bool = False, store: StoreSettings = StoreSettings()) -> None:
+    def __init__(
+        self,
+        log_level: str,
+        is_guarded: bool = False,
+        store: StoreSettings = StoreSettings(),
+        on_restart: Callable[[str], object] | None = None,
+    ) -> None:
         self._store_settings = store
         self._store = ModelStore(store)
         self._log_level = log_level
+        self._on_restart = on_restart
+        self._watchers: list[threading.Thread] = []
         self.service_token = secrets.token_urlsafe() if is_guarded else None
         self.children: list[Child] = []  # engines first, and the parser last
 
@@ -94,11 +64,11 @@ class LocalServices:
         urls = self._start_engines(engines)
         balancer = self._start_waiting("balancer", f"--listen={ANY_PORT}", *to_arguments(settings))
         addresses = f"--listen={listen}", *([f"--health={health}"] if health else [])
-        # A job need not wait for a lost balancer, since no other will take its place.
-        front = self._start_waiting("parser", *addresses, "--balancer-wait=0", *to_arguments(parser))
+        wait = [] if self._on_restart else ["--balancer-wait=0"]  # a job need not wait for one that will not come back
+        front = self._start_waiting("parser", *addresses, *wait, *to_arguments(parser))
         balancer.send_late_arguments(*urls)
         balancer_address = balancer.wait_until_ready()
-        _await_engines(balancer_address, self.service_token, wait_for_engines)
+        _await_engines(balancer_address, self.service_token, wait_for_engines, self.children)
         front.send_late_arguments(f"--balancer={balancer_address}")
         return front.wait_until_ready()
 
@@ -122,15 +92,42 @@ class LocalServices:
             resolved += [step for step in steps if step not in resolved]
         return resolved
 
-    def watch(self) -> None:
-        """Block until a child ends, and raise its death."""
-        with selectors.DefaultSelector() as selector:
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        """Run a block, in the main thread, while the children are watched and perhaps restarted.
+
+        A child that stays dead ends the block as Ctrl-C would, and its death is then raised.
+        """
+        deaths: list[str] = []
+        is_over = False
+
+        def watch(child: Child) -> None:
+            death = child.keep_running(self._on_restart) if self._on_restart else child.death()
+            if not is_over:
+                deaths.append(death)
+                signal.pthread_kill(main_thread, signal.SIGUSR1)
+
+        def interrupt(*_: object) -> None:
+            nonlocal is_over
+            if deaths and not is_over:
+                is_over = True
+                raise KeyboardInterrupt
+
+        main_thread = threading.get_ident()
+        signal.signal(signal.SIGUSR1, interrupt)
+        try:
             for child in self.children:
-                selector.register(child.output, selectors.EVENT_READ, child)
-            while True:
-                for key, _ in selector.select():
-                    if not os.read(key.fd, 4096):
-                        raise key.data.death()
+                (watcher := threading.Thread(target=watch, args=[child], daemon=True)).start()
+                self._watchers.append(watcher)
+            yield
+        except KeyboardInterrupt:
+            if deaths:
+                raise click.ClickException(deaths[0]) from None
+            raise
+        finally:
+            is_over = True
+            for child in self.children:
+                child.let_go()
 
     def drain(self) -> None:
         """Let jobs finish: the parser stops first, and engines last."""
@@ -147,8 +144,12 @@ class LocalServices:
 
     def __exit__(self, *_: object) -> None:
         for child in reversed(self.children):
-            with suppress(BrokenPipeError), child.process:  # closes the pipes and waits
-                child.process.kill()
+            child.let_go()
+            child.process.kill()
+        for watcher in self._watchers:
+            watcher.join()
+        for child in self.children:
+            child.close()
 
     def _start_engines(self, engines: Sequence[EngineSpec]) -> Iterator[str]:
         """Start a built-in engine for each model. The result waits for them as it gives every engine's `--engine`."""
@@ -163,19 +164,20 @@ class LocalServices:
         arguments = *served, *([f"--model={model}"] if model else []), *to_arguments(self._store_settings)
         # An engine's warnings always matter, as when it lacks its compiled kernels.
         level = "warning" if self._log_level == "error" else self._log_level
-        return self._start("engine", ["serve", f"--listen={ANY_PORT}", *arguments, f"--log-level={level}"], {})
+        title = "engine" if engine == ALL_PAIRS else f"engine for {pair}"
+        return self._start("engine", ["serve", f"--listen={ANY_PORT}", *arguments, f"--log-level={level}"], {}, title)
 
     def _start_waiting(self, service: str, *arguments: str) -> Child:
         """Start a service that imports its modules, and then waits for `send_late_arguments`."""
         return self._start(service, [*arguments, f"--log-level={self._log_level}"], {LATE_ARGUMENTS_VARIABLE: "1"})
 
-    def _start(self, service: str, arguments: Sequence[str], variables: dict[str, str]) -> Child:
+    def _start(self, service: str, arguments: Sequence[str], variables: dict[str, str], title: str = "") -> Child:
         token = {"JETHRO_SERVICE_TOKEN": self.service_token} if self.service_token else {}
-        self.children.append(Child(service, arguments, variables | token))
+        self.children.append(Child(service, arguments, variables | token, title))
         return self.children[-1]
 
 
-def _await_engines(balancer: Address, token: str | None, wait: bool) -> None:
+def _await_engines(balancer: Address, token: str | None, wait: bool, children: Sequence[Child]) -> None:
     """Return once every pair has an engine that is ready. Unless `wait`, fail at once if one has none."""
     request = balancer_pb2.WatchStatusRequest()
     request.interval.FromMilliseconds(200)
@@ -194,6 +196,8 @@ def _await_engines(balancer: Address, token: str | None, wait: bool) -> None:
             ]
             if not lacking:
                 return
+            if dead := next((child for child in children if child.process.poll() is not None), None):
+                raise click.ClickException(dead.death())
             if not wait:
                 engine = lacking[0][0]
                 raise click.ClickException(f"{engine.url}: {engine.problem}; check the engine and its --engine value")
