@@ -9,17 +9,17 @@ from jethro_engine.words import PLACEHOLDER
 _SCRIPTS_WITH_CASE = ("Armn", "Cyrl", "Grek", "Latn", "")  # the last is that of an unknown language
 _WORD = re.compile(r"\w+")
 _WORD_AND_ENDING = re.compile(r"(\w+)((?:['’]\w{1,2}\b)?)")
+_COMMON_SMALL_LETTERS = "eaiont"  # counting these settles most sentences at once
 _LEAST_CAPITALS = 4  # fewer are likely an abbreviation
 _MOST_SMALL_LETTERS = 0.15  # for each capital; they allow for a "km" or an "iPhone"
 
 
 def is_in_capitals(text: str, language: str) -> bool:
     """Whether the text is shouted. In a script without case it never is: capitals there are acronyms."""
-    if text.islower() or subtags(language).script not in _SCRIPTS_WITH_CASE:
+    is_plainly_small = sum(map(text.count, _COMMON_SMALL_LETTERS)) > _MOST_SMALL_LETTERS * len(text)
+    if is_plainly_small or text.islower() or subtags(language).script not in _SCRIPTS_WITH_CASE:
         return False
     capitals = sum(map(str.isupper, text))
-    if capitals < _LEAST_CAPITALS:
-        return False
     others = sum(map(str.isalpha, text)) - capitals  # small letters, and those of scripts that have no case
     has_enough = capitals - len(PLACEHOLDER.findall(text)) >= _LEAST_CAPITALS
     return has_enough and others <= _MOST_SMALL_LETTERS * capitals

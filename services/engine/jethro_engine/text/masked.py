@@ -43,7 +43,7 @@ class Masked:
         text = self.text
         for phrase in self.phrases.values():
             text = whole_phrase(phrase).sub("", text, 1)
-        return bool(_WORDING.search(PLACEHOLDER.sub(" ", text)))
+        return bool(_WORDING.search(PLACEHOLDER.sub(" ", text) if self._names else text))
 
     def token_origins(self, spellings: Sequence[str]) -> list[range]:
         """For each token of the text, given what it spells, the caller's words that it stands for."""

@@ -6,6 +6,7 @@ Whether a translation's numbers are right is for the parser to decide, which com
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from operator import eq
 from typing import NamedTuple
 
@@ -119,16 +120,17 @@ def _is_runaway(source: str, target: str) -> bool:
         return True
     if has_unspaced(target) and _UNSPACED_LOOP.search(target):
         return _most_repeats(source) <= 2 and not _UNSPACED_LOOP.search(source)
-    return (repeats := _most_repeats(target)) > 2 and repeats > _most_repeats(source) + 1
+    words = _LETTERS.findall(target.lower())
+    if len(set(pairwise(words))) >= len(words) - 1:  # no two words come twice, as in most sentences
+        return False
+    return _most_repeats(target) > max(2, _most_repeats(source) + 1)
 
 
 def _most_repeats(text: str) -> int:
     """The most times that the same words come in a row."""
     words = _LETTERS.findall(text.lower())
-    if len(set(words)) == len(words):
-        return 1
     most = 1
-    for period in range(1, min(_LONGEST_LOOP, len(words) - len(set(words))) + 1):
+    for period in range(1, _LONGEST_LOOP + 1):
         matches = bytes(map(eq, words, words[period:]))
         most = max(most, 1 + len(max(matches.split(b"\0"))) // period)
     return most
