@@ -134,6 +134,8 @@ def answer(sentence, engine, obeys):
         return {"text": text, "alignment": [index for link in links for index in link], "by_characters": by_characters}
 
     result = engine(sentence.text)
+    if isinstance(result, int):  # the reason for which the engine rejects its own translation
+        return balancer_pb2.Answer(id=sentence.id, error="rejected", reason=result)
     for span in sentence.forced if obeys else ():
         placeholder = rf"\b{sentence.text[span.start : span.end]}\b"
         result = force(result, placeholder, span.translation)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from jethro.v1 import common_pb2
 from tests.parser.engine import MOSES, NEURAL, reverse, translate
 
 
@@ -132,3 +133,15 @@ def test_a_count_whose_number_is_damaged_gets_a_placeholder(first):
 
 def test_other_variables_are_not_counts():
     assert translate("Your {account} has {name} in {count}.").sent == ["Your X1 has X2 in X3."]
+
+
+@pytest.mark.parametrize(
+    ("reason", "expected", "warned"),
+    [
+        (common_pb2.WARNING_REASON_SPAN_DAMAGED, "Schreib {name} heute.", []),
+        (common_pb2.WARNING_REASON_INVENTED, "Write {name} today.", ["invented"]),
+    ],
+)
+def test_pieces_mend_a_sentence_that_the_engine_rejects_for_damage_and_no_other(reason, expected, warned):
+    run = translate("Write {name} today.", lambda text: {"Write": "Schreib", "today.": "heute."}.get(text, reason))
+    assert (run.text, [warning.reason for warning in run.warnings]) == (expected, warned)

@@ -13,6 +13,7 @@ from typing import TypeVar
 
 from jethro.pair import Pair
 from jethro.v1 import balancer_pb2
+from jethro.v1.common_pb2 import WARNING_REASON_AMOUNT_CHANGED, WARNING_REASON_SPAN_DAMAGED
 from jethro_parser.dialects import Dialect
 from jethro_parser.document.marks import Kind, Mark
 from jethro_parser.document.offsets import Link
@@ -62,6 +63,8 @@ class Translator:
             version = None if problem_in(answer) else attempt.read(answer)
             if version is None and attempt.has_safer_form:
                 continue
+            if answer.reason in (WARNING_REASON_AMOUNT_CHANGED, WARNING_REASON_SPAN_DAMAGED):
+                break  # pieces leave out what it damaged; of an invention they would only hide the signs
             if problem := problem_in(answer):
                 return untranslated(text, marks, problem)
             if version is None:
