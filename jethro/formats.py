@@ -27,6 +27,7 @@ class Format(NamedTuple):
 FORMATS = (
     Format("docx", "DOCX", (".docx",), is_binary=True),
     Format("markdown", "Markdown", (".markdown", ".md")),
+    Format("mdx", "MDX", (".mdx",)),
     Format("html", "HTML", (".htm", ".html", ".xhtml")),
     Format("text", "text", (".txt",)),
 )

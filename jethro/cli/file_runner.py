@@ -20,6 +20,7 @@ import grpc
 from tqdm import tqdm
 
 from jethro.cli.file_plan import STANDARD_STREAM, Task
+from jethro.cli.file_site import Site, is_in_hugo_site
 from jethro.client.request import JobOptions
 from jethro.client.results import Piece
 from jethro.client.synchronous import Client
@@ -52,6 +53,7 @@ class FileRunner:
         self._tasks = tasks
         self._pair = pair
         self._options = options
+        self._site = Site(task.file for task in tasks)
         self._running: dict[Task, _Running] = {}
         self._news: Queue[tuple[Task, Piece | Exception | None]] = Queue(_FILES_AT_ONCE)  # None: it is complete
         self._written = self._failed = 0
@@ -97,6 +99,10 @@ class FileRunner:
         options = self._options.copy()
         if not options.get("format") and (named := format_of(task.file)):
             options["format"] = named.name
+        if options.get("format") in ("markdown", "mdx"):
+            options["keep_anchors"] = [*(options.get("keep_anchors") or ()), *self._site.anchors_of(task.file)]
+            if options.get("anchor_style") == "auto" and is_in_hugo_site(task.file.absolute().parent):
+                options["anchor_style"] = "attribute"
         try:
             for piece in self._client.stream(document, source=self._pair.source, target=self._pair.target, **options):
                 self._news.put((task, piece))

@@ -41,6 +41,10 @@ def _parse_source(text: str) -> str:
     return AUTO if text.lower() == AUTO else parse_language_or_name(text)
 
 
+def _split_at_commas(_context: click.Context, _option: click.Parameter, values: Sequence[str]) -> list[str]:
+    return [name.strip() for value in values for name in value.split(",")]
+
+
 @click.command()
 @click.argument("files", metavar="[FILE]...", nargs=-1, type=_InputPath(exists=True, allow_dash=True, path_type=Path))
 @click.option("--text", help="Translate this, in place of files.")
@@ -62,6 +66,27 @@ def _parse_source(text: str) -> str:
     type=click.Choice(CHOICES["line_breaks"]),
     default="auto",
     help="keep: each line stands alone. reflow: paragraphs are hard-wrapped. auto: tell from the text.",
+)
+@click.option(
+    "--front-matter",
+    "front_matter_keys",
+    multiple=True,
+    metavar="KEY,...",
+    callback=_split_at_commas,
+    help="In Markdown: translate these keys of the front matter, such as title,description.",
+)
+@click.option(
+    "--keep-anchors",
+    multiple=True,
+    metavar="ANCHOR,...",
+    callback=_split_at_commas,
+    help="In Markdown: keep these anchors of headings, or '*' for all, besides those that the files link to.",
+)
+@click.option(
+    "--anchor-style",
+    type=click.Choice(CHOICES["anchor_style"]),
+    default="auto",
+    help='html: <a id="anchor"></a>. attribute: {#anchor}. auto: an attribute for Hugo, and otherwise HTML.',
 )
 @click.option(
     "--glossary",

@@ -1,6 +1,6 @@
 """A job's request, made from the arguments that both clients take."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict
 
 from jethro.errors import invalid
@@ -14,6 +14,7 @@ def _names(enum: Any, prefix: str) -> dict[str, int]:
 CHOICES = {
     "format": _names(parser_pb2.Format, "FORMAT_"),
     "line_breaks": {"auto": 0} | _names(parser_pb2.LineBreaks, "LINE_BREAKS_"),
+    "anchor_style": {"auto": 0} | _names(parser_pb2.AnchorStyle, "ANCHOR_STYLE_"),
     "priority": _names(common_pb2.Priority, "PRIORITY_"),
     "effort": _names(common_pb2.Effort, "EFFORT_"),
 }
@@ -32,6 +33,9 @@ class JobOptions(TypedDict, total=False):
     include_sentences: bool
     alternatives: int | None  # implies `include_sentences`
     glossary: Mapping[str, str | None] | None  # a term with no translation stays as it is
+    front_matter_keys: Sequence[str] | None
+    keep_anchors: Sequence[str] | None
+    anchor_style: str | None
     timeout: float | None  # seconds for the whole job, retries included
 
 
@@ -48,6 +52,9 @@ def make_request(document: str | bytes, source: str, target: str, options: JobOp
         raise invalid("alternatives must be a small number, and not negative")
     if not isinstance(glossary := fields.get("glossary", {}), Mapping):
         raise TypeError("glossary must map terms to translations; `jethro.glossary.read_glossary` reads a file")
+    for name in ("front_matter_keys", "keep_anchors"):
+        if isinstance(fields.get(name), str):
+            raise TypeError(f"{name} must be a list of names, not one string")
     fields["glossary"] = [{"source": term, "target": translation} for term, translation in glossary.items()]
     fields["text" if isinstance(document, str) else "content"] = document
     try:

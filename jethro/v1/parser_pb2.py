@@ -26,55 +26,57 @@ from jethro.v1 import balancer_pb2 as jethro_dot_v1_dot_balancer__pb2
 from jethro.v1 import common_pb2 as jethro_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16jethro/v1/parser.proto\x12\tjethro.v1\x1a\x18jethro/v1/balancer.proto\x1a\x16jethro/v1/common.proto\"\xb6\x03\n\x10TranslateRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x0e\n\x06target\x18\x02 \x01(\t\x12\x0e\n\x04text\x18\x03 \x01(\tH\x00\x12\x11\n\x07\x63ontent\x18\x04 \x01(\x0cH\x00\x12!\n\x06\x66ormat\x18\x05 \x01(\x0e\x32\x11.jethro.v1.Format\x12\x10\n\x08\x65ncoding\x18\x06 \x01(\t\x12*\n\x0bline_breaks\x18\x07 \x01(\x0e\x32\x15.jethro.v1.LineBreaks\x12\x19\n\x11include_sentences\x18\x08 \x01(\x08\x12\x0e\n\x06job_id\x18\t \x01(\t\x12\x0e\n\x06\x63\x61ller\x18\n \x01(\t\x12%\n\x08priority\x18\x0b \x01(\x0e\x32\x13.jethro.v1.Priority\x12!\n\x06\x65\x66\x66ort\x18\x0c \x01(\x0e\x32\x11.jethro.v1.Effort\x12\x1f\n\x05trial\x18\r \x01(\x0b\x32\x10.jethro.v1.Level\x12\x13\n\x0bresume_from\x18\x0e \x01(\x04\x12\x14\n\x0c\x61lternatives\x18\x0f \x01(\r\x12!\n\x08glossary\x18\x10 \x03(\x0b\x32\x0f.jethro.v1.TermB\n\n\x08\x64ocument\"&\n\x04Term\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x0e\n\x06target\x18\x02 \x01(\t\"\xae\x02\n\x11TranslateResponse\x12\x0e\n\x06job_id\x18\x01 \x01(\t\x12\x0e\n\x04text\x18\x02 \x01(\tH\x00\x12\x11\n\x07\x63ontent\x18\x03 \x01(\x0cH\x00\x12\x10\n\x08\x65ncoding\x18\x04 \x01(\t\x12%\n\x08progress\x18\x05 \x01(\x0b\x32\x13.jethro.v1.Progress\x12$\n\x08warnings\x18\x06 \x03(\x0b\x32\x12.jethro.v1.Warning\x12&\n\tsentences\x18\x07 \x03(\x0b\x32\x13.jethro.v1.Sentence\x12\x17\n\ncheckpoint\x18\x08 \x01(\x04H\x01\x88\x01\x01\x12\x0e\n\x06source\x18\t \x01(\t\x12\x1e\n\x05route\x18\n \x03(\x0b\x32\x0f.jethro.v1.PairB\x07\n\x05pieceB\r\n\x0b_checkpoint\"=\n\x08Progress\x12\x17\n\x0f\x64one_characters\x18\x01 \x01(\x04\x12\x18\n\x10total_characters\x18\x02 \x01(\x04\"\x94\x01\n\x07Warning\x12$\n\x04kind\x18\x01 \x01(\x0e\x32\x16.jethro.v1.WarningKind\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x0c\n\x04line\x18\x03 \x01(\x04\x12(\n\x06reason\x18\x04 \x01(\x0e\x32\x18.jethro.v1.WarningReason\x12\r\n\x05start\x18\x05 \x01(\x04\x12\x0b\n\x03\x65nd\x18\x06 \x01(\x04\"\x85\x01\n\x08Sentence\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x13\n\x0btranslation\x18\x02 \x01(\t\x12,\n\x0c\x61lternatives\x18\x03 \x03(\x0b\x32\x16.jethro.v1.Alternative\x12&\n\talignment\x18\x04 \x03(\x0b\x32\x13.jethro.v1.WordLink\"1\n\x0b\x41lternative\x12\x13\n\x0btranslation\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\"h\n\x08WordLink\x12\x14\n\x0csource_start\x18\x01 \x01(\r\x12\x12\n\nsource_end\x18\x02 \x01(\r\x12\x19\n\x11translation_start\x18\x03 \x01(\r\x12\x17\n\x0ftranslation_end\x18\x04 \x01(\r\"\x8f\x01\n\x16TranslateStreamRequest\x12\x0e\n\x06job_id\x18\x01 \x01(\t\x12,\n\x05start\x18\x02 \x01(\x0b\x32\x1b.jethro.v1.TranslateRequestH\x00\x12\x0f\n\x05\x63hunk\x18\x03 \x01(\x0cH\x00\x12\x10\n\x06\x63\x61ncel\x18\x04 \x01(\x08H\x00\x12\x0c\n\x04more\x18\x05 \x01(\x08\x42\x06\n\x04step\"\x9b\x01\n\x17TranslateStreamResponse\x12\x0e\n\x06job_id\x18\x01 \x01(\t\x12\x30\n\x08response\x18\x02 \x01(\x0b\x32\x1c.jethro.v1.TranslateResponseH\x00\x12\x0e\n\x04\x64one\x18\x03 \x01(\x08H\x00\x12%\n\x07\x66\x61ilure\x18\x04 \x01(\x0b\x32\x12.jethro.v1.FailureH\x00\x42\x07\n\x05\x65vent\"{\n\x15\x44\x65tectLanguageRequest\x12\x0e\n\x04text\x18\x01 \x01(\tH\x00\x12\x11\n\x07\x63ontent\x18\x02 \x01(\x0cH\x00\x12!\n\x06\x66ormat\x18\x03 \x01(\x0e\x32\x11.jethro.v1.Format\x12\x10\n\x08\x65ncoding\x18\x04 \x01(\tB\n\n\x08\x64ocument\"H\n\x16\x44\x65tectLanguageResponse\x12.\n\tlanguages\x18\x01 \x03(\x0b\x32\x1b.jethro.v1.DetectedLanguage\"8\n\x10\x44\x65tectedLanguage\x12\x10\n\x08language\x18\x01 \x01(\t\x12\x12\n\nconfidence\x18\x02 \x01(\x01\"\x16\n\x14ListLanguagesRequest\"Y\n\x15ListLanguagesResponse\x12\x1e\n\x05pairs\x18\x01 \x03(\x0b\x32\x0f.jethro.v1.Pair\x12 \n\x06routes\x18\x02 \x03(\x0b\x32\x10.jethro.v1.Route\"\'\n\x05Route\x12\x1e\n\x05steps\x18\x01 \x03(\x0b\x32\x0f.jethro.v1.Pair\"\x12\n\x10GetStatusRequest\"6\n\x11GetStatusResponse\x12!\n\x06status\x18\x01 \x01(\x0b\x32\x11.jethro.v1.Status*h\n\x06\x46ormat\x12\x16\n\x12\x46ORMAT_UNSPECIFIED\x10\x00\x12\x0f\n\x0b\x46ORMAT_TEXT\x10\x01\x12\x0f\n\x0b\x46ORMAT_HTML\x10\x02\x12\x13\n\x0f\x46ORMAT_MARKDOWN\x10\x03\x12\x0f\n\x0b\x46ORMAT_DOCX\x10\x04*W\n\nLineBreaks\x12\x1b\n\x17LINE_BREAKS_UNSPECIFIED\x10\x00\x12\x14\n\x10LINE_BREAKS_KEEP\x10\x01\x12\x16\n\x12LINE_BREAKS_REFLOW\x10\x02*\xec\x01\n\x0bWarningKind\x12\x1c\n\x18WARNING_KIND_UNSPECIFIED\x10\x00\x12\x1d\n\x19WARNING_KIND_UNTRANSLATED\x10\x01\x12!\n\x1dWARNING_KIND_ENCODING_GUESSED\x10\x02\x12!\n\x1dWARNING_KIND_LANGUAGE_GUESSED\x10\x03\x12\x1e\n\x1aWARNING_KIND_SAME_LANGUAGE\x10\x04\x12\x18\n\x14WARNING_KIND_SKIPPED\x10\x05\x12 \n\x1cWARNING_KIND_RESUME_UNPROVEN\x10\x06\x32\xaa\x03\n\rParserService\x12H\n\tTranslate\x12\x1b.jethro.v1.TranslateRequest\x1a\x1c.jethro.v1.TranslateResponse0\x01\x12\\\n\x0fTranslateStream\x12!.jethro.v1.TranslateStreamRequest\x1a\".jethro.v1.TranslateStreamResponse(\x01\x30\x01\x12U\n\x0e\x44\x65tectLanguage\x12 .jethro.v1.DetectLanguageRequest\x1a!.jethro.v1.DetectLanguageResponse\x12R\n\rListLanguages\x12\x1f.jethro.v1.ListLanguagesRequest\x1a .jethro.v1.ListLanguagesResponse\x12\x46\n\tGetStatus\x12\x1b.jethro.v1.GetStatusRequest\x1a\x1c.jethro.v1.GetStatusResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16jethro/v1/parser.proto\x12\tjethro.v1\x1a\x18jethro/v1/balancer.proto\x1a\x16jethro/v1/common.proto\"\x95\x04\n\x10TranslateRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x0e\n\x06target\x18\x02 \x01(\t\x12\x0e\n\x04text\x18\x03 \x01(\tH\x00\x12\x11\n\x07\x63ontent\x18\x04 \x01(\x0cH\x00\x12!\n\x06\x66ormat\x18\x05 \x01(\x0e\x32\x11.jethro.v1.Format\x12\x10\n\x08\x65ncoding\x18\x06 \x01(\t\x12*\n\x0bline_breaks\x18\x07 \x01(\x0e\x32\x15.jethro.v1.LineBreaks\x12\x19\n\x11include_sentences\x18\x08 \x01(\x08\x12\x0e\n\x06job_id\x18\t \x01(\t\x12\x0e\n\x06\x63\x61ller\x18\n \x01(\t\x12%\n\x08priority\x18\x0b \x01(\x0e\x32\x13.jethro.v1.Priority\x12!\n\x06\x65\x66\x66ort\x18\x0c \x01(\x0e\x32\x11.jethro.v1.Effort\x12\x1f\n\x05trial\x18\r \x01(\x0b\x32\x10.jethro.v1.Level\x12\x13\n\x0bresume_from\x18\x0e \x01(\x04\x12\x14\n\x0c\x61lternatives\x18\x0f \x01(\r\x12!\n\x08glossary\x18\x10 \x03(\x0b\x32\x0f.jethro.v1.Term\x12\x19\n\x11\x66ront_matter_keys\x18\x14 \x03(\t\x12\x14\n\x0ckeep_anchors\x18\x15 \x03(\t\x12,\n\x0c\x61nchor_style\x18\x16 \x01(\x0e\x32\x16.jethro.v1.AnchorStyleB\n\n\x08\x64ocument\"&\n\x04Term\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x0e\n\x06target\x18\x02 \x01(\t\"\xae\x02\n\x11TranslateResponse\x12\x0e\n\x06job_id\x18\x01 \x01(\t\x12\x0e\n\x04text\x18\x02 \x01(\tH\x00\x12\x11\n\x07\x63ontent\x18\x03 \x01(\x0cH\x00\x12\x10\n\x08\x65ncoding\x18\x04 \x01(\t\x12%\n\x08progress\x18\x05 \x01(\x0b\x32\x13.jethro.v1.Progress\x12$\n\x08warnings\x18\x06 \x03(\x0b\x32\x12.jethro.v1.Warning\x12&\n\tsentences\x18\x07 \x03(\x0b\x32\x13.jethro.v1.Sentence\x12\x17\n\ncheckpoint\x18\x08 \x01(\x04H\x01\x88\x01\x01\x12\x0e\n\x06source\x18\t \x01(\t\x12\x1e\n\x05route\x18\n \x03(\x0b\x32\x0f.jethro.v1.PairB\x07\n\x05pieceB\r\n\x0b_checkpoint\"=\n\x08Progress\x12\x17\n\x0f\x64one_characters\x18\x01 \x01(\x04\x12\x18\n\x10total_characters\x18\x02 \x01(\x04\"\x94\x01\n\x07Warning\x12$\n\x04kind\x18\x01 \x01(\x0e\x32\x16.jethro.v1.WarningKind\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x0c\n\x04line\x18\x03 \x01(\x04\x12(\n\x06reason\x18\x04 \x01(\x0e\x32\x18.jethro.v1.WarningReason\x12\r\n\x05start\x18\x05 \x01(\x04\x12\x0b\n\x03\x65nd\x18\x06 \x01(\x04\"\x85\x01\n\x08Sentence\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x13\n\x0btranslation\x18\x02 \x01(\t\x12,\n\x0c\x61lternatives\x18\x03 \x03(\x0b\x32\x16.jethro.v1.Alternative\x12&\n\talignment\x18\x04 \x03(\x0b\x32\x13.jethro.v1.WordLink\"1\n\x0b\x41lternative\x12\x13\n\x0btranslation\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\"h\n\x08WordLink\x12\x14\n\x0csource_start\x18\x01 \x01(\r\x12\x12\n\nsource_end\x18\x02 \x01(\r\x12\x19\n\x11translation_start\x18\x03 \x01(\r\x12\x17\n\x0ftranslation_end\x18\x04 \x01(\r\"\x8f\x01\n\x16TranslateStreamRequest\x12\x0e\n\x06job_id\x18\x01 \x01(\t\x12,\n\x05start\x18\x02 \x01(\x0b\x32\x1b.jethro.v1.TranslateRequestH\x00\x12\x0f\n\x05\x63hunk\x18\x03 \x01(\x0cH\x00\x12\x10\n\x06\x63\x61ncel\x18\x04 \x01(\x08H\x00\x12\x0c\n\x04more\x18\x05 \x01(\x08\x42\x06\n\x04step\"\x9b\x01\n\x17TranslateStreamResponse\x12\x0e\n\x06job_id\x18\x01 \x01(\t\x12\x30\n\x08response\x18\x02 \x01(\x0b\x32\x1c.jethro.v1.TranslateResponseH\x00\x12\x0e\n\x04\x64one\x18\x03 \x01(\x08H\x00\x12%\n\x07\x66\x61ilure\x18\x04 \x01(\x0b\x32\x12.jethro.v1.FailureH\x00\x42\x07\n\x05\x65vent\"{\n\x15\x44\x65tectLanguageRequest\x12\x0e\n\x04text\x18\x01 \x01(\tH\x00\x12\x11\n\x07\x63ontent\x18\x02 \x01(\x0cH\x00\x12!\n\x06\x66ormat\x18\x03 \x01(\x0e\x32\x11.jethro.v1.Format\x12\x10\n\x08\x65ncoding\x18\x04 \x01(\tB\n\n\x08\x64ocument\"H\n\x16\x44\x65tectLanguageResponse\x12.\n\tlanguages\x18\x01 \x03(\x0b\x32\x1b.jethro.v1.DetectedLanguage\"8\n\x10\x44\x65tectedLanguage\x12\x10\n\x08language\x18\x01 \x01(\t\x12\x12\n\nconfidence\x18\x02 \x01(\x01\"\x16\n\x14ListLanguagesRequest\"Y\n\x15ListLanguagesResponse\x12\x1e\n\x05pairs\x18\x01 \x03(\x0b\x32\x0f.jethro.v1.Pair\x12 \n\x06routes\x18\x02 \x03(\x0b\x32\x10.jethro.v1.Route\"\'\n\x05Route\x12\x1e\n\x05steps\x18\x01 \x03(\x0b\x32\x0f.jethro.v1.Pair\"\x12\n\x10GetStatusRequest\"6\n\x11GetStatusResponse\x12!\n\x06status\x18\x01 \x01(\x0b\x32\x11.jethro.v1.Status*x\n\x06\x46ormat\x12\x16\n\x12\x46ORMAT_UNSPECIFIED\x10\x00\x12\x0f\n\x0b\x46ORMAT_TEXT\x10\x01\x12\x0f\n\x0b\x46ORMAT_HTML\x10\x02\x12\x13\n\x0f\x46ORMAT_MARKDOWN\x10\x03\x12\x0f\n\x0b\x46ORMAT_DOCX\x10\x04\x12\x0e\n\nFORMAT_MDX\x10\x05*^\n\x0b\x41nchorStyle\x12\x1c\n\x18\x41NCHOR_STYLE_UNSPECIFIED\x10\x00\x12\x15\n\x11\x41NCHOR_STYLE_HTML\x10\x01\x12\x1a\n\x16\x41NCHOR_STYLE_ATTRIBUTE\x10\x02*W\n\nLineBreaks\x12\x1b\n\x17LINE_BREAKS_UNSPECIFIED\x10\x00\x12\x14\n\x10LINE_BREAKS_KEEP\x10\x01\x12\x16\n\x12LINE_BREAKS_REFLOW\x10\x02*\xec\x01\n\x0bWarningKind\x12\x1c\n\x18WARNING_KIND_UNSPECIFIED\x10\x00\x12\x1d\n\x19WARNING_KIND_UNTRANSLATED\x10\x01\x12!\n\x1dWARNING_KIND_ENCODING_GUESSED\x10\x02\x12!\n\x1dWARNING_KIND_LANGUAGE_GUESSED\x10\x03\x12\x1e\n\x1aWARNING_KIND_SAME_LANGUAGE\x10\x04\x12\x18\n\x14WARNING_KIND_SKIPPED\x10\x05\x12 \n\x1cWARNING_KIND_RESUME_UNPROVEN\x10\x06\x32\xaa\x03\n\rParserService\x12H\n\tTranslate\x12\x1b.jethro.v1.TranslateRequest\x1a\x1c.jethro.v1.TranslateResponse0\x01\x12\\\n\x0fTranslateStream\x12!.jethro.v1.TranslateStreamRequest\x1a\".jethro.v1.TranslateStreamResponse(\x01\x30\x01\x12U\n\x0e\x44\x65tectLanguage\x12 .jethro.v1.DetectLanguageRequest\x1a!.jethro.v1.DetectLanguageResponse\x12R\n\rListLanguages\x12\x1f.jethro.v1.ListLanguagesRequest\x1a .jethro.v1.ListLanguagesResponse\x12\x46\n\tGetStatus\x12\x1b.jethro.v1.GetStatusRequest\x1a\x1c.jethro.v1.GetStatusResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'jethro.v1.parser_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_FORMAT']._serialized_start=2173
-  _globals['_FORMAT']._serialized_end=2277
-  _globals['_LINEBREAKS']._serialized_start=2279
-  _globals['_LINEBREAKS']._serialized_end=2366
-  _globals['_WARNINGKIND']._serialized_start=2369
-  _globals['_WARNINGKIND']._serialized_end=2605
+  _globals['_FORMAT']._serialized_start=2268
+  _globals['_FORMAT']._serialized_end=2388
+  _globals['_ANCHORSTYLE']._serialized_start=2390
+  _globals['_ANCHORSTYLE']._serialized_end=2484
+  _globals['_LINEBREAKS']._serialized_start=2486
+  _globals['_LINEBREAKS']._serialized_end=2573
+  _globals['_WARNINGKIND']._serialized_start=2576
+  _globals['_WARNINGKIND']._serialized_end=2812
   _globals['_TRANSLATEREQUEST']._serialized_start=88
-  _globals['_TRANSLATEREQUEST']._serialized_end=526
-  _globals['_TERM']._serialized_start=528
-  _globals['_TERM']._serialized_end=566
-  _globals['_TRANSLATERESPONSE']._serialized_start=569
-  _globals['_TRANSLATERESPONSE']._serialized_end=871
-  _globals['_PROGRESS']._serialized_start=873
-  _globals['_PROGRESS']._serialized_end=934
-  _globals['_WARNING']._serialized_start=937
-  _globals['_WARNING']._serialized_end=1085
-  _globals['_SENTENCE']._serialized_start=1088
-  _globals['_SENTENCE']._serialized_end=1221
-  _globals['_ALTERNATIVE']._serialized_start=1223
-  _globals['_ALTERNATIVE']._serialized_end=1272
-  _globals['_WORDLINK']._serialized_start=1274
-  _globals['_WORDLINK']._serialized_end=1378
-  _globals['_TRANSLATESTREAMREQUEST']._serialized_start=1381
-  _globals['_TRANSLATESTREAMREQUEST']._serialized_end=1524
-  _globals['_TRANSLATESTREAMRESPONSE']._serialized_start=1527
-  _globals['_TRANSLATESTREAMRESPONSE']._serialized_end=1682
-  _globals['_DETECTLANGUAGEREQUEST']._serialized_start=1684
-  _globals['_DETECTLANGUAGEREQUEST']._serialized_end=1807
-  _globals['_DETECTLANGUAGERESPONSE']._serialized_start=1809
-  _globals['_DETECTLANGUAGERESPONSE']._serialized_end=1881
-  _globals['_DETECTEDLANGUAGE']._serialized_start=1883
-  _globals['_DETECTEDLANGUAGE']._serialized_end=1939
-  _globals['_LISTLANGUAGESREQUEST']._serialized_start=1941
-  _globals['_LISTLANGUAGESREQUEST']._serialized_end=1963
-  _globals['_LISTLANGUAGESRESPONSE']._serialized_start=1965
-  _globals['_LISTLANGUAGESRESPONSE']._serialized_end=2054
-  _globals['_ROUTE']._serialized_start=2056
-  _globals['_ROUTE']._serialized_end=2095
-  _globals['_GETSTATUSREQUEST']._serialized_start=2097
-  _globals['_GETSTATUSREQUEST']._serialized_end=2115
-  _globals['_GETSTATUSRESPONSE']._serialized_start=2117
-  _globals['_GETSTATUSRESPONSE']._serialized_end=2171
-  _globals['_PARSERSERVICE']._serialized_start=2608
-  _globals['_PARSERSERVICE']._serialized_end=3034
+  _globals['_TRANSLATEREQUEST']._serialized_end=621
+  _globals['_TERM']._serialized_start=623
+  _globals['_TERM']._serialized_end=661
+  _globals['_TRANSLATERESPONSE']._serialized_start=664
+  _globals['_TRANSLATERESPONSE']._serialized_end=966
+  _globals['_PROGRESS']._serialized_start=968
+  _globals['_PROGRESS']._serialized_end=1029
+  _globals['_WARNING']._serialized_start=1032
+  _globals['_WARNING']._serialized_end=1180
+  _globals['_SENTENCE']._serialized_start=1183
+  _globals['_SENTENCE']._serialized_end=1316
+  _globals['_ALTERNATIVE']._serialized_start=1318
+  _globals['_ALTERNATIVE']._serialized_end=1367
+  _globals['_WORDLINK']._serialized_start=1369
+  _globals['_WORDLINK']._serialized_end=1473
+  _globals['_TRANSLATESTREAMREQUEST']._serialized_start=1476
+  _globals['_TRANSLATESTREAMREQUEST']._serialized_end=1619
+  _globals['_TRANSLATESTREAMRESPONSE']._serialized_start=1622
+  _globals['_TRANSLATESTREAMRESPONSE']._serialized_end=1777
+  _globals['_DETECTLANGUAGEREQUEST']._serialized_start=1779
+  _globals['_DETECTLANGUAGEREQUEST']._serialized_end=1902
+  _globals['_DETECTLANGUAGERESPONSE']._serialized_start=1904
+  _globals['_DETECTLANGUAGERESPONSE']._serialized_end=1976
+  _globals['_DETECTEDLANGUAGE']._serialized_start=1978
+  _globals['_DETECTEDLANGUAGE']._serialized_end=2034
+  _globals['_LISTLANGUAGESREQUEST']._serialized_start=2036
+  _globals['_LISTLANGUAGESREQUEST']._serialized_end=2058
+  _globals['_LISTLANGUAGESRESPONSE']._serialized_start=2060
+  _globals['_LISTLANGUAGESRESPONSE']._serialized_end=2149
+  _globals['_ROUTE']._serialized_start=2151
+  _globals['_ROUTE']._serialized_end=2190
+  _globals['_GETSTATUSREQUEST']._serialized_start=2192
+  _globals['_GETSTATUSREQUEST']._serialized_end=2210
+  _globals['_GETSTATUSRESPONSE']._serialized_start=2212
+  _globals['_GETSTATUSRESPONSE']._serialized_end=2266
+  _globals['_PARSERSERVICE']._serialized_start=2815
+  _globals['_PARSERSERVICE']._serialized_end=3241
 # @@protoc_insertion_point(module_scope)

@@ -37,6 +37,8 @@ class _FormatEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Format.ValueTy
     """CommonMark or GitHub Flavored Markdown."""
     FORMAT_DOCX: _Format.ValueType  # 4
     """A Word document, sent as `content`."""
+    FORMAT_MDX: _Format.ValueType  # 5
+    """Markdown with JSX, as Docusaurus reads it."""
 
 class Format(_Format, metaclass=_FormatEnumTypeWrapper):
     """How a document is written. A format that the server lacks is refused with UNIMPLEMENTED."""
@@ -51,7 +53,33 @@ FORMAT_MARKDOWN: Format.ValueType  # 3
 """CommonMark or GitHub Flavored Markdown."""
 FORMAT_DOCX: Format.ValueType  # 4
 """A Word document, sent as `content`."""
+FORMAT_MDX: Format.ValueType  # 5
+"""Markdown with JSX, as Docusaurus reads it."""
 Global___Format: _TypeAlias = Format  # noqa: Y015
+
+class _AnchorStyle:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _AnchorStyleEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_AnchorStyle.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    ANCHOR_STYLE_UNSPECIFIED: _AnchorStyle.ValueType  # 0
+    """An attribute if the page shows that it is Hugo's, or has such attributes already. Otherwise HTML."""
+    ANCHOR_STYLE_HTML: _AnchorStyle.ValueType  # 1
+    """`<a id="anchor"></a>`, which works wherever HTML is allowed."""
+    ANCHOR_STYLE_ATTRIBUTE: _AnchorStyle.ValueType  # 2
+    """`{#anchor}`, which GitHub shows as text."""
+
+class AnchorStyle(_AnchorStyle, metaclass=_AnchorStyleEnumTypeWrapper):
+    """How a translated heading is given the anchor that links expect."""
+
+ANCHOR_STYLE_UNSPECIFIED: AnchorStyle.ValueType  # 0
+"""An attribute if the page shows that it is Hugo's, or has such attributes already. Otherwise HTML."""
+ANCHOR_STYLE_HTML: AnchorStyle.ValueType  # 1
+"""`<a id="anchor"></a>`, which works wherever HTML is allowed."""
+ANCHOR_STYLE_ATTRIBUTE: AnchorStyle.ValueType  # 2
+"""`{#anchor}`, which GitHub shows as text."""
+Global___AnchorStyle: _TypeAlias = AnchorStyle  # noqa: Y015
 
 class _LineBreaks:
     ValueType = _typing.NewType("ValueType", _builtins.int)
@@ -139,6 +167,9 @@ class TranslateRequest(_message.Message):
     RESUME_FROM_FIELD_NUMBER: _builtins.int
     ALTERNATIVES_FIELD_NUMBER: _builtins.int
     GLOSSARY_FIELD_NUMBER: _builtins.int
+    FRONT_MATTER_KEYS_FIELD_NUMBER: _builtins.int
+    KEEP_ANCHORS_FIELD_NUMBER: _builtins.int
+    ANCHOR_STYLE_FIELD_NUMBER: _builtins.int
     source: _builtins.str
     """The language of the document, as a BCP 47 tag such as "en" or "zh-TW". Detected if empty or "auto"."""
     target: _builtins.str
@@ -167,6 +198,8 @@ class TranslateRequest(_message.Message):
     """Continues a job whose stream broke: send the same request with the last `checkpoint` received."""
     alternatives: _builtins.int
     """How many other translations to list with each sentence, at most. It implies `include_sentences`."""
+    anchor_style: Global___AnchorStyle.ValueType
+    """In Markdown: how a heading's anchor is written."""
     @_builtins.property
     def trial(self) -> _common_pb2.Level:
         """Runs the job at this level. Only the balancer that a tuner starts for itself accepts it."""
@@ -174,6 +207,16 @@ class TranslateRequest(_message.Message):
     @_builtins.property
     def glossary(self) -> _containers.RepeatedCompositeFieldContainer[Global___Term]:
         """Terms that must be translated one way, or not at all. Where they overlap, the longest wins."""
+
+    @_builtins.property
+    def front_matter_keys(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """In Markdown: the front-matter keys whose text is translated, such as "title". A dot joins nested keys."""
+
+    @_builtins.property
+    def keep_anchors(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """In Markdown: the anchors of headings that other pages link to, without "#", or "*" for all. A translated heading
+        keeps such an anchor, as it does one that its own page links to.
+        """
 
     def __init__(
         self,
@@ -194,10 +237,13 @@ class TranslateRequest(_message.Message):
         resume_from: _builtins.int = ...,
         alternatives: _builtins.int = ...,
         glossary: _abc.Iterable[Global___Term] | None = ...,
+        front_matter_keys: _abc.Iterable[_builtins.str] | None = ...,
+        keep_anchors: _abc.Iterable[_builtins.str] | None = ...,
+        anchor_style: Global___AnchorStyle.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "document", b"document", "text", b"text", "trial", b"trial"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["alternatives", b"alternatives", "caller", b"caller", "content", b"content", "document", b"document", "effort", b"effort", "encoding", b"encoding", "format", b"format", "glossary", b"glossary", "include_sentences", b"include_sentences", "job_id", b"job_id", "line_breaks", b"line_breaks", "priority", b"priority", "resume_from", b"resume_from", "source", b"source", "target", b"target", "text", b"text", "trial", b"trial"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alternatives", b"alternatives", "anchor_style", b"anchor_style", "caller", b"caller", "content", b"content", "document", b"document", "effort", b"effort", "encoding", b"encoding", "format", b"format", "front_matter_keys", b"front_matter_keys", "glossary", b"glossary", "include_sentences", b"include_sentences", "job_id", b"job_id", "keep_anchors", b"keep_anchors", "line_breaks", b"line_breaks", "priority", b"priority", "resume_from", b"resume_from", "source", b"source", "target", b"target", "text", b"text", "trial", b"trial"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_document: _TypeAlias = _typing.Literal["text", "content"]  # noqa: Y015
     _WhichOneofArgType_document: _TypeAlias = _typing.Literal["document", b"document"]  # noqa: Y015

@@ -57,3 +57,19 @@ def test_a_structured_file_is_refused_unless_it_is_forced(moses, serve, tmp_path
     assert (done.returncode, (tmp_path / "out").exists()) == (1, False)
     assert ("YAML" in yaml, "--format text" in yaml, "JSON" in json, "DOCX" in pdf) == (True,) * 4
     assert run_jethro(*command, "a.yml", "--format", "text", cwd=tmp_path).stdout == b"casao"
+
+
+def test_pages_keep_the_anchors_that_other_pages_link_to(moses, serve, tmp_path):
+    pages = {
+        "a.mdx": "---\ntitle: Casa\n---\n## Uno\n\n[1](b/#uno) [2](/slug#dos)",
+        "b/index.md": "## Uno\n## Dos\n## Tres",
+    }
+    write(tmp_path / "docs", pages)
+    write(tmp_path / "hugo", {"hugo.toml": ""} | {f"content/{name}": page for name, page in pages.items()})
+    command = "translate", "--from", "es", "--to", "en", "--server", serve(moses(shift)).address
+    run_jethro(*command, "docs", "hugo", "--front-matter", "title,summary", "-o", "out", cwd=tmp_path)
+    assert {name: (tmp_path / "out" / name).read_text() for name in ("a.mdx", "b/index.md", "content/b/index.md")} == {
+        "a.mdx": "---\ntitle: Casao\n---\n## Unoo\n\n[1](b/#uno) [2](/slug#dos)",
+        "b/index.md": '## <a id="uno"></a>Unoo\n## <a id="dos"></a>Doso\n## Treso',
+        "content/b/index.md": "## Unoo {#uno}\n## Doso {#dos}\n## Treso",
+    }

@@ -1,6 +1,6 @@
 """What a format's reader is given: a document as it came, and what its caller said about it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -31,6 +31,14 @@ class Decoded(NamedTuple):
         return message if self.is_guessed else ""
 
 
+class SiteOptions(NamedTuple):
+    """What a caller says about the site that a Markdown page belongs to."""
+
+    front_matter_keys: frozenset[str] = frozenset()
+    keep_anchors: frozenset[str] = frozenset()
+    anchor_style: str = ""  # "html" or "attribute"; empty to tell from the page
+
+
 @dataclass(frozen=True)
 class Source:
     """A document's content, with its named encoding and line breaks.
@@ -43,6 +51,7 @@ class Source:
     encoding: str = ""  # as the caller named it
     line_breaks: str = ""  # "keep" or "reflow"; empty to tell from the text
     language: str = ""  # it narrows the guess of an encoding
+    site: SiteOptions = field(default_factory=SiteOptions)
 
     @cached_property
     def likely_encoding(self) -> str:

@@ -35,6 +35,10 @@ _FRONT_MATTER = regex.compile(
 )
 
 
+def filler(length: int) -> str:
+    return "{" + _FILLER * (length - 2) + "}"
+
+
 def hide(source: str, tags: regex.Pattern[str]) -> str:
     """The shadow. Inside an ICU message, `{{` and `{#` open a branch and no tag."""
     messages = outermost_icu_arguments(source)
@@ -43,7 +47,7 @@ def hide(source: str, tags: regex.Pattern[str]) -> str:
         before = bisect(messages, tag.span()) - 1
         if before >= 0 and tag.start() < messages[before][1] and tag[0].startswith(("{{", "{#")):
             return tag[0]
-        return "{" + _FILLER * (len(tag[0]) - 2) + "}"
+        return filler(len(tag[0]))
 
     return tags.sub(fill, source)
 

@@ -14,7 +14,7 @@ from jethro.settings.parser import Limits
 from jethro.v1 import parser_pb2
 from jethro_parser.document.model import Document, Passage
 from jethro_parser.formats.readers import READERS, detect_format
-from jethro_parser.formats.source import Source
+from jethro_parser.formats.source import SiteOptions, Source
 from jethro_parser.formats.structured import detect_refused
 from jethro_parser.sharing.turns import Steps
 
@@ -23,6 +23,8 @@ _COUNTED_CHARACTERS = 1 << 13  # in one step
 _LONGEST_TAG = 255
 _FORMATS: dict[int, Format] = {each.number: each for each in FORMATS}
 _LINE_BREAKS = {parser_pb2.LINE_BREAKS_KEEP: "keep", parser_pb2.LINE_BREAKS_REFLOW: "reflow"}
+_ANCHOR_STYLES = {parser_pb2.ANCHOR_STYLE_HTML: "html", parser_pb2.ANCHOR_STYLE_ATTRIBUTE: "attribute"}
+_MAX_NAMES = 10_000
 _CONTROL = re.compile("[\x01-\x08\x0e-\x1a\x1c-\x1f]")
 _TITLES = " or ".join(each.title for each in reversed(FORMATS))
 _BINARY = f"the document is binary data, not text; export it as {_TITLES} first"
@@ -43,7 +45,11 @@ def languages_of(request: parser_pb2.TranslateRequest) -> tuple[str, str]:
 
 def source_of(request: parser_pb2.TranslateRequest, limits: Limits, language: str) -> Source:
     content = request.content if request.HasField("content") else request.text
-    return Source(content, limits, request.encoding, _LINE_BREAKS.get(request.line_breaks, ""), language)
+    if max(len(request.front_matter_keys), len(request.keep_anchors)) > _MAX_NAMES:
+        raise invalid(f"`front_matter_keys` and `keep_anchors` may have up to {_MAX_NAMES} entries each")
+    keys, anchors = frozenset(request.front_matter_keys), frozenset(request.keep_anchors)
+    site = SiteOptions(keys, anchors, _ANCHOR_STYLES.get(request.anchor_style, ""))
+    return Source(content, limits, request.encoding, _LINE_BREAKS.get(request.line_breaks, ""), language, site)
 
 
 def read_document(source: Source, format_number: int) -> Document:

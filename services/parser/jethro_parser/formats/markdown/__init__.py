@@ -1,29 +1,13 @@
-"""CommonMark and GitHub Flavored Markdown."""
-
-import regex
+"""CommonMark and GitHub Flavored Markdown, with what Docusaurus, Hugo and MkDocs add."""
 
 from jethro.pair import Pair
 from jethro_parser.document.model import Document, Scan
-from jethro_parser.formats import templates
 from jethro_parser.formats.html import signs as html_signs
 from jethro_parser.formats.markdown import signs
+from jethro_parser.formats.markdown.page import Page
 from jethro_parser.formats.markdown.reader import MarkdownReader
-from jethro_parser.formats.nesting import check_nesting
 from jethro_parser.formats.source import Source
 from jethro_parser.inline import read_inline
-
-# What site generators add to Markdown is hidden like a template tag.
-_EXTENSIONS = r"""
-    (?<![\\$]) \$\$ (?: [^$`\r\n] | \r?\n(?![ \t]*\r?\n) ){1,5000}+ \$\$      # mathematics
-  | (?<![\w\\$]) \$ (?!\s) [^$`|\r\n]{1,200}+ (?<![\s\\]) \$ (?!\w)
-  | (?<!\\) \[\[ [^\[\]`\r\n]{1,200}+ \]\] (?![(\[]) | ^\[TOC\](?=\r?$)       # links in a wiki
-  | (?<!\\) \{ (?: : | [ ]?[\#.](?=\w) ) [^{}`\r\n]{1,200}+ \}                # attributes
-  | (?<=^[ ]{0,3}) (?: (?: !!! | \?\?\?\+? ) (?: [ ][\w-]++ ){1,5} | === ) [ ]"(?=[^\r\n]*"[ \t]*\r?$)  # up to a title
-  | (?<=^[ ]{0,3}) \?\?\?\+? [ ][\w-]++ (?=\r?$)
-  | (?<=^[ ]{0,3}) (?: :::+ | !!![ ] ) [ ]?[\w-]*+ (?=[ \r\n]|\Z)             # the mark of an admonition
-"""
-_HIDDEN = regex.compile(f"{templates.TAGS} | {_EXTENSIONS}", templates.FLAGS)
-_LONE_RETURN = regex.compile("\r(?!\n)")  # the parser knows it as a line end in some places only
 
 
 def recognises(source: Source) -> bool:
@@ -34,13 +18,19 @@ def recognises(source: Source) -> bool:
     return source.body_start > 1 or signs.has_markdown_syntax(source.head[source.body_start :])
 
 
-def read(source: Source) -> Document:
-    decoded, max_nesting = source.decode(), source.limits.max_nesting
-    shadow = templates.hide(_LONE_RETURN.sub("\n", decoded.text), _HIDDEN)
-    if deepest := regex.search(rf"(?m)^(?:[ ]?>){{{max_nesting + 1}}}", shadow):
-        check_nesting(deepest[0].count(">"), max_nesting)  # before the parser builds a node for each level
+def read(source: Source, is_mdx: bool = False) -> Document:
+    decoded, site, max_nesting = source.decode(), source.site, source.limits.max_nesting
+    page = Page(decoded.text, is_mdx, site, max_nesting)
+
+    def find_passages(pair: Pair) -> Scan:
+        yield from page.prepare()
+        if site.front_matter_keys and page.front_matter.lstrip("\ufeff"):
+            from jethro_parser.formats.markdown.front_matter import read_front_matter  # PyYAML is slow to import
+
+            yield from read_front_matter(page.front_matter, site.front_matter_keys)
+        yield from MarkdownReader(page, pair, max_nesting).read_markdown()
 
     def scan(pair: Pair) -> Scan:
-        return read_inline(MarkdownReader(decoded.text, shadow, pair, max_nesting).read_markdown(), decoded.text, pair)
+        return read_inline(find_passages(pair), decoded.text, pair)
 
     return Document(decoded.text, scan, decoded.output_encoding, decoded.warning, has_markup=True)

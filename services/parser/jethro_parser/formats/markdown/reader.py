@@ -2,59 +2,87 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from itertools import takewhile
 
-import pyromark
 import regex
 
+from jethro.errors import invalid
 from jethro.pair import Pair
+from jethro.v1.common_pb2 import WARNING_REASON_UNSUPPORTED_CONTENT
 from jethro_parser.document.builder import CHUNK, PassageBuilder
 from jethro_parser.document.marks import BREAK, OBJECT, WORD, Kind
-from jethro_parser.document.model import Passage, Render, Scan
+from jethro_parser.document.model import PAUSE, Passage, Render, Scan
+from jethro_parser.document.problems import Notice, Problem
 from jethro_parser.formats import templates
 from jethro_parser.formats.html.reader import HtmlReader
 from jethro_parser.formats.html.text import read_reference
-from jethro_parser.formats.markdown import events
 from jethro_parser.formats.markdown.events import Event
+from jethro_parser.formats.markdown.page import Page
 from jethro_parser.formats.markdown.writer import EMPHASES, Emphasis, Label, MarkdownWriter
 from jethro_parser.formats.nesting import check_nesting
 
 _INLINE = frozenset([*EMPHASES, "Image", "Link"])
 _HIDDEN = regex.compile(templates.HIDDEN)
-_ADMONITIONS = ":::", "!!!", "???", "==="
-_DEFINITION_MARK = regex.compile(r"(?<=(?:\A|\n)[ \t>]{0,40}):[ \t]++")
-_END_OF_TITLE = regex.compile(r'"[ \t]*+(?:[\r\n]|\Z)')
+_ATTRIBUTES = regex.compile(r"\{(?::|[ ]?(?:[#.]\w|[\w-]++=(?!=)|[\w-]++[ ]\}))|\\\{#|\{/\*[ ]?#")
+_WORD_SHORTCODE = regex.compile(
+    r"\{\{[<%]\s*+(?:(?:rel)?ref|param|icon|hl|highlight|kbd|katex|math|\w*(?:term|tooltip))\b"
+)
 _MARGIN = regex.compile(r"(?<=\n)[ \t>]++")
+_FENCE = regex.compile(r"\s*+(?:```|~~~)")
+_INDENTED = Problem(
+    WARNING_REASON_UNSUPPORTED_CONTENT,
+    "text that is indented like code was left untranslated, though MDX shows it as prose; indent it less, or fence it",
+)
+_MAX_SPAN = 16_000  # of a link or an emphasis that is kept in one passage
+_STEPS = 256  # between pauses
+_STRETCH = 1 << 16
 
 
 class MarkdownReader(HtmlReader):
-    def __init__(self, source: str, shadow: str, pair: Pair, max_nesting: int) -> None:
-        super().__init__(source, shadow, pair, max_nesting, "utf-8")
+    def __init__(self, page: Page, pair: Pair, max_nesting: int) -> None:
+        super().__init__(page.source, page.shadow, pair, max_nesting, "utf-8")
+        self._page = page
+        self._anchors = page.anchors()
         self._starts: list[Event] = []
         self._images: list[PassageBuilder] = []  # the passage around each one that is open
         self._in_table = False
+        self._quotes = 0  # that are open
+        self._without_margins = ""  # the shadow, for HTML in a block quote
         self._position: int | None = None  # how far the current run of inline events has been read
         self._line_end = ""  # the kind of one that has not yet been added: it reaches to the next event
-        self._admonition = ""  # the mark of one that opens on the current line
         self._outer_depth = 0  # of HTML elements, where the run began
-        self._origin = templates.end_of_front_matter(source)
+        self._heading: list[str] | None = None  # the text so far of one that is open
+        self._heading_anchors: Sequence[str] = ()
+        self._has_warned = False
 
     def read_markdown(self) -> Scan:
-        stream = events.parse(self._shadow[self._origin :], self._origin)
-        for event in stream:
+        stream = self._page.events()
+        for step, event in enumerate(stream):
+            if self._quotes and not self._without_margins and (event.name == "HtmlBlock" or event.kind == "InlineHtml"):
+                yield from self._blank_margins()
             if event.kind == "Start" and (event.name in ("CodeBlock", "HtmlBlock") or _is_autolink(event)):
-                next(each for each in stream if each.kind == "End")
-                if event.name == "Link":
-                    self._add_atom(event, WORD, self._source[event.start + 1 : event.end - 1])
-                else:
-                    self._end_run()
-                if event.name == "HtmlBlock":
-                    with self._seen_as_html():
-                        yield from self.read(event.start, event.end)
+                for lines, _ in enumerate(takewhile(lambda each: each.kind != "End", stream), 1):
+                    if lines % _STEPS == 0:
+                        yield PAUSE
+                yield from self._read_whole(event)
+            elif event.kind == "Text" and event.end > event.start:
+                yield from self._read_text(event)
             else:
                 self._take_event(event)
-            if self._found:
-                yield from self._drain()
+            if self._found or step % _STEPS == 0:
+                yield from self._drain() or [PAUSE]
+
+    def _read_whole(self, event: Event) -> Scan:
+        if event.name == "Link":
+            self._add_atom(event.start, event.end, WORD, self._source[event.start + 1 : event.end - 1])
+            return
+        self._end_run()
+        if event.name == "HtmlBlock":
+            with self._seen_as_html():
+                yield from self.read(event.start, event.end)
+        elif self._page.is_mdx and event.value == "Indented" and not self._has_warned:
+            self._has_warned = not _FENCE.match(self._source, event.start)
+            self._found += [Notice(_INDENTED, event.start, event.end)] * self._has_warned
 
     def _take_event(self, event: Event) -> None:
         if event.kind == "Start":
@@ -66,10 +94,9 @@ class MarkdownReader(HtmlReader):
                 self._open(event)
             case "End" if event.name in _INLINE:
                 self._close(opening)
-            case "Text" if event.end > event.start:
-                self._add_text(event)
             case "Code":
-                self._add_atom(event, WORD, event.value)
+                self._note_heading(event.value)
+                self._add_atom(event.start, self._after_attributes(event.end), WORD, event.value)
             case "FootnoteReference":
                 if self._reach(event.start, event.end):
                     self._builder.point(event.start, event.end)
@@ -80,67 +107,82 @@ class MarkdownReader(HtmlReader):
                 self._reach(self._position if self._position is not None and not self._line_end else event.start)
                 self._line_end = event.kind
             case "Start" | "End" | "Rule":
-                self._end_run()
-                self._in_table = event[:2] == ("Start", "TableCell")
+                self._take_block_edge(event)
+
+    def _take_block_edge(self, event: Event) -> None:
+        if self._heading is not None:
+            self._heading_anchors = self._anchors.of_heading(
+                self._source[event.start : event.end], "".join(self._heading)
+            )
+        self._end_run()
+        self._heading, self._heading_anchors = [] if event[:2] == ("Start", "Heading") else None, ()
+        self._in_table = event[:2] == ("Start", "TableCell")
+        if event.name == "BlockQuote":
+            self._quotes += 1 if event.kind == "Start" else -1
+
+    def _note_heading(self, text: str) -> None:
+        if self._heading is not None and not self._images:
+            self._heading.append(text)
+
+    def _after_attributes(self, end: int) -> int:
+        """The end of a link, an image or code, with the attribute list that must stay joined to it."""
+        hidden = _HIDDEN.match(self._shadow, end)
+        return hidden.end() if hidden and _ATTRIBUTES.match(self._source, end) else end
 
     def _reach(self, start: int, end: int | None = None) -> bool:
         """Account for the source up to `start`, and move on to `end`. Return whether that range is translated."""
         if self._position is None:
             self._position, self._outer_depth = start, self._elements.depth
         is_shown = not self._elements.current.is_hidden
-        if is_shown and self._line_end and self._admonition:  # the rest of its first line is a title
-            self._builder.atom(self._position, start, BREAK)
-        elif is_shown and self._line_end == "SoftBreak":
+        if is_shown and self._line_end == "SoftBreak":
             self._builder.gap(self._position, start)
         elif is_shown and self._line_end:
             self._builder.line_break(self._position, start)
         elif is_shown and start > self._position:
             self._builder.point(self._position, start, kind=Kind.FIXED)
-        if self._line_end:
-            self._admonition = ""
         self._position, self._line_end = start if end is None else end, ""
         return is_shown
 
-    def _add_atom(self, event: Event, character: str, label: str) -> None:
-        if self._reach(event.start, event.end):
-            self._builder.atom(event.start, event.end, character, label)
+    def _add_atom(self, start: int, end: int, character: str, label: str) -> None:
+        if self._reach(start, end):
+            self._builder.atom(start, end, character, label)
 
-    def _add_text(self, event: Event) -> None:
-        start = event.start
+    def _read_text(self, event: Event) -> Scan:
+        start = max(event.start, self._position or 0)  # past an attribute list
+        self._note_heading(_HIDDEN.sub("", event.value) if self._heading is not None else "")
         # The backslash of an escape is outside its event.
         is_escaped = self._shadow.endswith("\\", self._position or 0, start) and not self._shadow[start].isalnum()
-        if not self._reach(start - is_escaped, event.end):
+        if start >= event.end or not self._reach(start - is_escaped, event.end):
             return
-        if self._shadow[start : event.end] != event.value:
+        if self._shadow[event.start : event.end] != event.value:
             read_reference(self._builder, start, event.end, self._source[start : event.end], event.value)
             return
         if is_escaped:
             self._builder.text(start - 1, start, "")
             self._builder.spellings[event.value[0]] = "\\" + event.value[0]
-        if mark := _DEFINITION_MARK.match(self._shadow, start, event.end):
-            self._builder.atom(*mark.span(), BREAK)
-            start = mark.end()
-        for hidden in _HIDDEN.finditer(self._shadow, start, event.end):
-            self._add_plain(start, hidden.start())
-            tag, start = self._source[hidden.start() : hidden.end()], hidden.end()
-            self._builder.atom(*hidden.span(), _atom_for(tag), tag)
-            if tag.startswith(_ADMONITIONS):
-                self._admonition = tag
-        last = event.end - 1
-        if self._admonition.endswith('"') and last >= start and _END_OF_TITLE.match(self._shadow, last):
-            self._add_plain(start, last)
-            self._builder.atom(last, event.end, BREAK)  # an engine would make it a quotation mark of its language
-        else:
-            self._add_plain(start, event.end)
+        for step, hidden in enumerate(_HIDDEN.finditer(self._shadow, start, event.end), 1):
+            if hidden.start() >= start:
+                yield from self._read_plain(start, hidden.start())
+                tag = self._source[hidden.start() : hidden.end()]
+                start = self._after_attributes(hidden.end()) if tag[0] == ":" else hidden.end()
+                self._builder.atom(hidden.start(), start, _atom_for(tag), tag)
+            if step % _STEPS == 0:
+                yield PAUSE
+        yield from self._read_plain(start, event.end)
 
-    def _add_plain(self, start: int, end: int) -> None:
+    def _read_plain(self, start: int, end: int) -> Scan:
         for chunk in CHUNK.finditer(self._source, start, end):
-            if self._builder.should_end and not self._images and not self._in_span():
+            if self._builder.should_end and self._may_end_at(chunk.start()):
                 self._end_passage()
+                yield from self._drain()
             self._builder.words(*chunk.span(), chunk[0])
 
-    def _in_span(self) -> bool:
-        return bool(self._starts) and self._starts[-1].name in _INLINE
+    def _may_end_at(self, position: int) -> bool:
+        """Whether a long passage may end here. It ends inside a link or an emphasis only if that is very long too."""
+        is_in_span = self._starts[-1].name in _INLINE and position - self._starts[-1].start < _MAX_SPAN
+        if self._images and not is_in_span:
+            raise invalid(f"an image's description has over {_MAX_SPAN} characters; shorten it")
+        return not is_in_span
 
     def _open(self, event: Event) -> None:
         end = event.start + self._delimiter_length(event)
@@ -160,6 +202,8 @@ class MarkdownReader(HtmlReader):
             if opening.value["link_type"] in ("Collapsed", "Shortcut"):  # its text is its label, which must stay
                 end += 2 * (opening.value["link_type"] == "Collapsed" and self._shadow.startswith("[]", end))
                 detail = Label(opening.start + self._delimiter_length(opening), start)
+            else:
+                end = self._after_attributes(end)
         if self._reach(start, end):
             self._builder.close(opening.start, start, end, detail, surely=True)
         if opening.name == "Image":
@@ -183,14 +227,19 @@ class MarkdownReader(HtmlReader):
     def _seen_as_html(self) -> Iterator[None]:
         """Blank the `>` margins of a block quote meanwhile, since the HTML reader would take them for text."""
         shadow = self._shadow
-        if any(each.name == "BlockQuote" for each in self._starts):
+        if self._quotes:
             self._shadow = self._without_margins
         yield
         self._shadow = shadow
 
-    @cached_property
-    def _without_margins(self) -> str:
-        return _MARGIN.sub(lambda margin: " " * len(margin[0]), self._shadow)
+    def _blank_margins(self) -> Scan:
+        pieces, start = [], 0
+        while start < len(self._shadow):
+            end = self._shadow.find("\n", start + _STRETCH) % (len(self._shadow) + 1)
+            pieces.append(_MARGIN.sub(lambda margin: " " * len(margin[0]), self._shadow[start:end]))
+            start = end
+            yield PAUSE
+        self._without_margins = "".join(pieces)
 
     def _end_run(self) -> None:
         if self._position is None:
@@ -198,7 +247,7 @@ class MarkdownReader(HtmlReader):
         self._break_off_hidden(self._position)
         self._end_passage()
         self._elements.close_to(self._outer_depth)  # a stray <code> hides no more than its paragraph
-        self._position, self._line_end, self._admonition = None, "", ""
+        self._position, self._line_end = None, ""
 
     def _separate(self, start: int, end: int, inner: Sequence[Passage] = ()) -> None:
         if self._position is None:
@@ -211,20 +260,9 @@ class MarkdownReader(HtmlReader):
         if self._position is None or quote is not None:
             builder.spellings["|"] = "&#124;" if self._in_table else "|"
             return super()._writer(builder, quote)
-        original = self._source[builder.start : builder.end]
-        return MarkdownWriter(original, builder.spellings, self._in_table, self._is_label)
-
-    def _is_label(self, text: str) -> bool:
-        return _fold(text) in self._labels
-
-    @cached_property
-    def _labels(self) -> set[str]:
-        definitions = pyromark.reference_definitions(self._shadow[self._origin :], options=events.OPTIONS)
-        return set(map(_fold, definitions))
-
-
-def _fold(label: str) -> str:
-    return " ".join(label.casefold().split())
+        original = self._shadow[builder.start : builder.end]
+        writer = MarkdownWriter(original, builder.spellings, self._in_table, self._page.windows.is_label)
+        return self._anchors.writer(writer, self._heading_anchors) if self._heading_anchors else writer
 
 
 def _is_autolink(event: Event) -> bool:
@@ -236,5 +274,9 @@ def _emphasis(event: Event) -> Emphasis | Label | None:
 
 
 def _atom_for(hidden: str) -> str:
-    is_apart = hidden.startswith((*_ADMONITIONS, "$$", "[TOC", "{:", "{.", "{ "))
+    if hidden.startswith(":"):
+        return OBJECT
+    if _WORD_SHORTCODE.match(hidden):
+        return WORD
+    is_apart = hidden.startswith(("$$", "\\[", "[TOC")) or _ATTRIBUTES.match(hidden)
     return BREAK if is_apart else templates.atom_for(hidden)

@@ -8,6 +8,9 @@ _BLOCK = re.compile(
     ^[ ]{0,3} (?: ``` | ~~~[\w+-]*\r?$ )                          # a fence
   | ^ \[ [^\[\]\n]{1,100} \]: [ ]+ \S*[/.]\S+ \r?$                # a link's definition
   | ^ \|? [ ]?:?-{3,}+:?[ ]? \| [ :|-]* \r?$                      # the rule under a table's head
+  | ^ (?: ::: | !!![ ] ) [a-z]++ (?: \r?$ | \[ | [ ]["A-Z] )         # an admonition
+  | ^ \{\{ [<%] [ ]? [\w-]++ [ >%] | ^ <(?:Tabs|Steps)\b          # a shortcode, or a common component
+  | ^ import [ ] [^\n]{1,200} [ ]from[ ] ['"] [^\s'"]++ ['"] ;? \r?$
     """,
     re.VERBOSE | re.MULTILINE,
 )

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from enum import Enum, auto
+from functools import cached_property
 from typing import NamedTuple
 
 from jethro_parser.document.marks import Kind, Mark, interleave
 from jethro_parser.document.model import Copy
+from jethro_parser.formats import templates
 from jethro_parser.formats.markdown import events
 
 
@@ -31,11 +33,15 @@ _SIGNIFICANT = re.compile(
     (?P<address> (?:https?://|www\.) [^\s<>\[\]`\\|]* [\w/] )
   | (?P<brackets> \[ (?![!^xX ]?\]|[!^]) [\w ,.'’…-]* \] (?=[^(\[:]) )
   | \\ (?![\w ]) | \\_ | [`\[\]~|] | (?<![ ])\* | \*(?![ ]) | (?<![^\W_])_ | _(?![^\W_])
-  | <(?![ \d=]) | <(?=\S*@) | &(?=\#?\w+;) | (?<=\{)[{%\#] | (?<!\S)\#(?=\#*\s*$) | [^\x00-\x7F]
+  | [<>{}] | &(?=\#?\w++;) | (?<=\{)[%\#] | (?<!\S)\#(?=\#*\s*$) | [^\x00-\x7F]
     """,
     re.VERBOSE,
 )
-_BLOCK_START = re.compile(r"[ \t]*(?:\d{1,9}(?=[.)](?:\s|$))|(?=[#>+*=:|~-]))")
+_BLOCK_START = re.compile(r"[ \t]*(?:\d{1,9}(?=[.)](?:\s|$))|(?=[#>+*=|~-]|:(?![^\W_])|!!!|\?\?\?|///))")
+_ENTITIES = {"&": "&amp;", "<": "&lt;"}
+_STATEMENT = re.compile("(?:im|ex)port ")
+_BARE = re.compile(rf"(?<!\\)(?:(?!{templates.HIDDEN})\{{|<[\d=])")
+_BARE_ANGLE = re.compile(r"<(?![^\s@]{0,300}+@)")  # which starts no address
 _HTML_BLOCK_START = re.compile(r"<(?:[?!]|(?:iframe|script|style|textarea)[\s>])", re.IGNORECASE)
 
 
@@ -52,10 +58,15 @@ class _Style(Enum):
 
 class MarkdownWriter:
     def __init__(self, original: str, spellings: Mapping[str, str], in_table: bool, is_label: Callable[[str], bool]):
+        """`original` is the passage's shadow, so it lacks the code that is kept."""
         self._original = original
         self._spellings = spellings
         self._in_table = in_table
         self._is_label = is_label
+
+    @cached_property
+    def _bare(self) -> set[str]:
+        return set(_BARE.findall(self._original))
 
     def __call__(self, text: str, marks: Sequence[Mark], copy: Copy) -> str:
         for style in (_Style.AS_WRITTEN, _Style.STARS):
@@ -64,7 +75,10 @@ class MarkdownWriter:
                 break
         else:
             parts = list(self._write(text, marks, copy, _Style.HTML))
-        return "".join(written for _, written in parts)
+        output = "".join(written for _, written in parts)
+        if _STATEMENT.match(output) and not _STATEMENT.match(self._original):  # MDX would read it as JavaScript
+            return _escaped(output[0]) + output[1:]
+        return output
 
     def _write(self, text: str, marks: Sequence[Mark], copy: Copy, style: _Style) -> Iterator[tuple[str | Mark, str]]:
         parts = list(interleave(text, marks))
@@ -89,19 +103,37 @@ class MarkdownWriter:
                 return found
             if match["brackets"] and "[" not in self._spellings and not self._is_label(found[1:-1]):
                 return found
-            if found == "#" and text.endswith("{# ", 0, match.end() + 1) and self._has_icu_count(text):
+            if found in "<>{}" and found not in self._spellings:
+                return self._write_bracket(text, match.start())
+            if found == "#" and has_icu_count and text.endswith("{# ", 0, match.end() + 1):
                 return found
             if len(found) > 1:
                 return re.sub(r"[\\\[\]*_~&]", r"\\\g<0>", found)
             if not found.isascii() or (found == "|" and not self._in_table) or (found == "~" and keeps_tildes):
                 return self._spellings.get(found, found)
-            return self._spellings.get(found, "\\" + found)
+            return self._spellings.get(found) or _escaped(found)
 
+        has_icu_count = "{# " in text and self._has_icu_count(text)
         return _SIGNIFICANT.sub(escape, text)
+
+    def _write_bracket(self, text: str, place: int) -> str:
+        """Write a brace or an angle. `{` and `<` open code in MDX, but bare ones in the source show that it is not."""
+        found = text[place]
+        if found == "<":
+            pair = text[place : place + 2]
+            is_safe = pair == "< " or (pair in self._bare and bool(_BARE_ANGLE.match(text, place)))
+        else:
+            is_safe = found != "{" or ("{" in self._bare and not text.endswith("{", 0, place))
+        return found if is_safe else _escaped(found)
 
     def _has_icu_count(self, text: str) -> bool:
         """Whether a `{# ` is the count of an ICU plural, which needs no escape since no `#}` makes it a comment."""
         return "{# " in self._original and "#}" not in self._original and "#}" not in text
+
+
+def _escaped(character: str) -> str:
+    """With a backslash if MkDocs takes one there, as it does before fewer characters than CommonMark."""
+    return f"\\{character}" if character in "\\`*_{}[]()>#+-.!|~" else _ENTITIES.get(character, f"&#{ord(character)};")
 
 
 def _ends_line(written: str) -> bool:
@@ -111,9 +143,9 @@ def _ends_line(written: str) -> bool:
 def _guard_edges(text: str, previous: str, following: str) -> str:
     """Escape what would join the markup beside it, or start a block."""
     if _ends_line(previous) and (start := _BLOCK_START.match(text)):
-        text = f"{start[0]}\\{text[start.end() :]}"
+        text = start[0] + _escaped(text[start.end()]) + text[start.end() + 1 :]
     elif previous.endswith("]") and text.startswith(("(", ":")):
-        text = "\\" + text
+        text = _escaped(text[0]) + text[1:]
     return text[:-1] + "\\!" if text.endswith("!") and following.startswith("[") else text
 
 
