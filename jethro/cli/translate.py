@@ -151,7 +151,7 @@ def translate(
             raise click.UsageError("--glossary needs --from, since its terms are in one language")
         job_options["glossary"] = read_glossary(glossary_file, source=source, target=target)
     interrupt_on_termination()
-    with LocalServices(log_level="error", store=store, on_restart=_warn) as services:
+    with LocalServices(log_level="error", store=store, on_restart=_warn, fork=True) as services:
         if not server:
             address = services.start(
                 _engines_for(pair, engines), BalancerSettings(slots=slots), ParserSettings(dialects)

@@ -8,9 +8,11 @@ import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 
 import click
 
+from jethro.serving.forking import can_fork, run_module
 from jethro.serving.lifecycle import LATE_ARGUMENTS_VARIABLE, SUPERVISED_VARIABLE
 from jethro.transport.address import Address
 from jethro.transport.backoff import backoff
@@ -24,7 +26,10 @@ FIRST_WAIT_SECONDS, MAX_WAIT_SECONDS = 0.1, 3.0  # far less than a job waits for
 class Child:
     """One service. `title` is what messages call it, where the service's name is not enough."""
 
-    def __init__(self, service: str, arguments: Sequence[str], variables: Mapping[str, str], title: str = "") -> None:
+    def __init__(
+        self, service: str, arguments: Sequence[str], variables: Mapping[str, str], title: str = "", fork: bool = False
+    ) -> None:
+        self._fork = fork
         self.service = service
         self.arguments = list(arguments)
         self._title = title or service
@@ -97,12 +102,15 @@ class Child:
         return bool(self._read_address())
 
     def _spawn(self, *more_arguments: str) -> subprocess.Popen[bytes]:
+        module, arguments = f"jethro_{self.service}", [*self.arguments, *more_arguments]
+        in_place = partial(run_module, module, arguments, self._variables) if self._fork and can_fork() else None
         return subprocess.Popen(
             # -P: a folder named like a module, in the user's directory, must not shadow it.
-            [sys.executable, "-P", "-m", f"jethro_{self.service}", *self.arguments, *more_arguments],
+            [sys.executable, "-P", "-m", module, *arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=self._variables,
+            preexec_fn=in_place,
             start_new_session=True,  # Ctrl-C goes to the parent, which stops its children in order
         )
 

@@ -9,13 +9,14 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import chain
+from tempfile import TemporaryDirectory
 
 import click
 
 from jethro.errors import jethro_errors
 from jethro.models.store import ModelStore, StoreError
 from jethro.serving.child import Child
-from jethro.serving.lifecycle import GRACE_SECONDS, LATE_ARGUMENTS_VARIABLE
+from jethro.serving.lifecycle import GRACE_SECONDS, LATE_ARGUMENTS_VARIABLE, PARSER_METRICS_VARIABLE
 from jethro.settings.balancer import BalancerSettings
 from jethro.settings.engines import ALL_PAIRS, EngineSpec
 from jethro.settings.models import StoreSettings
@@ -34,6 +35,7 @@ class LocalServices:
 
     If `is_guarded`, the inner services need a token, so that this machine's other users cannot go around the parser.
     With `on_restart`, a child that dies during `watching` is started again, and that function is given the news.
+    With `fork` they start sooner, but `ps` shows them all with the command's arguments.
     """
 
     def __init__(
@@ -42,7 +44,10 @@ class LocalServices:
         is_guarded: bool = False,
         store: StoreSettings = StoreSettings(),
         on_restart: Callable[[str], object] | None = None,
+        fork: bool = False,
     ) -> None:
+        self._fork = fork
+        self._metrics_folder: TemporaryDirectory[str] | None = None
         self._store_settings = store
         self._store = ModelStore(store)
         self._log_level = log_level
@@ -62,10 +67,11 @@ class LocalServices:
     ) -> Address:
         """Return the parser's address. Its port opens only when every pair has an engine that is ready."""
         urls = self._start_engines(engines)
-        balancer = self._start_waiting("balancer", f"--listen={ANY_PORT}", *to_arguments(settings))
+        to_balancer, to_parser = self._share_metrics() if settings.metrics else ({}, {})
+        balancer = self._start_waiting("balancer", f"--listen={ANY_PORT}", *to_arguments(settings), **to_balancer)
         addresses = f"--listen={listen}", *([f"--health={health}"] if health else [])
         wait = [] if self._on_restart else ["--balancer-wait=0"]  # a job need not wait for one that will not come back
-        front = self._start_waiting("parser", *addresses, *wait, *to_arguments(parser))
+        front = self._start_waiting("parser", *addresses, *wait, *to_arguments(parser), **to_parser)
         balancer.send_late_arguments(*urls)
         balancer_address = balancer.wait_until_ready()
         _await_engines(balancer_address, self.service_token, wait_for_engines, self.children)
@@ -150,6 +156,13 @@ class LocalServices:
             watcher.join()
         for child in self.children:
             child.close()
+        if self._metrics_folder:
+            self._metrics_folder.cleanup()
+
+    def _share_metrics(self) -> tuple[dict[str, str], dict[str, str]]:
+        """Variables for the balancer and for the parser, by which the one's port shows the other's metrics too."""
+        self._metrics_folder = folder = TemporaryDirectory(prefix="jethro-metrics-")
+        return {PARSER_METRICS_VARIABLE: folder.name}, {"PROMETHEUS_MULTIPROC_DIR": folder.name}
 
     def _start_engines(self, engines: Sequence[EngineSpec]) -> Iterator[str]:
         """Start a built-in engine for each model. The result waits for them as it gives every engine's `--engine`."""
@@ -167,13 +180,14 @@ class LocalServices:
         title = "engine" if engine == ALL_PAIRS else f"engine for {pair}"
         return self._start("engine", ["serve", f"--listen={ANY_PORT}", *arguments, f"--log-level={level}"], {}, title)
 
-    def _start_waiting(self, service: str, *arguments: str) -> Child:
+    def _start_waiting(self, service: str, *arguments: str, **variables: str) -> Child:
         """Start a service that imports its modules, and then waits for `send_late_arguments`."""
-        return self._start(service, [*arguments, f"--log-level={self._log_level}"], {LATE_ARGUMENTS_VARIABLE: "1"})
+        variables[LATE_ARGUMENTS_VARIABLE] = "1"
+        return self._start(service, [*arguments, f"--log-level={self._log_level}"], variables)
 
     def _start(self, service: str, arguments: Sequence[str], variables: dict[str, str], title: str = "") -> Child:
         token = {"JETHRO_SERVICE_TOKEN": self.service_token} if self.service_token else {}
-        self.children.append(Child(service, arguments, variables | token, title))
+        self.children.append(Child(service, arguments, variables | token, title, self._fork))
         return self.children[-1]
 
 

@@ -32,7 +32,7 @@ def running(*arguments):
 
 def kill(parent, service):
     """Kill the child of that process which runs the service."""
-    listing = subprocess.check_output(["ps", "-ww", "-A", "-o", "ppid=,pid=,args="], text=True).splitlines()
+    listing = subprocess.check_output(["ps", "-ww", "-A", "-o", "ppid=,pid=,comm=,args="], text=True).splitlines()
     (pid,) = (
         line.split()[1] for line in listing if line.split()[0] == str(parent.pid) and f" jethro_{service} " in line
     )
