@@ -111,6 +111,12 @@ async def test_a_padded_label_gives_way_only_to_a_shorter_translation(scripted, 
     assert (await scripted("Folder", {"Folder": "Der Ordner", "(1) Folder": second})).text == expected
 
 
+@pytest.mark.parametrize(("label", "flaw"), [("GitHub", None), ("Paul", None), ("Folder", Flaw.INVENTED)])
+async def test_a_copy_is_a_way_out_of_an_aside_only_for_a_name(scripted, label, flaw):
+    result = await scripted(label, {label: f"{label} (Englisch)", f"(1) {label}": f"(1) {label}"})
+    assert (result.text, result.flaw) == (label, flaw)
+
+
 async def test_a_run_of_symbols_keeps_its_length(scripted):
     table = {"Type x||||z here": "Hier x|||z tippen", "Type X1 here": "Hier X1 tippen"}
     assert (await scripted("Type x||||z here", table)).text == "Hier x||||z tippen"

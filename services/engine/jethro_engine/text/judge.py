@@ -19,7 +19,7 @@ from jethro_engine.text.alignment import link_words
 from jethro_engine.text.coverage import Coverage
 from jethro_engine.text.frames import SentenceFrame
 from jethro_engine.text.masked import Masked
-from jethro_engine.text.plausibility import Spelt, is_padded, is_same_wording, is_terse
+from jethro_engine.text.plausibility import Spelt, is_name, is_padded, is_same_wording, is_terse
 from jethro_engine.translation import Links, Options, Translation
 
 
@@ -51,7 +51,7 @@ class Judge:
         for found in hypotheses:
             pieces = self._target_pieces(found)
             target = Spelt(" ".join("".join(pieces).split()), found.tokens)
-            # A copy of a label may be right, but not as a way out of a flaw.
+            # A copy of a label may be right, but as a way out of a flaw only a name's is.
             may_copy = not self._frame and (not verdicts or not verdicts[0].flaw)
             if flaw := self._flaw_in_text(target, found.score, may_copy):
                 verdicts.append(Verdict(target.text, flaw))
@@ -66,14 +66,14 @@ class Judge:
         return sound[0]._replace(translations=[each.translations[0] for each in sound]) if sound else verdicts[0]
 
     def _flaw_in_text(self, target: Spelt, score: float, may_copy: bool) -> Flaw | None:
-        source = self.source
+        source, pieces = self.source, self._vocabulary.source
         if not any(map(str.isalnum, target.text)) and GAP not in target.text:
             return Flaw.DROPPED
         if flaw := plausibility.find_flaw(source, target, score / len(target.tokens), self._thresholds):
             return flaw
-        if not may_copy and is_same_wording(source.text, target.text):
+        if not may_copy and is_same_wording(source.text, target.text) and not is_name(source.text, pieces):
             return Flaw.COPIED
-        return Flaw.COPIED if plausibility.is_copy(source.text, target.text, self._vocabulary.source) else None
+        return Flaw.COPIED if plausibility.is_copy(source.text, target.text, pieces) else None
 
     def _is_doubtful(self, target: Spelt, score: float) -> bool:
         """Whether to read the attention. A frame's own tokens are easy, so they flatter every score."""

@@ -75,6 +75,14 @@ def is_copy(source: str, target: str, pieces: Pieces) -> bool:
     return sum(pieces.likelihood(word.lower()) >= pieces.likelihood(word) for word in copied) > LABEL_WORDS
 
 
+def is_name(text: str, pieces: Pieces) -> bool:
+    """Whether each word has a capital inside it, as "GitHub" has, or is commoner with its first than without."""
+    return all(
+        word != word.lower() and (not word.istitle() or pieces.likelihood(word) > pieces.likelihood(word.lower()))
+        for word in _LETTERS.findall(text)
+    )
+
+
 def is_same_wording(source: str, target: str) -> bool:
     return _LETTERS.findall(source.casefold()) == _LETTERS.findall(target.casefold())
 
