@@ -18,7 +18,9 @@ _TAG = re.compile(
 _DECLARATION = regex.compile(r"""xmlns(?::([\w.-]++))?\s*+=\s*+["']([^"'<]*+)["']""")
 _NOT_LITERAL = re.compile(r"<!\[CDATA\[(.*?)\]\]>|<!--.*?-->|<\?.*?\?>|&(#x|#|)(\w+);|[\t\r\n]+", re.DOTALL)
 _ENTITIES = {"amp": "&", "apos": "'", "gt": ">", "lt": "<", "quot": '"'}
-_MAX_BLOCK_ELEMENTS = 1_000_000
+_MAX_BLOCK_ELEMENTS = 250_000
+_MAX_NAMES = 20_000
+_STEPS = 512  # tags between pauses
 _FEED_BYTES = 1 << 18  # expat holds the interpreter's lock for as long as it takes over these
 _MAX_TAG_BYTES = 1 << 23  # and it reads an unfinished tag again from the start at each feed
 
@@ -35,6 +37,10 @@ class Element:
 
     def child(self, name: str) -> "Element | None":
         return next((child for child in self.children if child.name == name), None)
+
+    def first(self, name: str) -> "Element | None":
+        """The child of that name among the first few, where the schema puts properties. It needs no long search."""
+        return next((child for child in self.children[:4] if child.name == name), None)
 
     def attribute(self, source: str, name: str) -> str:
         found = re.search(rf"""[\s:]{name}\s*=\s*(["'])(.*?)\1""", source[self.start : self.content_start], re.DOTALL)
@@ -53,16 +59,32 @@ class Element:
                 pending += reversed(element.children)
 
 
-def read_xml(data: bytes) -> str:
-    """The text of a part, which is checked to be well formed. Office's standards allow only UTF-8 and UTF-16."""
-    encoding = marked_encoding(data)
+def read_xml(data: bytes, max_nesting: int) -> str:
+    """The text of a part, which is checked to be well formed. Office's standards allow only UTF-8 and UTF-16.
+
+    expat keeps a record of each open element, each name and each attribute of a tag, so those are bounded as it reads.
+    """
+    encoding, depth = marked_encoding(data), 0
+
+    def enter(*_: object) -> None:
+        nonlocal depth
+        depth += 1
+
+    def leave(_: str) -> None:
+        nonlocal depth
+        depth -= 1
+
     parser = expat.ParserCreate("UTF-8" if encoding == "utf-8" else "UTF-16")
     parser.StartDoctypeDeclHandler = refuse_doctype
+    parser.StartElementHandler, parser.EndElementHandler = enter, leave
     try:
         for start in range(0, len(data), _FEED_BYTES):
             parser.Parse(data[start : start + _FEED_BYTES])
+            check_nesting(depth, max_nesting)
             if start - parser.CurrentByteIndex > _MAX_TAG_BYTES:
                 raise damaged(f"a tag is over {_MAX_TAG_BYTES >> 20} MiB long")
+            if len(parser.intern or ()) + data.count(b"=", max(parser.CurrentByteIndex, 0), start) > _MAX_NAMES:
+                raise damaged(f"its XML has over {_MAX_NAMES} names of elements and attributes")
         parser.Parse(b"", True)
         return decode(data, encoding)
     except expat.ExpatError as error:
@@ -77,12 +99,14 @@ def refuse_doctype(*_: object) -> None:
 
 def read_blocks(
     source: str, start: int, end: int, namespaces: Collection[str], block: str, max_nesting: int
-) -> Iterator[Element]:
-    """The outermost elements named `block`, such as paragraphs. One inside another is in its tree."""
+) -> Iterator[Element | None]:
+    """The outermost elements named `block`, such as paragraphs, and None for a pause. One inside is in the tree."""
     ours = {match[1] or "" for match in _DECLARATION.finditer(source, start, end) if match[2] in namespaces}
     path: list[Element] = []
     depth = size = 0
-    for tag in _TAG.finditer(source, start, end):
+    for step, tag in enumerate(_TAG.finditer(source, start, end)):
+        if step % _STEPS == 0:
+            yield None
         if tag[1]:
             depth -= 1
             if path:

@@ -1,6 +1,7 @@
 """Word documents. The source is the XML of the parts that hold text, joined by a character that XML cannot hold."""
 
 import re
+from collections.abc import Iterator
 from itertools import count
 
 import regex
@@ -9,11 +10,12 @@ from jethro.errors import invalid
 from jethro.formats import OLE_SIGNATURE
 from jethro.languages.scripts import new_direction
 from jethro.pair import Pair
-from jethro_parser.document.model import Document, Scan
+from jethro_parser.document.model import PAUSE, Document, Scan
 from jethro_parser.formats.docx.computed import Computed
 from jethro_parser.formats.docx.direction import Turn
 from jethro_parser.formats.docx.package import NAMESPACES, Package, has_body
 from jethro_parser.formats.docx.paragraph import Context, read_paragraph
+from jethro_parser.formats.docx.skipped import report_skipped
 from jethro_parser.formats.source import Source
 from jethro_parser.formats.xml_tree import read_blocks
 from jethro_parser.inline import read_inline
@@ -30,16 +32,16 @@ def recognises(source: Source) -> bool:
 def read(source: Source) -> Document:
     package = _open(source)
     xml = _SEPARATOR.join(part.xml for part in package.text_parts)
-    first_free_id = 1 + max((int(match[1]) for match in _ID.finditer(xml)), default=0)
-    computed = Computed(xml)
 
     def read_parts(pair: Pair) -> Scan:
-        direction = new_direction(*pair)
+        computed, direction = Computed(), new_direction(*pair)
+        yield from computed.scan(xml)
+        yield from report_skipped(xml, package.archive.parts, computed.ranges)
         turn = Turn(direction == "rtl", package.styles_set_direction) if direction else None
-        start, context = 0, Context(xml, computed, count(first_free_id), turn)
+        start, context = 0, Context(xml, computed, _free_ids(xml), turn)
         for part in package.text_parts:
             for paragraph in read_blocks(xml, start, start + len(part.xml), NAMESPACES, "p", source.limits.max_nesting):
-                yield from read_paragraph(paragraph, context)
+                yield from read_paragraph(paragraph, context) if paragraph else [PAUSE]
             start += len(part.xml) + len(_SEPARATOR)
 
     def scan(pair: Pair) -> Scan:
@@ -51,6 +53,11 @@ def read(source: Source) -> Document:
     return Document(xml, scan, encoding="", has_markup=True, line_break=_PARAGRAPH_END, pack=pack)
 
 
+def _free_ids(xml: str) -> Iterator[int]:
+    """Numbers that nothing in the document has. Few documents need one, so they are looked for only then."""
+    yield from count(1 + max((int(match[1]) for match in _ID.finditer(xml)), default=0))
+
+
 def _open(source: Source) -> Package:
     if isinstance(source.content, str):
         raise invalid("a DOCX file is not text; send its bytes as `content`")
@@ -60,7 +67,7 @@ def _open(source: Source) -> Package:
         raise invalid("the file is not DOCX, which is a ZIP archive; check its format")
     if not has_body(source.archive):
         raise invalid("the file is a ZIP archive, but not a Word document; save it as DOCX")
-    return Package(source.archive)
+    return Package(source.archive, source.limits.max_nesting)
 
 
 def _is_old_or_locked(source: Source) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import regex
 
+from jethro_parser.document.model import PAUSE, Scan
 from jethro_parser.document.offsets import Range
 
 FILLED_BY_WORD = frozenset("citation comboBox dataBinding date dropDownList :checkbox".split())
@@ -16,9 +17,10 @@ _NAMES = "|".join(["fldChar", "instrText", "sdt", *(name.lstrip(":") for name in
 _TAG = regex.compile(rf"\0|<(/?)([\w.-]++:)?({_NAMES})(?=[\s/>])([^<>]*+)>([^<\0]{{0,200}})")
 _STEP = re.compile(r"""fldCharType\s*=\s*["'](\w+)""")
 _MAX_INSTRUCTION = 200
+_STEPS = 512  # between pauses
 
 
-@dataclass
+@dataclass(slots=True)
 class _Open:
     start: int
     prefix: str = ""
@@ -32,22 +34,37 @@ class Computed:
     A field without an end mark is ignored.
     """
 
-    def __init__(self, source: str) -> None:
+    def __init__(self) -> None:
         self._edges: list[int] = []
-        for start, end in sorted(_ranges(source)):
-            if self._edges and start <= self._edges[-1]:
-                self._edges[-1] = max(self._edges[-1], end)
-            else:
-                self._edges += start, end
+
+    def scan(self, source: str) -> Scan:
+        """Find the ranges. Each is met at its end, so it takes the place of those inside it."""
+        edges: list[int] = []
+        for step, found in enumerate(_ranges(source)):
+            if found:
+                start, end = found
+                while edges and edges[-1] >= start:
+                    start = min(start, edges[-2])
+                    del edges[-2:]
+                edges += start, end
+            if step % _STEPS == 0:
+                yield PAUSE
+        self._edges = edges
+
+    @property
+    def ranges(self) -> Iterator[Range]:
+        return zip(self._edges[::2], self._edges[1::2], strict=True)
 
     def __contains__(self, position: int) -> bool:
         return bisect_right(self._edges, position) % 2 == 1
 
 
-def _ranges(source: str) -> Iterator[Range]:
+def _ranges(source: str) -> Iterator[Range | None]:
+    """The ranges, and None for each tag that is looked at."""
     fields: list[_Open] = []
     controls: list[_Open] = []
     for tag in _TAG.finditer(source):
+        yield None
         is_end, prefix, name, attributes, text = tag.groups("")
         if not name:  # the next part
             fields.clear()

@@ -25,25 +25,25 @@ class TextPart(NamedTuple):
 
 
 class Package:
-    def __init__(self, archive: Archive) -> None:
-        self._archive = archive
+    def __init__(self, archive: Archive, max_nesting: int) -> None:
+        self.archive = archive
         roots = {name: _word_root(data) for name, data in archive.parts.items()}
         # The body comes first, so that a warning's paragraph number is the one that a reader would count.
         names = sorted(
             (name for name in roots if roots[name] in _TEXT_ROOTS), key=lambda name: roots[name] != "document"
         )
-        self.text_parts = [TextPart(name, read_xml(archive.parts[name])) for name in names]
+        self.text_parts = [TextPart(name, read_xml(archive.parts[name], max_nesting)) for name in names]
         styles = (archive.parts[name] for name in roots if roots[name] == "styles")
         self.styles_set_direction = any(map(_DIRECTION.search, styles))
 
     def repack(self, translations: Sequence[str]) -> bytes:
         """The archive, with these in place of the text parts."""
         changed = {
-            part.name: xml.encode(marked_encoding(self._archive.parts[part.name]))
+            part.name: xml.encode(marked_encoding(self.archive.parts[part.name]))
             for part, xml in zip(self.text_parts, translations, strict=True)
             if xml != part.xml
         }
-        return self._archive.repack(changed)
+        return self.archive.repack(changed)
 
 
 def has_body(archive: Archive) -> bool:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from jethro_parser.document.builder import PassageBuilder
 from jethro_parser.document.marks import BREAK, OBJECT, WORD, Kind
 from jethro_parser.document.model import Passage, Scan
+from jethro_parser.formats.archive import damaged
 from jethro_parser.formats.docx.computed import FILLED_BY_WORD, PROSE_FIELD, Computed
 from jethro_parser.formats.docx.direction import Turn
 from jethro_parser.formats.docx.runs import NO_BREAK_HYPHEN, RunWriter, Style, Wrapping, read_style
@@ -33,6 +34,7 @@ _ATOMS = {
 _RANGE = re.compile(r"(\w+)(Start|End)")  # of a bookmark, a comment and the like
 _CODE_STYLE = re.compile(r"sourcecode|verbatim|htmlcode|preformatted|^code(?:char|block)?$", re.IGNORECASE)
 _ASIDE = "hidden runs"  # no element of Word's has such a name
+_MAX_GROWTH = 32
 _NOTE_NUMBER = re.compile(r"[\d,*†‡+−–\[\]()-]+")
 
 
@@ -84,6 +86,8 @@ class ParagraphReader:
         return passages if passages is self._builder.inner else [self._unmark_usual_styles(passages[0])]
 
     def _read_children(self, children: Sequence[Element]) -> None:
+        for child in children:
+            _check_run(child)
         items = [
             _Item(element, child if child.name == "r" else None)
             for child in (children if self._paragraph.name == _ASIDE else self._group_hidden(children))
@@ -125,7 +129,7 @@ class ParagraphReader:
                 yield from runs
 
     def _is_hidden(self, run: Element) -> bool:
-        properties = run.child("rPr") if run.name == "r" and run.child("t") and not run.child("fldChar") else None
+        properties = run.first("rPr") if run.name == "r" and run.child("t") and not run.child("fldChar") else None
         vanish = properties and properties.child("vanish")
         return bool(vanish and vanish.attribute(self._source, "val") not in ("0", "false", "off"))
 
@@ -149,7 +153,7 @@ class ParagraphReader:
         return bool(PROSE_FIELD.match("".join(parts)))
 
     def _add_text(self, item: _Item, run: Element, following: list[_Item]) -> None:
-        element, properties = item.element, run.child("rPr")
+        element, properties = item.element, run.first("rPr")
         text = element.text(self._source) if element.name == "t" else NO_BREAK_HYPHEN
         if not text:
             return
@@ -226,7 +230,7 @@ class ParagraphReader:
         self._set_style(None)
         last, before, after = last or first, "", ""
         if first.run:
-            properties = first.run.child("rPr")
+            properties = first.run.first("rPr")
             before = self._source[first.run.start : properties.end if properties else first.run.content_start]
         if last.run:
             after = self._source[last.run.content_end : last.run.end]
@@ -262,6 +266,14 @@ class ParagraphReader:
         marks = [mark for mark, owner in zip(passage.marks, owners, strict=True) if mark.detail != owner.style]
         writer = self._writer(root.style or Style())
         return replace(passage, marks=marks, render=writer)
+
+
+def _check_run(run: Element) -> None:
+    """Refuse a run whose start tag and properties, which are copied for each of its children, would be far longer."""
+    if run.name == "r" and len(run.children) > _MAX_GROWTH:
+        head = (properties.end if (properties := run.first("rPr")) else run.content_start) - run.start
+        if head * len(run.children) > _MAX_GROWTH * (run.end - run.start):
+            raise damaged("a run has very many parts and very long properties")
 
 
 def _is_code(source: str, properties: Element | None, name: str) -> bool:

@@ -16,8 +16,8 @@ NO_BREAK_HYPHEN = "\u2011"  # fonts lack it, so Word has an element for it
 # Word splits runs over these, though nobody can see them.
 _PROOFING = frozenset(["lang", "noProof"])
 _DIRECTION = frozenset(["cs", "rtl"])
-_UNSEEN = re.compile(r"""\s[\w.-]+:hint=["']\w*["']|\s+(?=/>)""")
-_REVISION_ID = re.compile(r"""(rPrChange\b[^>]*?[\s:]id\s*=\s*["'])(\d+)""")
+_UNSEEN = re.compile(r"""\s[\w.-]+:hint=["']\w*["']|(?<!\s)\s++(?=/>)""")
+_REVISION_ID = re.compile(r"""(<(?:[\w.-]++:)?rPrChange\b[^<>]*?[\s:]id\s*=\s*["'])(\d+)""")
 
 
 @dataclass(frozen=True)
