@@ -1,6 +1,6 @@
 """Runs a gRPC server with health checks and reflection."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from typing import Any
 
@@ -23,10 +23,11 @@ async def serve_grpc(
     access: Access,
     health_address: Address | None = None,
     max_message_bytes: int = 64 << 20,
+    interceptors: Sequence[grpc.aio.ServerInterceptor] = (),
 ) -> None:
     """Serve until a signal comes, then let the calls in progress finish."""
     options = (*SERVER_OPTIONS, ("grpc.max_receive_message_length", min(max_message_bytes, 2**31 - 1)))
-    server = grpc.aio.server(options=options, interceptors=access.interceptors)
+    server = grpc.aio.server(options=options, interceptors=[*access.interceptors, *interceptors])
     add_service(server)
     checks = health.aio.HealthServicer()
     health_pb2_grpc.add_HealthServicer_to_server(checks, server)

@@ -1,10 +1,10 @@
 """`make test-faults`, in short and without its checks of speed."""
 
-from tests.faults import overload, turmoil
+from tests.faults import awkward, overload, turmoil
 
 
 def test_jobs_stay_whole_and_nothing_leaks_in_turmoil():
-    report = turmoil.run(seconds=25, seed=1)
+    report = turmoil.run(seconds=25, seed=1, awkward_callers=[title for title in awkward.KINDS if "never" in title])
     assert report.problems == []
     assert report.faults.total() >= 3
     assert report.tally["jobs whole"] > 10

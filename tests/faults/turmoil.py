@@ -1,4 +1,4 @@
-"""Mixed jobs while engines, balancers and parsers are killed, frozen and cut off."""
+"""Mixed jobs while engines, balancers and parsers are killed, frozen and cut off, and awkward callers come and go."""
 
 import random
 import threading
@@ -7,16 +7,18 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
+from tests.faults import awkward
 from tests.faults.cable import Cable
 from tests.faults.callers import BrokenPromiseError, Document, call, vanish
 from tests.support.replicas import Replicas
-from tests.support.services import wait_until
+from tests.support.services import free_port, wait_until
 
 ENGINES, SLOTS, CALLERS = 3, 4, 6
 SECONDS_PER_WORD = 0.01
 LONG_FREEZE_SECONDS = 30  # beyond the keep-alive pings
 MIN_FAULTS, MIN_CALLS = 3, 5  # a run goes on past its time until it has these, the calls for each caller
-ALLOWED_GROWTH_MEGABYTES = 25
+# The parser keeps the last glossary, and a crowd leaves its heap in pieces.
+ALLOWED_GROWTH_MEGABYTES = {"balancer": 25, "parser": 75}
 
 
 @dataclass
@@ -37,7 +39,8 @@ class Rig(Replicas):
         cables = self._lay([each.wait_until_ready() for each in self.engines])
         urls = [f"http://{cable.address}/RPC2" for cable in cables]
         self.its_balancers = self.balancers(2, urls, f"--slots={SLOTS}", "--cache-size=1MB")
-        self.its_parsers = self.parsers(2, inner := self._lay(self.its_balancers))
+        inner, self.xmlrpc_port = self._lay(self.its_balancers), free_port()
+        self.its_parsers = self.parsers(1, inner, f"--xmlrpc=127.0.0.1:{self.xmlrpc_port}") + self.parsers(1, inner)
         self.caller = self.client(outer := self._lay(self.its_parsers))
         self.cables = [*cables, *inner, *outer]
         self.survivors = [self.its_balancers[0], self.its_parsers[0]]
@@ -70,7 +73,7 @@ class Rig(Replicas):
                 self.client([parser]).translate(document.text, **document.options)
 
 
-def run(seconds, seed):
+def run(seconds, seed, awkward_callers=tuple(awkward.KINDS)):
     report, stopped = Report(), threading.Event()
 
     def keep_calling(number):
@@ -93,7 +96,7 @@ def run(seconds, seed):
         with ThreadPoolExecutor(CALLERS) as threads:
             tallies = threads.map(keep_calling, range(CALLERS))
             try:
-                _do_harm(rig, random.Random(seed), time.monotonic() + seconds, report.faults)
+                _do_harm(rig, random.Random(seed), time.monotonic() + seconds, awkward_callers, report)
             finally:
                 stopped.set()
             report.tally = sum(tallies, Counter())
@@ -105,10 +108,11 @@ def run(seconds, seed):
     return report
 
 
-def _do_harm(rig, rng, deadline, faults):
-    kinds = ["killed", "frozen", "stopped"]
+def _do_harm(rig, rng, deadline, awkward_callers, report):
+    faults, kinds = report.faults, ["killed", "frozen", "stopped"]
     plan = [(kind, name) for kind in kinds for name in ("engine", "balancer", "parser")]
     plan += [("cut", "connection")] * 4 + [("vanished", "caller")]
+    plan += [("as a caller", title) for title in awkward_callers]
     while True:
         for kind, name in rng.sample(plan, len(plan)):
             if time.monotonic() > deadline and faults.total() >= MIN_FAULTS:
@@ -118,6 +122,10 @@ def _do_harm(rig, rng, deadline, faults):
                 rng.choice(rig.cables).cut()
             elif kind == "vanished":
                 vanish(rig.its_parsers[0], rig)
+            elif kind == "as a caller":
+                with awkward.calling([name], rig.its_parsers[0].address, rig.xmlrpc_port) as endings:
+                    time.sleep(rng.uniform(1, 5))
+                report.problems += [f"{name} ended with {code}" for code in endings.keys() - awkward.CLEAR_ENDINGS]
             elif kind == "frozen":
                 is_long = rng.random() < 0.2 and deadline - time.monotonic() > 2 * LONG_FREEZE_SECONDS
                 (victim := rng.choice(replicas)).freeze()
@@ -143,8 +151,8 @@ def _check_tally(report):
 
 def _check_leaks(survivor, before, report):
     # Pools keep a connection for each slot, and a few tasks and connections are always between states.
-    allowed = {"tasks": 4, "jobs": 0, "sockets": ENGINES * SLOTS * (survivor.service == "balancer") + 2}
-    allowed["megabytes"] = ALLOWED_GROWTH_MEGABYTES
+    allowed = {"tasks": 4, "jobs": 0, "holds": 0, "sockets": ENGINES * SLOTS * (survivor.service == "balancer") + 2}
+    allowed["megabytes"] = ALLOWED_GROWTH_MEGABYTES[survivor.service]
     deadline = time.monotonic() + 45  # until pings have found the callers that vanished
     while True:
         after = survivor.census()

@@ -21,6 +21,7 @@ def count():
     return {
         "tasks": sum(isinstance(each, asyncio.Task) and not each.done() for each in objects),
         "jobs": sum(type(each).__name__ == "Job" and type(each).__module__.startswith("jethro_") for each in objects),
+        "holds": sum(each.total for each in objects if type(each).__name__ == "Pool" and hasattr(each, "total")),
         "sockets": sockets,
         "megabytes": int(memory["VmRSS"].split()[0]) // 1024,
         "peak_megabytes": int(memory["VmHWM"].split()[0]) // 1024,

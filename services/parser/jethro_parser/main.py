@@ -19,6 +19,7 @@ from jethro.settings.parser import ParserSettings
 from jethro.transport.address import Address
 from jethro_parser.api.grpc_call import max_message_bytes
 from jethro_parser.api.grpc_service import CONTRACT, ParserService
+from jethro_parser.api.standard_services import StandardServices
 from jethro_parser.api.xmlrpc_gateway import Gateway
 from jethro_parser.jobs.balancer_link import BalancerLink
 from jethro_parser.jobs.pipeline import Pipeline
@@ -76,7 +77,15 @@ def command(
             if public.xmlrpc:
                 gateway = Gateway(link, pipeline, access, public.xmlrpc_pair)
                 await stack.enter_async_context(serving_xmlrpc(public.xmlrpc, gateway, public.tls, "--xmlrpc"))
-            await serve_grpc(listen, CONTRACT.full_name, service.add_to, access, health, max_message_bytes(limits))
+            await serve_grpc(
+                listen,
+                CONTRACT.full_name,
+                service.add_to,
+                access,
+                health,
+                max_message_bytes(limits),
+                [StandardServices(pipeline)],
+            )
 
     run_event_loop(serve())
 

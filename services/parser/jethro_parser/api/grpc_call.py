@@ -37,6 +37,7 @@ class Call:
         self._pipeline = pipeline
         self._access = access
         self._peer = context.peer()
+        self._has_written = False
         self._most = max_message_bytes(pipeline.limits)
         self.time_remaining = context.time_remaining
         # Who pays until a request has been read. On an open server the caller's name is inside the request.
@@ -65,6 +66,9 @@ class Call:
         """Raises `JethroError` if the caller does not read. It has a retry delay, so a slow reader's client resumes."""
         try:
             async with asyncio.timeout(UNREAD_SECONDS):
+                if not self._has_written:  # with headers stuck in the first write, gRPC could not send a status
+                    self._has_written = True
+                    await self._context.send_initial_metadata(())
                 await self._context.write(response.SerializeToString())
         except TimeoutError:
             message = f"the output was not read for {UNREAD_SECONDS:g} s; resume the job from its last checkpoint"

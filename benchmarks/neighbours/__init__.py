@@ -1,0 +1,1 @@
+"""What one caller can cost another in a parser."""

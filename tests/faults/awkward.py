@@ -1,0 +1,152 @@
+"""Callers that stay inside every stated limit, and cost a parser as much as they can.
+
+Each runs as a process of its own, until its standard input closes. It then prints how its calls ended.
+"""
+
+import asyncio
+import json
+import resource
+import subprocess
+import sys
+from collections import Counter
+from contextlib import contextmanager, suppress
+from functools import partial
+
+import grpc
+
+from jethro import JethroError
+from jethro.client.request import make_request
+from jethro.moses_protocol.server import MAX_REQUEST_BYTES
+from jethro.transport.channel import CHANNEL_OPTIONS
+from tests.support.services import numbered
+from tests.support.shared import ROOT
+
+TRANSLATE = "/jethro.v1.ParserService/Translate"
+CLEAR_ENDINGS = {"OK", "RESOURCE_EXHAUSTED", "INVALID_ARGUMENT", "UNAVAILABLE"}
+
+
+class Caller:
+    def __init__(self, name, address, xmlrpc_port):
+        self.name, self.xmlrpc_port, self.endings = name, xmlrpc_port, Counter()
+        self.channel = grpc.aio.insecure_channel(address, CHANNEL_OPTIONS)
+
+    def request(self, document, **options):
+        return make_request(document, "es", "en", {"caller": self.name, **options}).SerializeToString()
+
+    async def keep_sending(self, request, reads=True):
+        """Send the job again as soon as it ends, or as soon as a refusal allows."""
+        while True:
+            call = self.channel.unary_stream(TRANSLATE)(request)
+            try:
+                if not reads:
+                    await call.code()
+                async for _ in call:
+                    pass
+                self.endings["OK"] += 1
+            except grpc.RpcError as error:
+                self.endings[error.code().name] += 1
+                await asyncio.sleep(JethroError.from_rpc(error, "the parser").retry_delay or 0.2)
+
+
+def tags_in_text(caller):
+    tag = "<input " + " ".join(f'{name}="1"' for name in "abcdefghijklmnopqrstu") + ">"
+    return [caller.keep_sending(caller.request(f"El {tag} come.\n" * 20, format="text"))]
+
+
+def wide_tables(caller):
+    table = "|a" * 512 + "|\n" + "|-" * 512 + "|\n" + "|b\n" * 512 + "\n"
+    return [caller.keep_sending(caller.request(table * 80, format="markdown"))]
+
+
+def silent_calls(caller):
+    async def say_nothing():
+        await caller.channel.stream_stream(TRANSLATE)().code()
+
+    return [say_nothing() for _ in range(15)]
+
+
+def large_pages(caller):
+    paragraph = '<p class="a">La <b>casa</b> {} es <a href="/x">muy grande</a>, y el perro come pan en ella.</p>\n'
+    request = caller.request("".join(map(paragraph.format, range(17_000))), format="html")
+    return [caller.keep_sending(request) for _ in range(24)]
+
+
+def large_glossaries(caller):
+    request = caller.request("La casa es grande.", glossary={f"término{n}": f"term{n}" for n in range(99_000)})
+    return [caller.keep_sending(request) for _ in range(30)]
+
+
+def unread_books(caller):
+    request = caller.request(numbered(40_000), format="text")
+    return [caller.keep_sending(request, reads=False) for _ in range(40)]
+
+
+def unfinished_bodies(caller):
+    length = MAX_REQUEST_BYTES - 1000
+    request = f"POST /RPC2 HTTP/1.1\r\nContent-Length: {length}\r\n\r\n".encode() + bytes(length - 100)
+
+    async def stop_short():
+        with suppress(ConnectionError):
+            reader, writer = await asyncio.open_connection("127.0.0.1", caller.xmlrpc_port)
+            for start in range(0, len(request), 1 << 16):
+                writer.write(request[start : start + (1 << 16)])
+                await writer.drain()
+            await reader.read()
+
+    return [stop_short() for _ in range(800)]
+
+
+def many_sentences(caller):
+    return [caller.keep_sending(caller.request(numbered(1, start=number))) for number in range(500)]
+
+
+def one_paragraph(caller):
+    return [caller.keep_sending(caller.request("<p>" + "La <b>casa</b> es grande. " * 150_000, format="html"))]
+
+
+KINDS = {
+    "20 lines of text, each with a tag of 21 attributes": tags_in_text,
+    "80 Markdown tables of 512 columns and 512 short rows": wide_tables,
+    "15 calls that never send their request": silent_calls,
+    "24 HTML pages of 1.7 MB": large_pages,
+    "30 sentences, each with a glossary of 99,000 terms": large_glossaries,
+    "40 books of 1 MB that are never read": unread_books,
+    "800 XML-RPC requests that stop just short of 1 MB": unfinished_bodies,
+    "500 one-sentence jobs at once": many_sentences,
+    "One HTML paragraph of 4 MB": one_paragraph,
+}
+
+
+@contextmanager
+def calling(titles, address, xmlrpc_port):
+    """These kinds of caller are at work during the block. Yields how their calls ended, which is filled in after it."""
+    start = partial(subprocess.Popen, cwd=ROOT, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+    processes = [start([sys.executable, "-m", __name__, title, address, str(xmlrpc_port)]) for title in titles]
+    endings = Counter()
+    try:
+        for process in processes:
+            assert process.stdout.readline() == "ready\n"
+        for process in processes:
+            print(file=process.stdin, flush=True)
+        yield endings
+    finally:
+        for output in [process.communicate()[0] for process in processes]:
+            endings.update(json.loads(output))
+
+
+async def _main(title, address, xmlrpc_port):
+    caller = Caller(KINDS[title].__name__, address, int(xmlrpc_port))
+    calls = KINDS[title](caller)
+    print("ready", flush=True)
+    sys.stdin.readline()
+    tasks = [asyncio.create_task(each) for each in calls]
+    await asyncio.to_thread(sys.stdin.read)
+    print(json.dumps(caller.endings), flush=True)
+    for task in tasks:
+        task.cancel()
+    await caller.channel.close()
+
+
+if __name__ == "__main__":
+    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+    asyncio.run(_main(*sys.argv[1:]))
