@@ -15,7 +15,7 @@ from jethro_parser.document.protected import has_word
 # A passage is held and rendered whole, so a reader ends a long one: between sentences if it can.
 _LONG, _TOO_LONG = 6_000, 24_000
 CHUNK = regex.compile(
-    r".{1,4000}+ (?: .{0,2000}? [.!?](?=\s) | \S{0,20000}+ [^\s{&]*+ )", regex.VERBOSE | regex.DOTALL
+    r".{1,4000}+ (?: .{0,2000}? [.!?](?=\s) | \S{0,20000}+ [^\s{&]{0,24000}+ )", regex.VERBOSE | regex.DOTALL
 )  # of long text
 _STOP = re.compile(r"""[.!?。！？\n]["'”’»)」』]*\s*$""")
 # A line break after three words and before a small letter is taken to be inside a sentence.
@@ -108,7 +108,10 @@ class PassageBuilder:
             if text[mark.offset + 1 : mark.offset + 2].islower():
                 self.marks[index] = mark._replace(kind=Kind.LINE, offset=mark.offset + 1)
                 spaces.append((mark.offset, mark.offset + 1, " "))
-        text, origins = Substitution(text, spaces).text, self._origins if self._is_as_written else None
+        text, origins = (
+            Substitution(text, spaces).text if spaces else text,
+            self._origins if self._is_as_written else None,
+        )
         return [Passage(self.start, self.end, text, render, self.marks, self.inner, origins=origins)]
 
     def _is_inside_unspaced_text(self, following: str) -> bool:

@@ -42,6 +42,8 @@ class Passage:
     inner: Sequence["Passage"] = ()
     # Its language, if the markup gives it another than the document's.
     language: str = ""
+    # The edits before it that are made only if it is translated, such as to the markup that names that language.
+    if_translated: Sequence["Edit"] = ()
     # Where its text is in the source, if its writer can copy any part of that.
     origins: Origins | None = None
     variant: Variant | None = None

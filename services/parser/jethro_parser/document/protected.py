@@ -39,7 +39,7 @@ _BARE = r"(?: \s++ [\w:-]{1,40}+ (?!=) ){0,20}+"
 _VALUED = r"""\s++ [\w:@.-]{1,40}+ = (?> "[^"<>]*+" | '[^'<>]*+' | [^\s<>]++ )"""
 ATTRIBUTES = rf"(?: {_BARE} (?: {_VALUED} {_BARE} ){{1,100}}+ )?+"
 _TAG = rf"</? [A-Za-z][\w:-]{{0,40}}+ {ATTRIBUTES} \s*+ /?>"
-_PRINTF = r"% [-+\#]? \d{0,3} (?:\.\d{1,3})? l{0,2} [sdifuxXgcpqv@] (?![A-Za-z])"
+_PRINTF = r"% [-+\#]? \d{0,3} (?:\.\d{1,3})? l{0,2} (?: [sdifuxXgcpqv@] (?![A-Za-z]) | [sd@] (?=[A-Z][a-z]) )"
 _TERMINAL_CODE = r"\x1B \[ [\d;]{0,40} [A-Za-z]"
 _EXTENSIONS = (
     "cfg|conf|cpp|css|csv|docx?|exe|gz|html?|ini|java|jpe?g|js|json|md|pdf|php|png|py|sh|toml|txt|xml|ya?ml|zip"
@@ -65,6 +65,7 @@ _FOR_EVERY_ENGINE = (
     rf"""(?<![^\s(\["'“‘„«>/=\#$€£{_TOUCHING}]) : [A-Za-z_][A-Za-z0-9_]{{1,40}}+""",
     r"\$ [A-Za-z_][A-Za-z0-9_]+ | % (?: \d+\$ | \(\w+\) ) [-+\#]? \d{0,3} (?:\.\d{1,3})? [a-z@]",
     rf"(?<!\d) {_PRINTF}",
+    rf"(?<!{_W}|%) % [a-z][a-z0-9_]{{1,40}}+",  # as in Drupal, or a number and its unit: %dpx
     # Identifiers: snake_case, a::b, call(), file.py and --flag.
     rf"(?<!{_W}) __[A-Za-z]{_W}{{0,60}}__ {_SUFFIX}?",
     rf"(?<!{_W}) [A-Za-z][A-Za-z0-9]*+ (?: (?:_++|::) [A-Za-z0-9]++ ){{1,99}}+ {_SUFFIX}?",

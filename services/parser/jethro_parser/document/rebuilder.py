@@ -31,6 +31,9 @@ class Rebuilder:
         passage = sentence.passage
         if self._variants and not (passage.variant and passage.start == self._variants[0][0].start):
             self._join_variants()
+        if passage.if_translated and translation != sentence.text:
+            for edit in passage.if_translated:
+                self.edit(edit)
         if passage.render is None:
             end, gap = sentence.gap_end or sentence.end, _gap_after(sentence, translation)
             self.edit(Edit(passage.start + sentence.start, passage.start + end, translation + gap))

@@ -16,7 +16,7 @@ _FILLER = "\ufdd1"
 HIDDEN = rf"\{{{_FILLER}++\}}"
 
 # Braces in a script or between two code spans are no tag, so a tag stops at whatever could end those.
-_INSIDE = r"(?: [^{}`<\r\n] | <(?![/!]) | \r?\n(?![ \t>]*\r?\n|[ \t]*~~~) | \{[^{}`<\r\n]{0,200}\} ){1,1000}?"
+_INSIDE = r"(?: [^{}`<\r\n] | <(?![/!]) | \r?\n(?![ \t>]*\r?\n|[ \t]*~~~) | \{(?![%\#])[^{}`<\r\n]{0,200}+\} ){1,1000}?"
 TAGS = rf"""
     ^\{{%-?[ ]*(?P<block>highlight|comment)\b (?: (?!\{{%-?[ ]*(?P=block)|^```|^~~~). ){{1,20000}}?
     \{{%-?[ ]*end(?P=block)[ ]*-?%\}}

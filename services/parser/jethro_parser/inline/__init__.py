@@ -14,7 +14,7 @@ from jethro.moses_protocol.placeholder import PLACEHOLDER_STEM
 from jethro.pair import Pair
 from jethro.v1.common_pb2 import WARNING_REASON_UNSUPPORTED_CONTENT
 from jethro_parser.document.marks import BREAK, Kind, Mark
-from jethro_parser.document.model import PAUSE, Copy, Passage, Render, Scan, Variant
+from jethro_parser.document.model import LINE_BREAK, PAUSE, Copy, Passage, Render, Scan, Variant
 from jethro_parser.document.offsets import Substitution
 from jethro_parser.document.problems import Notice, Problem
 from jethro_parser.document.protected import Protector
@@ -24,14 +24,16 @@ from jethro_parser.inline.icu import Message
 from jethro_parser.inline.icu_syntax import CHOICE, MessageError, MessageReader
 from jethro_parser.inline.pieces import Cursor, Token, is_balanced, join, marks_within, pair_tags, restore, split
 from jethro_parser.inline.program_output import LEFT_OUT, ProgramOutput
+from jethro_parser.inline.switchers import Switchers
 
 # Plain prose has none of these. It starts with one class of characters, which `re` skips to.
 _HINT = re.compile(
-    rf"""[\[<\\:*&_{{{invisible.CHARACTERS}]
+    rf"""[\[<\\:*&_%{{{invisible.CHARACTERS}]
     (?: {tags.HINT} | {codes.HINT} | {accelerators.HINT} | {invisible.HINT} | (?<=\{{) [^{{}},]{{1,100}}+ , )""",
     re.VERBOSE,
 )
 _BLOCK_OF_CODE = re.compile(rf"\[({'|'.join(sorted(tags.VERBATIM))})(?:[ =][^\[\]]{{0,200}}+)?\]", re.IGNORECASE)
+_CLOSING_TAG = re.compile(r"\[/[\w*-]{1,41}+\]")
 _PROTECTOR = Protector(PLACEHOLDER_STEM)
 _NEAR, _FAR = 300, 20_000  # how much of the source around a passage is looked at, for labels and for closing tags
 
@@ -56,22 +58,25 @@ class _InlineReader:
         self._source = source
         self._pair = pair
         self._output = output
+        self._switchers = Switchers(source)
         self._has_found_output = False
         self._end_of_code = ""  # the closing tag of a block of code that an earlier passage opened
-        self._ahead = -1, ""  # a passage's end, and the source after it in small letters
+        self._ahead: tuple[int, dict[str, int]] = -1, {}  # a stretch of the source, and its last closing tags
 
     def read(self, passage: Passage) -> Passage:
         if passage.inner:
             passage = replace(passage, inner=[self.read(each) for each in passage.inner])
         kept = list(self._find_output(passage, self._output)) if self._output else []
-        if not (kept or self._end_of_code or _HINT.search(passage.text)):
+        names = list(self._switchers.find_names(passage))
+        if not (kept or names or self._end_of_code or _HINT.search(passage.text)):
             return passage
         if kept and not self._has_found_output:
             self._has_found_output = True
             self.notices.append(Notice(LEFT_OUT, passage.start, passage.end))
         found = _Tokens(passage)
-        found.add(kept)
+        found.add(kept, names)
         found.add(tags.find_tags(found.rest, partial(self._is_closed_later, passage)), self._find_code(passage))
+        found.add(tags.find_variables_as_tags(found.rest))
         found.add(codes.find_codes(found.rest))
         found.add(invisible.find_invisible(found.rest))
         if choice := CHOICE.search(found.rest):
@@ -105,11 +110,16 @@ class _InlineReader:
 
     def _find_output(self, passage: Passage, output: ProgramOutput) -> Iterator[Token]:
         text, start = passage.text, 0
-        ends = [mark.offset for mark in passage.marks if _ends_line(text, mark)]
+        ends = [mark.offset for mark in passage.marks if self._ends_line(text, mark)]
         for end in (*ends, len(text)):
             if (line := text[start:end].strip()) and output.has(line, partial(self._following, passage, end)):
                 yield from _keep(passage, start, end)
             start = end
+
+    def _ends_line(self, text: str, mark: Mark) -> bool:
+        if mark.kind is Kind.GAP:
+            return bool(LINE_BREAK.search(self._source, mark.start, mark.end))
+        return mark.kind is Kind.LINE or (mark.kind is Kind.ATOM and text[mark.offset] == BREAK)
 
     def _following(self, passage: Passage, offset: int) -> str:
         return passage.text[offset : offset + _NEAR] + self._source[passage.end : passage.end + 2 * _NEAR]
@@ -130,10 +140,11 @@ class _InlineReader:
                 yield from _keep(passage, last.start(), len(text))
 
     def _is_closed_later(self, passage: Passage, closing_tag: str) -> bool:
-        start, ahead = self._ahead
-        if not start <= passage.end <= start + _FAR or start < 0:
-            start, ahead = self._ahead = passage.end, self._source[passage.end : passage.end + 2 * _FAR].lower()
-        return ahead.find(closing_tag, passage.end - start) >= 0
+        stretch = passage.end // _FAR
+        if stretch != self._ahead[0]:
+            closings = _CLOSING_TAG.finditer(self._source, stretch * _FAR, (stretch + 2) * _FAR)
+            self._ahead = stretch, {closing[0].lower(): closing.start() for closing in closings}
+        return self._ahead[1].get(closing_tag, -1) >= passage.end
 
 
 class _Tokens:
@@ -155,10 +166,6 @@ class _Tokens:
             if not self.tokens or token.start >= self.tokens[-1].end:
                 self.tokens.append(token)
         self.rest = Substitution(self.rest, ((start, end, "\0" * (end - start)) for start, end, *_ in self.tokens)).text
-
-
-def _ends_line(text: str, mark: Mark) -> bool:
-    return mark.kind in (Kind.GAP, Kind.LINE) or (mark.kind is Kind.ATOM and text[mark.offset] == BREAK)
 
 
 def _keep(passage: Passage, start: int, end: int) -> Iterator[Token]:

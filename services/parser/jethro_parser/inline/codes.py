@@ -1,4 +1,4 @@
-"""Short codes inside text: a literal `\\n`, `:emoji:`, and the conditions of a mail merge."""
+"""Short codes inside text: a literal `\\n` or `<br>`, `:emoji:`, and the conditions of a mail merge."""
 
 import re
 from collections.abc import Iterator
@@ -11,10 +11,12 @@ MERGE_CONDITION = r"\*\| (?: IF | IFNOT | ELSEIF | ELSE | END | INTERESTED ) : [
 _CODE = re.compile(
     rf"""(?P<emoji> (?<![\d:]) (?: : (?: [+-]1 | 100 | [a-z][a-z0-9_+-]{{1,59}}+ ) : ){{1,50}}+ (?![\w/]) )
       | (?P<condition> {MERGE_CONDITION} )
+      | (?P<line_break> (?: <(?i:br)[ ]?/?> ){{1,50}}+ )
       | (?P<word> (?<![^\s\0]) [^\s\0\\]*+ \\ [^\s\0]*+ )""",
     re.VERBOSE,
 )
 _ESCAPES = re.compile(r"(?<!\\) (?: \\r\\n | \\n | \\[rt] (?![a-z]) )++", re.VERBOSE)
+_ONE_LINE_END = re.compile(r"(?:\\r)?\\n|<[^<]*")
 _PATH_OR_COMMAND = re.compile(
     r"""^\W?(?: [A-Za-z]: | \.\.? | %\w+% | \\ ) \\ | \\ (?: [a-mo-qsu-zA-Z] | [rt][a-z] )
       | \\n [a-z]*+ (?: \{ | \.[a-z]{2} )
@@ -30,6 +32,8 @@ def find_codes(text: str) -> Iterator[Token]:
             yield Token(*code.span(), Kind.ATOM, OBJECT)
         elif code["condition"]:
             yield Token(*code.span(), Kind.ATOM, BREAK)
+        elif code["line_break"]:
+            yield _escape(code)
         elif not _PATH_OR_COMMAND.search(code[0]):
             yield from map(_escape, _ESCAPES.finditer(text, *code.span()))
         elif code[0].isascii() and (
@@ -46,6 +50,6 @@ def _escape(escape: re.Match[str]) -> Token:
         re.fullmatch(r"[^\W\d] ", before) and re.match(r" [a-z]|[.,]", after)
     ):
         return Token(start, end, Kind.ATOM, WORD)
-    if escape[0] in (r"\n", r"\r\n") and after[:1].islower() and re.search(r"[\w,] ?$", before):
+    if _ONE_LINE_END.fullmatch(escape[0]) and after[:1].islower() and re.search(r"[\w,] ?$", before):
         return Token(start - before.endswith(" "), end, Kind.LINE, " ")
     return Token(start, end, Kind.ATOM, BREAK)

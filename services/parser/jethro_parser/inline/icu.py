@@ -5,6 +5,7 @@ A choice is moved out to the edges of its sentence, so "You have {n, plural, one
 number only where its own plural is the innermost choice.
 """
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from itertools import accumulate
@@ -20,6 +21,7 @@ from jethro_parser.inline.plurals import Number, plural_rule, plural_samples
 
 # The variants of a message may be so many times as long as it is, and so long in all.
 MAX_GROWTH, MAX_LENGTH = 40, 64_000
+_SPACE = re.compile(r"\s+")
 
 
 class _Slot(NamedTuple):
@@ -69,8 +71,10 @@ class Message:
         first = min(choices, key=lambda each: (each.subject.type != "select", bool(each.subject.offset)))
         alike = [choice for choice in choices if choice.subject == first.subject]
         leads = [branch.lead for branch in first.branches.values()]
+        forms = sorted(self._forms(nodes, alike), key=lambda form: not form.key.startswith("="))
+        self._room -= len(forms) * len(choices)
         self._layout += first.head
-        for index, form in enumerate(self._forms(nodes, alike)):
+        for index, form in enumerate(forms):
             branch = first.branches[form.source_key(first)]
             self._layout += leads[min(index, len(leads) - 1)] or [Piece(" " * (index >= len(leads)))]
             self._layout += branch.written_key if branch.key == form.key else [Piece(form.key)]
@@ -95,12 +99,14 @@ class Message:
             free = [count for count in samples if count not in taken]
             if not (free or key in keys or key == "other"):
                 continue
-            by_source = {source_form(count): count for count in reversed(free or samples)}
-            count = (free or samples)[0]
+            count, *others = free or samples
             form = _Form(key, _first_of(source_form(count)), count)
-            # "An hour ago" cannot be the form that Russian also has for 21 hours.
-            if len(by_source) > 1 and "other" in by_source and not _has_count(_resolve(nodes, subject, form), subject):
-                form = _Form(key, _first_of("other"), by_source["other"] or count)
+            # "An hour ago" cannot be the form that Russian also has for 21 hours, so it is kept for just its number.
+            other = next((each for each in others if isinstance(each, int) and source_form(each) == "other"), None)
+            is_too_narrow = other is not None and form.source_key(alike[0]) != "other"
+            if is_too_narrow and not _has_count(_resolve(nodes, subject, form), subject):
+                yield form._replace(key=f"={count + subject.offset}")
+                form = _Form(key, _first_of("other"), other)
             yield form
 
     def _add_variant(self, nodes: Sequence[Node], counts: dict[Subject, Number | None]) -> None:
@@ -122,7 +128,12 @@ class Message:
         if subject is None or (count := counts[subject]) is None:
             return as_word(written, label)
         shown = Decimal(count + (0 if plural else subject.offset))
+        if subject.type == "selectordinal" and self._is_only_ordinal(count):
+            return Piece(str(shown))  # so that "1st" may become "première"
         return as_word(written, label, format_number(shown, self._pair.source))
+
+    def _is_only_ordinal(self, count: Number) -> bool:
+        return [count] in plural_samples(self._pair.target, True).values()
 
 
 def _first_of(*keys: str) -> Callable[[Choice], str]:
@@ -173,10 +184,9 @@ def _sentences(nodes: Sequence[Node], language: str) -> Iterator[list[Node]]:
     text = "".join(readings)
     cuts = {*sentence_ends(text, language), len(text.rstrip())}
     cuts |= {index for index, character in enumerate(text) if character == BREAK}
-    for cut in [0, *cuts]:
-        while text[cut : cut + 1].isspace():
-            cut += 1
-        cuts.add(cut)
+    cuts |= {
+        space.end() for space in _SPACE.finditer(text) if not cuts.isdisjoint(range(*space.span())) or not space.start()
+    }
     sentence: list[Node] = []
     depth = 0
     for node, reading, end in zip(nodes, readings, accumulate(map(len, readings)), strict=True):

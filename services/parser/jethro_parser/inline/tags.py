@@ -13,7 +13,7 @@ from jethro_parser.document.marks import BREAK, OBJECT, WORD, Kind
 from jethro_parser.document.protected import ATTRIBUTES, has_word
 from jethro_parser.inline.pieces import Token
 
-HINT = r"(?<=\[) [A-Za-z/*] | (?<=<) [\w/]"
+HINT = r"(?<=\[) [A-Za-z/*] | (?<=<) [\w/] | (?<=%) (?:\d\$)? s \w | (?<=\{) \w{1,30}+ \}\}? \w"
 # Their content is no prose.
 VERBATIM = frozenset(
     "audio code embed html img kbd latex math noparse php pre sourcecode tt video vimeo youtube".split()
@@ -24,6 +24,9 @@ _BLOCKS = frozenset(
 _STYLES = frozenset("a b color em font i s size span strong sub sup u url".split())
 _NEVER_CLOSED = frozenset("* br gallery hr playlist toc".split())
 _ENDS_IN_NUMBER = re.compile(r"-\w+-\d+$")  # as "contact-form-7" does
+_VARIABLE = re.compile(r"%[sd]|(?P<number>%\d\$s|(?<!\{)\{\d\})|(?<![$%#])(\{)?\{(?P<name>/?\w{1,30}+)\}(?(2)\})")
+_OPENS, _CLOSES = (re.compile(words, re.IGNORECASE) for words in ("start|open|begin", "end|close"))
+_HUGGED = re.compile(r"(?=[^\W\d_]{3}|\w++ \w)[^\W\d_].*[\w.!?:]")  # and not the "h" of "{0}h{1}m"
 _CASED_PAIR = re.compile(r"[^\W\d_\u0590-\U0010FFFF]{2}")
 
 
@@ -84,15 +87,14 @@ def _pair(opening: re.Match[str], closing: re.Match[str]) -> Iterator[Token]:
     elif text[opening.end()] == " " and opening["angle"] and not name.isdigit():
         return  # prose about the tags, as in "between <b> and </b>", where they are protected as words
     else:
-        yield from _around(opening, closing, _key(opening))
+        yield from _around(opening, closing, _key(opening), holds_words=bool(opening["angle"]) and name not in _STYLES)
 
 
-def _around(opening: re.Match[str], closing: re.Match[str], name: str) -> Iterator[Token]:
+def _around(opening: re.Match[str], closing: re.Match[str], name: str, holds_words: bool) -> Iterator[Token]:
     """The two tags. Each takes in a space that would be doubled, and gets one if it alone parts two words."""
     text, (start, first), (last, end) = opening.string, opening.span(), closing.span()
     first += text[start - 1 : start] + text[first] in (" ", "  ") and first + 1 < last
     last -= text[last - 1] + text[end : end + 1] in (" ", "  ") and first + 1 < last
-    holds_words = not opening["square"] and name[1:] not in _STYLES
     holds_words |= " " in text[first : min(last, first + 100)]
     if holds_words and _touch(text[start - 1 : start], text[first]):
         yield Token(start, start, None, " ")
@@ -113,9 +115,22 @@ def _numbered_marks(marks: list[re.Match[str]]) -> Iterator[Token]:
         first = marks.pop()
         inside = first.string[first.end() : marks[-1].start()] if marks else ""
         if has_word(inside) and inside == inside.strip() and inside[0] not in ".,;:!?":
-            yield from _around(first, marks.pop(), "[X")
+            yield from _around(first, marks.pop(), "[X", holds_words=True)
         else:
             yield Token(*first.span(), Kind.ATOM, WORD)
+
+
+def find_variables_as_tags(text: str) -> Iterator[Token]:
+    """Two variables that touch the words between them, as in `%1$sRead more%2$s`, are filled with a link's tags."""
+    variables = list(_VARIABLE.finditer(text))[::-1]
+    can_move = text.count("%") == 2  # a tag must not pass another variable that is known by its place
+    while len(variables) > 1:
+        first, second = variables.pop(), variables[-1]
+        names = first["name"] or "", second["name"] or ""
+        is_numbered = all(each["number"] for each in (first, second)) or (can_move and first[0] == second[0] == "%s")
+        is_named = names[1] == f"/{names[0]}" or bool(_OPENS.search(names[0]) and _CLOSES.search(names[1]))
+        if (is_numbered or is_named) and _HUGGED.fullmatch(text, first.end(), second.start()):
+            yield from _around(first, variables.pop(), "{", holds_words=True)
 
 
 def _single(tag: re.Match[str], is_closed_later: Callable[[str], bool]) -> Iterator[Token]:

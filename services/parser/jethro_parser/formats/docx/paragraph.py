@@ -14,6 +14,7 @@ from typing import NamedTuple
 from jethro_parser.document.builder import PassageBuilder
 from jethro_parser.document.marks import BREAK, OBJECT, WORD, Kind
 from jethro_parser.document.model import Passage, Scan
+from jethro_parser.document.notes import is_note_mark
 from jethro_parser.formats.archive import damaged
 from jethro_parser.formats.docx.computed import FILLED_BY_WORD, PROSE_FIELD, Computed
 from jethro_parser.formats.docx.direction import Turn
@@ -35,7 +36,6 @@ _RANGE = re.compile(r"(\w+)(Start|End)")  # of a bookmark, a comment and the lik
 _CODE_STYLE = re.compile(r"sourcecode|verbatim|htmlcode|preformatted|^code(?:char|block)?$", re.IGNORECASE)
 _ASIDE = "hidden runs"  # no element of Word's has such a name
 _MAX_GROWTH = 32
-_NOTE_NUMBER = re.compile(r"[\d,*†‡+−–\[\]()-]+")
 
 
 class _Item(NamedTuple):
@@ -162,14 +162,14 @@ class ParagraphReader:
             self._add_atom(BREAK, [item])
         elif _is_code(self._source, properties, "rStyle"):
             self._add_atom(WORD, [item])
-        elif style.is_raised and _NOTE_NUMBER.fullmatch(text) and not self._starts_with_letter(following):
+        elif style.is_raised and is_note_mark(text, self._builder.tail, self._text_of(following)):
             self._builder.point(*self._extent(item))
         else:
             self._set_style(style)
             self._builder.text(element.start, element.end, text.replace(BREAK, " "))
 
-    def _starts_with_letter(self, items: list[_Item]) -> bool:
-        return any(element.name == "t" and element.text(self._source)[:1].isalpha() for element, _ in items)
+    def _text_of(self, items: list[_Item]) -> str:
+        return "".join(element.text(self._source) for element, _ in items if element.name == "t")
 
     def _add_element(self, item: _Item) -> None:
         element, builder = item.element, self._builder

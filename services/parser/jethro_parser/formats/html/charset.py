@@ -3,6 +3,7 @@
 import codecs
 import re
 from contextlib import suppress
+from itertools import takewhile
 from typing import NamedTuple
 
 import webencodings
@@ -13,10 +14,11 @@ from jethro_parser.formats.html.tokens import read_attributes, tokenise
 from jethro_parser.formats.source import Source
 
 _HEAD_LENGTH = 1 << 16
-_LABEL = r"""\s*=\s*["']?\s*([\w.:-]{1,40})"""
+_LABEL = r"""\s*+=\s*+["']?\s*+([\w.:-]{1,40})"""
 _IN_CONTENT_TYPE = re.compile("charset" + _LABEL, re.IGNORECASE | re.ASCII)
 _IN_PROLOG = re.compile(r"\ufeff?<\?xml[^>]{0,40}encoding" + _LABEL, re.ASCII)
 _WHOLE_PAGE = re.compile(r"<(?:!doctype|html|head)\b", re.IGNORECASE)
+_META = re.compile("<meta", re.IGNORECASE)
 _UNUSABLE = ("replacement", "x-user-defined")
 
 
@@ -57,7 +59,8 @@ def decode_page(source: Source) -> Page:
 def _declarations(text: str) -> list[Edit]:
     """Where the page names an encoding that browsers know, and by what name."""
     found = [prolog.span(1)] if (prolog := _IN_PROLOG.match(text)) else []
-    for token in tokenise(text, 0, min(len(text), _HEAD_LENGTH)):
+    last_meta = max((meta.start() for meta in _META.finditer(text, 0, _HEAD_LENGTH)), default=-1)
+    for token in takewhile(lambda token: token.start <= last_meta, tokenise(text, 0, min(len(text), _HEAD_LENGTH))):
         attributes = read_attributes(text, token) if token.kind == "start" and token.name == "meta" else {}
         if "charset" in attributes:
             found.append(attributes["charset"][:2])

@@ -1,8 +1,8 @@
 """What HTML's elements mean to a translator, and which of them are open, end tags being optional."""
 
 import re
-from collections import Counter
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from jethro_parser.formats.html.tokens import Attribute
@@ -65,13 +65,15 @@ class Element(NamedTuple):
     is_marked: bool  # as not to be translated, itself or by inheritance
     is_hidden: bool  # its content is not translated, for that or any reason
     is_aside: bool = False  # it is translated, but not shown with the text around it
+    language: str = ""  # if it is not the document's
 
 
 class OpenElements:
     def __init__(self, max_nesting: int) -> None:
         self._max_nesting = max_nesting
         self._stack = [Element("", is_marked=False, is_hidden=False)]
-        self._counts: Counter[str] = Counter()
+        self._depths: defaultdict[str, list[int]] = defaultdict(list)  # of the open elements of each name
+        self._shown_blocks: list[int] = []
 
     @property
     def current(self) -> Element:
@@ -84,31 +86,42 @@ class OpenElements:
     def describe(self, name: str, attributes: Mapping[str, Attribute]) -> Element:
         """What a child of the current element would be."""
         parent = self.current
+        if not attributes:
+            return Element(name, parent.is_marked, parent.is_hidden or name in _NOT_PROSE, False, parent.language)
         wish = attributes["translate"].value.lower() if "translate" in attributes else None
         if wish == "no" or ("class" in attributes and "notranslate" in attributes["class"].value.lower().split()):
-            return Element(name, is_marked=True, is_hidden=True)
-        if wish in ("yes", "") and name not in UNSEEN | OBJECTS:
-            return Element(name, is_marked=False, is_hidden=False, is_aside=_is_aside(attributes))
-        return Element(name, parent.is_marked, parent.is_hidden or name in _NOT_PROSE, _is_aside(attributes))
+            is_marked = is_hidden = True
+        elif wish in ("yes", "") and name not in UNSEEN | OBJECTS:
+            is_marked = is_hidden = False
+        else:
+            is_marked, is_hidden = parent.is_marked, parent.is_hidden or name in _NOT_PROSE
+        return Element(name, is_marked, is_hidden, not is_marked and _is_aside(attributes), parent.language)
 
     def open(self, element: Element) -> None:
         check_nesting(self.depth, self._max_nesting)
+        self._depths[element.name].append(self.depth)
+        if element.name in BLOCKS and not element.is_hidden:
+            self._shown_blocks.append(self.depth)
         self._stack.append(element)
-        self._counts[element.name] += 1
 
     def close(self, name: str) -> Element | None:
         """Close the named element and those inside it. An inline end tag does not reach out of a block."""
-        names = _HEADINGS if name in _HEADINGS else frozenset([name])
-        bounds = _names("table") if name in _TABLE_PARTS or name == "table" else _SCOPES if name in BLOCKS else BLOCKS
-        if any(self._counts[each] for each in names):
-            for depth in range(self.depth - 1, 0, -1):
-                element = self._stack[depth]
-                if element.name in names:
-                    self.close_to(depth)
-                    return element
-                if element.name in bounds and (name in BLOCKS or not element.is_hidden):
-                    break
-        return None
+        depth = self.innermost(_HEADINGS if name in _HEADINGS else [name])
+        if depth == self.depth - 1:
+            bound = 0
+        elif name in BLOCKS:
+            bound = self.innermost(["table"] if name in _TABLE_PARTS or name == "table" else _SCOPES)
+        else:
+            bound = max(self._shown_blocks[-1:], default=0)
+        if not depth or depth < bound:
+            return None
+        element = self._stack[depth]
+        self.close_to(depth)
+        return element
+
+    def innermost(self, names: Iterable[str]) -> int:
+        """The depth of the innermost open element with one of the names, or 0."""
+        return max((self._depths[name][-1] for name in names if name in self._depths), default=0)
 
     def close_before(self, name: str) -> None:
         """Close what a start tag implies the end of."""
@@ -119,20 +132,19 @@ class OpenElements:
 
     def close_to(self, depth: int) -> None:
         while self.depth > depth:
-            self._counts[self._stack.pop().name] -= 1
+            name = self._stack.pop().name
+            self._depths[name].pop()
+            if not self._depths[name]:
+                del self._depths[name]
+            if self._shown_blocks[-1:] == [self.depth]:
+                self._shown_blocks.pop()
 
     def _close_outermost(self, names: frozenset[str], bounds: frozenset[str]) -> None:
-        if any(self._counts[name] for name in names):
-            for depth in range(self.depth - 1, 0, -1):
-                if self._stack[depth].name in names:
-                    self.close_to(depth)
-                elif self._stack[depth].name in bounds:
-                    return
+        while (depth := self.innermost(names)) and (depth == self.depth - 1 or depth >= self.innermost(bounds)):
+            self.close_to(depth)
 
 
 def _is_aside(attributes: Mapping[str, Attribute]) -> bool:
-    if not attributes:
-        return False
     classes, style = (attributes[key].value.lower() if key in attributes else "" for key in ("class", "style"))
     return (
         "hidden" in attributes

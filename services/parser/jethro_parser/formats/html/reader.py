@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from html import unescape
 
 import regex
@@ -10,15 +10,15 @@ import regex
 from jethro.pair import Pair
 from jethro_parser.document.builder import CHUNK, PassageBuilder
 from jethro_parser.document.marks import BREAK, OBJECT, WORD
-from jethro_parser.document.model import Edit, Passage, Render, Scan
+from jethro_parser.document.model import PAUSE, Edit, Passage, Render, Scan
 from jethro_parser.document.problems import Notice
 from jethro_parser.formats.html.adjacent_text import separates_texts
-from jethro_parser.formats.html.elements import BLOCKS, OBJECTS, UNSEEN, VOID, OpenElements, prose_attributes
-from jethro_parser.formats.html.language import update_language
+from jethro_parser.formats.html.elements import BLOCKS, OBJECTS, UNSEEN, VOID, Element, OpenElements, prose_attributes
+from jethro_parser.formats.html.language import Languages, is_in_switcher, update_language
+from jethro_parser.formats.html.left_out import LONGEST_ATTRIBUTE, UnreadText, is_icon, is_note
 from jethro_parser.formats.html.text import Writer, read_text
 from jethro_parser.formats.html.tokens import Attribute, Token, read_attributes, tokenise
 
-_NOTE_NUMBER = re.compile(r"(?:<[^<>]{1,500}>|[\d\s,*†‡+−–\[\]()-]){1,40}</su[bp]>(?![^\W\d])", re.IGNORECASE)
 # Links or labels side by side, as in a menu, are not one sentence.
 _NEXT_ITEM = regex.compile(
     r"(?<= </[aA]> (?:</\w{1,10}>){0,3} [\s|·•/»›–-]{0,200} ) <[aA]\b | (?<= [^\p{Lu}\s] </span> ) <span\b",
@@ -28,6 +28,7 @@ _CAPITALISED = regex.compile(r"(?:<[^<>]{1,2000}+>|\s){1,200}+\p{Lu}")
 _PLAIN_COMMENT = re.compile(r"<!--(?!\[|#| ?/?ko\b)")  # the others are conditions, or commands to a server
 _ECHO = re.compile(r"<\?(?:=|php\s+echo\b)")
 _TAG = re.compile(r"<[^<>]*>")
+_IN_A_SENTENCE = re.compile(r"\w,? $")
 _MAX_LABEL = 200
 # Content that is safe to move with its element: text and closed tags, with no template tag.
 _PLAIN_CONTENT = regex.compile(
@@ -38,6 +39,8 @@ _PLAIN_CONTENT = regex.compile(
     regex.VERBOSE | regex.IGNORECASE,
 )
 _MAX_ASIDE = 2000
+_TOKENS_A_STEP = 100
+_LANGUAGE_KEYS = frozenset(["hreflang", "lang", "xml:lang"])
 
 
 @dataclass
@@ -47,6 +50,7 @@ class _Hidden:
     tag: Token
     depth: int = 0  # of its parent, if it is inline
     inner: list[Passage] = field(default_factory=list)
+    character: str = WORD  # of the atom; with none it is a point
 
 
 class HtmlReader:
@@ -59,12 +63,16 @@ class HtmlReader:
         self._elements = OpenElements(max_nesting)
         self._builder = PassageBuilder()
         self._hidden: _Hidden | None = None
+        self._languages = Languages(pair)
+        self._language: str | None = None  # of the passage so far, while a tag may be changing the open elements
+        self._if_translated: list[Edit] = []  # to the start tags of the blocks in another language that have just begun
+        self._unread_text = UnreadText()
         self._found: list[Passage | Edit | Notice] = []
         self._unread = range(0)  # what is left of the HTML that `read` was given
 
     def read(self, start: int, end: int) -> Scan:
         self._unread = range(start, end)
-        for token in self._tokens(start, end):
+        for number, token in enumerate(self._tokens(start, end), 1):
             if token.start < self._unread.start:
                 continue
             self._take(token)
@@ -72,6 +80,8 @@ class HtmlReader:
                 self._end_passage()
             if self._found:
                 yield from self._drain()
+            elif number % _TOKENS_A_STEP == 0 or token.end - token.start > _MAX_ASIDE:
+                yield PAUSE
         self._unread = range(0)
         self._break_off_hidden(end)
         self._end_passage()
@@ -86,16 +96,21 @@ class HtmlReader:
                 yield token
 
     def _take(self, token: Token) -> None:
+        self._language = self._elements.current.language
         if token.kind == "start":
             self._start_tag(token)
         elif token.kind == "end":
             self._end_tag(token)
         elif self._elements.current.is_hidden:
-            pass
+            self._found += (
+                self._unread_text.in_hidden(self._shadow, token, self._elements) if token.kind == "text" else []
+            )
         elif token.kind == "other":
+            self._found += self._unread_text.in_other(self._shadow, token)
             self._add_comment(token)
         else:
             read_text(self._builder, self._source, self._shadow, token.start, token.end)
+        self._language = None
 
     def _add_comment(self, token: Token) -> None:
         if _PLAIN_COMMENT.match(self._shadow, token.start) and self._shadow.endswith("-->", 0, token.end):
@@ -111,24 +126,24 @@ class HtmlReader:
         if not elements.current.is_hidden:
             self._break_off_hidden(tag.start)
         attributes = read_attributes(self._shadow, tag) if tag.end - tag.start > len(name) + 2 else {}
-        parent, element = elements.current, elements.describe(name, attributes)
-        is_empty = name in VOID or self._closes_itself(tag, attributes)
+        parent, is_empty = elements.current, name in VOID or self._closes_itself(tag, attributes)
+        element, character = self._describe(tag, attributes, is_empty)
         if not is_empty:
             elements.open(element)
         if parent.is_hidden and element.is_hidden:
             return
         inner = []
         if not element.is_marked and (attributes or name == "html"):
-            self._found += update_language(tag, attributes, self._pair, is_translated=not element.is_hidden)
-            inner = self._read_attributes(tag, attributes)
+            self._update_language(tag, attributes, element)
+            inner = self._read_attributes(tag, attributes, element.language)
 
         if parent.is_hidden:
             self._break_off_hidden(tag.start)
         if name in BLOCKS or parent.is_hidden:
             self._separate(tag.start, tag.end, inner)
             self._hidden = _Hidden(tag._replace(start=tag.end)) if element.is_hidden else None
-        elif not is_empty and (element.is_hidden or self._is_note_number(tag)):
-            self._hide(tag, inner)
+        elif not is_empty and element.is_hidden:
+            self._hidden = _Hidden(tag, elements.depth - 1, inner, character)
         else:
             self._builder.inner += inner
             if element.is_aside and not is_empty:
@@ -142,15 +157,33 @@ class HtmlReader:
         """Whether a tag ends in `/>`. The slash of `<a href=x/>` belongs to the value."""
         return self._shadow[tag.end - 2] == "/" and all(each.end < tag.end - 1 for each in attributes.values())
 
-    def _is_note_number(self, tag: Token) -> bool:
-        return tag.name in ("sub", "sup") and bool(_NOTE_NUMBER.match(self._shadow, tag.end))
+    def _describe(self, tag: Token, attributes: Mapping[str, Attribute], is_empty: bool) -> tuple[Element, str]:
+        """The element, and the character that stands for it in a sentence if it is hidden."""
+        parent, element = self._elements.current, self._elements.describe(tag.name, attributes)
+        if not _LANGUAGE_KEYS.isdisjoint(attributes):
+            element = element._replace(language=self._languages.of(tag, attributes, parent))
+            is_foreign, is_read = element.language != parent.language, not (element.is_hidden or is_empty)
+            is_label = is_foreign or tag.name in BLOCKS or not _IN_A_SENTENCE.search(self._builder.tail)
+            if is_read and is_label and is_in_switcher(self._shadow, tag, attributes, is_foreign):
+                return element._replace(is_marked=True, is_hidden=True), WORD
+            if is_read and is_foreign and tag.name not in BLOCKS:
+                if problem := self._languages.problem_with(element.language):
+                    self._found.append(Notice(problem, tag.start, tag.end))
+                return element._replace(is_marked=True, is_hidden=True), WORD
+        if tag.name in UNSEEN or is_note(self._shadow, tag, self._builder.tail):
+            return element._replace(is_hidden=True), ""
+        if (tag.name in OBJECTS and tag.name != "math") or is_icon(self._shadow, tag, attributes):
+            return element._replace(is_hidden=True), OBJECT
+        return element, WORD
 
-    def _hide(self, tag: Token, inner: list[Passage]) -> None:
-        depth = self._elements.depth - 1
-        element = self._elements.current._replace(is_hidden=True)
-        self._elements.close_to(depth)
-        self._elements.open(element)
-        self._hidden = _Hidden(tag, depth, inner)
+    def _update_language(self, tag: Token, attributes: Mapping[str, Attribute], element: Element) -> None:
+        """A block in another language keeps its marks, unless it is translated from that language after all."""
+        pair = Pair(element.language, self._pair.target) if element.language else self._pair
+        edits = update_language(tag, attributes, pair, is_translated=not element.is_hidden)
+        if not element.language:
+            self._found += edits
+        elif tag.name in BLOCKS and not element.is_hidden:
+            self._if_translated += edits
 
     def _add_aside(self, tag: Token) -> None:
         """Add an element that is not shown with the text around it, such as a label for screen readers.
@@ -164,8 +197,9 @@ class HtmlReader:
             self._builder.open(tag.name, tag.start, tag.end)
             return
         reader = HtmlReader(self._source, self._shadow, self._pair, self._max_nesting, self._charset)
+        reader._elements.open(self._elements.current)
         for found in reader.read(tag.end, content.start("closing")):
-            if isinstance(found, Passage):
+            if isinstance(found, Passage) and found is not PAUSE:
                 self._builder.inner.append(found)
             else:
                 self._found.append(found)
@@ -205,6 +239,8 @@ class HtmlReader:
         self._break_off_hidden(tag.start)
         if tag.name in BLOCKS or is_hidden:
             self._separate(tag.start, tag.end)
+            if element and element.language != self._elements.current.language:
+                self._if_translated = []
             self._hidden = _Hidden(tag._replace(start=tag.end)) if is_hidden else None
         elif tag.name == "br":
             self._builder.atom(tag.start, tag.end, BREAK)
@@ -218,9 +254,9 @@ class HtmlReader:
     def _add_hidden(self, hidden: _Hidden, end: int) -> None:
         self._hidden, tag = None, hidden.tag
         self._builder.inner += hidden.inner
-        if tag.name in UNSEEN or self._is_note_number(tag):
+        if not hidden.character:
             self._builder.point(tag.start, end)
-        elif tag.name in OBJECTS and tag.name != "math":
+        elif hidden.character == OBJECT:
             self._builder.atom(tag.start, end, OBJECT)
         else:
             label = unescape(_TAG.sub("", self._source[tag.end : min(end, tag.end + 20 * _MAX_LABEL)]))
@@ -239,21 +275,31 @@ class HtmlReader:
 
     def _end_passage(self) -> None:
         builder = self._builder
-        if builder.start is not None:
-            self._builder = PassageBuilder()
-            self._found += builder.finish(self._writer(builder))
+        if builder.start is None:
+            return
+        self._builder = PassageBuilder()
+        passages = builder.finish(self._writer(builder))
+        language = self._elements.current.language if self._language is None else self._language
+        if language and passages is not builder.inner:
+            edits = [edit for edit in self._if_translated if edit.start < builder.start]
+            passages = [replace(passages[0], language=language, if_translated=edits)]
+        if passages is not builder.inner and self._if_translated:
+            self._if_translated = [edit for edit in self._if_translated if edit.start > builder.start]
+        self._found += passages
 
     def _writer(self, builder: PassageBuilder, quote: str | None = None) -> Render:
         return Writer(builder.spellings, self._charset, quote)
 
-    def _drain(self) -> list[Passage | Edit]:
+    def _drain(self) -> list[Passage | Edit | Notice]:
         found, self._found = self._found, []
         return found
 
-    def _read_attributes(self, tag: Token, attributes: Mapping[str, Attribute]) -> list[Passage]:
+    def _read_attributes(self, tag: Token, attributes: Mapping[str, Attribute], language: str) -> list[Passage]:
         passages: list[Passage] = []
-        for start, end, _ in prose_attributes(tag.name, attributes):
+        prose = prose_attributes(tag.name, attributes)
+        self._found += self._unread_text.in_attributes(tag, attributes, prose)
+        for start, end, _ in (each for each in prose if len(each.value) <= LONGEST_ATTRIBUTE):
             builder, quote = PassageBuilder(), self._shadow[start - 1]
             read_text(builder, self._source, self._shadow, start, end)
             passages += builder.finish(self._writer(builder, quote if quote in "\"'" else ""))
-        return passages
+        return [replace(each, language=language) for each in passages] if language else passages

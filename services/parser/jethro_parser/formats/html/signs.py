@@ -11,7 +11,7 @@ _PAGE = re.compile(
 )
 _NAMES = "|".join([*BLOCKS, *"a b br code em font i img script small span strong style u".split()])
 _FRAGMENT = re.compile(rf"{_PRELUDE} <({_NAMES})[\s/>]", re.VERBOSE | re.DOTALL | re.IGNORECASE)
-_ELEMENT = re.compile(rf"<({_NAMES}) (?:\s[^<>]{{0,500}})?> .{{0,2000}}? </\1>", re.VERBOSE | re.IGNORECASE)
+_OPENING = re.compile(rf"<({_NAMES})(?:\s[^<>]{{0,500}}+)?>", re.IGNORECASE)
 # Left open, these would hide all that follows, or take it for a title.
 _MUST_CLOSE = frozenset("code listing noembed noframes plaintext pre script style title xmp".split())
 
@@ -40,4 +40,5 @@ def is_line_with_element(source: Source) -> bool:
 
     In a longer text, the line ends matter more than a stray tag, which comes back in its order anyway.
     """
-    return "\n" not in source.head.strip() and bool(_ELEMENT.search(source.head))
+    line = "" if "\n" in source.head.strip() else source.head.lower()
+    return any(line.find(f"</{tag[1]}>", tag.end(), tag.end() + 2000) >= 0 for tag in _OPENING.finditer(line))

@@ -7,6 +7,7 @@ Here every repeat is possessive and whatever is left open runs to the end, so no
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 import regex
@@ -30,6 +31,7 @@ _MARKUP = regex.compile(
     )""",
     regex.VERBOSE | regex.DOTALL,
 )
+_MAX_ATTRIBUTES = 1000  # that are read in one tag
 _RAW_TEXT = frozenset("script style textarea title xmp iframe noembed noframes plaintext".split())
 # Inside "<!-- <script>", a script's end tag closes only that inner one.
 _SCRIPT_STEP = regex.compile(rf"(?i)<!(?=--)|-->|</?script(?=[{SPACE}/>])")
@@ -71,7 +73,7 @@ def tokenise(source: str, position: int, end: int) -> Iterator[Token]:
 
 def read_attributes(source: str, tag: Token) -> dict[str, Attribute]:
     attributes: dict[str, Attribute] = {}
-    for match in _ATTRIBUTE.finditer(source, tag.start + 1 + len(tag.name), tag.end - 1):
+    for match in islice(_ATTRIBUTE.finditer(source, tag.start + 1 + len(tag.name), tag.end - 1), _MAX_ATTRIBUTES):
         start, end = match.span("value") if match["value"] is not None else (match.end(),) * 2
         attributes.setdefault(match["name"].lower(), Attribute(start, end, source[start:end]))
     return attributes

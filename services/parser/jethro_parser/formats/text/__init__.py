@@ -125,4 +125,5 @@ def _wrap(
     first = paragraph[0]
     margin = len(first.indent) + len(first.bullet)
     indent = paragraph[1].indent if len(paragraph) > 1 else first.indent + " " * len(first.bullet)
+    width = max(width, 2 * len(indent))  # or a deep margin would be repeated for every word
     return newline.join(wrap(translation, width, " " * margin, indent))[margin:]

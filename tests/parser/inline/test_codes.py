@@ -1,0 +1,39 @@
+import pytest
+
+from tests.parser.engine import reverse, translate
+from tests.parser.inline.formats import expand, in_each_dialect, in_each_format, translate_as
+
+
+@in_each_format
+@in_each_dialect
+@pytest.mark.parametrize(
+    ("template", "sent"),
+    [
+        (r"Saved~\nOpen~ it~\r\n\r\nPress~\tF~", ["Saved", "Open it", "Press", "F"]),
+        (r"We~ could~ not~\nopen~ it~", ["We could not open it"]),
+        (":material-clock: Read~ it~ :tada::+1:", ["Read it"]),
+        ("*|IF:MEMBER|* Thanks~ *|ELSE:|* Join~ us~ *|END:IF|*", ["Thanks", "Join us"]),
+    ],
+)
+def test_codes_stay_and_the_words_beside_them_are_translated(template, sent, format_, kind):
+    source, expected = expand(template)
+    text, result = translate_as(format_, source, kind=kind)
+    assert (text, result.sent) == (expected, sent)
+
+
+@pytest.mark.parametrize(
+    ("text", "sent"),
+    [
+        (r"Open C:\new\table now", "Open X1 now"),
+        (r"Open \\nas\notes or docs\notes.txt now", "Open X1 or X2 now"),
+        (r"Write \newline or \n here", "Write X1 or X2 here"),
+        ("We build<br>good boats", "We build good boats"),
+        ("At 10:30:15 the ratio was 1:2:3", "At 10:30:15 the ratio was 1:2:3"),
+    ],
+)
+def test_what_an_engine_is_given(text, sent):
+    assert translate(text).sent == [sent]
+
+
+def test_a_line_end_inside_a_sentence_gains_no_space():
+    assert translate(r"one two\nthree four", reverse).text.count(" ") == 2
