@@ -27,6 +27,7 @@ def test_codes_stay_and_the_words_beside_them_are_translated(template, sent, for
         (r"Open C:\new\table now", "Open X1 now"),
         (r"Open \\nas\notes or docs\notes.txt now", "Open X1 or X2 now"),
         (r"Write \newline or \n here", "Write X1 or X2 here"),
+        (r"Fixes:\n\u2022", "Fixes:"),
         ("We build<br>good boats", "We build good boats"),
         ("At 10:30:15 the ratio was 1:2:3", "At 10:30:15 the ratio was 1:2:3"),
     ],

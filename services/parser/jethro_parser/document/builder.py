@@ -13,10 +13,12 @@ from jethro_parser.document.offsets import Origins, Substitution
 from jethro_parser.document.protected import has_word
 
 # A passage is held and rendered whole, so a reader ends a long one: between sentences if it can.
-_LONG, _TOO_LONG = 6_000, 24_000
+_LONG, _TOO_LONG = 5000, 10_000
+# A part of a long text. It ends inside no character reference, and no template tag that is hidden by noncharacters.
 CHUNK = regex.compile(
-    r".{1,4000}+ (?: .{0,2000}? [.!?](?=\s) | \S{0,20000}+ [^\s{&]{0,24000}+ )", regex.VERBOSE | regex.DOTALL
-)  # of long text
+    r".{1,2000}+ (?: .{0,2000}? [.!?](?=\s) | \S{0,4000}+ [^\s{&]{0,40}+ (?: \p{Noncharacter_Code_Point}*+ \} )? )",
+    regex.VERBOSE | regex.DOTALL,
+)
 _STOP = re.compile(r"""[.!?。！？\n]["'”’»)」』]*\s*$""")
 # A line break after three words and before a small letter is taken to be inside a sentence.
 _UNFINISHED_LINE = re.compile(r"\S [^\s]+ [^\s]*[\w,] ?$")

@@ -26,6 +26,7 @@ MERIDIEM = r"\s? (?i: [ap]m | [ap]\.[ ]?m ) (?![\p{LC}\d_]) (?: (?<=\.[ ]?.) \.(
 TIME = rf"(?<![\d:]) \d{{1,2}} (?::\d\d){{1,2}}+ (?! \d | {MERIDIEM} )"  # "pm" needs its hour to be translated
 
 _TOUCHING = UNSPACED + HANGUL  # in these scripts an address touches the words around it
+_CAPITAL, _SMALL = "[A-ZÀ-ÖØ-ÞА-Я]", "[a-zß-öø-žа-ё]"
 _W = rf"[^\W{_TOUCHING}]"
 _NAME_IN_PATH = rf"(?: {_W} | [.-] | [{_TOUCHING}] (?= [\w-]{{0,60}}+ (?: [/\\] | \.[A-Za-z] ) ) )"
 _URL_TAIL = rf"""(?:
@@ -47,7 +48,10 @@ _EXTENSIONS = (
 _SUFFIX = rf"(?: \(\) | \. (?:{_EXTENSIONS}) (?!{_W}) )"
 
 _FOR_EVERY_ENGINE = (
-    r"(?<!\S) (?: [A-Z]?[a-zà-ÿ]{1,40}+ ,?[ ] ){1,100}+ (*SKIP)(*FAIL)",  # plain words start no span
+    # No span starts in a plain word or a plain number, inside any word, or in Chinese, Japanese or Korean.
+    rf"""(?: (?<!\S) (?: ["“‘«(]?+ (?: {_CAPITAL}?+ {_SMALL}{{1,40}}+ (?: ['’-] {_SMALL}{{1,20}}+ )?+ | [0-9]{{1,9}}+ )
+                         [.,;:!?"”’»)]{{0,3}}+ [ ] ){{1,100}}+
+           | (?<={_SMALL}|{_CAPITAL}) {_SMALL}++ | [\u3041-\u30FF\u4E00-\u9FFF\uAC00-\uD7A3]++ ) (*SKIP)(*FAIL)""",
     # Addresses: URLs, mail, hosts, handles and paths.
     rf"(?<!{_W}) (?i: [a-z][a-z0-9+]{{1,15}}:// | www\. | mailto: ) {_URL_TAIL}",
     rf"(?<!{_W}|[.+%-]) {_W} (?:{_W}|[.+%'-]){{0,63}} @ (?:{_W}|-){{1,255}} (?: \. (?:{_W}|-){{1,255}} ){{1,20}}",
@@ -75,6 +79,7 @@ _FOR_EVERY_ENGINE = (
     # Markup.
     rf"{_TAG} | {_TERMINAL_CODE} | & (?: [A-Za-z]{{2,30}} | \#\d{{1,7}} | \#[xX][0-9A-Fa-f]{{1,6}} ) ;",
     r"[-=*_~.]{8,} | (?<![A-Za-z0-9+/=_]) [A-Za-z0-9+/=_]{64,}",  # a rule, a hash or encoded data
+    r"(?: \\u[0-9A-Fa-f]{4} ){1,100}+",
     SYMBOLS,
     WORD,
 )

@@ -18,7 +18,7 @@ _CODE = re.compile(
 _ESCAPES = re.compile(r"(?<!\\) (?: \\r\\n | \\n | \\[rt] (?![a-z]) )++", re.VERBOSE)
 _ONE_LINE_END = re.compile(r"(?:\\r)?\\n|<[^<]*")
 _PATH_OR_COMMAND = re.compile(
-    r"""^\W?(?: [A-Za-z]: | \.\.? | %\w+% | \\ ) \\ | \\ (?: [a-mo-qsu-zA-Z] | [rt][a-z] )
+    r"""^\W?(?: [A-Za-z]: | \.\.? | %\w+% | \\ ) \\ | \\ (?: [a-mo-qsv-zA-Z] | u(?![0-9A-Fa-f]{4}) | [rt][a-z] )
       | \\n [a-z]*+ (?: \{ | \.[a-z]{2} )
       | \\n (?: ew(?:line|page|command) | o(?:indent|number|t|tin) | u | eq? | abla ) \b""",
     re.VERBOSE,

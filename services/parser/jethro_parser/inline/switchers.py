@@ -38,7 +38,7 @@ ALSO_ENGLISH = _names("""
 """)
 _NAMES = OWN_NAMES | ALSO_ENGLISH
 _LONGEST_SWITCHER, _LONGEST_NAME, _NEAR = 1000, 50, 1500
-_SEPARATOR = re.compile(r"[|·•/:\n]| [-–] ")
+_SEPARATOR = re.compile(r"[|·•/:\n]| [-–] |<br ?/?>")
 _LABEL_IN_SOURCE = re.compile(r"[^<>\[\]|·•/:*\r\n\t-]++")
 _DECORATION = re.compile(r"^bahasa |\([^()]*+\)|[\U0001F1E6-\U0001F1FF\ufffc\u200e\u200f✓✔]")
 

@@ -19,7 +19,7 @@ VERBATIM = frozenset(
     "audio code embed html img kbd latex math noparse php pre sourcecode tt video vimeo youtube".split()
 )
 _BLOCKS = frozenset(
-    "* center column dd div dt h1 h2 h3 h4 h5 h6 hr left li list ol p quote right row table td th tr ul".split()
+    "* br center column dd div dt h1 h2 h3 h4 h5 h6 hr left li list ol p quote right row table td th tr ul".split()
 )
 _STYLES = frozenset("a b color em font i s size span strong sub sup u url".split())
 _NEVER_CLOSED = frozenset("* br gallery hr playlist toc".split())
@@ -139,7 +139,7 @@ def _single(tag: re.Match[str], is_closed_later: Callable[[str], bool]) -> Itera
         return  # it may be a word, as "<name>" is, so it is left to be protected
     if tag["angle"]:
         yield Token(*tag.span(), Kind.ATOM, WORD)
-    elif name in _BLOCKS or name == "br":
+    elif name in _BLOCKS:
         if tag["closing"] or tag["values"] or name in _NEVER_CLOSED or is_closed_later(f"[/{name}]"):
             yield Token(*tag.span(), Kind.ATOM, BREAK)
     elif tag["closing"] or is_closed_later(f"[/{name}]"):

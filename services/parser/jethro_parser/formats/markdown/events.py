@@ -19,6 +19,7 @@ OPTIONS = (
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 _STRIDE = 128
 _MORE_BRACKETS = re.compile(rb"\[|[^\[\]]{0,500}\]")
+_BBCODE = re.compile(rb"\[/|\[(\w{1,40}+)(?:[ =][^\[\]]{0,200}+)?\].{0,500}?\[/\1\]")
 
 
 class Event(NamedTuple):
@@ -48,10 +49,10 @@ def _unpack(event: Any) -> tuple[str, Any]:
 def _keep_reference(data: bytes, link: Any) -> tuple[str, str] | None:
     """Decide whether `[text][label]` with no definition is read as a link.
 
-    Its label may be defined in another file, so it is, unless that would break up a real link.
+    Its label may be defined in another file, so it is, unless that would break up a real link, or it is BBCode.
     """
     is_link = link["link_type"] == "Reference" and not _MORE_BRACKETS.match(data, link["span"]["end"])
-    return ("", "") if is_link else None
+    return ("", "") if is_link and not _BBCODE.match(data, link["span"]["start"]) else None
 
 
 def _locator(data: bytes) -> Callable[[int], int]:

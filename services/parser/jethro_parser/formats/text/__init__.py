@@ -21,7 +21,7 @@ _CELL = re.compile(r"\S++(?:[^\S\t]{1,2}+\S++)*+")
 _LONG_LINE = 4000
 _PART = re.compile(
     r""".{1,4000}+ (?: $ | .{0,4000}? [^\W\dA-Z]{4} [.!?] (?=\s[^\sa-z]) | .{0,4000}? [.!?。！？।] (?=\s)
-                     | .{0,20000}? (?=\s|$) | .{0,4000}? 。 | .{0,4000} )""",
+                     | .{0,4000}? (?=\s|$) | .{0,4000}? 。 | .{0,4000} )""",
     re.VERBOSE | re.DOTALL,
 )
 _NEWLINES = ("\n", "\r\n", "\r")
@@ -29,7 +29,7 @@ _NOT_PROSE = re.compile(r"\||\d --> \d|^(?:\$ |\./)| --[a-z-]+=")  # a table's r
 _FIELD = re.compile(r"[A-Z][\w-]{1,20}: ")  # as in the head of a mail
 # A paragraph is released whole, so a very long one is ended at the next line that ends a sentence,
 # and one with no such line is ended anyway.
-_LONG_PARAGRAPH, _MAX_PARAGRAPH = 7000, 24_000  # characters
+_LONG_PARAGRAPH, _MAX_PARAGRAPH = 7000, 14_000  # characters
 
 
 def recognises(source: Source) -> bool:
