@@ -11,7 +11,7 @@ setup(
         Extension(
             "jethro_engine._kernels",
             sources=sorted(map(str, KERNELS.glob("*.c"))),
-            depends=sorted(map(str, KERNELS.glob("*.h"))),
+            depends=sorted(map(str, KERNELS.rglob("*.h"))),
             extra_compile_args=["-O3", "-std=gnu11", "-fvisibility=hidden"],
             libraries=["m"],
             define_macros=[("Py_LIMITED_API", "0x030B0000")],

@@ -9,7 +9,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 import click
-import numpy as np
 
 from benchmarks.engine_rig import MODEL, echo_table, load, sentence_pairs
 from jethro_engine.loading.model import Model
@@ -56,7 +55,7 @@ class SureLinks:
 
 def attentions(model: Model, source: list[int], target: list[int]) -> Iterator[tuple[tuple[int, str, str], Floats]]:
     memory, framed = model.network.new_memory(), model.vocabulary.frame(source)
-    nodes = np.array(memory.take(len(framed)), np.int32)
+    nodes = memory.take(len(framed))
     model.network.encode([framed], memory, nodes)
     for layer in range(len(memory.layers)):
         weights = model.network.align(target, memory, nodes, layer)[..., model.vocabulary.text_span]

@@ -14,7 +14,7 @@ import torch
 
 from benchmarks.engine_rig import echo_table, load
 from benchmarks.engine_speed import PEER_BATCH_SIZE, PLAIN, load_peer
-from jethro_engine.search.batch import Batch
+from jethro_engine.search.compiled_batch import CompiledBatch
 from jethro_engine.search.query import Query
 from tests.engine.marian import write_marian_model
 
@@ -33,10 +33,10 @@ def main(rounds: int) -> None:
     pieces = {token: piece for piece, token in model.vocabulary.source.ids.items()}
 
     def ours(sources: list[list[int]]) -> None:
-        batch = Batch[int](model.network)
+        batch = CompiledBatch[int](model.network)
         for key, source in enumerate(sources):
-            batch.add(key, Query(source, PLAIN))
-        for _ in range(TOKENS):
+            batch.add(key, Query(source, PLAIN, length_limit=TOKENS))
+        while batch.keys:
             batch.step()
 
     def theirs(sources: list[list[int]]) -> None:

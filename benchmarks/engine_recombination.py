@@ -19,9 +19,9 @@ from tqdm import tqdm
 from benchmarks.engine_rig import bleu_samples, echo_table, interval, load, resamples, sentence_pairs
 from jethro_engine.loading.calibration import force
 from jethro_engine.loading.model import Model
-from jethro_engine.search.batch import Batch
 from jethro_engine.search.beam import Beam, SearchSettings, Tokens
 from jethro_engine.search.lattice import Lattice
+from jethro_engine.search.python_batch import PythonBatch
 from jethro_engine.search.query import Query
 
 BEAM_SIZES = (1, 2, 4, 6, 10, 12, 16, 30)
@@ -40,8 +40,8 @@ class Run:
     rows: int = 0
 
     def search(self, model: Model, sources: list[list[int]]) -> None:
-        start, batch = time.process_time(), Batch[int](model.network)
-        beams = [batch.add(key, Query(source, self.settings)) for key, source in enumerate(sources)]
+        start, batch = time.process_time(), PythonBatch[int](model.network)
+        beams = [batch.add(key, Query(source, self.settings)).beam for key, source in enumerate(sources)]
         while live := [len(beam.live) for beam in beams if beam.live]:
             self.steps += len(live)
             self.rows += sum(live)

@@ -18,6 +18,7 @@ from jethro_engine.engine import Engine
 from jethro_engine.errors import UntranslatableError
 from jethro_engine.loading.model import Model, ModelSettings, load_model
 from jethro_engine.translation import Options
+from tests.support.mozilla import mozilla_model
 
 SHARED = Path(os.environ.get("JETHRO_SHARED", Path(__file__).parents[2] / "shared"))
 PAIR = Pair("en", "de")
@@ -32,6 +33,12 @@ def sentence_pairs(data: str, every: int = 1) -> list[tuple[str, str]]:
 def load(name: str = MODEL, **settings: Any) -> Model:
     configure_logs("benchmark", "warning")
     return load_model(PAIR, ModelSettings(model=name, **settings))
+
+
+def load_mozilla(pair: str, folder: Path | None = None, **settings: Any) -> Model:
+    """The tests' tiny model for `en-pt` or `pt-en`, or the one in `folder`."""
+    configure_logs("benchmark", "warning")
+    return load_model(Pair.parse(pair), ModelSettings(model=str(folder or mozilla_model(pair)), **settings))
 
 
 def bleu_samples(translations: Sequence[str], references: Sequence[str]) -> NDArray[np.float64]:
@@ -58,15 +65,16 @@ def echo_table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     click.echo("\n".join([lines[0], "|---" * len(head) + "|", *lines[1:], ""]))
 
 
-def translate_all(engine: Engine, lines: Sequence[str], options: Options | None = None) -> list[str]:
-    async def or_source(line: str) -> str:
-        try:
-            return (await engine.translate(line, options or Options()))[0].text
-        except UntranslatableError:
-            click.echo("a sentence was refused, and is scored as its source", err=True)
-            return line
+async def best_or_source(engine: Engine, line: str, options: Options | None = None) -> str:
+    try:
+        return (await engine.translate(line, options or Options()))[0].text
+    except UntranslatableError:
+        click.echo("a sentence was refused, and is scored as its source", err=True)
+        return line
 
+
+def translate_all(engine: Engine, lines: Sequence[str], options: Options | None = None) -> list[str]:
     async def gather() -> list[str]:
-        return await asyncio.gather(*map(or_source, lines))
+        return await asyncio.gather(*(best_or_source(engine, line, options) for line in lines))
 
     return asyncio.run(gather())

@@ -1,4 +1,7 @@
-"""Translates a JSON list of lines with `bergamot` 0.4.5, the engine of the models' makers. It runs on Python 3.10.
+"""Translates with `bergamot` 0.4.5, the engine of the models' makers. It runs on Python 3.10.
+
+Each line of input is a JSON list of calls, each a list of sentences. Each line of output has their translations and
+the CPU time that those took.
 
 Importing that package would set up remote repositories, so only its compiled module is loaded, from its file.
 """
@@ -22,6 +25,7 @@ OPTIONS = {
     "max-length-factor": 2.0,
     "skip-cost": True,
     "quiet": True,
+    "ssplit-mode": "sentence",
     "gemm-precision": "int8shiftAlphaAll",
 }
 
@@ -36,19 +40,23 @@ def compiled_module() -> Any:
     return importlib.util.module_from_spec(spec)
 
 
-def main(folder: Path, sentence_mode: str) -> None:
-    bergamot, lines = compiled_module(), json.load(sys.stdin)
+def main(folder: Path, changes: dict[str, Any]) -> None:
+    bergamot = compiled_module()
     [model], [vocabulary], [shortlist] = (map(str, folder.glob(each)) for each in ("model.*", "vocab.*", "lex.*"))
     files = {"models": [model], "vocabs": [vocabulary, vocabulary], "shortlist": [shortlist, False]}
     service = bergamot.Service(bergamot.ServiceConfig(numWorkers=1, logLevel="off"))
     with tempfile.NamedTemporaryFile("w", suffix=".yml") as config:
-        json.dump(OPTIONS | files | {"ssplit-mode": sentence_mode}, config)
+        json.dump(OPTIONS | files | changes, config)
         config.flush()
         loaded = service.modelFromConfigPath(config.name)
-    options, start = bergamot.ResponseOptions(alignment=False, qualityScores=False, HTML=False), time.process_time()
-    responses = service.translate(loaded, bergamot.VectorString(lines), options)
-    json.dump({"lines": [each.target.text for each in responses], "seconds": time.process_time() - start}, sys.stdout)
+    options = bergamot.ResponseOptions(alignment=False, qualityScores=False, HTML=False)
+    for request in sys.stdin:
+        calls, start = json.loads(request), time.process_time()
+        responses = [service.translate(loaded, bergamot.VectorString(call), options) for call in calls]
+        lines = [each.target.text for response in responses for each in response]
+        sys.stdout.write(json.dumps([lines, time.process_time() - start]) + "\n")
+        sys.stdout.flush()
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2])
+    main(Path(sys.argv[1]), json.loads(sys.argv[2]))

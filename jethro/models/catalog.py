@@ -33,12 +33,13 @@ class ModelFile(File, frozen=True):
 
 
 class Files(msgspec.Struct, frozen=True, rename="camel"):
-    """A model's files. The lexical shortlist is left out, since the engine's screen does its job."""
+    """A model's files. The lexical shortlist only makes it faster."""
 
     model: ModelFile
     vocab: File | None = None
     src_vocab: File | None = None
     trg_vocab: File | None = None
+    lexical_shortlist: File | None = None
 
     def __post_init__(self) -> None:
         if not self.vocabularies:

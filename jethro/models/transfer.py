@@ -13,6 +13,7 @@ from jethro.models.sources import describe_url, file_url, open_url
 from jethro.pair import Pair
 
 _MAX_VOCABULARY_BYTES = 16 * 2**20  # published ones have under 1 MiB
+_MAX_SHORTLIST_BYTES = 64 * 2**20  # published ones have about 5 MiB
 _CHUNK_BYTES = 2**18
 
 
@@ -35,6 +36,16 @@ def download_files(pair: Pair, entry: Entry, base: str, folder: Path) -> None:
                 f"cannot get {pair}'s model from {describe_url(url)}: {error}; "
                 "try again, check that the file is there and whole, or choose another --catalog"
             ) from None
+    if shortlist := entry.files.lexical_shortlist:
+        _try_shortlist(file_url(base, shortlist.path), folder / f"lex.{languages}.s2t.bin")
+
+
+def _try_shortlist(url: str, path: Path) -> None:
+    """A model runs without its shortlist, so failing to get that is no error. The engine checks what it holds."""
+    try:
+        _unpack(url, path, _MAX_SHORTLIST_BYTES)
+    except StoreError:
+        path.unlink(missing_ok=True)
 
 
 def sha256_of(path: Path) -> str:

@@ -47,7 +47,7 @@ def write_mozilla_model(folder, shape="small", vocabularies=(LATIN,), pair="enzh
     random, tensors = np.random.default_rng(0), {}
     text = msgspec.yaml.encode(config | changes) + b"\0"
     entries = {"special:model.yml": (0x101, (len(text),), text)}
-    for name, size in _sizes(config):
+    for name, size in tensor_sizes(config):
         if size[0] == 1:
             tensors[name] = random.normal(name.endswith("scale"), 0.1, size).astype("<f4")
             entries[name] = 0x404, size, tensors[name].tobytes()
@@ -72,7 +72,7 @@ def marian_binary(entries):
     return b"".join([head, struct.pack("<Q", padding), bytes(padding), *data])
 
 
-def _sizes(config):
+def tensor_sizes(config):
     width, hidden, (sources, targets) = config["dim-emb"], config["transformer-dim-ffn"], config["dim-vocabs"]
     tables = {"Wemb": targets} if config["tied-embeddings-all"] else {"encoder_Wemb": sources, "decoder_Wemb": targets}
     yield from ((name, (rows, width)) for name, rows in tables.items())

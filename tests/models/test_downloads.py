@@ -15,7 +15,7 @@ from jethro.settings.models import StoreSettings
 from tests.support.services import JETHRO, wait_until
 
 PT_EN = Pair("pt", "en")
-FILES = MODEL, VOCABULARY = ["model.pten.intgemm.alphas.bin", "vocab.pten.spm"]
+FILES = SHORTLIST, MODEL, VOCABULARY = ["lex.pten.s2t.bin", "model.pten.intgemm.alphas.bin", "vocab.pten.spm"]
 
 
 def repack(change):
@@ -56,14 +56,21 @@ def test_a_missing_file_is_an_error_and_not_a_reason_to_use_the_hub(site):
         site.store().fetch(PT_EN)
 
 
-def test_two_vocabularies_are_fetched_and_the_shortlist_is_not(site):
+def test_two_vocabularies_and_the_shortlist_are_fetched(site):
     site.add("en-zh_hant", vocabularies=["srcvocab", "trgvocab"])
     site.store().fetch(Pair("en", "zh-Hant"))
     assert site.stored_files() == [
+        "lex.enzh_hant.s2t.bin",
         "model.enzh_hant.intgemm.alphas.bin",
         "srcvocab.enzh_hant.spm",
         "trgvocab.enzh_hant.spm",
     ]
+
+
+def test_a_model_is_kept_without_a_shortlist_that_cannot_be_had(site):
+    (site.root / site.add("pt-en")["files"]["lexicalShortlist"]["path"]).write_text("not gzipped")
+    site.store().fetch(PT_EN)
+    assert site.stored_files() == [MODEL, VOCABULARY]
 
 
 def test_a_failed_pull_keeps_the_model_from_before(site):
@@ -132,7 +139,7 @@ def test_threads_share_one_download(site):
     site.add("pt-en")
     with ThreadPoolExecutor(8) as pool:
         assert len(set(pool.map(site.store().fetch, [PT_EN] * 8))) == 1
-    assert len(site.requests) == 3
+    assert len(site.requests) == 4
 
 
 @pytest.mark.parametrize("is_killed", [False, True])

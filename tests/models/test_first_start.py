@@ -24,7 +24,7 @@ def test_an_engine_downloads_once_then_needs_no_catalogue_and_survives_a_removal
         command = [sys.executable, "-m", "jethro_engine", "decode", *options]
         first = subprocess.run(command, input=SOURCE, capture_output=True, encoding="utf-8", check=False)
     assert (first.returncode, first.stdout) == (0, TRANSLATION), first.stderr
-    assert [path.rpartition("/")[2].partition(".")[0] for path in requests] == ["models", "vocab", "model"]
+    assert [path.rpartition("/")[2].partition(".")[0] for path in requests] == ["models", "vocab", "model", "lex"]
 
     with subprocess.Popen(command, encoding="utf-8", **pipes) as second:
         log = json.loads(second.stderr.readline())

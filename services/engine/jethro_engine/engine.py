@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
@@ -27,7 +27,9 @@ class Engine:
 
     @classmethod
     def on(cls, workers: Workers, model: Model, settings: SearchSettings) -> Self:
-        """An engine for a model, on threads that other models may share."""
+        """An engine for a model, on threads that other models may share. Default settings take the model's effort."""
+        if settings == SearchSettings():
+            settings = replace(settings, greedy=model.is_greedy)
         description = Description(model.name, *model.pair, workers.slots)
         return cls(description, settings, partial(workers.search, model.network), model)
 

@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NoReturn, TextIO
 
@@ -33,9 +33,9 @@ from jethro_engine.engine import DEFAULT_BATCH_SIZE, Engine, start_engine
 from jethro_engine.errors import ModelError
 from jethro_engine.loading.model import Model, ModelSettings, load_model
 from jethro_engine.model_pool import ModelPool
-from jethro_engine.search.batch import Batch
 from jethro_engine.search.beam import SearchSettings
 from jethro_engine.search.lattice import Lattice
+from jethro_engine.search.python_batch import PythonBatch
 from jethro_engine.search.query import Query
 from jethro_engine.search.workers import Workers
 from jethro_engine.store_source import StoreSource
@@ -140,8 +140,8 @@ def lattice(sentence: str, output: TextIO, **settings: Any) -> None:
     source = model.vocabulary.encode(mask(sentence, model.vocabulary, {}, model.pair.source).text)
     if not 0 < len(source) <= (most := model.thresholds.most_tokens):
         raise click.BadParameter(f"it has {len(source)} tokens, not 1 to {most}", param_hint="SENTENCE")
-    batch = Batch[str](model.network)
-    beam = batch.add(sentence, Query(model.vocabulary.frame(source), search))
+    batch = PythonBatch[str](model.network)
+    beam = batch.add(sentence, Query(model.vocabulary.frame(source), search)).beam
     while beam.live:
         batch.step()
     if not beam.finished:
@@ -155,8 +155,8 @@ def lattice(sentence: str, output: TextIO, **settings: Any) -> None:
 def _start(workers: WorkerSettings, **settings: Any) -> AbstractContextManager[Engine]:
     model, search = _load(**settings)
     threads, network = workers.threads or usable_cpus(), model.network
-    details = {"backend": network.backend.name, "screening": network.screens, "threads": threads}
-    log.info("model loaded", model=model.name, pair=str(model.pair), **details)
+    details = {"backend": network.backend.name, "screening": network.screens, "shortlist": network.has_shortlist}
+    log.info("model loaded", model=model.name, pair=str(model.pair), threads=threads, **details)
     return start_engine(model, search, threads, workers.batch_size)
 
 
@@ -172,7 +172,7 @@ def _start_pool(
         raise click.UsageError("--all-pairs cannot go with --from, --to, --model, --revision or --prefix")
     with closing(Workers(workers.threads or usable_cpus(), workers.batch_size, settings.search.beam_size)) as threads:
         try:
-            pool = ModelPool(StoreSource(settings.model), threads, settings.search, max_bytes)
+            pool = ModelPool(StoreSource(settings.model), threads, _search_of(settings), max_bytes)
         except ModelError as error:
             raise click.ClickException(str(error)) from None
         yield pool
@@ -181,9 +181,16 @@ def _start_pool(
 def _load(source: str, target: str, settings: EngineSettings, log_level: str) -> tuple[Model, SearchSettings]:
     configure_logs("engine", log_level)
     try:
-        return load_model(Pair(source, target), settings.model), settings.search
+        return load_model(Pair(source, target), settings.model), _search_of(settings)
     except ModelError as error:
         raise click.ClickException(str(error)) from None
+
+
+def _search_of(settings: EngineSettings) -> SearchSettings:
+    """A beam or a gap that was asked for holds for every model, even if it has the default's value."""
+    given_as = click.get_current_context().get_parameter_source
+    names_beam = any(given_as(name) is not click.core.ParameterSource.DEFAULT for name in ("beam_size", "gap"))
+    return replace(settings.search, greedy=False) if names_beam and settings.search.greedy is None else settings.search
 
 
 async def _serve(served: Mapping[str, Method], address: Address, tls: TLS | None) -> None:

@@ -1,6 +1,8 @@
-/* Reads Python's arrays for the kernels, and checks every type, size and index.
+/* Reads Python's arrays for the kernels, and checks every type and size.
 
    After the first bad argument an exception is set, and the readers do nothing and return zeros. */
+#pragma once
+
 #include <Python.h>
 #include <string.h>
 
@@ -18,10 +20,14 @@ typedef struct {
 /* A vector is read as a matrix of one column. */
 typedef struct {
     void *items;
-    ptrdiff_t count, width, stride;
+    ptrdiff_t count, width, stride, item_size;
 } Array;
 
 enum { READ = 0, WRITE = 1, STRIDED = 2 };
+
+static void release_views(Call *call) {
+    while (call->count) PyBuffer_Release(&call->views[--call->count]);
+}
 
 static bool require(Call *call, bool condition, const char *message) {
     if (!call->failed && !condition) {
@@ -41,18 +47,18 @@ static bool unpack(Call *call, PyObject *tuple, const char *format, ...) {
     return !call->failed;
 }
 
-/* `format` is a code of the struct module. */
-static Array read_array(Call *call, PyObject *object, const char *format, int dimensions, int access) {
+/* `formats` are codes of the struct module, of which the array must have one. */
+static Array read_array(Call *call, PyObject *object, const char *formats, int dimensions, int access) {
     Py_buffer *view = &call->views[call->count];
     if (call->failed || PyObject_GetBuffer(object, view, access & WRITE ? PyBUF_RECORDS : PyBUF_RECORDS_RO)) {
         call->failed = true;
         return (Array){0};
     }
     call->count++;
-    if (!require(call, view->ndim == dimensions && !strcmp(view->format, format), "an array has the wrong type"))
-        return (Array){0};
+    bool has_format = strlen(view->format) == 1 && strchr(formats, *view->format);
+    if (!require(call, view->ndim == dimensions && has_format, "an array has the wrong type")) return (Array){0};
     ptrdiff_t size = view->itemsize;
-    Array array = {view->buf, view->shape[0], dimensions == 2 ? view->shape[1] : 1, view->strides[0] / size};
+    Array array = {view->buf, view->shape[0], dimensions == 2 ? view->shape[1] : 1, view->strides[0] / size, size};
     bool has_whole_rows = dimensions == 2 && view->strides[1] == size && view->strides[0] % size == 0;
     require(call, PyBuffer_IsContiguous(view, 'C') || (access & STRIDED && has_whole_rows), "an array has gaps");
     require(call, (uintptr_t)view->buf % 4 == 0, "an array is not aligned");
@@ -65,27 +71,17 @@ static Rows read_rows(Call *call, PyObject *object, int access) {
     return (Rows){array.items, array.count, array.width, array.stride};
 }
 
-static const void *read_vector(Call *call, PyObject *object, const char *format, ptrdiff_t count) {
-    Array array = read_array(call, object, format, 1, READ);
+static const float *read_floats(Call *call, PyObject *object, ptrdiff_t count) {
+    Array array = read_array(call, object, "f", 1, READ);
     require(call, array.count == count, "a vector has the wrong length");
     return array.items;
-}
-
-static void require_indices(Call *call, const int32_t *indices, ptrdiff_t count, ptrdiff_t limit) {
-    if (call->failed) return;
-    int32_t least = 0, most = -1;
-    for (ptrdiff_t i = 0; i < count; i++) {
-        least = indices[i] < least ? indices[i] : least;
-        most = indices[i] > most ? indices[i] : most;
-    }
-    require(call, least >= 0 && most < limit, "a node or a token is out of range");
 }
 
 static Norm read_norm(Call *call, PyObject *object, Rows x) {
     Norm norm = {0};
     PyObject *gain;
     if (object != Py_None && unpack(call, object, "Of", &gain, &norm.epsilon))
-        norm.gain = read_vector(call, gain, "f", x.width);
+        norm.gain = read_floats(call, gain, x.width);
     return norm;
 }
 
@@ -99,29 +95,28 @@ static Packed read_dense(Call *call, PyObject *object, Rows x) {
     return read_packed(call, object, sizeof(Panel) + PANEL * x.width);
 }
 
-/* Every item is below `limit`. */
-static Spans read_spans(Call *call, PyObject *object, Rows x, ptrdiff_t limit) {
+static int32_t *read_ints(Call *call, PyObject *object, ptrdiff_t count, int access) {
+    Array array = read_array(call, object, "i", 1, access);
+    require(call, array.count == count, "a vector has the wrong length");
+    return array.items;
+}
+
+static Spans read_spans(Call *call, PyObject *object, ptrdiff_t rows, int access) {
     PyObject *items_, *starts, *lengths, *positions;
     if (!unpack(call, object, "OOOO", &items_, &starts, &lengths, &positions)) return (Spans){0};
-    Array items = read_array(call, items_, "i", 1, READ);
-    require_indices(call, items.items, items.count, limit);
-    Spans spans = {.items = items.items};
-    spans.starts = read_vector(call, starts, "i", x.count);
-    spans.lengths = read_vector(call, lengths, "i", x.count);
-    spans.positions = read_vector(call, positions, "i", x.count);
-    for (ptrdiff_t r = 0; r < x.count && !call->failed; r++) {
-        ptrdiff_t start = spans.starts[r], length = spans.lengths[r];
-        require(call, start >= 0 && length > 0 && length <= items.count - start, "a span is outside its items");
-        if (length > spans.longest) spans.longest = length;
-    }
+    Array items = read_array(call, items_, "i", 1, access);
+    Spans spans = {.items = items.items, .item_count = items.count};
+    spans.starts = read_ints(call, starts, rows, access);
+    spans.lengths = read_ints(call, lengths, rows, access);
+    spans.positions = read_ints(call, positions, rows, access);
     return spans;
 }
 
-static Scored read_scored(Call *call, PyObject *object, Rows x, int token_access) {
+static Scored read_scored(Call *call, PyObject *object, ptrdiff_t rows, int token_access) {
     PyObject *scores_, *tokens_;
     if (!unpack(call, object, "OO", &scores_, &tokens_)) return (Scored){0};
     Array scores = read_array(call, scores_, "f", 2, WRITE), tokens = read_array(call, tokens_, "i", 2, token_access);
-    require(call, scores.count == x.count && tokens.count == x.count && tokens.width == scores.width,
+    require(call, scores.count == rows && tokens.count == rows && tokens.width == scores.width,
             "the scores or the tokens have the wrong shape");
     return (Scored){tokens.items, scores.items, scores.width};
 }

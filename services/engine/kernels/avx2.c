@@ -7,7 +7,7 @@
 #define TILE 3
 #define BYTE_OFFSET 0
 #define KERNEL static __attribute__((target("avx2,fma")))
-#include "vectors.h"
+#include "arithmetic/vectors.h"
 
 INLINE Floats larger(Floats a, Floats b) { return _mm256_max_ps(a, b); }
 
@@ -17,9 +17,21 @@ INLINE float sum_of(Floats v) {
     return sums[0] + sums[1];
 }
 
-INLINE unsigned positive_lanes(Floats v) { return _mm256_movemask_ps((Floats)(v > 0)); }
+INLINE float largest_of(Floats v) {
+    __m128 peaks = _mm_max_ps(_mm256_castps256_ps128(v), _mm256_extractf128_ps(v, 1));
+    peaks = _mm_max_ps(peaks, _mm_movehl_ps(peaks, peaks));
+    return MAX(peaks[0], peaks[1]);
+}
 
-INLINE Floats widen(const int8_t *bytes) { return _mm256_cvtepi32_ps(_mm256_cvtepi8_epi32(_mm_loadu_si64(bytes))); }
+INLINE Floats add_pairs(Floats a, Floats b) { return _mm256_shuffle_ps(a, b, 0x88) + _mm256_shuffle_ps(a, b, 0xdd); }
+
+INLINE Floats sums_of(const Floats v[LANES]) {
+    Floats first = add_pairs(add_pairs(v[0], v[1]), add_pairs(v[2], v[3]));
+    Floats second = add_pairs(add_pairs(v[4], v[5]), add_pairs(v[6], v[7]));
+    return _mm256_blend_ps(first, second, 0xf0) + _mm256_permute2f128_ps(first, second, 0x21);
+}
+
+INLINE unsigned positive_lanes(Floats v) { return _mm256_movemask_ps((Floats)(v > 0)); }
 
 INLINE void narrow(Ints v, uint8_t *bytes) {
     __m128i shorts = _mm_packs_epi32(_mm256_castsi256_si128((__m256i)v), _mm256_extracti128_si256((__m256i)v, 1));
@@ -58,19 +70,45 @@ INLINE void multiply_tile(const uint8_t *bytes, int rows, ptrdiff_t width, const
         for (int v = 0; v < 2; v++) products[r][v] = (Ints)sums[r][v];
 }
 
-INLINE int32_t multiply_row(const uint8_t *bytes, const int8_t *weights, ptrdiff_t width) {
+INLINE Ints multiply_row(const uint8_t *bytes, const int8_t *weights, ptrdiff_t width) {
     const __m256i ones = _mm256_set1_epi16(1);
     Ints sums = {0};
     ptrdiff_t i = 0;
     for (; i + 32 <= width; i += 32)
         sums += (Ints)_mm256_madd_epi16(_mm256_maddubs_epi16((__m256i)load(bytes + i), (__m256i)load(weights + i)), ones);
-    int32_t sum = 0;
-    for (int lane = 0; lane < LANES; lane++) sum += sums[lane];
-    for (; i < width; i++) sum += bytes[i] * weights[i];
-    return sum;
+    if (i == width) return sums;
+    __m256i last_bytes = _mm256_cvtepu8_epi16(_mm_loadu_si128((const void *)(bytes + i)));
+    return sums + (Ints)_mm256_madd_epi16(last_bytes, _mm256_cvtepi8_epi16(_mm_loadu_si128((const void *)(weights + i))));
 }
 
-#include "run.h"
+INLINE void add_shorts(__m128i shorts, float step, float *out) {
+    store(out, load(out) + step * _mm256_cvtepi32_ps(_mm256_cvtepi16_epi32(shorts)));
+}
+
+/* Two rows' weights are interleaved, so that one instruction multiplies and adds them. */
+INLINE ptrdiff_t add_group(Group group, float *out, ptrdiff_t width) {
+    __m256i pairs[GROUP / 2];
+    const int8_t *rows[GROUP];
+    for (int u = 0; u < GROUP; u += 2) pairs[u / 2] = _mm256_broadcastw_epi16(_mm_loadu_si16(group.levels + u));
+    for (int u = 0; u < GROUP; u++) rows[u] = group.weights[u];
+    ptrdiff_t i = 0;
+    for (; i + 32 <= width; i += 32) {
+        __m256i low = {0}, high = {0};
+        for (int u = 0; u < GROUP; u += 2) {
+            __m256i one = (__m256i)load(rows[u] + i), other = (__m256i)load(rows[u + 1] + i);
+            low = _mm256_add_epi16(low, _mm256_maddubs_epi16(pairs[u / 2], _mm256_unpacklo_epi8(one, other)));
+            high = _mm256_add_epi16(high, _mm256_maddubs_epi16(pairs[u / 2], _mm256_unpackhi_epi8(one, other)));
+            prefetch(group.weights[GROUP + u + i / 32 % 2], (i | 32) + 31); /* a line of each row in two turns */
+        }
+        add_shorts(_mm256_castsi256_si128(low), group.step, out + i);
+        add_shorts(_mm256_castsi256_si128(high), group.step, out + i + 8);
+        add_shorts(_mm256_extracti128_si256(low, 1), group.step, out + i + 16);
+        add_shorts(_mm256_extracti128_si256(high, 1), group.step, out + i + 24);
+    }
+    return i;
+}
+
+#include "arithmetic/run.h"
 
 static bool is_supported(void) { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"); }
 

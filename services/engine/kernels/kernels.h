@@ -1,13 +1,16 @@
 /* What the binding (module.c) and the instruction sets (avx2.c, neon.c, portable.c) share.
    operations.py says what each operation computes.
 
-   Kernels trust their arguments, which the binding has checked, and never call Python. A row's
+   Kernels trust their arguments, which readers.h and indices.h have checked, and never call Python. A row's
    result never depends on the other rows, except through the nodes that they write. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
 
 enum {
     PANEL = 16,     /* outputs that are packed together */
@@ -55,14 +58,29 @@ typedef struct {
    For `Recur` it is one token's cell instead, a float to a word. */
 typedef struct {
     uint32_t *words;
-    ptrdiff_t width;
+    ptrdiff_t count, width;
 } Memory;
 
 /* Row r has items[starts[r] .. starts[r] + lengths[r]), among which it stands at positions[r]. */
 typedef struct {
-    const int32_t *items, *starts, *lengths, *positions;
-    ptrdiff_t longest;
+    int32_t *items, *starts, *lengths, *positions;
+    ptrdiff_t item_count;
 } Spans;
+
+static inline ptrdiff_t longest_of(Spans spans, ptrdiff_t rows) {
+    ptrdiff_t longest = 0;
+    for (ptrdiff_t r = 0; r < rows; r++) longest = MAX(longest, spans.lengths[r]);
+    return longest;
+}
+
+typedef struct {
+    Rows out;
+    Packed table;
+    enum { FLOATS, HALVES, OUTPUT_ROWS } format; /* of the table's records */
+    float scale;
+    const int32_t *tokens, *positions;
+    Rows by_position; /* its `values` may be NULL */
+} Embed;
 
 typedef struct {
     Rows x, out;
@@ -106,7 +124,7 @@ typedef struct {
     Spans spans;
     ptrdiff_t heads, reach;
     const float *bias; /* [heads][2 * reach + 1], by distance from the row; or NULL */
-    float *weights;    /* [rows][heads][longest], to be filled; or NULL */
+    Rows weights;      /* [rows][heads][longest span], to be filled unless its `values` are NULL */
 } Attend;
 
 /* `width` tokens and their log-probabilities for each row. */
@@ -120,6 +138,7 @@ typedef struct {
     Rows sketch; /* `sketch.values` is NULL for no screen */
     Packed coarse, outputs;
     Spans hints;
+    float certainty;
 } Screen;
 
 typedef struct {
@@ -132,8 +151,10 @@ typedef struct {
 } Predict;
 
 typedef struct {
-    enum { LINEAR, ADD_RECTIFIED, ACTIVATE, NORMALISE, STORE_KEYS_VALUES, ATTEND, PREDICT, RECUR } kind;
+    enum { EMBED, LINEAR, ADD_RECTIFIED, ACTIVATE, NORMALISE, STORE_KEYS_VALUES, ATTEND, PREDICT, RECUR } kind;
     union {
+        Rows rows; /* every kind starts with rows, whose count is how many it works on */
+        Embed embed;
         Linear linear;
         AddRectified add_rectified;
         Activate activate;

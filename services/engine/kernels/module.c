@@ -1,9 +1,10 @@
-/* jethro_engine._kernels: checks a whole list of operations, then runs them all without the GIL.
+/* jethro_engine._kernels: reads and checks a whole forward pass, then runs it without the GIL, once or for many steps.
 
-   Taking the GIL back after each would make one thread wait whenever another is in Python. */
-#include "arguments.h"
+   Taking the GIL back after each operation would make one thread wait whenever another is in Python. */
+#include "readers.h"
+#include "search/sentence_type.h"
 
-enum { VERSION = 5 }; /* of the arguments and layouts; int8.py has the same number */
+enum { VERSION = 6 }; /* of the arguments and layouts; int8.py has the same number */
 
 static const Kernels *const FASTEST_FIRST[] = {
 #if defined(__x86_64__)
@@ -15,207 +16,125 @@ static const Kernels *const FASTEST_FIRST[] = {
     NULL,
 };
 
-static void require_shape(Call *call, Rows rows, ptrdiff_t count, ptrdiff_t width) {
-    require(call, rows.count == count && rows.width == width, "a matrix has the wrong shape");
-}
-
-static Linear read_linear(Call *call, PyObject *fields) {
-    Linear op = {0};
-    PyObject *x, *norm, *dense, *out;
-    if (!unpack(call, fields, "OOOOp", &x, &norm, &dense, &out, &op.adds)) return op;
-    op.x = read_rows(call, x, READ);
-    op.norm = read_norm(call, norm, op.x);
-    op.dense = read_dense(call, dense, op.x);
-    op.out = read_rows(call, out, WRITE);
-    require_shape(call, op.out, op.x.count, op.dense.count * PANEL);
-    return op;
-}
-
-static AddRectified read_add_rectified(Call *call, PyObject *fields) {
-    AddRectified op = {0};
-    PyObject *x, *sparse, *bias, *out;
-    if (!unpack(call, fields, "OOOO", &x, &sparse, &bias, &out)) return op;
-    op.x = read_rows(call, x, READ);
-    op.out = read_rows(call, out, WRITE);
-    op.sparse = read_packed(call, sparse, sizeof(SparseRow) + op.out.width);
-    if (bias != Py_None) op.bias = read_vector(call, bias, "f", op.out.width);
-    require_shape(call, op.x, op.out.count, op.sparse.count);
-    return op;
-}
-
-static Activate read_activate(Call *call, PyObject *fields) {
-    Activate op = {0};
-    PyObject *x, *factors;
-    if (!unpack(call, fields, "OffO", &x, &op.linear, &op.cubic, &factors)) return op;
-    op.x = read_rows(call, x, WRITE);
-    if (factors == Py_None) return op;
-    op.factors = read_rows(call, factors, READ);
-    require_shape(call, op.factors, op.x.count, op.x.width);
-    return op;
-}
-
-static Normalise read_normalise(Call *call, PyObject *fields) {
-    Normalise op = {0};
-    PyObject *x, *norm, *shift, *out;
-    if (!unpack(call, fields, "OOOO", &x, &norm, &shift, &out)) return op;
-    op.x = read_rows(call, x, READ);
-    op.norm = read_norm(call, norm, op.x);
-    if (shift != Py_None) op.shift = read_vector(call, shift, "f", op.x.width);
-    op.out = read_rows(call, out, WRITE);
-    require_shape(call, op.out, op.x.count, op.x.width);
-    require(call, op.norm.gain, "the norm is missing");
-    return op;
-}
-
-static Recur read_recur(Call *call, PyObject *fields) {
-    Recur op = {0};
-    PyObject *x, *memory_, *spans, *out;
-    if (!unpack(call, fields, "OOOO", &x, &memory_, &spans, &out)) return op;
-    Array memory = read_array(call, memory_, "I", 2, WRITE);
-    op.x = read_rows(call, x, READ);
-    op.memory = (Memory){memory.items, memory.width};
-    op.spans = read_spans(call, spans, op.x, memory.count);
-    op.out = read_rows(call, out, WRITE);
-    require_shape(call, op.x, op.out.count, 2 * op.out.width);
-    require(call, memory.width == op.out.width, "the memory does not fit the rows");
-    for (ptrdiff_t r = 0; r < op.x.count && !call->failed; r++)
-        require(call, 0 <= op.spans.positions[r] && op.spans.positions[r] < op.spans.lengths[r],
-                "a row is outside its span");
-    return op;
-}
-
-static StoreKeysValues read_store_keys_values(Call *call, PyObject *fields) {
-    StoreKeysValues op = {0};
-    PyObject *x, *memory_, *nodes;
-    if (!unpack(call, fields, "OOO", &x, &memory_, &nodes)) return op;
-    Array memory = read_array(call, memory_, "I", 2, WRITE);
-    op.x = read_rows(call, x, READ);
-    op.memory = (Memory){memory.items, memory.width};
-    op.nodes = read_vector(call, nodes, "i", op.x.count);
-    require_indices(call, op.nodes, op.x.count, memory.count);
-    require(call, op.x.width == 2 * memory.width, "the memory does not fit the rows");
-    return op;
-}
-
-static Attend read_attend(Call *call, PyObject *fields) {
-    Attend op = {0};
-    PyObject *queries, *memory_, *spans, *bias_, *out, *weights_;
-    if (!unpack(call, fields, "OOOnOOO", &queries, &memory_, &spans, &op.heads, &bias_, &out, &weights_)) return op;
-    Array memory = read_array(call, memory_, "I", 2, READ);
-    op.queries = read_rows(call, queries, READ);
-    op.memory = (Memory){memory.items, memory.width};
-    op.spans = read_spans(call, spans, op.queries, memory.count);
-    op.out = read_rows(call, out, WRITE);
-    require_shape(call, op.out, op.queries.count, op.queries.width);
-    require(call, memory.width == op.queries.width, "the memory does not fit the rows");
-    require(call, op.heads > 0 && memory.width / ALIGNMENT % op.heads == 0, "a head is not a multiple of ALIGNMENT");
-    if (bias_ != Py_None) {
-        Array bias = read_array(call, bias_, "f", 2, READ);
-        require(call, bias.count == op.heads && bias.width % 2, "the bias has the wrong shape");
-        op.bias = bias.items, op.reach = bias.width / 2;
-    }
-    if (weights_ != Py_None && !call->failed) {
-        Array weights = read_array(call, weights_, "f", 2, WRITE);
-        require(call, weights.count == op.queries.count && weights.width == op.heads * op.spans.longest,
-                "the weights have the wrong shape");
-        op.weights = weights.items;
-    }
-    return op;
-}
-
-static Screen read_screen(Call *call, PyObject *fields, Rows x, ptrdiff_t vocabulary_size) {
-    Screen screen = {0};
-    PyObject *sketch, *coarse, *outputs, *hints;
-    if (!unpack(call, fields, "OOOO", &sketch, &coarse, &outputs, &hints)) return screen;
-    screen.sketch = read_rows(call, sketch, READ);
-    screen.coarse = read_dense(call, coarse, screen.sketch);
-    screen.outputs = read_packed(call, outputs, sizeof(OutputRow) + x.width);
-    screen.hints = read_spans(call, hints, x, vocabulary_size);
-    require(call, screen.sketch.count == x.count, "the sketch does not fit the rows");
-    require(call, vocabulary_size <= screen.coarse.count * PANEL && vocabulary_size <= screen.outputs.count,
-            "the screen does not cover the vocabulary");
-    return screen;
-}
-
-static Predict read_predict(Call *call, PyObject *fields) {
-    Predict op = {0};
-    PyObject *x, *norm, *dense, *best, *wanted, *screen;
-    if (!unpack(call, fields, "OOOnOOO", &x, &norm, &dense, &op.vocabulary_size, &best, &wanted, &screen)) return op;
-    op.x = read_rows(call, x, READ);
-    op.norm = read_norm(call, norm, op.x);
-    op.dense = read_dense(call, dense, op.x);
-    op.best = read_scored(call, best, op.x, WRITE);
-    if (wanted != Py_None) op.wanted = read_scored(call, wanted, op.x, READ);
-    if (screen != Py_None) op.screen = read_screen(call, screen, op.x, op.vocabulary_size);
-    require_indices(call, op.wanted.tokens, op.x.count * op.wanted.width, op.vocabulary_size);
-    require(call, op.vocabulary_size <= op.dense.count * PANEL, "the weights do not cover the vocabulary");
-    require(call, 0 < op.best.width && op.best.width <= op.vocabulary_size, "cannot rank that many tokens");
-    return op;
-}
-
-/* An operation is a named tuple of operations.py, known by the name of its class. */
-static Operation read_operation(Call *call, PyObject *fields) {
-    Operation op = {0};
-    PyObject *name = PyType_GetName(Py_TYPE(fields));
-#define IS(expected) !PyUnicode_CompareWithASCIIString(name, expected)
-    if (!name) call->failed = true;
-    else if (IS("Linear")) op = (Operation){LINEAR, .linear = read_linear(call, fields)};
-    else if (IS("Attend")) op = (Operation){ATTEND, .attend = read_attend(call, fields)};
-    else if (IS("StoreKeysValues"))
-        op = (Operation){STORE_KEYS_VALUES, .store_keys_values = read_store_keys_values(call, fields)};
-    else if (IS("AddRectified")) op = (Operation){ADD_RECTIFIED, .add_rectified = read_add_rectified(call, fields)};
-    else if (IS("Activate")) op = (Operation){ACTIVATE, .activate = read_activate(call, fields)};
-    else if (IS("Normalise")) op = (Operation){NORMALISE, .normalise = read_normalise(call, fields)};
-    else if (IS("Recur")) op = (Operation){RECUR, .recur = read_recur(call, fields)};
-    else if (IS("Predict")) op = (Operation){PREDICT, .predict = read_predict(call, fields)};
-    else require(call, false, "there is no such operation");
-#undef IS
-    Py_XDECREF(name);
-    return op;
-}
-
 static const Kernels *find_kernels(const char *name) {
     for (const Kernels *const *kernels = FASTEST_FIRST; *kernels; kernels++)
         if (!strcmp((*kernels)->name, name) && (*kernels)->is_supported()) return *kernels;
     return NULL;
 }
 
+static void require_memory(Call *call, bool has_memory) {
+    if (!call->failed && !has_memory) call->failed = true, PyErr_NoMemory();
+}
+
+/* Starts a call, with room for the pass's arrays and for `more`. */
+static Pass read_pass(Call *call, const char *instruction_set, PyObject *operations, ptrdiff_t more) {
+    ptrdiff_t count = PyTuple_Size(operations);
+    Pass pass = {find_kernels(instruction_set), PyMem_New(Operation, count), count};
+    *call = (Call){.views = PyMem_New(Py_buffer, count * VIEWS_AN_OPERATION + more)};
+    require_memory(call, pass.operations && call->views);
+    require(call, pass.kernels, "this processor lacks the instruction set");
+    for (ptrdiff_t i = 0; i < count && !call->failed; i++)
+        pass.operations[i] = read_operation(call, PyTuple_GetItem(operations, i));
+    return pass;
+}
+
+/* Ends a call, and returns whether it succeeded. `problem` is what went wrong without the GIL, if anything. */
+static bool end_call(Call *call, Pass pass, const char *problem) {
+    require_memory(call, problem != OUT_OF_MEMORY);
+    require(call, !problem, problem);
+    release_views(call);
+    PyMem_Free(call->views);
+    PyMem_Free(pass.operations);
+    return !call->failed;
+}
+
 static PyObject *run(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    const char *name;
-    PyObject *tuple;
-    if (!PyArg_ParseTuple(arguments, "sO!", &name, &PyTuple_Type, &tuple)) return NULL;
-    const Kernels *kernels = find_kernels(name);
-    ptrdiff_t count = PyTuple_Size(tuple);
-    Operation *operations = PyMem_New(Operation, count);
-    Call call = {.views = PyMem_New(Py_buffer, count * VIEWS_AN_OPERATION)};
-    bool had_memory = operations && call.views;
-    require(&call, kernels, "this processor lacks the instruction set");
-    for (ptrdiff_t i = 0; i < count && had_memory && !call.failed; i++)
-        operations[i] = read_operation(&call, PyTuple_GetItem(tuple, i));
+    const char *instruction_set, *problem = NULL;
+    PyObject *operations;
+    if (!PyArg_ParseTuple(arguments, "sO!", &instruction_set, &PyTuple_Type, &operations)) return NULL;
+    Call call;
+    Pass pass = read_pass(&call, instruction_set, operations, 0);
     if (!call.failed) {
         Py_BEGIN_ALLOW_THREADS
-        for (ptrdiff_t i = 0; i < count && had_memory; i++) had_memory = kernels->run(operations + i);
+        problem = check_and_run(pass);
         Py_END_ALLOW_THREADS
     }
-    while (call.count) PyBuffer_Release(&call.views[--call.count]);
-    PyMem_Free(call.views);
-    PyMem_Free(operations);
-    if (call.failed) return NULL;
-    return had_memory ? Py_NewRef(Py_None) : PyErr_NoMemory();
+    return end_call(&call, pass, problem) ? Py_NewRef(Py_None) : NULL;
+}
+
+enum { VIEWS_A_DECODING = 17 }; /* the step's 14, the predictions' 2, and the free nodes */
+
+static Step read_step(Call *call, PyObject *fields, PyObject *best, Pass decoder) {
+    PyObject *tokens_, *nodes, *target, *source, *hints, *wanted;
+    if (!unpack(call, fields, "OOOOOO", &tokens_, &nodes, &target, &source, &hints, &wanted)) return (Step){0};
+    Array tokens = read_array(call, tokens_, "i", 1, WRITE);
+    Step step = {.rows = tokens.count, .tokens = tokens.items};
+    step.nodes = read_ints(call, nodes, step.rows, WRITE);
+    step.target = read_spans(call, target, step.rows, WRITE);
+    step.source = read_spans(call, source, step.rows, WRITE);
+    step.hints = read_spans(call, hints, step.rows, WRITE);
+    step.best = read_scored(call, best, step.rows, READ);
+    require(call, wanted == Py_None, "only the Python search can want tokens");
+    for (ptrdiff_t i = 0; i < decoder.count && !call->failed; i++)
+        require(call, decoder.operations[i].rows.count == step.rows, "an operation does not have the step's rows");
+    return step;
+}
+
+/* Marks the sentences as being decoded, so that no other thread reads them and none is listed twice. */
+static void claim_sentences(Call *call, PyObject *sentences, Decoding *decoding) {
+    ptrdiff_t count = PyTuple_Size(sentences);
+    require_memory(call, (decoding->sentences = PyMem_New(Sentence *, count)));
+    for (ptrdiff_t i = 0; i < count && !call->failed; i++) {
+        SentenceObject *each = (SentenceObject *)PyTuple_GetItem(sentences, i);
+        if (!require(call, is_sentence((PyObject *)each), "expected a Sentence")) return;
+        if (!require(call, !each->is_decoding, "a sentence is already being decoded")) return;
+        each->is_decoding = true;
+        decoding->sentences[decoding->sentence_count++] = &each->sentence;
+    }
+}
+
+static void release_sentences(PyObject *sentences, Decoding *decoding) {
+    for (ptrdiff_t i = 0; i < decoding->sentence_count; i++)
+        ((SentenceObject *)PyTuple_GetItem(sentences, i))->is_decoding = false;
+    PyMem_Free(decoding->sentences);
+}
+
+static PyObject *decode(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    const char *instruction_set, *problem = NULL;
+    PyObject *operations, *step, *best, *sentences, *free_nodes_;
+    double seconds;
+    if (!PyArg_ParseTuple(arguments, "sO!OOO!Od", &instruction_set, &PyTuple_Type, &operations, &step, &best,
+                          &PyTuple_Type, &sentences, &free_nodes_, &seconds))
+        return NULL;
+    Call call;
+    Decoding decoding = {.decoder = read_pass(&call, instruction_set, operations, VIEWS_A_DECODING)};
+    decoding.step = read_step(&call, step, best, decoding.decoder);
+    Array free_nodes = read_array(&call, free_nodes_, "i", 1, READ);
+    decoding.free_nodes = (List){free_nodes.items, free_nodes.count};
+    claim_sentences(&call, sentences, &decoding);
+    if (!call.failed) {
+        Py_BEGIN_ALLOW_THREADS
+        problem = decode_for(&decoding, seconds);
+        Py_END_ALLOW_THREADS
+    }
+    release_sentences(sentences, &decoding);
+    if (!end_call(&call, decoding.decoder, problem)) return NULL;
+    return PyLong_FromSsize_t(free_nodes.count - decoding.free_nodes.count);
 }
 
 static PyObject *instruction_sets(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments)) {
     PyObject *names = PyList_New(0);
-    for (const Kernels *const *kernels = FASTEST_FIRST; names && *kernels; kernels++) {
-        if (!(*kernels)->is_supported()) continue;
-        PyObject *name = PyUnicode_FromString((*kernels)->name);
-        if (!name || PyList_Append(names, name)) Py_CLEAR(names);
-        Py_XDECREF(name);
-    }
+    for (const Kernels *const *kernels = FASTEST_FIRST; names && *kernels; kernels++)
+        if ((*kernels)->is_supported()) append(&names, PyUnicode_FromString((*kernels)->name));
     return names;
 }
 
-static int add_version(PyObject *module) { return PyModule_AddIntConstant(module, "VERSION", VERSION); }
+static int fill_module(PyObject *module) {
+    PyObject *type = PyType_FromSpec(&sentence_type);
+    int status = PyModule_AddObjectRef(module, "Sentence", type);
+    Py_XDECREF(type);
+    return status ? status : PyModule_AddIntConstant(module, "VERSION", VERSION);
+}
 
 static PyModuleDef definition = {
     PyModuleDef_HEAD_INIT,
@@ -223,9 +142,10 @@ static PyModuleDef definition = {
     .m_methods = (PyMethodDef[]){
         {"instruction_sets", instruction_sets, METH_NOARGS, NULL},
         {"run", run, METH_VARARGS, NULL},
+        {"decode", decode, METH_VARARGS, NULL},
         {0},
     },
-    .m_slots = (PyModuleDef_Slot[]){{Py_mod_exec, add_version}, {0}},
+    .m_slots = (PyModuleDef_Slot[]){{Py_mod_exec, fill_module}, {0}},
 };
 
 PyMODINIT_FUNC PyInit__kernels(void) { return PyModuleDef_Init(&definition); }

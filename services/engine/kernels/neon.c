@@ -14,19 +14,19 @@
 #else
 #define KERNEL static __attribute__((target("arch=armv8.2-a+dotprod")))
 #endif
-#include "vectors.h"
+#include "arithmetic/vectors.h"
 
 INLINE Floats larger(Floats a, Floats b) { return (Floats)vmaxnmq_f32((float32x4_t)a, (float32x4_t)b); }
 
 INLINE float sum_of(Floats v) { return vaddvq_f32((float32x4_t)v); }
 
-INLINE unsigned positive_lanes(Floats v) { return vaddvq_s32((int32x4_t)((v > 0) & (Ints){1, 2, 4, 8})); }
+INLINE float largest_of(Floats v) { return vmaxnmvq_f32((float32x4_t)v); }
 
-INLINE Floats widen(const int8_t *bytes) {
-    int32_t four;
-    memcpy(&four, bytes, sizeof four);
-    return (Floats)vcvtq_f32_s32(vmovl_s16(vget_low_s16(vmovl_s8((int8x8_t)vdup_n_s32(four)))));
-}
+INLINE Floats add_pairs(Floats a, Floats b) { return (Floats)vpaddq_f32((float32x4_t)a, (float32x4_t)b); }
+
+INLINE Floats sums_of(const Floats v[LANES]) { return add_pairs(add_pairs(v[0], v[1]), add_pairs(v[2], v[3])); }
+
+INLINE unsigned positive_lanes(Floats v) { return vaddvq_s32((int32x4_t)((v > 0) & (Ints){1, 2, 4, 8})); }
 
 INLINE void narrow(Ints v, uint8_t *bytes) {
     int16x4_t shorts = vmovn_s32((int32x4_t)(v - BYTE_OFFSET));
@@ -55,13 +55,15 @@ INLINE void multiply_tile(const uint8_t *bytes, int rows, ptrdiff_t width, const
     }
 }
 
-INLINE int32_t multiply_row(const uint8_t *bytes, const int8_t *weights, ptrdiff_t width) {
+INLINE Ints multiply_row(const uint8_t *bytes, const int8_t *weights, ptrdiff_t width) {
     int32x4_t sums = {0};
     for (ptrdiff_t i = 0; i < width; i += 16) sums = vdotq_s32(sums, (int8x16_t)vld1q_u8(bytes + i), vld1q_s8(weights + i));
-    return vaddvq_s32(sums);
+    return (Ints)sums;
 }
 
-#include "run.h"
+INLINE ptrdiff_t add_group(Group group, float *out, ptrdiff_t width) { return (void)group, (void)out, (void)width, 0; }
+
+#include "arithmetic/run.h"
 
 static bool is_supported(void) {
 #if defined(__linux__)

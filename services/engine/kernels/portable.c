@@ -3,7 +3,7 @@
 #define TILE 2
 #define BYTE_OFFSET 0
 #define KERNEL static
-#include "vectors.h"
+#include "arithmetic/vectors.h"
 
 INLINE Floats larger(Floats a, Floats b) {
     Ints is_a = a > b;
@@ -12,11 +12,11 @@ INLINE Floats larger(Floats a, Floats b) {
 
 INLINE float sum_of(Floats v) { return (v[0] + v[2]) + (v[1] + v[3]); }
 
-INLINE unsigned positive_lanes(Floats v) { return (v[0] > 0) | (v[1] > 0) << 1 | (v[2] > 0) << 2 | (v[3] > 0) << 3; }
+INLINE float largest_of(Floats v) { return MAX(MAX(v[0], v[1]), MAX(v[2], v[3])); }
 
-INLINE Floats widen(const int8_t *bytes) {
-    return __builtin_convertvector((Ints){bytes[0], bytes[1], bytes[2], bytes[3]}, Floats);
-}
+INLINE Floats sums_of(const Floats v[LANES]) { return (Floats){sum_of(v[0]), sum_of(v[1]), sum_of(v[2]), sum_of(v[3])}; }
+
+INLINE unsigned positive_lanes(Floats v) { return (v[0] > 0) | (v[1] > 0) << 1 | (v[2] > 0) << 2 | (v[3] > 0) << 3; }
 
 INLINE void narrow(Ints v, uint8_t *bytes) {
     for (int i = 0; i < LANES; i++) bytes[i] = v[i];
@@ -60,13 +60,15 @@ INLINE void multiply_tile(const uint8_t *bytes, int rows, ptrdiff_t width, const
     }
 }
 
-INLINE int32_t multiply_row(const uint8_t *bytes, const int8_t *weights, ptrdiff_t width) {
+INLINE Ints multiply_row(const uint8_t *bytes, const int8_t *weights, ptrdiff_t width) {
     int32_t sum = 0;
     for (ptrdiff_t i = 0; i < width; i++) sum += bytes[i] * weights[i];
-    return sum;
+    return (Ints){sum};
 }
 
-#include "run.h"
+INLINE ptrdiff_t add_group(Group group, float *out, ptrdiff_t width) { return (void)group, (void)out, (void)width, 0; }
+
+#include "arithmetic/run.h"
 
 static bool is_supported(void) { return true; }
 

@@ -13,8 +13,8 @@ from jethro.pair import Pair
 from jethro_engine.errors import ModelError
 from jethro_engine.loading.calibration import force
 from jethro_engine.loading.pytorch_file import read_pytorch_file
-from jethro_engine.search.batch import Batch
 from jethro_engine.search.beam import SearchSettings
+from jethro_engine.search.python_batch import PythonBatch
 from jethro_engine.search.query import Query
 from jethro_engine.text.masking import mask
 from tests.engine.models import load
@@ -141,8 +141,8 @@ def test_a_folder_is_searched_as_transformers_searches_it(tmp_path):
     theirs = peer.generate(
         torch.tensor([source]), num_beams=1, max_length=12, bad_words_ids=forbidden, forced_eos_token_id=None
     )
-    batch = Batch(model.network)
-    beam = batch.add("only", Query(source, SearchSettings(beam_size=1)))
+    batch = PythonBatch(model.network)
+    beam = batch.add("only", Query(source, SearchSettings(beam_size=1))).beam
     for _ in theirs[0, 1:]:
         batch.step()
     assert list((beam.live or beam.finished)[0].tokens) == theirs[0, 1:].tolist()

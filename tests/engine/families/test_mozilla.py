@@ -8,9 +8,9 @@ from jethro_engine import _kernels
 from jethro_engine.errors import ModelError
 from jethro_engine.families.vocabulary import GAP
 from jethro_engine.loading.calibration import force
-from jethro_engine.search.batch import Batch
 from jethro_engine.search.beam import SearchSettings
 from jethro_engine.search.constraints import Constraint
+from jethro_engine.search.python_batch import PythonBatch
 from jethro_engine.search.query import Query
 from jethro_engine.words import whole_phrase
 from tests.engine.models import load
@@ -46,7 +46,7 @@ def test_every_backend_follows_the_published_arithmetic(shape, vocabularies, tmp
     np.testing.assert_allclose(scores, -np.sort(-expected, axis=1)[:, :20], atol=1e-3)
     np.testing.assert_allclose(scores, np.take_along_axis(expected, tokens, axis=1), atol=1e-3)
     memory = exact.network.new_memory()
-    exact.network.encode([source], memory, nodes := np.array(memory.take(len(source)), np.int32))
+    exact.network.encode([source], memory, nodes := memory.take(len(source)))
     np.testing.assert_allclose(exact.network.soft_alignment(target, memory, nodes), attention[:-1, 0], atol=1e-4)
 
     for instruction_set in _kernels.instruction_sets():
@@ -57,10 +57,10 @@ def test_every_backend_follows_the_published_arithmetic(shape, vocabularies, tmp
 
 def test_the_cells_follow_their_hypotheses_when_beams_are_reordered(small):
     source, _ = example(small)
-    batch, settings = Batch(small.network), SearchSettings().unpruned()
+    batch, settings = PythonBatch(small.network), SearchSettings().unpruned()
     batch.add("other", Query(source[3:], settings))
     batch.step()
-    beam = batch.add("watched", Query(source, settings))
+    beam = batch.add("watched", Query(source, settings)).beam
     for _ in range(12):
         batch.step()
     assert len(beam.live) > 1
@@ -83,10 +83,9 @@ def test_calibration_draws_neither_bytes_nor_symbols(small):
 
 
 def test_a_source_token_hints_at_the_same_piece_of_the_other_vocabulary(small):
-    vocabulary, memory = small.vocabulary, small.network.new_memory()
-    source = vocabulary.encode("X1☃")
-    small.network.encode([source], memory, nodes := np.array(memory.take(len(source)), np.int32))
-    assert vocabulary.decode(memory.tokens[nodes].tolist()) == "X1☃"
+    source, target = (pieces.encode("X1☃") for pieces in (small.vocabulary.source, small.vocabulary.target))
+    assert source != target
+    assert set(small.network.hints(source)) == {*target, small.network.shape.end_token}
 
 
 @pytest.mark.parametrize("phrases", [["飓风"], ["☃ Œuvres"], ["X12", "鑫"]])

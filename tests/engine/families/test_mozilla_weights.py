@@ -1,8 +1,10 @@
 """Mozilla's real English-Portuguese models, through the whole engine."""
 
 import asyncio
-import copy
+import math
+import shutil
 import xml.etree.ElementTree as ET
+from dataclasses import replace
 
 import pytest
 import sacrebleu
@@ -12,9 +14,10 @@ from jethro_engine.api.lattice_svg import draw
 from jethro_engine.engine import start_engine
 from jethro_engine.loading.calibration import disagreement, draw_samples
 from jethro_engine.loading.conversion import SCREEN_SAMPLES
-from jethro_engine.search.batch import Batch
+from jethro_engine.network.transformer import Network
 from jethro_engine.search.beam import SearchSettings
 from jethro_engine.search.lattice import Lattice
+from jethro_engine.search.python_batch import PythonBatch
 from jethro_engine.search.query import Query
 from jethro_engine.translation import Options
 from tests.engine.models import load
@@ -45,11 +48,41 @@ async def test_news_quality(pair, floor, cache_folder):
 
 
 def test_the_screens_check_does_not_depend_on_the_luck_of_its_samples(en_pt):
-    screened, whole = en_pt.model.network, copy.copy(en_pt.model.network)
-    whole.screens = False
+    network = en_pt.model.network
+    weights = {name: tensor for name, tensor in network._weights.items() if name != "screen.shortlist"}
+    screened, whole = (Network(network.shape, weights, network.backend, screens) for screens in (True, False))
     draws = (draw_samples(whole, en_pt.model.vocabulary, SCREEN_SAMPLES, seed) for seed in range(2, 6))
     errors = [disagreement(whole, screened, samples) for samples in draws]
     assert 0.005 < min(errors) <= max(errors) < 0.02
+
+
+def test_the_shortlist_holds_the_translations_of_a_sentences_words(en_pt):
+    vocabulary = en_pt.model.vocabulary
+    hints = set(map(vocabulary.spell, en_pt.model.network.hints(vocabulary.encode("The dog sleeps")).tolist()))
+    assert {" cão", " cachorro", " dog", " de"} <= hints
+    assert " gato" not in hints
+
+
+def test_a_shortlist_for_the_other_direction_is_left_out(tmp_path):
+    folder = shutil.copytree(mozilla_model("en-pt"), tmp_path / "model", ignore=shutil.ignore_patterns("lex.*"))
+    shutil.copy(mozilla_model("pt-en") / "lex.50.50.pten.s2t.bin", folder)
+    network = load(folder, tmp_path, Pair("en", "pt")).network
+    assert network.screens
+    assert network.hints([500]).tolist() == [0, 500]
+
+
+async def test_the_default_search_is_greedy_and_a_beam_that_is_asked_for_holds(en_pt):
+    places = []
+
+    def search(query):
+        places.append((query.settings.places, query.settings.gap))
+        return en_pt.search(query)
+
+    for options in (Options(), Options(beam_size=4), Options(count=2)):
+        await replace(en_pt, search=search).translate("The dog sleeps.", options)
+    assert places == [(1, 0.5), (4, 0.5), (4, math.inf)]
+    with start_engine(en_pt.model, SearchSettings(beam_size=3), threads=1) as engine:
+        assert engine.settings.places == 3
 
 
 @pytest.mark.parametrize("backend", ["auto", "portable", "reference"])
@@ -83,8 +116,8 @@ async def test_alternatives_come_from_a_lattice_that_can_be_drawn(en_pt):
     text = "According to some sources, the workers of these two cities have already set up an independent union."
     translations = await en_pt.translate(text, Options(beam_size=3, count=8, distinct=True))
     assert len({each.text for each in translations}) > 3
-    vocabulary, batch = en_pt.model.vocabulary, Batch(en_pt.model.network)
-    beam = batch.add(text, Query(vocabulary.frame(vocabulary.encode(text)), SearchSettings().unpruned()))
+    vocabulary, batch = en_pt.model.vocabulary, PythonBatch(en_pt.model.network)
+    beam = batch.add(text, Query(vocabulary.frame(vocabulary.encode(text)), SearchSettings().unpruned())).beam
     while beam.live:
         batch.step()
     assert "trabalhadores" in "".join(

@@ -5,8 +5,8 @@ import pytest
 
 from jethro_engine import _kernels
 from jethro_engine.loading.calibration import force
-from jethro_engine.search.batch import Batch
 from jethro_engine.search.beam import SearchSettings
+from jethro_engine.search.python_batch import PythonBatch
 from jethro_engine.search.query import Query
 from tests.engine.models import T5_SMALL, load, write_tiny_model
 
@@ -46,7 +46,7 @@ def test_the_reference_matches_transformers(name, cache_folder, monkeypatch):
     np.testing.assert_allclose(scores, np.take_along_axis(expected, tokens, axis=1), atol=1e-3)
     assert (tokens[:, 0] == expected.argmax(axis=1)).all()
     memory = model.network.new_memory()
-    model.network.encode([source], memory, nodes := np.array(memory.take(len(source)), np.int32))
+    model.network.encode([source], memory, nodes := memory.take(len(source)))
     for layer in (0, 1):
         attention = model.network.align(target[1:], memory, nodes, layer)
         np.testing.assert_allclose(attention, theirs.cross_attentions[layer][0].transpose(0, 1), atol=1e-3)
@@ -70,7 +70,7 @@ def test_the_kernels_stay_close_to_the_reference(name, instruction_set, cache_fo
 def test_a_search_scores_its_hypotheses_as_one_forced_pass_does(t5_small):
     """Checks the sharing of nodes between hypotheses, across reorderings of the beam."""
     source, _ = example(t5_small)
-    batch = Batch(t5_small.network)
+    batch = PythonBatch(t5_small.network)
     batch.add("only", Query(source, SearchSettings(gap=float("inf"), local_threshold=0)))
     while not (ended := batch.step()):
         pass

@@ -32,10 +32,10 @@ def scores(folder):
     return force(load(folder).network, [500, 600, 0], [700], count=3).best.scores.tolist()
 
 
-def test_gzipped_files_give_the_same_model_and_others_are_ignored(folder, tmp_path):
+def test_gzipped_files_give_the_same_model_and_others_or_a_bad_shortlist_are_ignored(folder, tmp_path):
     write_mozilla_model(zipped := tmp_path / "zipped", suffix=".gz")
     for name in ("lex.50.50.enzh.s2t.bin.gz", "qualityModel.enzh.bin.gz", "metadata.json"):
-        (zipped / name).write_text("not read")
+        (zipped / name).write_text("of no use")
     assert scores(zipped) == scores(folder)
     shutil.copytree(folder, zipped, dirs_exist_ok=True)  # as `gunzip --keep` leaves it
     assert scores(zipped) == scores(folder)

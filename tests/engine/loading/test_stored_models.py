@@ -36,7 +36,8 @@ def test_a_stored_model_predicts_what_it_did(family, backend, scores, tmp_path, 
     source = model.vocabulary.frame(model.vocabulary.encode("the house"))
     best = force(model.network, source, [5, 6], count=1).best
     assert (source, best.tokens.ravel().tolist()) == PREDICTED[family]
-    assert best.scores.ravel().tolist() == pytest.approx(scores, abs=0.01)
+    # Kernels may round in other places, which moves a score as far as int8 is from float32.
+    assert best.scores.ravel().tolist() == pytest.approx(scores, abs=0.01 if backend == "reference" else 0.03)
     assert contents(tmp_path / "models") == contents(STORED)
 
 

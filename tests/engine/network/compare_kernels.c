@@ -65,32 +65,35 @@ static Rows run_case(const Kernels *kernels, unsigned seed) {
     ptrdiff_t other_width = 16 * between(1, 9), size = 16 * between(5, 90);
     Rows x = rows(count, width), out = rows(count, other_width);
     Norm norm = {rows(1, width).values, 1e-6f};
-    Spans spans = {integers(40, 0, 19), integers(count, 0, 9), integers(count, 1, 30), integers(count, 0, 0), 30};
+    Spans spans = {integers(40, 0, 19), integers(count, 0, 9), integers(count, 1, 30), integers(count, 0, 0), 40};
     Operation op = {.kind = seed / 2 % (RECUR + 1)};
     switch (op.kind) {
+    case EMBED:
+        op.embed = (Embed){out = x, outputs(20, width, 1), OUTPUT_ROWS, 3, spans.starts, spans.lengths, rows(31, width)};
+        break;
     case LINEAR: op.linear = (Linear){x, out, norm, outputs(other_width, width, PANEL), seed % 2}; break;
     case ADD_RECTIFIED: op.add_rectified = (AddRectified){x, out, sparse(width, other_width), NULL}; break;
     case ACTIVATE: op.activate = (Activate){out = x, rows(count, width), 1.6f, 0.07f}; break;
     case NORMALISE: op.normalise = (Normalise){x, out = x, norm, seed % 2 ? rows(1, width).values : NULL}; break;
     case RECUR: {
-        Memory memory = {(uint32_t *)rows(20, width).values, width};
+        Memory memory = {(uint32_t *)rows(20, width).values, 20, width};
         for (ptrdiff_t r = 0; r < count; r++) ((int32_t *)spans.positions)[r] = between(0, spans.lengths[r] - 1);
         op.recur = (Recur){rows(count, 2 * width), out = x, memory, spans};
         break;
     }
     case STORE_KEYS_VALUES: /* its layout is the instruction set's own, so only attention can show what it wrote */
     case ATTEND: {
-        Memory memory = {allocate(20 * width * sizeof(uint32_t)), width};
+        Memory memory = {allocate(20 * width * sizeof(uint32_t)), 20, width};
         StoreKeysValues stored = {rows(20, 2 * width), memory, integers(20, 0, 19)};
         kernels->run(&(Operation){STORE_KEYS_VALUES, .store_keys_values = stored});
-        op = (Operation){ATTEND, .attend = {x, out = rows(count, width), memory, spans, heads, 4, rows(heads, 9).values, NULL}};
+        op = (Operation){ATTEND, .attend = {x, out = rows(count, width), memory, spans, heads, 4, rows(heads, 9).values, {0}}};
         break;
     }
     case PREDICT:
         out = rows(2 * count, 3);
         op.predict = (Predict){x, norm, outputs(size, width, PANEL), size - 3, {integers(3 * count, 0, 0), out.values, 3},
                                {integers(3 * count, 0, 70), out.values + 3 * count, 3}, .screen = {.hints = spans}};
-        if (seed % 2) op.predict.screen = (Screen){rows(count, 16), outputs(size, 16, PANEL), outputs(size, width, 1), spans};
+        if (seed % 2) op.predict.screen = (Screen){rows(count, 16), outputs(size, 16, PANEL), outputs(size, width, 1), spans, 1};
     }
     if (!kernels->run(&op)) abort();
     return out;

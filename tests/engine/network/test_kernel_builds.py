@@ -58,8 +58,8 @@ def test_the_kernels_tests_pass_under_the_sanitizers(tmp_path):
         sys.path.insert(0, {str(tmp_path)!r})
         import jethro_engine._kernels, pytest
         assert jethro_engine._kernels.__file__.startswith(sys.path[0])
-        tests = "tests/engine/network/test_kernels.py"
-        sys.exit(pytest.main(["-qxs", "--noconftest", "-p", "no:cacheprovider", tests]))"""
+        tests = "tests/engine/network/test_kernels.py", "tests/engine/search/test_compiled_batch.py"
+        sys.exit(pytest.main(["-qxs", "--noconftest", "-p", "no:cacheprovider", *tests]))"""
     # Python frees little at exit, and its own allocator would hide a small array's bounds.
     variables = {"LD_PRELOAD": str(runtime), "ASAN_OPTIONS": "detect_leaks=0", "PYTHONMALLOC": "malloc"}
     assert " passed" in run(sys.executable, "-c", script, **variables)

@@ -16,6 +16,7 @@ from jethro_engine.network.operations import (
     Activate,
     AddRectified,
     Attend,
+    Embed,
     Linear,
     Norm,
     Normalise,
@@ -136,6 +137,25 @@ def test_no_weights_overflow_sixteen_bits(backend):
     assert_close(linear(backend, x, None, backend.pack_dense(weights)), x @ weights.T, 0.02)
 
 
+def test_no_positive_units_overflow_sixteen_bits(backend):
+    """The largest weights, against units that all round up, and against one that dwarfs its group."""
+    weights = np.repeat(np.array([[1], [-1]], np.float32), 24, axis=0) * np.ones(16, np.float32)
+    x = np.array([[31.51] * 7 + [33.43] + [0] * 8, [1e6] + [1] * 15], np.float32)
+    backend.run([AddRectified(x, backend.pack_sparse(weights), None, out := np.zeros((2, 48), np.float32))])
+    np.testing.assert_allclose(out, x @ weights.T, rtol=0.02)
+
+
+@for_any(RANDOM, ROWS, WIDTHS, st.sampled_from([1e-6, 1, 1e6]), st.booleans(), st.booleans())
+def test_embed(backend, random, rows, width, spread, is_output_layer, has_positions):
+    table, by_position = spread * floats(random, 9, width), spread * floats(random, 9, width) if has_positions else None
+    tokens, positions = random.integers(0, 9, (2, rows), np.int32)
+    actual, expected = np.empty((2, rows, width), np.float32)
+    for on, out in ((backend, actual), (reference, expected)):
+        packed = on.pack_outputs(table, table[:, 0]) if is_output_layer else on.pack_embeddings(table)
+        on.run([Embed(tokens, packed, 3, positions, by_position, out)])
+    assert_close(actual, expected, 0.03)
+
+
 def test_zeros_give_zeros(backend):
     zeros = np.zeros((16, 16), np.float32)
     assert not linear(backend, zeros, Norm(zeros[0] + 1, 1e-6), backend.pack_dense(zeros)).any()
@@ -163,12 +183,12 @@ def test_predict_ranks_the_logits_of_linear(backend, random, rows, inputs, size,
         np.testing.assert_allclose(scores, np.take_along_axis(expected, tokens, axis=1), atol=1e-4)
 
 
-def screened(backend, x, weights, estimates, hints, count):
+def screened(backend, x, weights, estimates, hints, count, certainty=1):
     """`estimates` are the same for every row."""
     rows, size = len(x), len(weights)
     coarse = backend.pack_dense(np.zeros((size, 16), np.float32), estimates.astype(np.float32))
     spans = Spans(hints, *(np.full(rows, number, np.int32) for number in (0, len(hints), 0)))
-    screen = Screen(np.zeros((rows, 16), np.float32), coarse, backend.pack_outputs(weights), spans)
+    screen = Screen(np.zeros((rows, 16), np.float32), coarse, backend.pack_outputs(weights), spans, certainty)
     backend.run([Predict(x, None, backend.pack_dense(weights), size, best := scored(rows, count), None, screen)])
     return best
 
@@ -186,6 +206,15 @@ def test_a_screen_ranks_the_exact_logits_of_its_shortlist_and_hints(backend, ran
     np.testing.assert_allclose(scores, np.take_along_axis(expected, listed.searchsorted(tokens), axis=1), atol=1e-4)
 
 
+def test_only_a_row_that_is_unsure_of_its_hints_looks_further(backend):
+    """Token 70 is every row's best, but is no hint. The rows' best hints have 88%, 50% and 73%."""
+    x, weights = np.zeros((3, 16), np.float32), np.zeros((80, 16), np.float32)
+    x[:, 0], x[:, 1], weights[5, 0], weights[70, 1] = (2, 0, 1), 1, 1, 9
+    for certainty, expected in ((0.4, [5, 5, 5]), (0.6, [5, 70, 5]), (0.8, [5, 70, 70]), (1, [70, 70, 70])):
+        best = screened(backend, x, weights, np.arange(80), ints(5, 6), 1, certainty)
+        assert best.tokens.ravel().tolist() == expected
+
+
 @pytest.mark.parametrize("pattern", ["rising", "one low bin", "equal", "not numbers"])
 def test_a_shortlist_never_overflows_and_keeps_the_highest(backend, pattern):
     tokens, weights = np.arange(9000), np.zeros((9000, 16), np.float32)
@@ -200,7 +229,7 @@ def test_a_shortlist_never_overflows_and_keeps_the_highest(backend, pattern):
     assert best.tokens.tolist() == [[8999]]
 
 
-@for_any(RANDOM, st.integers(1, 4), st.sampled_from([16, 64, 80]), st.booleans())
+@for_any(RANDOM, st.integers(1, 4), st.sampled_from([16, 32, 48, 64, 80]), st.booleans())
 def test_attend(backend, random, heads, head_size, has_bias):
     rows, node_count = 7, 40
     queries, keys_and_values = floats(random, rows, heads * head_size) / 4, floats(random, 40, 2 * heads * head_size)
@@ -227,6 +256,7 @@ SPANS = Spans(ints(0, 1, 2), ints(0, 1), ints(1, 2), ints(0, 1))
 SCREEN = Screen(X, PACK.pack_dense(WEIGHTS), PACK.pack_outputs(WEIGHTS), SPANS)
 WANTED = scored(2, 1)._replace(tokens=ints([0], [15]))
 GOOD = {
+    "embed": Embed(ints(0, 15), WEIGHTS, 1, ints(0, 1), X, X.copy()),
     "linear": Linear(X, NORM, PACK.pack_dense(WEIGHTS), X[:, :16].copy()),
     "rectified": AddRectified(X, PACK.pack_sparse(WEIGHTS), X[0, :16], X[:, :16].copy()),
     "activate": Activate(X.copy(), 1, 0, X),
@@ -237,6 +267,12 @@ GOOD = {
     "predict": Predict(X, NORM, PACK.pack_dense(WEIGHTS), 16, scored(2, 1), WANTED, SCREEN),
 }
 BAD = {
+    "embed": {
+        "tokens": [ints(0, 16), ints(-1, 0), ints(0)],
+        "table": [WEIGHTS[:, :16].copy(), WEIGHTS.astype(float), PACK.pack_sparse(WEIGHTS)],
+        "positions": [ints(0, 2), ints(0)],
+        "by_position": [X[:, :16]],
+    },
     "linear": {
         "x": [X.astype(float), X[0], np.ones((32, 2), np.float32).T, X[:, :16], X[:1]],
         "norm": [Norm(X[0, :16], 0), X[0]],

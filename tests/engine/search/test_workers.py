@@ -28,6 +28,7 @@ class ScriptedNetwork:
     """Writes a source's first token for ever, unless that is the end token. Each step calls `on_step`."""
 
     shape = SimpleNamespace(start_token=0, end_token=1)
+    backend = ReferenceBackend()
 
     def __init__(self, on_step=lambda step: None):
         self.on_step = on_step
@@ -36,6 +37,9 @@ class ScriptedNetwork:
     def new_memory(self):
         self.memories.append(KvCache(ReferenceBackend(), layers=1, width=1))
         return self.memories[-1]
+
+    def hints(self, source):
+        return np.zeros(1, np.int32)
 
     def encode(self, sources, memory, nodes):
         memory.layers[0][nodes, 0] = np.concatenate(sources)

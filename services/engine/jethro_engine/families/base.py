@@ -88,6 +88,7 @@ class Family(Protocol):
     shape: Shape
     vocabulary: Vocabulary
     thresholds: Thresholds
+    is_greedy: bool  # whether a beam gains so little that the default is to keep one hypothesis
 
     def convert(self, weights: Weights, backend: Backend) -> Named:
         """Pack every tensor but the output layer, under the name that `Network` knows it by."""

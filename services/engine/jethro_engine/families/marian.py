@@ -27,6 +27,8 @@ class Marian:
     # Not set from real output, and so loose enough to refuse only what no model would write for a translation.
     thresholds = Thresholds(least_mean_score=-2.5, least_length=0.3)
 
+    is_greedy = False
+
     def __init__(self, files: Files, pair: Pair, prefix: str | None) -> None:
         self._config = config = files.json_of("config.json")
         _check_architecture(config)

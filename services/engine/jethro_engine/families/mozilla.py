@@ -4,7 +4,6 @@ The SSRU (simpler simple recurrent unit) takes the place of self-attention. See 
 Production and Back: Ludicrously Fast Neural Machine Translation" (2019).
 """
 
-import math
 from typing import Annotated, Literal
 
 import msgspec
@@ -16,7 +15,6 @@ from jethro_engine.families.base import Files, Named, OutputLayer, Thresholds, W
 from jethro_engine.families.marian_blocks import FORBIDDEN, Affine, MarianBlocks, sinusoids
 from jethro_engine.families.vocabulary import Frame, Pieces, Vocabulary
 from jethro_engine.network.backend import Backend
-from jethro_engine.network.operations import Floats
 from jethro_engine.network.shape import Shape
 
 _Size = Annotated[int, msgspec.Meta(gt=0)]
@@ -55,6 +53,7 @@ class _Config(msgspec.Struct, rename="kebab"):
 
 
 class Mozilla:
+    is_greedy = True  # the students learnt from their teacher's beam search, and have little doubt left
     # Set from what the Portuguese models make of five kinds of text, with a margin for other pairs.
     thresholds = Thresholds(
         least_mean_score=-1.0,
@@ -96,6 +95,7 @@ class Mozilla:
             end_token=target.ids["</s>"],
             decoder_history="ssru",
             has_guided_alignment=True,
+            embeds_outputs=True,
         )
 
     def convert(self, weights: Weights, backend: Backend) -> Named:
@@ -142,22 +142,18 @@ class Mozilla:
         controls = (token for token, byte in target.bytes.items() if byte < 0x20 or byte == 0x7F)
         bias = weights.take("decoder_ff_logit_out_b", 1, self.shape.vocabulary_size)[0].copy()
         bias[[target.ids["<unk>"], *target.symbols, *controls]] = FORBIDDEN
-        return OutputLayer(self._target_table(weights), bias, gain=None)
+        table = "Wemb" if self._config.tied_embeddings_all else "decoder_Wemb"
+        return OutputLayer(weights.take(table, self.shape.vocabulary_size, self.shape.width), bias, gain=None)
 
     def _embeddings(self, weights: Weights, backend: Backend) -> Named:
         source, target, width = self.vocabulary.source, self.vocabulary.target, self.shape.width
-        scale = np.float32(math.sqrt(width))
-        yield "embeddings", backend.pack_embeddings(np.pad(self._target_table(weights) * scale, ((0, 1), (0, 0))))
+        table, bias, _ = self.output_layer(weights)
+        yield "embeddings", backend.pack_outputs(np.pad(table, ((0, 1), (0, 0))), np.pad(bias, (0, 1)))
         if not self._config.tied_embeddings_all:
-            table = weights.take("encoder_Wemb", len(source.ids), width)
-            yield "encoder.embeddings", backend.pack_embeddings(table * scale)
+            yield "encoder.embeddings", backend.pack_outputs(weights.take("encoder_Wemb", len(source.ids), width))
         if source is not target:
             yield "copies", np.array([target.ids.get(piece, self.shape.end_token) for piece in source.ids], np.int64)
         yield "positions", sinusoids(np.linspace(0, 1, width // 2))
-
-    def _target_table(self, weights: Weights) -> Floats:
-        name = "Wemb" if self._config.tied_embeddings_all else "decoder_Wemb"
-        return weights.take(name, self.shape.vocabulary_size, self.shape.width)
 
 
 def _read_config(text: bytes) -> _Config:

@@ -27,6 +27,8 @@ _LONGER_TARGETS = ("de", "fr", "ro")
 class T5:
     """A T5 model. Options that its configuration omits take the defaults of `transformers`."""
 
+    is_greedy = False
+
     def __init__(self, files: Files, pair: Pair, prefix: str | None) -> None:
         self._config = config = files.json_of("config.json")
         if (activation := config.get("feed_forward_proj", "relu")) not in ("relu", "gated-gelu"):

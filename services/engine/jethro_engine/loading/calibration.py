@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jethro_engine.families.vocabulary import Vocabulary
-from jethro_engine.network.operations import Floats, Ints, Spans
+from jethro_engine.network.operations import Floats, Spans
 from jethro_engine.network.transformer import Network, Output, Step
 
 _SOURCE_TOKENS = 16
@@ -30,12 +30,13 @@ def draw_samples(network: Network, vocabulary: Vocabulary, count: int, seed: int
     texts = random.choice(list(frequencies), (count, _SOURCE_TOKENS), p=chances / chances.sum())
     sources = [vocabulary.frame(text) for text in texts.tolist()]
     memory = network.new_memory()
-    source_nodes = np.array(memory.take(count * len(sources[0])), np.int32).reshape(count, -1)
-    nodes = np.array(memory.take(count * _TARGET_TOKENS), np.int32).reshape(count, -1)
+    source_nodes = memory.take(count * len(sources[0])).reshape(count, -1)
+    nodes = memory.take(count * _TARGET_TOKENS).reshape(count, -1)
     network.encode(sources, memory, source_nodes.ravel())
+    source_spans = Spans.over(list(source_nodes))
     tokens, states = [np.full(count, network.shape.start_token, np.int32)], []
     for length in range(1, _TARGET_TOKENS + 1):
-        step = Step(tokens[-1], nodes[:, length - 1].copy(), _spans(nodes[:, :length]), _spans(source_nodes))
+        step = Step(tokens[-1], nodes[:, length - 1].copy(), Spans.over(list(nodes[:, :length])), source_spans)
         (scores, choices), _, state = network.decode(step, memory, _CHOICES)
         # The largest of the scores plus Gumbel noise is a draw from their distribution.
         draws = np.where(choices == network.shape.end_token, -np.inf, scores + random.gumbel(size=scores.shape))
@@ -59,12 +60,7 @@ def disagreement(trusted: Network, tested: Network, samples: Sequence[Sample]) -
 def force(network: Network, source: Sequence[int], target: Sequence[int], count: int) -> Output:
     """The predictions after the start token, and after each token of `target`."""
     memory = network.new_memory()
-    source_nodes, nodes = (np.array(memory.take(size), np.int32) for size in (len(source), len(target) + 1))
+    source_nodes, nodes = memory.take(len(source)), memory.take(len(target) + 1)
     network.encode([source], memory, source_nodes)
-    return network.decode(network.force(target, nodes, source_nodes), memory, count)
-
-
-def _spans(nodes: Ints) -> Spans:
-    count, length = nodes.shape
-    lengths = np.full(count, length, np.int32)
-    return Spans(nodes.ravel(), np.arange(0, nodes.size, length, dtype=np.int32), lengths, lengths - 1)
+    hints = Spans.over([network.hints(source)], rows_each=len(nodes))
+    return network.decode(network.force(target, nodes, source_nodes)._replace(hints=hints), memory, count)

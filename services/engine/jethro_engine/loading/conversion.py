@@ -9,6 +9,7 @@ from jethro_engine.loading.cache import Tensors
 from jethro_engine.loading.calibration import disagreement, draw_samples
 from jethro_engine.loading.screening import fit_screen
 from jethro_engine.network.backend import Backend
+from jethro_engine.network.operations import Packed
 from jethro_engine.network.reference import ReferenceBackend
 from jethro_engine.network.transformer import Network
 
@@ -16,6 +17,7 @@ INT8_ERROR = "int8 error"  # names the tensor that holds the disagreement with f
 MOST_INT8_ERROR = 0.1
 
 _MOST_SCREEN_ERROR = 0.02
+_MOST_SHORTLIST_ERROR = 0.1
 _LEAST_SCREENED_VOCABULARY = 4096
 _FITTED_SAMPLES = 96
 _INT8_SAMPLES = 4
@@ -24,7 +26,7 @@ SCREEN_SAMPLES = 32  # a screen errs seldom but then by much, so 4 samples put o
 log = structlog.get_logger()
 
 
-def convert(family: Family, weights: Weights, backend: Backend) -> Tensors:
+def convert(family: Family, weights: Weights, backend: Backend, shortlist: Packed | None = None) -> Tensors:
     shape, output = family.shape, family.output_layer(weights)
     widths = shape.width, shape.head_size, shape.encoder_hidden_width, shape.decoder_hidden_width
     if any(width % backend.alignment for width in widths):
@@ -41,13 +43,23 @@ def convert(family: Family, weights: Weights, backend: Backend) -> Tensors:
         return tensors
     states = np.vstack([each.states for each in draw_samples(network, family.vocabulary, _FITTED_SAMPLES, seed=1)])
     screened = tensors | dict(fit_screen(output, states, shape.sketch_width, backend))
+    if not shape.embeds_outputs:
+        screened["screen.outputs"] = backend.pack_outputs(output.table, output.bias)
     checks = draw_samples(network, family.vocabulary, SCREEN_SAMPLES, seed=2)
     error = disagreement(network, Network(shape, screened, backend), checks)
     log.debug("compared the screen with the whole output layer", error=error)
     if error > _MOST_SCREEN_ERROR:
         log.info("a screen would miss likely tokens of this model, so it runs without one")
         return tensors
-    return screened
+    if shortlist is None:
+        return screened
+    shortlisted = screened | {"screen.shortlist": shortlist}
+    error = disagreement(network, Network(shape, shortlisted, backend), checks)
+    log.debug("compared the shortlist with the whole output layer", error=error)
+    if error > _MOST_SHORTLIST_ERROR:
+        log.warning("the shortlist does not suit the model, so it runs without one, more slowly", error=error)
+        return screened
+    return shortlisted
 
 
 def _pack(family: Family, weights: Weights, output: OutputLayer, backend: Backend) -> Tensors:

@@ -28,7 +28,7 @@ from jethro_engine.network.backend import BACKENDS, choose_backend
 from jethro_engine.network.transformer import Network
 
 _FAMILIES: dict[str, Callable[[Files, Pair, str | None], Family]] = {"t5": T5, "marian": Marian}
-_CONVERSION_VERSION = 2  # raise it whenever conversion, or a backend's packing, gives other bytes
+_CONVERSION_VERSION = 2  # raise it when a stored conversion would no longer run correctly; hub models then need the hub
 
 log = structlog.get_logger()
 
@@ -51,6 +51,7 @@ class Model:
     network: Network
     vocabulary: Vocabulary
     thresholds: Thresholds
+    is_greedy: bool = False
 
 
 def load_model(pair: Pair, settings: ModelSettings) -> Model:
@@ -77,7 +78,8 @@ def _load_named(name: str, pair: Pair, settings: ModelSettings) -> Model:
         files = Files(checkpoint.read)
         try:
             family = _read_family(checkpoint, files, pair, settings.prefix)
-            tensors = convert(family, Weights(checkpoint.read_weights()), backend)
+            shortlist = checkpoint.read_shortlist(family.vocabulary) if isinstance(checkpoint, MozillaFolder) else None
+            tensors = convert(family, Weights(checkpoint.read_weights()), backend, shortlist)
         except (AttributeError, IndexError, KeyError, RuntimeError, TypeError, ValueError, ZeroDivisionError) as error:
             raise ModelError(f"its files are malformed ({type(error).__name__}: {error}); get them again") from None
         return tensors | {file: np.frombuffer(content, np.uint8) for file, content in files.read.items()}
@@ -99,7 +101,7 @@ def _load_named(name: str, pair: Pair, settings: ModelSettings) -> Model:
     stored = Files(lambda file: tensors[file].tobytes() if file in tensors else None)
     family = _read_family(checkpoint, stored, pair, settings.prefix)
     network = Network(family.shape, tensors, backend, settings.screening)
-    return Model(name, pair, network, family.vocabulary, family.thresholds)
+    return Model(name, pair, network, family.vocabulary, family.thresholds, family.is_greedy)
 
 
 def _read_family(checkpoint: Checkpoint, files: Files, pair: Pair, prefix: str | None) -> Family:

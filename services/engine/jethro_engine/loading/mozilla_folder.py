@@ -7,17 +7,25 @@ from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
+import structlog
+
 from jethro.languages.tags import ENGLISH, subtags
 from jethro.pair import Pair
 from jethro_engine.errors import ModelError
+from jethro_engine.families.vocabulary import Vocabulary
 from jethro_engine.loading.marian_file import MarianFile
+from jethro_engine.loading.shortlist_file import read_shortlist
 from jethro_engine.network.operations import Packed
 
-# The weights of a few early models end in `intgemm8.bin`. The shortlist, `lex.*.bin`, is not needed.
+# The weights of a few early models end in `intgemm8.bin`.
 _WEIGHTS = re.compile(r"(?P<role>model)(?:\.(?P<pair>[\w-]+))?\.intgemm8?(?:\.alphas)?\.bin(?:\.gz)?")
 _VOCABULARY = re.compile(r"(?P<role>(?:src|trg)?vocab)(?:\.(?P<pair>[\w-]+))?\.spm(?:\.gz)?")
+_SHORTLIST = re.compile(r"lex\..*bin(?:\.gz)?")
+_PACKING = 2  # raise it to convert these models again, which needs no network, and leave the others alone
 _CONFIGURATION = "special:model.yml"
 _MOST_BYTES = 2**30  # the largest published model has 60 MB
+
+log = structlog.get_logger()
 
 
 def holds_mozilla_files(folder: Path) -> bool:
@@ -32,10 +40,12 @@ class MozillaFolder:
         names = _names_by_role(folder)
         _check_languages(names, pair)
         self._paths = {role: folder / name.string for role, name in names.items()}
+        if shortlists := list(filter(_SHORTLIST.fullmatch, _file_names(folder))):
+            self._paths["lex"] = folder / shortlists[0]
 
     def fingerprint(self) -> str:
         statuses = ((path.name, path.stat()) for path in self._paths.values())
-        return str([(name, each.st_size, each.st_mtime_ns, each.st_ctime_ns) for name, each in statuses])
+        return f"{_PACKING} {[(name, each.st_size, each.st_mtime_ns, each.st_ctime_ns) for name, each in statuses]}"
 
     def read(self, file: str) -> bytes | None:
         if file == "model.yml":
@@ -46,6 +56,16 @@ class MozillaFolder:
         tensors = self._tensors
         del self._tensors  # so that the file's bytes do not outlive conversion
         return tensors
+
+    def read_shortlist(self, vocabulary: Vocabulary) -> Packed | None:
+        """The shortlist only saves time, so a model runs without one that is missing or unusable."""
+        if not (path := self._paths.get("lex")):
+            return None
+        try:
+            return read_shortlist(_content(path), len(vocabulary.source.ids), len(vocabulary.target.ids))
+        except (ModelError, OSError, ValueError) as error:
+            log.warning("cannot use the shortlist, so the model runs more slowly", file=path.name, reason=str(error))
+            return None
 
     @cached_property
     def _tensors(self) -> MarianFile:
@@ -59,11 +79,14 @@ class MozillaFolder:
         return tensors
 
 
-def _matches(folder: Path) -> list[re.Match[str]]:
+def _file_names(folder: Path) -> list[str]:
     """A gzipped file is passed over where its unzipped copy lies beside it."""
     names = {path.name for path in folder.iterdir() if path.is_file()}
-    names -= {f"{name}.gz" for name in names}
-    return [match for name in sorted(names) if (match := _WEIGHTS.fullmatch(name) or _VOCABULARY.fullmatch(name))]
+    return sorted(names - {f"{name}.gz" for name in names})
+
+
+def _matches(folder: Path) -> list[re.Match[str]]:
+    return [match for name in _file_names(folder) if (match := _WEIGHTS.fullmatch(name) or _VOCABULARY.fullmatch(name))]
 
 
 def _names_by_role(folder: Path) -> dict[str, re.Match[str]]:

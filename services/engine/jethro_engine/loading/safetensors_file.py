@@ -15,7 +15,7 @@ import numpy as np
 from jethro_engine.network.operations import Packed
 
 _CACHE_LINE = 64
-_TYPES = {"F32": "<f4", "F16": "<f2", "BF16": "<u2", "I64": "<i8", "U8": "|u1"}
+_TYPES = {"F32": "<f4", "F16": "<f2", "BF16": "<u2", "U16": "<u2", "I64": "<i8", "U8": "|u1"}
 
 
 def read_tensors(path: Path) -> dict[str, Packed]:

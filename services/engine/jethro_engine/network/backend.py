@@ -22,14 +22,14 @@ class Backend(Protocol):
     alignment: int  # a model's widths must be multiples of this
 
     def pack_embeddings(self, table: Floats) -> Packed:
-        """Pack an embedding table, in any type whose rows convert to float32."""
+        """Pack a table for `Embed`."""
 
     def pack_dense(self, weights: Floats, bias: Floats | None = None) -> Packed: ...
 
     def pack_sparse(self, weights: Floats) -> Packed: ...
 
     def pack_outputs(self, weights: Floats, bias: Floats | None = None) -> Packed:
-        """The numbers of `pack_dense`, laid out for a `Screen` to read one output at a time."""
+        """The numbers of `pack_dense`, laid out for a `Screen` or `Embed` to read one output at a time."""
 
     def new_memory(self, nodes: int, width: int) -> Packed:
         """Make room for `width` keys and `width` values in each node. The first axis is the node."""

@@ -2,10 +2,11 @@
 
 Activations are float32 matrices with a row for each token. A row's result never depends on the other rows,
 except through the nodes that they write.
-kernels/module.c reads these tuples by the name of their class and the order of their fields.
+kernels/readers.h reads these tuples by the name of their class and the order of their fields.
 """
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +31,14 @@ class Spans(NamedTuple):
     lengths: Ints
     positions: Ints
 
+    @classmethod
+    def over(cls, lists: Sequence[Sequence[int] | Ints], rows_each: int | Sequence[int] = 1) -> Self:
+        """Spans over the lists, each repeated for `rows_each` rows, whose position is the list's last item."""
+        lengths = np.array([len(each) for each in lists], np.int32)
+        starts = np.cumsum(lengths, dtype=np.int32) - lengths
+        starts, lengths = starts.repeat(rows_each), lengths.repeat(rows_each)
+        return cls(np.concatenate(lists, dtype=np.int32), starts, lengths, lengths - 1)
+
 
 class Scored(NamedTuple):
     """Some tokens for each row, and their log-probabilities."""
@@ -39,12 +48,27 @@ class Scored(NamedTuple):
 
 
 class Screen(NamedTuple):
-    """Lets `Predict` pass over tokens whose logits `coarse` estimates as low, from `sketch`, unless hinted at."""
+    """Lets `Predict` pass over tokens whose logits `coarse` estimates as low, from `sketch`, unless hinted at.
+
+    A row needs no estimates at all if the best of its hints has more than `certainty` of their probability.
+    """
 
     sketch: Floats
     coarse: Packed
     outputs: Packed
     hints: Spans
+    certainty: float = 1
+
+
+class Embed(NamedTuple):
+    """Write `scale * table[tokens] + by_position[positions]` to `out`."""
+
+    tokens: Ints
+    table: Packed  # from `pack_embeddings` or `pack_outputs`
+    scale: float
+    positions: Ints
+    by_position: Floats | None
+    out: Floats
 
 
 class Linear(NamedTuple):
@@ -129,4 +153,4 @@ class Predict(NamedTuple):
     screen: Screen | None = None
 
 
-Operation = Linear | AddRectified | Activate | Normalise | Recur | StoreKeysValues | Attend | Predict
+Operation = Embed | Linear | AddRectified | Activate | Normalise | Recur | StoreKeysValues | Attend | Predict

@@ -8,6 +8,7 @@ from jethro_engine.network.operations import (
     Activate,
     AddRectified,
     Attend,
+    Embed,
     Floats,
     Linear,
     Norm,
@@ -45,6 +46,9 @@ class ReferenceBackend:
     def run(self, operations: Iterable[Operation]) -> None:
         for operation in operations:
             match operation:
+                case Embed(tokens, table, scale, positions, by_position, out):
+                    out[:] = table[tokens, : out.shape[1]] * np.float32(scale)
+                    out += 0 if by_position is None else by_position[positions]
                 case Linear(x, norm, dense, out, adds):
                     out[:] = _linear(x, norm, dense) + (out if adds else 0)
                 case AddRectified(x, sparse, bias, out):

@@ -1,5 +1,7 @@
 """Beam search with hypothesis recombination. It sees tokens and scores, never a model.
 
+kernels/search/beam.h is the same in C, and must decide exactly as this does.
+
 Recombination is Algorithm 1 of Zhang et al., "Exploring Recombination for Efficient Decoding of Neural
 Machine Translation" (EMNLP 2018). The gap pruner is ours: it leaves a freed place empty unless a
 candidate deserves it, which is what turns merges into saved work.
@@ -13,7 +15,7 @@ from itertools import islice
 from operator import itemgetter
 from typing import NamedTuple, Self
 
-from click import IntRange
+from click import BOOL, IntRange
 
 from jethro.settings.options import setting
 from jethro.settings.values import Number
@@ -30,9 +32,22 @@ class SearchSettings:
     length_threshold: int = setting(2, IntRange(1), "N", "Merge only if lengths differ by less than this.")
     length_reward: float = setting(0.4, Number(-100, 100), "NATS", "Nats a token, when merging across lengths.")
     length_exponent: float = setting(1.0, Number(0, 4), "POWER", "Rank by log-probability / length ** this.")
+    greedy: bool | None = setting(
+        None, BOOL, None, "Keep one hypothesis, unless a call or a guard needs the beam. Default: the model's choice."
+    )
+
+    @property
+    def places(self) -> int:
+        """The most hypotheses that a search keeps."""
+        return 1 if self.greedy else self.beam_size
+
+    @property
+    def local_gap(self) -> float:
+        """The local threshold, in nats."""
+        return -math.log(self.local_threshold) if self.local_threshold else math.inf
 
     def unpruned(self) -> Self:
-        return replace(self, gap=math.inf, local_threshold=0)
+        return replace(self, gap=math.inf, local_threshold=0, greedy=False)
 
     def rank(self, score: float, length: int) -> float:
         return score / math.pow(max(length, 1), self.length_exponent)
@@ -77,7 +92,7 @@ class Beam:
 
     def advance(self, predictions: Iterable[Prediction]) -> None:
         """Take one prediction for each live hypothesis, in order."""
-        room = self.settings.beam_size - len(self.finished)
+        room = self.settings.places - len(self.finished)
         survivors, merges = recombine(self._candidates(predictions), room, self.settings)
         self.merges += merges
         self.live = []
@@ -92,12 +107,11 @@ class Beam:
 
     def _candidates(self, predictions: Iterable[Prediction]) -> list[Hypothesis]:
         """The extensions that pass both pruners, best first."""
-        threshold = self.settings.local_threshold
-        local_gap = -math.log(threshold) if threshold else math.inf
+        local_gap = self.settings.local_gap
         extensions = [
             (parent.score + score, token, parent)
             for parent, (scores, tokens, _) in zip(self.live, predictions, strict=True)
-            for score, token in islice(zip(scores, tokens, strict=True), self.settings.beam_size)
+            for score, token in islice(zip(scores, tokens, strict=True), self.settings.places)
             if score >= scores[0] - local_gap and score > -math.inf
         ]
         if not extensions:  # the model gave no numbers

@@ -73,7 +73,7 @@ def _steps(phrase: str, vocabulary: Vocabulary) -> list[list[int]]:
 class ConstrainedBeam(Beam):
     def __init__(self, settings: SearchSettings, end_token: int, length_limit: int, constraint: Constraint) -> None:
         # Equal last tokens do not mean equal futures when different phrases are missing, so nothing merges.
-        super().__init__(replace(settings, suffix_length=0), end_token, length_limit)
+        super().__init__(replace(settings, suffix_length=0, greedy=False), end_token, length_limit)
         self._constraint = constraint
         self._progress = {Tokens(): constraint.progress(())}
 

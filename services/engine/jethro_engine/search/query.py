@@ -1,6 +1,6 @@
 """The seam between text and decoding: source tokens go in, and scored target tokens come out.
 
-`Batch` and `Beam` implement a `Search` in Python. They are the reference for any faster implementation.
+`Workers` implements a `Search`, on the compiled search where it can and on the Python one otherwise.
 """
 
 from collections.abc import Awaitable, Callable, Sequence
@@ -17,6 +17,7 @@ class Query(NamedTuple):
     lattice_paths: int = 0  # give this many of the lattice's best, in place of the finished hypotheses
     aligned: bool = False
     constraint: Constraint | None = None
+    length_limit: int | None = None  # tokens; by default, one that only a loop reaches
 
 
 class Found(NamedTuple):

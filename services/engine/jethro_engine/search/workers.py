@@ -1,68 +1,104 @@
 """Threads that decode continuously, each its own batches, fed from one queue for each model.
 
 The kernels release the GIL, and the threads share nothing but the weights and the queues. A thread has one batch for
-each model that it is working for, and steps them in turn. Its next free place goes to the model that has the fewest.
+each model and kind of search that it is working for, and steps them in turn.
+Its next free place goes to the model that has the fewest.
 """
 
 import asyncio
 import contextlib
 import math
 import threading
-from collections import Counter, deque
-from concurrent.futures import Future, InvalidStateError
+from collections import Counter, defaultdict, deque
+from collections.abc import Mapping
+from dataclasses import dataclass
 from itertools import chain
+from typing import Any, NamedTuple
 
+from jethro_engine.network.reference import ReferenceBackend
 from jethro_engine.network.transformer import Network
 from jethro_engine.search.batch import Batch
+from jethro_engine.search.python_batch import PythonBatch
 from jethro_engine.search.query import Found, Query
 
+_Outcome = list[Found] | BaseException
 
-class _Search(Future[list[Found]]):
-    """A query's future. It is never marked as running, so a caller can cancel it until it is answered."""
 
-    def __init__(self, network: Network, query: Query) -> None:
-        super().__init__()
-        self.network = network
-        self.query = query
+class _Kind(NamedTuple):
+    """What the searches of one batch have in common."""
+
+    network: Network
+    is_compiled: bool
+
+    def new_batch(self) -> "Batch[_Search, Any]":
+        if not self.is_compiled:
+            return PythonBatch(self.network)
+        from jethro_engine.search.compiled_batch import CompiledBatch  # it needs the kernels, which may be missing
+
+        return CompiledBatch(self.network)
+
+
+@dataclass(eq=False)
+class _Search:
+    kind: _Kind
+    query: Query
+    future: asyncio.Future[list[Found]]  # threads only ask whether it was cancelled
 
 
 class _Batches:
-    """One thread's searches, in a batch for each model."""
+    """One thread's searches, in a batch for each kind."""
 
     def __init__(self) -> None:
         self.running: set[_Search] = set()
-        # The batch that emptied last is kept with its memory, since its model is likely to be wanted next.
-        self.spare: dict[Network, Batch[_Search]] = {}
-        self._active: dict[Network, Batch[_Search]] = {}
+        # The batch that emptied last is kept with its memory, since its kind is likely to be wanted next.
+        self.spare: dict[_Kind, Batch[_Search, Any]] = {}
+        self._active: dict[_Kind, Batch[_Search, Any]] = {}
 
     def step(self, admitted: list[_Search]) -> None:
-        """Add the searches that have just joined `running`, and extend every search by one token."""
-        for network in {search.network for search in self.running}:
-            own = {search for search in self.running if search.network is network}
-            batch = self._active.pop(network, None) or self.spare.pop(network, None) or Batch(network)
+        """Add the searches that have just joined `running`, and extend every search."""
+        for kind in {*self._active, *(search.kind for search in admitted)}:
+            batch = self._active.pop(kind, None) or self.spare.pop(kind, None) or kind.new_batch()
             try:
-                self._step_batch(batch, own, [search for search in admitted if search in own])
+                self._step_batch(batch, [search for search in admitted if search.kind == kind])
             except Exception as error:  # such as MemoryError: fail this batch, and serve the next
-                self.running -= own
-                for search in own:
-                    with contextlib.suppress(InvalidStateError):
-                        search.set_exception(error)
+                self._end({search: error for search in self.running if search.kind == kind})
             else:
-                if self.running.isdisjoint(own):
-                    self.spare = {network: batch}
+                if batch.keys:
+                    self._active[kind] = batch
                 else:
-                    self._active[network] = batch
+                    self.spare = {kind: batch}
 
-    def _step_batch(self, batch: Batch[_Search], own: set[_Search], admitted: list[_Search]) -> None:
+    def _step_batch(self, batch: Batch[_Search, Any], admitted: list[_Search]) -> None:
         for search in admitted:
             batch.add(search, search.query)
-        for search, found in batch.step().items():
-            self.running.remove(search)
-            with contextlib.suppress(InvalidStateError):  # cancelled during the step
-                search.set_result(found)
-        for search in [search for search in own if search.cancelled() and search in self.running]:
+        self._end(batch.step())
+        for search in [search for search in batch.keys if search.future.cancelled()]:
             self.running.remove(search)
             batch.remove(search)
+
+    def _end(self, outcomes: Mapping[_Search, _Outcome]) -> None:
+        self.running.difference_update(outcomes)
+        _deliver(outcomes)
+
+
+def _deliver(outcomes: Mapping[_Search, _Outcome]) -> None:
+    """Wake each caller's event loop once, however many of its searches have ended."""
+    by_loop = defaultdict(list)
+    for search, outcome in outcomes.items():
+        by_loop[search.future.get_loop()].append((search.future, outcome))
+    for loop, own in by_loop.items():
+        with contextlib.suppress(RuntimeError):  # the loop has closed
+            loop.call_soon_threadsafe(_settle, own)
+
+
+def _settle(outcomes: list[tuple[asyncio.Future[list[Found]], _Outcome]]) -> None:
+    for future, outcome in outcomes:
+        if future.cancelled() or isinstance(outcome, asyncio.CancelledError):
+            future.cancel()
+        elif isinstance(outcome, BaseException):
+            future.set_exception(outcome)
+        else:
+            future.set_result(outcome)
 
 
 class Workers:
@@ -83,14 +119,15 @@ class Workers:
         return len(self._threads) * self._batch_size
 
     async def search(self, network: Network, query: Query) -> list[Found]:
-        """Return the hypotheses that ended, best first. Cancelling this frees the sentence's place within one step."""
-        search = _Search(network, query)
+        """Return the hypotheses that ended, best first. Cancelling this frees the sentence's place within one turn."""
+        is_compiled = network.backend.name != ReferenceBackend.name and not query.constraint
+        search = _Search(_Kind(network, is_compiled), query, asyncio.get_running_loop().create_future())
         with self._changed:
             if self._is_closed:
                 raise RuntimeError("the workers have stopped")
             self._waiting.setdefault(network, deque()).append(search)
             self._changed.notify()
-        return await asyncio.wrap_future(search)
+        return await search.future
 
     def release_memory(self) -> None:
         """Free the batches that are empty, which would otherwise keep their models in memory."""
@@ -104,8 +141,8 @@ class Workers:
             self._changed.notify_all()
         for thread in self._threads:
             thread.join()
-        for search in chain(*self._waiting.values(), *(batches.running for batches in self._batches)):
-            search.cancel()
+        unfinished = chain(*self._waiting.values(), *(batches.running for batches in self._batches))
+        _deliver(dict.fromkeys(unfinished, asyncio.CancelledError()))
 
     def _work(self, batches: _Batches) -> None:
         while (admitted := self._admit(batches.running)) is not None:
@@ -120,21 +157,20 @@ class Workers:
                 return None
             load = sum(map(len, self._waiting.values())) + sum(len(batches.running) for batches in self._batches)
             share = min(self._batch_size, math.ceil(load / len(self._batches)))
-            admitted = []
-            while self._waiting and len(running) < share and self._has_places(running):
-                if not (search := self._next_waiting(running)).cancelled():
+            admitted, places = [], sum(search.query.settings.places for search in running)
+            counts = Counter(search.kind.network for search in running if self._waiting)
+            while self._waiting and len(running) < share and places < self._most_places:
+                if not (search := self._next_waiting(counts)).future.cancelled():
                     running.add(search)
                     admitted.append(search)
+                    places += search.query.settings.places
+                    counts[search.kind.network] += 1
             return admitted
 
-    def _next_waiting(self, running: set[_Search]) -> _Search:
+    def _next_waiting(self, counts: Counter[Network]) -> _Search:
         """Take the earliest search of the model that has the fewest on this thread."""
-        counts = Counter(search.network for search in running)
         network = min(self._waiting, key=counts.__getitem__)
         queue = self._waiting.pop(network)
         if len(queue) > 1:
             self._waiting[network] = queue
         return queue.popleft()
-
-    def _has_places(self, running: set[_Search]) -> bool:
-        return sum(search.query.settings.beam_size for search in running) < self._most_places

@@ -139,7 +139,7 @@ class Translator:
 def _settings_for(options: Options, settings: SearchSettings) -> SearchSettings:
     if options.beam_size:  # the gap grows with the beam, or it would prune the new places empty
         gap = settings.gap * options.beam_size / settings.beam_size
-        settings = replace(settings, beam_size=options.beam_size, gap=gap)
+        settings = replace(settings, beam_size=options.beam_size, gap=gap, greedy=False)
     if options.count > 1:  # the pruners exist to drop what cannot come first
         beam_size = options.beam_size or max(settings.beam_size, min(options.count, _WIDEST_FOR_ALTERNATIVES))
         settings = replace(settings.unpruned(), beam_size=beam_size)

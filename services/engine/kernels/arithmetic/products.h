@@ -19,27 +19,29 @@ INLINE Floats gained(const float *x, const float *gain, ptrdiff_t i) {
     return gain ? load(x + i) * load(gain + i) : load(x + i);
 }
 
-KERNEL void quantise(Rows x, Norm norm, Block *block) {
-    block->count = x.count;
-    block->width = x.width;
-    for (ptrdiff_t r = 0; r < x.count; r++) {
-        const float *row = row_of(x, r);
-        Floats squares = {0}, highs = {0}, negated_lows = {0};
-        for (ptrdiff_t i = 0; i < x.width; i += LANES) {
-            Floats v = gained(row, norm.gain, i);
-            squares += load(row + i) * load(row + i);
-            highs = larger(highs, v);
-            negated_lows = larger(negated_lows, -v);
-        }
-        float low = -largest_of(negated_lows), step = (largest_of(highs) - low) / 255 + 1e-30f, inverse = 1 / step;
-        for (ptrdiff_t i = 0; i < x.width; i += LANES) {
-            Floats rounded = (gained(row, norm.gain, i) - low) * inverse + ROUNDER;
-            narrow((Ints)rounded & 255, block->bytes + r * x.width + i);
-        }
-        float factor = norm.gain ? 1 / sqrtf(sum_of(squares) / x.width + norm.epsilon) : 1;
-        block->lows[r] = (low + BYTE_OFFSET * step) * factor;
-        block->steps[r] = step * factor;
+/* Makes `row` the block's next. */
+KERNEL void quantise_row(const float *row, Norm norm, Block *block) {
+    ptrdiff_t r = block->count++, width = block->width;
+    Floats squares = {0}, highs = {0}, negated_lows = {0};
+    for (ptrdiff_t i = 0; i < width; i += LANES) {
+        Floats v = gained(row, norm.gain, i);
+        if (norm.gain) squares += load(row + i) * load(row + i);
+        highs = larger(highs, v);
+        negated_lows = larger(negated_lows, -v);
     }
+    float low = -largest_of(negated_lows), step = (largest_of(highs) - low) / 255 + 1e-30f, inverse = 1 / step;
+    for (ptrdiff_t i = 0; i < width; i += LANES) {
+        Floats rounded = (gained(row, norm.gain, i) - low) * inverse + ROUNDER;
+        narrow((Ints)rounded & 255, block->bytes + r * width + i);
+    }
+    float factor = norm.gain ? 1 / sqrtf(sum_of(squares) / width + norm.epsilon) : 1;
+    block->lows[r] = (low + BYTE_OFFSET * step) * factor;
+    block->steps[r] = step * factor;
+}
+
+INLINE void quantise(Rows x, Norm norm, Block *block) {
+    block->count = 0, block->width = x.width;
+    for (ptrdiff_t r = 0; r < x.count; r++) quantise_row(row_of(x, r), norm, block);
 }
 
 INLINE void write_tile(const Block *block, ptrdiff_t first, int rows, const Panel *panel, Prefetch ahead, float *out,

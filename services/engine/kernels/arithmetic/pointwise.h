@@ -1,5 +1,31 @@
 /* The kernels that treat each number of a row by itself, or nearly so. */
 
+/* A float16's bits, moved to a float32's places, are that number divided by a constant. */
+INLINE float from_half(uint16_t half) {
+    union {
+        uint32_t bits;
+        float value;
+    } moved = {(half & 0x8000u) << 16 | (half & 0x7fffu) << 13};
+    return moved.value * 0x1p112f;
+}
+
+KERNEL void embed(Embed op) {
+    ptrdiff_t width = op.out.width;
+    for (ptrdiff_t r = 0; r < op.out.count; r++) {
+        const void *entry = record(op.table, op.tokens[r]);
+        const OutputRow *output = entry;
+        float *restrict out = row_of(op.out, r), scale = op.format == OUTPUT_ROWS ? op.scale * output->scale : op.scale;
+        if (op.format == FLOATS) memcpy(out, entry, width * sizeof(float));
+        else if (op.format == HALVES)
+            for (ptrdiff_t i = 0; i < width; i++) out[i] = from_half(((const uint16_t *)entry)[i]);
+        else
+            for (ptrdiff_t i = 0; i < width; i++) out[i] = output->weights[i];
+        const float *position = op.by_position.values ? row_of(op.by_position, op.positions[r]) : NULL;
+        for (ptrdiff_t i = 0; i < width; i += LANES)
+            store(out + i, load(out + i) * scale + (position ? load(position + i) : all(0)));
+    }
+}
+
 /* x times the sigmoid of z, from a power that cannot overflow. */
 INLINE Floats gated(Floats x, Floats z) {
     Floats power = exponential(-larger(z, -z));

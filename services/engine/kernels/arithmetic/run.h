@@ -8,6 +8,7 @@
 
 KERNEL bool run(const Operation *operation) {
     switch (operation->kind) {
+    case EMBED: embed(operation->embed); return true;
     case LINEAR: return linear(operation->linear);
     case ADD_RECTIFIED: return add_rectified(operation->add_rectified);
     case ACTIVATE: activate(operation->activate); return true;

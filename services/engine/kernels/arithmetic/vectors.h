@@ -6,33 +6,44 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels.h"
+#include "../kernels.h"
 
 typedef float Floats __attribute__((vector_size(4 * LANES)));
 typedef int32_t Ints __attribute__((vector_size(4 * LANES)));
 typedef uint32_t Words __attribute__((vector_size(4 * LANES)));
 
 #define INLINE KERNEL inline __attribute__((always_inline))
-#define MIN(a, b) ((a) < (b) ? (a) : (b))
-#define MAX(a, b) ((a) > (b) ? (a) : (b))
 
 /* Addresses to fetch while a tile is multiplied: `step` bytes further for every eight inputs. */
 typedef struct {
     uintptr_t address, step;
 } Prefetch;
 
+enum { GROUP = 8 };
+
+/* GROUP rows of weights, each to be multiplied by `step` times its level. The next group's rows follow in `weights`. */
+typedef struct {
+    const int8_t *const *weights;
+    const uint8_t *levels;
+    float step;
+} Group;
+
 INLINE Floats larger(Floats a, Floats b);
 INLINE float sum_of(Floats v);
+INLINE float largest_of(Floats v);
+INLINE Floats sums_of(const Floats v[LANES]); /* lane i is the sum of v[i] */
 INLINE unsigned positive_lanes(Floats v); /* one bit a lane */
-INLINE Floats widen(const int8_t *bytes);
 INLINE void narrow(Ints v, uint8_t *bytes); /* stores v - BYTE_OFFSET, for v from 0 to 255 */
 
 /* The exact products of at most TILE rows of bytes with a panel's weights. */
 INLINE void multiply_tile(const uint8_t *bytes, int rows, ptrdiff_t width, const int8_t *weights, Prefetch ahead,
                           Ints products[TILE][PANEL / LANES]);
 
-/* The same for one row and one output. */
-INLINE int32_t multiply_row(const uint8_t *bytes, const int8_t *weights, ptrdiff_t width);
+/* Numbers whose sum is the same for one row and one output. */
+INLINE Ints multiply_row(const uint8_t *bytes, const int8_t *weights, ptrdiff_t width);
+
+/* Adds a group to as many leading columns of `out` as it has a quick way for, and returns how many. */
+INLINE ptrdiff_t add_group(Group group, float *out, ptrdiff_t width);
 
 INLINE float *row_of(Rows rows, ptrdiff_t r) { return rows.values + r * rows.stride; }
 
@@ -50,12 +61,6 @@ INLINE Floats load(const void *from) {
 INLINE void store(void *to, Floats v) { memcpy(to, &v, sizeof v); }
 
 INLINE Floats all(float x) { return x - (Floats){0}; }
-
-INLINE float largest_of(Floats v) {
-    float largest = v[0];
-    for (int i = 1; i < LANES; i++) largest = MAX(largest, v[i]);
-    return largest;
-}
 
 INLINE float peak_of(const float *x, ptrdiff_t count) {
     Floats peak = load(x);
