@@ -46,7 +46,7 @@ class StandInSource:
 
     def load(self, pair, name):
         self.loaded.append(name)
-        return SimpleNamespace(name=name, pair=pair, network=SimpleNamespace(weight_bytes=MODEL_BYTES))
+        return SimpleNamespace(name=name, pair=pair, is_greedy=False, network=SimpleNamespace(weight_bytes=MODEL_BYTES))
 
 
 async def name_the_model(engine, text, _options):

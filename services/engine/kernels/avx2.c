@@ -45,24 +45,29 @@ INLINE __m256i repeat_four(const uint8_t *bytes) {
 }
 
 /* Four products are summed in 16 bits before they are widened, which saves a quarter of the
-   multiplications. `Int8Backend.pack_dense` scales the weights so that no such sum can overflow. */
+   multiplications. `Int8Backend.pack_dense` scales the weights so that no such sum can overflow. Coarse bytes
+   are half as large, so eight of their products fit. */
 INLINE void multiply_tile(const uint8_t *bytes, int rows, ptrdiff_t width, const int8_t *weights, Prefetch ahead,
-                          Ints products[TILE][PANEL / LANES]) {
+                          bool is_coarse, Ints products[TILE][PANEL / LANES]) {
     const __m256i ones = _mm256_set1_epi16(1);
     __m256i sums[TILE][2] = {0};
-#pragma GCC unroll 2
-    for (ptrdiff_t i = 0; i < width; i += 8, weights += 8 * PANEL, ahead.address += ahead.step) {
-        __builtin_prefetch((const void *)ahead.address);
-        if (rows < TILE) __builtin_prefetch((const void *)(ahead.address + 64));
-        __m256i w[4];
-        for (int v = 0; v < 4; v++) w[v] = (__m256i)load(weights + 32 * v);
-        for (int r = 0; r < rows; r++) {
-            __m256i first = repeat_four(bytes + r * width + i), second = repeat_four(bytes + r * width + i + 4);
-            for (int v = 0; v < 2; v++) {
-                __m256i twos = _mm256_maddubs_epi16(first, w[v]);
-                __m256i fours = _mm256_add_epi16(twos, _mm256_maddubs_epi16(second, w[v + 2]));
-                sums[r][v] = _mm256_add_epi32(sums[r][v], _mm256_madd_epi16(fours, ones));
-                __asm__("" : "+x"(sums[r][v])); /* or the compiler may reorder the sums and spill them */
+    const int turns = is_coarse ? 4 : 2; /* of four inputs each */
+    for (ptrdiff_t i = 0; i < width; i += 16) {
+        __m256i shorts[TILE][2];
+#pragma GCC unroll 4
+        for (int turn = 0; turn < 4; turn++, weights += 4 * PANEL) {
+            if (rows < TILE || turn % 2 == 0) __builtin_prefetch((const void *)(ahead.address + turn % 2 * 64));
+            if (turn % 2) ahead.address += ahead.step;
+            __m256i w[2] = {(__m256i)load(weights), (__m256i)load(weights + 32)};
+            for (int r = 0; r < rows; r++) {
+                __m256i four = repeat_four(bytes + r * width + i + 4 * turn);
+                for (int v = 0; v < 2; v++) {
+                    __m256i twos = _mm256_maddubs_epi16(four, w[v]);
+                    shorts[r][v] = turn % turns ? _mm256_add_epi16(shorts[r][v], twos) : twos;
+                    __asm__("" : "+x"(shorts[r][v])); /* or the compiler may reorder the sums and spill them */
+                    if (turn % turns < turns - 1) continue;
+                    sums[r][v] = _mm256_add_epi32(sums[r][v], _mm256_madd_epi16(shorts[r][v], ones));
+                }
             }
         }
     }
@@ -96,9 +101,9 @@ INLINE ptrdiff_t add_group(Group group, float *out, ptrdiff_t width) {
         __m256i low = {0}, high = {0};
         for (int u = 0; u < GROUP; u += 2) {
             __m256i one = (__m256i)load(rows[u] + i), other = (__m256i)load(rows[u + 1] + i);
+            __asm__("" : "+x"(one), "+x"(other)); /* or the compiler loads each twice */
             low = _mm256_add_epi16(low, _mm256_maddubs_epi16(pairs[u / 2], _mm256_unpacklo_epi8(one, other)));
             high = _mm256_add_epi16(high, _mm256_maddubs_epi16(pairs[u / 2], _mm256_unpackhi_epi8(one, other)));
-            prefetch(group.weights[GROUP + u + i / 32 % 2], (i | 32) + 31); /* a line of each row in two turns */
         }
         add_shorts(_mm256_castsi256_si128(low), group.step, out + i);
         add_shorts(_mm256_castsi256_si128(high), group.step, out + i + 8);

@@ -86,7 +86,7 @@ typedef struct {
     Rows x, out;
     Norm norm;
     Packed dense;
-    int adds;
+    int adds, is_coarse;
 } Linear;
 
 typedef struct {

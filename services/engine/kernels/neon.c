@@ -43,7 +43,8 @@ INLINE void narrow(Ints v, uint8_t *bytes) {
     }
 
 INLINE void multiply_tile(const uint8_t *bytes, int rows, ptrdiff_t width, const int8_t *weights, Prefetch ahead,
-                          Ints products[TILE][PANEL / LANES]) {
+                          bool is_coarse, Ints products[TILE][PANEL / LANES]) {
+    (void)is_coarse;
     for (int r = 0; r < rows; r++)
         for (int v = 0; v < PANEL / LANES; v++) products[r][v] = (Ints){0};
     for (ptrdiff_t i = 0; i < width; i += 16, weights += 16 * PANEL, ahead.address += 2 * ahead.step) {

@@ -45,7 +45,8 @@ INLINE Bytes repeat_four(const uint8_t *bytes) {
 /* Four products are summed in 16 bits, which every vector unit multiplies quickly.
    `Int8Backend.pack_dense` scales the weights so that no such sum can overflow. */
 INLINE void multiply_tile(const uint8_t *bytes, int rows, ptrdiff_t width, const int8_t *weights, Prefetch ahead,
-                          Ints products[TILE][PANEL / LANES]) {
+                          bool is_coarse, Ints products[TILE][PANEL / LANES]) {
+    (void)is_coarse;
     memset(products, 0, rows * sizeof *products);
     for (ptrdiff_t i = 0; i < width; i += 8, weights += 8 * PANEL, ahead.address += ahead.step) {
         __builtin_prefetch((const void *)ahead.address);

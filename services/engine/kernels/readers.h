@@ -29,7 +29,7 @@ static Embed read_embed(Call *call, PyObject *fields) {
 static Linear read_linear(Call *call, PyObject *fields) {
     Linear op = {0};
     PyObject *x, *norm, *dense, *out;
-    if (!unpack(call, fields, "OOOOp", &x, &norm, &dense, &out, &op.adds)) return op;
+    if (!unpack(call, fields, "OOOOpp", &x, &norm, &dense, &out, &op.adds, &op.is_coarse)) return op;
     op.x = read_rows(call, x, READ);
     op.norm = read_norm(call, norm, op.x);
     op.dense = read_dense(call, dense, op.x);

@@ -59,8 +59,8 @@ def scored(rows, count):
     return Scored(np.empty((rows, count), np.float32), np.empty((rows, count), np.int32))
 
 
-def linear(backend, x, norm, dense):
-    backend.run([Linear(x, norm, dense, out := np.empty((len(x), 16 * len(dense)), np.float32))])
+def linear(backend, x, norm, dense, is_coarse=False):
+    backend.run([Linear(x, norm, dense, out := np.empty((len(x), 16 * len(dense)), np.float32), False, is_coarse)])
     return out
 
 
@@ -69,7 +69,7 @@ def assert_close(actual, expected, share):
     assert np.abs(actual - expected).max() <= share * np.abs(expected).max()
 
 
-@for_any(RANDOM, ROWS, WIDTHS, WIDTHS, st.sampled_from(["norm", "write", "add", "rectified"]))
+@for_any(RANDOM, ROWS, WIDTHS, WIDTHS, st.sampled_from(["norm", "write", "coarse", "add", "rectified"]))
 def test_products_fill_a_slice_and_leave_its_neighbours(backend, random, rows, inputs, outputs, kind):
     x, weights, bias = (
         floats(random, rows, inputs + 16)[:, 16:],
@@ -83,7 +83,13 @@ def test_products_fill_a_slice_and_leave_its_neighbours(backend, random, rows, i
         if kind == "rectified":
             on.run([AddRectified(x, on.pack_sparse(weights), bias, out)])
         else:
-            on.run([Linear(30 * x if norm else x, norm, on.pack_dense(weights, bias), out, adds=kind == "add")])
+            on.run(
+                [
+                    Linear(
+                        30 * x if norm else x, norm, on.pack_dense(weights, bias), out, kind == "add", kind == "coarse"
+                    )
+                ]
+            )
     assert_close(actual, expected, 0.03)
     assert (actual[:, [0, -1]] == expected[:, [0, -1]]).all()
 
@@ -130,11 +136,12 @@ def test_recur_follows_its_formula_in_one_pass_or_step_by_step(backend, random, 
         assert (together == recur(on, [slice(row, row + 1) for row in range(rows)])).all()
 
 
-def test_no_weights_overflow_sixteen_bits(backend):
+@pytest.mark.parametrize("is_coarse", [False, True])
+def test_no_weights_overflow_sixteen_bits(backend, is_coarse):
     """Every pattern of signs over eight inputs, against the largest bytes."""
     signs = np.array(list(np.ndindex(*[3] * 8)), np.float32)[:-1] - 1
     weights, x = np.tile(signs, 4), np.ones((1, 32), np.float32)
-    assert_close(linear(backend, x, None, backend.pack_dense(weights)), x @ weights.T, 0.02)
+    assert_close(linear(backend, x, None, backend.pack_dense(weights), is_coarse), x @ weights.T, 0.02)
 
 
 def test_no_positive_units_overflow_sixteen_bits(backend):
@@ -154,6 +161,14 @@ def test_embed(backend, random, rows, width, spread, is_output_layer, has_positi
         packed = on.pack_outputs(table, table[:, 0]) if is_output_layer else on.pack_embeddings(table)
         on.run([Embed(tokens, packed, 3, positions, by_position, out)])
     assert_close(actual, expected, 0.03)
+
+
+def test_a_sparse_product_adds_every_slab_of_units_and_the_bias_once(backend):
+    random = np.random.default_rng(0)
+    x, weights, bias = floats(random, 3, 1040), floats(random, 80, 1040), 20 * floats(random, 80)
+    x[1], x[2] = np.abs(x[1]), -np.abs(x[2])
+    backend.run([AddRectified(x, backend.pack_sparse(weights), bias, out := np.zeros((3, 80), np.float32))])
+    assert_close(out, np.maximum(x, 0) @ weights.T + bias, 0.02)
 
 
 def test_zeros_give_zeros(backend):
@@ -196,7 +211,7 @@ def screened(backend, x, weights, estimates, hints, count, certainty=1):
 @for_any(RANDOM, ROWS, WIDTHS, st.integers(70, 5000))
 def test_a_screen_ranks_the_exact_logits_of_its_shortlist_and_hints(backend, random, rows, inputs, size):
     x, weights, estimates = floats(random, rows, inputs), floats(random, size, inputs) / 4, floats(random, size)
-    hints = random.integers(0, size, 300, np.int32)
+    hints = random.permutation(size)[:300].astype(np.int32)
     floor = min(estimates[first::64].max() for first in range(64))
     listed = np.union1d(np.flatnonzero(estimates >= floor), hints)
     logits = linear(backend, x, None, backend.pack_dense(weights))[:, listed].astype(float)

@@ -95,6 +95,7 @@ class Mozilla:
             end_token=target.ids["</s>"],
             decoder_history="ssru",
             has_guided_alignment=True,
+            has_even_activations=True,
             embeds_outputs=True,
         )
 

@@ -31,6 +31,7 @@ from jethro_engine.network.operations import (
 )
 from jethro_engine.network.shape import Shape
 
+_LINE = 16  # floats in a cache line
 _GELU = 2 * math.sqrt(2 / math.pi)
 SHORTLIST_CERTAINTY = 0.7  # a shortlist's best token must be this likely, or the screen looks for others
 
@@ -42,7 +43,7 @@ class Blocks:
         self._shape = shape
         self._weights = weights
         self._side = side
-        self.x: Floats = np.empty((rows, shape.width), np.float32)
+        self.x: Floats = _aligned_rows(rows, shape.width)
         hidden_width = shape.encoder_hidden_width if side == "encoder" else shape.decoder_hidden_width
         self._hidden = self._new_rows(hidden_width * (2 if shape.activation == "gated-gelu" else 1))
         projected, width = self._new_rows(3 * shape.attention_width), shape.attention_width
@@ -110,10 +111,10 @@ class Blocks:
 
     def _enter(self, name: str, out: Floats) -> Iterator[Operation]:
         x, norm = yield from self._norm_before(name)
-        yield Linear(x, norm, self._weights[f"{name}.in"], out)
+        yield Linear(x, norm, self._weights[f"{name}.in"], out, False, self._shape.has_even_activations)
 
     def _leave(self, name: str, result: Floats) -> Iterator[Operation]:
-        yield Linear(result, None, self._weights[f"{name}.out"], self.x, adds=True)
+        yield Linear(result, None, self._weights[f"{name}.out"], self.x, True, self._shape.has_even_activations)
         yield from self._norm_after(name)
 
     def _norm_before(self, name: str) -> Generator[Operation, None, tuple[Floats, Norm | None]]:
@@ -122,7 +123,7 @@ class Blocks:
             return self.x, None
         if self._shape.norm == "rms":
             return self.x, self._norm(name)
-        normalised = np.empty_like(self.x)
+        normalised = self._new_rows(self._shape.width)
         yield Normalise(self.x, self._norm(name), self._weights[f"{name}.shift"], normalised)
         return normalised, None
 
@@ -135,4 +136,12 @@ class Blocks:
         return Norm(self._weights[f"{name}.gain"], self._shape.epsilon)
 
     def _new_rows(self, width: int) -> Floats:
-        return np.empty((len(self.x), width), np.float32)
+        return _aligned_rows(len(self.x), width)
+
+
+def _aligned_rows(count: int, width: int) -> Floats:
+    """Rows that start on cache lines. A spare line after each makes them fall in different cache sets."""
+    stride = width + _LINE
+    numbers = np.empty(count * stride + _LINE, np.float32)
+    first = -numbers.__array_interface__["data"][0] // numbers.itemsize % _LINE
+    return numbers[first : first + count * stride].reshape(count, stride)[:, :width]

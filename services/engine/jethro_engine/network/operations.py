@@ -51,6 +51,7 @@ class Screen(NamedTuple):
     """Lets `Predict` pass over tokens whose logits `coarse` estimates as low, from `sketch`, unless hinted at.
 
     A row needs no estimates at all if the best of its hints has more than `certainty` of their probability.
+    A row's hints must differ, and are read fastest in rising order.
     """
 
     sketch: Floats
@@ -79,6 +80,7 @@ class Linear(NamedTuple):
     dense: Packed
     out: Floats
     adds: bool = False
+    is_coarse: bool = False  # whether 7 bits will do for `x`, which is quicker with AVX2
 
 
 class AddRectified(NamedTuple):

@@ -23,6 +23,7 @@ class Shape:
     end_token: int
     decoder_history: Literal["attention", "ssru"] = "attention"  # how the decoder sees its earlier tokens
     has_guided_alignment: bool = False  # the last layer's first head was trained to attend to the aligned word
+    has_even_activations: bool = False  # no unit dwarfs the others, so a product's input needs only 7 bits
     embeds_outputs: bool = False  # `embeddings` are the output layer's rows, to be multiplied by the root of the width
 
     @property

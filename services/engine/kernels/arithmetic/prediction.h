@@ -30,8 +30,8 @@ typedef struct {
     Block *block, *sketch;
     float *logits;
     Candidates *candidates;
-    uint8_t *is_listed; /* for each token; all zero between rows */
-    int32_t *listed;
+    Rows hint_logits;
+    uint8_t *is_hint; /* for each token; all zero between rows */
     Ranking rankings[BLOCK];
 } Workspace;
 
@@ -100,40 +100,53 @@ KERNEL void sift(Candidates *list, float *estimates, ptrdiff_t count, ptrdiff_t 
         }
 }
 
-/* The exact logits of some tokens for the block's row r. `logits` has room for whole vectors. */
-INLINE void score_tokens(const Block *block, ptrdiff_t r, Packed outputs, const int32_t *tokens, ptrdiff_t count,
-                         float *logits) {
-    enum { AHEAD = 12 }; /* tokens: their weights lie far apart, where the processor cannot foresee them */
-    for (ptrdiff_t first = 0; first < count; first += LANES) {
-        Floats terms[LANES];
-        for (int i = 0; i < LANES; i++) {
-            const void *later = record(outputs, tokens[MIN(first + i + AHEAD, count - 1)]);
-            for (ptrdiff_t offset = 0; offset < outputs.size + 48; offset += 64) prefetch(later, offset);
-            const OutputRow *output = record(outputs, tokens[MIN(first + i, count - 1)]);
-            Ints products = multiply_row(block->bytes + r * block->width, output->weights, block->width);
-            terms[i] = __builtin_convertvector(products, Floats) * (output->scale * block->steps[r]) +
-                       (output->sum * block->lows[r] + output->bias) * (1.f / LANES);
-        }
-        store(logits + first, sums_of(terms));
+/* The exact logits of the first LANES of `count` tokens for the block's row r, whose width is `width`. */
+INLINE Floats score_at_width(const Block *block, ptrdiff_t r, Packed outputs, const int32_t *tokens, ptrdiff_t count,
+                             ptrdiff_t width) {
+    enum { AHEAD = 16 }; /* tokens: their weights lie far apart, where the processor cannot foresee them */
+    Floats terms[LANES];
+    for (int i = 0; i < LANES; i++) {
+        const void *later = record(outputs, tokens[MIN(i + AHEAD, count - 1)]);
+        for (ptrdiff_t offset = 0; offset <= width; offset += 64) prefetch(later, offset);
+        const OutputRow *output = record(outputs, tokens[MIN(i, count - 1)]);
+        Ints products = multiply_row(block->bytes + r * width, output->weights, width);
+        terms[i] = __builtin_convertvector(products, Floats) * (output->scale * block->steps[r]) +
+                   (output->sum * block->lows[r] + output->bias) * (1.f / LANES);
     }
+    return sums_of(terms);
 }
 
-/* Appends to `work->listed` those tokens that it lacks, and returns its new count. */
-INLINE ptrdiff_t list_tokens(Workspace *work, ptrdiff_t listed, const int32_t *tokens, ptrdiff_t count) {
-    for (ptrdiff_t i = 0; i < count; i++)
-        if (!work->is_listed[tokens[i]]) work->is_listed[work->listed[listed++] = tokens[i]] = true;
-    return listed;
+/* The commonest width is a constant, which lets the row stay in registers. */
+KERNEL Floats score_tokens(const Block *block, ptrdiff_t r, Packed outputs, const int32_t *tokens, ptrdiff_t count) {
+    if (block->width == 256) return score_at_width(block, r, outputs, tokens, count, 256);
+    return score_at_width(block, r, outputs, tokens, count, block->width);
 }
 
-/* Adds to the ranking of the block's row r its hints, or if it has `candidates`, those that are not hints. */
-KERNEL void rescore(const Screen *screen, Workspace *work, ptrdiff_t r, ptrdiff_t row, const Candidates *candidates) {
+/* The rows go through the vocabulary together, so that a hint which several share is fetched once. */
+KERNEL void rank_hints(const Screen *screen, Workspace *work, ptrdiff_t first) {
+    enum { STRETCH = 1024 }; /* tokens */
     Spans hints = screen->hints;
-    ptrdiff_t first = 0, count = list_tokens(work, 0, hints.items + hints.starts[row], hints.lengths[row]);
-    if (candidates) first = count, count = list_tokens(work, count, candidates->tokens, candidates->count);
-    for (ptrdiff_t i = 0; i < count; i++) work->is_listed[work->listed[i]] = false;
-    if (first == count) return;
-    score_tokens(work->block, r, screen->outputs, work->listed + first, count - first, work->logits);
-    rank(work->rankings + r, work->logits, count - first, work->listed + first, 0);
+    ptrdiff_t done[BLOCK] = {0}, rows = work->block->count;
+    for (ptrdiff_t end = STRETCH; end < screen->outputs.count + STRETCH; end += STRETCH)
+        for (ptrdiff_t r = 0; r < rows; r++) {
+            const int32_t *tokens = hints.items + hints.starts[first + r];
+            for (ptrdiff_t count = hints.lengths[first + r], i; (i = done[r]) < count && tokens[i] < end; done[r] += LANES)
+                store(row_of(work->hint_logits, r) + i, score_tokens(work->block, r, screen->outputs, tokens + i, count - i));
+        }
+    for (ptrdiff_t r = 0, row = first; r < rows; r++, row++)
+        rank(work->rankings + r, row_of(work->hint_logits, r), hints.lengths[row], hints.items + hints.starts[row], 0);
+}
+
+/* Adds to the ranking of the block's row r those of its candidates that are not hints. */
+KERNEL void rank_candidates(const Screen *screen, Workspace *work, ptrdiff_t r, ptrdiff_t row, Candidates *list) {
+    const int32_t *hints = screen->hints.items + screen->hints.starts[row];
+    ptrdiff_t count = 0, hint_count = screen->hints.lengths[row];
+    for (ptrdiff_t i = 0; i < hint_count; i++) work->is_hint[hints[i]] = true;
+    for (ptrdiff_t i = 0; i < list->count; i++) count += !work->is_hint[list->tokens[count] = list->tokens[i]];
+    for (ptrdiff_t i = 0; i < hint_count; i++) work->is_hint[hints[i]] = false;
+    for (ptrdiff_t i = 0; i < count; i += LANES)
+        store(list->estimates + i, score_tokens(work->block, r, screen->outputs, list->tokens + i, count - i));
+    if (count) rank(work->rankings + r, list->estimates, count, list->tokens, 0);
 }
 
 /* Fills `work->logits` with the products of a block and the CHUNK outputs from `token` on, and returns how many. */
@@ -157,9 +170,9 @@ KERNEL void rank_screened(const Predict *op, Workspace *work, ptrdiff_t first) {
     const Screen *screen = &op->screen;
     Block *sketch = work->sketch;
     ptrdiff_t unsure[BLOCK]; /* the block's row for each of the sketch's */
-    sketch->count = 0, sketch->width = screen->sketch.width;
+    sketch->count = 0;
+    rank_hints(screen, work, first);
     for (ptrdiff_t r = 0; r < work->block->count; r++) {
-        rescore(screen, work, r, first + r, NULL);
         float total = work->rankings[r].total; /* the inverse of the best token's probability */
         if (total > 0 && total * screen->certainty < 1) continue;
         Candidates *list = work->candidates + sketch->count;
@@ -174,16 +187,13 @@ KERNEL void rank_screened(const Predict *op, Workspace *work, ptrdiff_t first) {
     }
     for (ptrdiff_t s = 0; s < sketch->count; s++) {
         drop_below_floor(work->candidates + s);
-        rescore(screen, work, unsure[s], first + unsure[s], work->candidates + s);
+        rank_candidates(screen, work, unsure[s], first + unsure[s], work->candidates + s);
     }
 }
 
 /* The exact logit of one token for the block's row r. A screened model's `dense` is never read, so stays on disk. */
 INLINE float logit_of(const Predict *op, Workspace *work, ptrdiff_t r, int32_t token) {
-    if (op->screen.sketch.values) {
-        score_tokens(work->block, r, op->screen.outputs, &token, 1, work->logits);
-        return work->logits[0];
-    }
+    if (op->screen.sketch.values) return score_tokens(work->block, r, op->screen.outputs, &token, 1)[0];
     write_tile(work->block, r, 1, record(op->dense, token / PANEL), (Prefetch){0}, work->logits, 0, false);
     return work->logits[token % PANEL];
 }
@@ -214,17 +224,18 @@ KERNEL void predict_block(const Predict *op, Workspace *work, ptrdiff_t first) {
 
 KERNEL bool predict(Predict op) {
     ptrdiff_t rows = MAX(1, MIN(BLOCK, op.x.count));
-    ptrdiff_t most_listed = op.screen.sketch.values ? CANDIDATES + longest_of(op.screen.hints, op.x.count) : 0;
-    Workspace work = {.block = new_block(op.x), .logits = malloc(MAX(rows * STRIDE, most_listed + LANES) * sizeof(float))};
+    Workspace work = {.block = new_block(op.x, false), .logits = malloc(rows * STRIDE * sizeof(float))};
     bool allocated = work.block && work.logits;
     if (op.screen.sketch.values) {
-        work.sketch = new_block(op.screen.sketch);
+        work.sketch = new_block(op.screen.sketch, true);
         work.candidates = malloc(rows * sizeof(Candidates));
-        work.is_listed = calloc(op.vocabulary_size, 1);
-        work.listed = malloc(most_listed * sizeof(int32_t));
-        allocated = allocated && work.sketch && work.candidates && work.is_listed && work.listed;
+        work.is_hint = calloc(op.vocabulary_size, 1);
+        work.hint_logits.stride = longest_of(op.screen.hints, op.x.count) + LANES;
+        work.hint_logits.values = malloc(rows * work.hint_logits.stride * sizeof(float));
+        allocated = allocated && work.sketch && work.candidates && work.is_hint && work.hint_logits.values;
     }
     for (ptrdiff_t first = 0; allocated && first < op.x.count; first += BLOCK) predict_block(&op, &work, first);
-    free(work.block), free(work.logits), free(work.sketch), free(work.candidates), free(work.is_listed), free(work.listed);
+    free(work.block), free(work.logits), free(work.sketch), free(work.candidates);
+    free(work.is_hint), free(work.hint_logits.values);
     return allocated;
 }

@@ -5,11 +5,16 @@ enum { BLOCK = 192 }; /* rows quantised at once: few enough to stay in the secon
 /* Row r is close to lows[r] + steps[r] * bytes[r]. */
 typedef struct {
     ptrdiff_t count, width;
+    bool is_coarse; /* whether a row takes 128 levels, and not 256 */
     float lows[BLOCK], steps[BLOCK];
-    uint8_t bytes[];
+    _Alignas(64) uint8_t bytes[];
 } Block;
 
-INLINE Block *new_block(Rows x) { return malloc(sizeof(Block) + MIN(BLOCK, x.count) * x.width); }
+INLINE Block *new_block(Rows x, bool is_coarse) {
+    Block *block = aligned_alloc(64, sizeof(Block) + (MIN(BLOCK, x.count) * x.width | 63) + 1);
+    if (block) block->count = 0, block->width = x.width, block->is_coarse = is_coarse;
+    return block;
+}
 
 INLINE Rows block_of(Rows rows, ptrdiff_t first) {
     return (Rows){row_of(rows, first), MIN(BLOCK, rows.count - first), rows.width, rows.stride};
@@ -29,7 +34,8 @@ KERNEL void quantise_row(const float *row, Norm norm, Block *block) {
         highs = larger(highs, v);
         negated_lows = larger(negated_lows, -v);
     }
-    float low = -largest_of(negated_lows), step = (largest_of(highs) - low) / 255 + 1e-30f, inverse = 1 / step;
+    float low = -largest_of(negated_lows), range = largest_of(highs) - low;
+    float step = range * (block->is_coarse ? 1.f / 127 : 1.f / 255) + 1e-30f, inverse = 1 / step;
     for (ptrdiff_t i = 0; i < width; i += LANES) {
         Floats rounded = (gained(row, norm.gain, i) - low) * inverse + ROUNDER;
         narrow((Ints)rounded & 255, block->bytes + r * width + i);
@@ -40,14 +46,16 @@ KERNEL void quantise_row(const float *row, Norm norm, Block *block) {
 }
 
 INLINE void quantise(Rows x, Norm norm, Block *block) {
-    block->count = 0, block->width = x.width;
+    block->count = 0;
     for (ptrdiff_t r = 0; r < x.count; r++) quantise_row(row_of(x, r), norm, block);
 }
 
 INLINE void write_tile(const Block *block, ptrdiff_t first, int rows, const Panel *panel, Prefetch ahead, float *out,
                        ptrdiff_t stride, bool add) {
     Ints products[TILE][PANEL / LANES];
-    multiply_tile(block->bytes + first * block->width, rows, block->width, panel->weights, ahead, products);
+    const uint8_t *bytes = block->bytes + first * block->width;
+    if (block->is_coarse) multiply_tile(bytes, rows, block->width, panel->weights, ahead, true, products);
+    else multiply_tile(bytes, rows, block->width, panel->weights, ahead, false, products);
     for (int r = 0; r < rows; r++)
         for (int i = 0; i < PANEL; i += LANES) {
             float *to = out + (first + r) * stride + i;
@@ -77,7 +85,7 @@ KERNEL void multiply(const Block *block, Packed dense, float *out, ptrdiff_t str
 _Static_assert(TILE <= 4, "`multiply` has a case for every smaller tile");
 
 KERNEL bool linear(Linear op) {
-    Block *block = new_block(op.x);
+    Block *block = new_block(op.x, op.is_coarse);
     if (!block) return false;
     for (ptrdiff_t first = 0; first < op.x.count; first += BLOCK) {
         quantise(block_of(op.x, first), op.norm, block);

@@ -10,7 +10,7 @@ KERNEL bool run(const Operation *operation) {
     switch (operation->kind) {
     case EMBED: embed(operation->embed); return true;
     case LINEAR: return linear(operation->linear);
-    case ADD_RECTIFIED: return add_rectified(operation->add_rectified);
+    case ADD_RECTIFIED: add_rectified(operation->add_rectified); return true;
     case ACTIVATE: activate(operation->activate); return true;
     case NORMALISE: normalise(operation->normalise); return true;
     case STORE_KEYS_VALUES: store_keys_values(operation->store_keys_values); return true;

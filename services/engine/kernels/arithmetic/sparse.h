@@ -2,25 +2,42 @@
    only those units' weights are read. They are taken GROUP at a time, and each group has a scale of its own, so
    that a very large unit costs few others their precision. */
 
-/* One row's positive units, padded with zeros to whole groups. Unit u is close to steps[u / GROUP] * levels[u]. */
+enum { SLAB = 512 }; /* units that every row takes before the next, so that their weights stay in the cache */
+
+/* A row's positive units in one slab, padded with zeros to whole groups. Unit u is near steps[u / GROUP] * levels[u]. */
 typedef struct {
     ptrdiff_t count;
-    const int8_t **weights;
-    float *values, *steps;
-    uint8_t *levels;
+    const int8_t *weights[SLAB + GROUP];
+    float values[SLAB + GROUP], steps[SLAB / GROUP];
+    uint8_t levels[SLAB];
 } Units;
 
-INLINE void find_units(const float *row, Packed sparse, Units *units) {
-    ptrdiff_t count = 0;
-    for (ptrdiff_t first = 0; first < sparse.count; first += 64)
-        for (uint64_t bits = above(row + first, MIN(64, sparse.count - first), 0); bits; bits &= bits - 1) {
-            ptrdiff_t i = first + __builtin_ctzll(bits);
-            const SparseRow *unit = record(sparse, i);
-            units->weights[count] = unit->weights, units->values[count++] = row[i] * unit->scale;
+/* Lists where the numbers are positive, four at a time and with no branch on them, and returns how many are. */
+INLINE ptrdiff_t find_positive(const float *x, ptrdiff_t count, uint16_t *places) {
+    typedef uint16_t Places __attribute__((vector_size(8)));
+    static const Places SET_BITS[16] = {{0}, {0},    {1},    {0, 1},    {2},    {0, 2},    {1, 2},    {0, 1, 2},
+                                        {3}, {0, 3}, {1, 3}, {0, 1, 3}, {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
+    ptrdiff_t found = 0;
+    Places first = {0};
+    for (ptrdiff_t i = 0; i < count; i += LANES) {
+        unsigned bits = positive_lanes(load(x + i));
+        for (int lane = 0; lane < LANES; lane += 4, bits >>= 4, first += 4) {
+            Places four = SET_BITS[bits & 15] + first;
+            memcpy(places + found, &four, sizeof four);
+            found += __builtin_popcount(bits & 15);
         }
-    units->count = count;
-    for (ptrdiff_t u = count; count && u < count + 2 * GROUP; u++)
-        units->weights[u] = units->weights[0], units->values[u] = 0;
+    }
+    return found;
+}
+
+INLINE void find_units(const float *x, Packed slab, Units *units) {
+    uint16_t places[SLAB];
+    ptrdiff_t count = units->count = find_positive(x, slab.count, places);
+    for (ptrdiff_t u = 0; u < count; u++) {
+        const SparseRow *unit = record(slab, places[u]);
+        units->weights[u] = unit->weights, units->values[u] = x[places[u]] * unit->scale;
+    }
+    for (int u = 0; count && u < GROUP; u++) units->weights[count + u] = units->weights[0], units->values[count + u] = 0;
 }
 
 /* A group's levels add up to 254, and rounding can add 4. Times a weight of 127, that still fits 16 bits. */
@@ -46,20 +63,27 @@ INLINE void add_group_from(ptrdiff_t first, Group group, float *restrict out, pt
     }
 }
 
-KERNEL bool add_rectified(AddRectified op) {
-    ptrdiff_t room = op.x.width + 2 * GROUP, width = op.out.width;
-    Units units = {0, malloc(room * sizeof(int8_t *)), malloc(room * sizeof(float)), malloc(room), malloc(room)};
-    bool allocated = units.weights && units.values && units.steps && units.levels;
-    for (ptrdiff_t r = 0; allocated && r < op.x.count; r++) {
-        float *out = row_of(op.out, r);
-        find_units(row_of(op.x, r), op.sparse, &units);
-        quantise_units(&units);
-        for (ptrdiff_t i = 0; op.bias && i < width; i += LANES) store(out + i, load(out + i) + load(op.bias + i));
-        for (ptrdiff_t u = 0; u < units.count; u += GROUP) {
-            Group group = {units.weights + u, units.levels + u, units.steps[u / GROUP]};
-            add_group_from(add_group(group, out, width), group, out, width);
+INLINE void add_units(const Units *units, float *out, ptrdiff_t width) {
+    for (ptrdiff_t u = 0; u < units->count; u += GROUP) {
+        for (ptrdiff_t i = 60; u + GROUP < units->count && i < width + 60; i += 64)
+            for (int next = GROUP; next < 2 * GROUP; next++) prefetch(units->weights[u + next], i);
+        Group group = {units->weights + u, units->levels + u, units->steps[u / GROUP]};
+        add_group_from(add_group(group, out, width), group, out, width);
+    }
+}
+
+KERNEL void add_rectified(AddRectified op) {
+    Units units;
+    for (ptrdiff_t first = 0; first < op.x.width; first += SLAB) {
+        Packed slab = {record(op.sparse, first), MIN(SLAB, op.x.width - first), op.sparse.size};
+        for (ptrdiff_t r = 0; r < op.x.count; r++) {
+            float *out = row_of(op.out, r);
+            for (ptrdiff_t i = 0; op.bias && !first && i < op.out.width; i += LANES)
+                store(out + i, load(out + i) + load(op.bias + i));
+            find_units(row_of(op.x, r) + first, slab, &units);
+            for (ptrdiff_t i = 0; i < slab.count; i += 16) prefetch(row_of(op.x, r) + first + i, op.x.stride * sizeof(float));
+            quantise_units(&units);
+            add_units(&units, out, op.out.width);
         }
     }
-    free(units.weights), free(units.values), free(units.steps), free(units.levels);
-    return allocated;
 }

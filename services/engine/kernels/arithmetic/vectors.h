@@ -21,7 +21,7 @@ typedef struct {
 
 enum { GROUP = 8 };
 
-/* GROUP rows of weights, each to be multiplied by `step` times its level. The next group's rows follow in `weights`. */
+/* GROUP rows of weights, each to be multiplied by `step` times its level. */
 typedef struct {
     const int8_t *const *weights;
     const uint8_t *levels;
@@ -35,9 +35,10 @@ INLINE Floats sums_of(const Floats v[LANES]); /* lane i is the sum of v[i] */
 INLINE unsigned positive_lanes(Floats v); /* one bit a lane */
 INLINE void narrow(Ints v, uint8_t *bytes); /* stores v - BYTE_OFFSET, for v from 0 to 255 */
 
-/* The exact products of at most TILE rows of bytes with a panel's weights. */
+/* The exact products of at most TILE rows of bytes with a panel's weights. If `is_coarse`, each byte was
+   stored from a number under 128. */
 INLINE void multiply_tile(const uint8_t *bytes, int rows, ptrdiff_t width, const int8_t *weights, Prefetch ahead,
-                          Ints products[TILE][PANEL / LANES]);
+                          bool is_coarse, Ints products[TILE][PANEL / LANES]);
 
 /* Numbers whose sum is the same for one row and one output. */
 INLINE Ints multiply_row(const uint8_t *bytes, const int8_t *weights, ptrdiff_t width);
