@@ -31,6 +31,7 @@ BLOCKS = [
     '--8<-- "big cat.md"\nGo¤\n\n--8<--\none.md\nsome file\n--8<--\n\n::: some.module\n    options: stay here',
     ":material-clock:{ .lg .middle } Press¤ ++ctrl+del++ or¤ [this¤](a){ .md-button target=_blank } now¤.",
     '<figure markdown="span">\n  ![A¤ cat¤](a.png){ width="300" }\n  <figcaption>Go¤</figcaption>\n</figure>',
+    "==Go¤ *on¤*== to¤ ^^this¤^^ x¤ == y¤.\n\nTerm¤\n\n:   !!! note\n\n        Go¤",
     "/// note | A¤ title¤\nGo¤\n///\n\n*[HTML]: Its¤ meaning¤\n\nTerm¤\n\n:   One¤\n\n    Two¤",
     "\\[\na = big cat\n\\]\n\nSo¤ \\(a_i = b\\) holds¤ {or¤ so¤ we¤ think¤}.",
     '````md\n```\n<Tabs>\n    ```\n!!! note "stay"\n````\n\n> !!! note\n>\n>     Go¤',
@@ -63,10 +64,10 @@ def test_indented_code_in_mdx_raises_one_warning():
 
 
 def test_a_sentence_holds_its_components_but_does_not_run_from_one_item_to_the_next():
-    source = "<Tabs>\n<Item>a b</Item>\n<Item>c d</Item>\n</Tabs>\n\ne <Link>f</Link> [g](u){ .x } h"
+    source = "<Tabs>\n<Item>a b</Item>\n<Item>c d</Item>\n</Tabs>\n\n==e== <Link>f</Link> [g](u){ .x } h"
     run = translate(source, reverse, format="markdown")
     assert run.sent == ["a b", "c d", "e f g h"]
-    assert run.text.endswith("ho [go](u){ .x } <Link>fo</Link> eo")
+    assert run.text.endswith("ho [go](u){ .x } <Link>fo</Link> ==eo==")
 
 
 @pytest.mark.parametrize("format_", ["markdown", "mdx"])
@@ -81,7 +82,7 @@ def test_a_translation_opens_no_code(translation, written, format_):
 
 SCRAPS = (
     "<A>,</A>,<A b={,<A/>,<>,</>,<b>,</b>,{,},`,```,',\",{/*,*/},{{< a >}},{{< /a >}},{{< code >}},{{< /code >}},:::,"
-    ':::a[,],!!! a ",=== ",: ,import a from "a",> ,- ,# ,[,](#tea),{.a},\\,    ,\t,\n,\n,\n\n,\r\n,<!--,-->, Tea '
+    ':::a[,],!!! a ",=== ",: ,import a from "a",> ,- ,# ,[,](#tea),{.a},\\,==,  ,\t,\n,\n,\n\n,\r\n,<!--,-->, Tea '
     ",--8<--"
 )
 

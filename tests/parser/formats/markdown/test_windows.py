@@ -41,9 +41,10 @@ def table(columns, rows, cells):
         ("> " + table(512, 512, 1).replace("\n", "\n> "), "lack over 10000 cells"),
         ("a" + "*a" * 500_000, "over 400000 lines and marks"),
         ("> - " * 300 + "a\n" * 1000, "--max-nesting"),
+        ("<A />\n\n" + "{" * 5000, "never closed"),
         ("![" + "Go on. " * 20_000 + "](a)", "description"),
     ],
-    ids=["tables", "quoted table", "marks", "nesting", "image"],
+    ids=["tables", "quoted table", "marks", "nesting", "braces", "image"],
 )
 def test_what_would_cost_too_much_is_refused(source, message):
     with pytest.raises(JethroError, match=message):

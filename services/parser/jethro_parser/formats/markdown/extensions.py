@@ -6,6 +6,7 @@
 | A title on the line of a mark | A heading, which also ends with its line |
 | A line of tags or of code | A block of HTML that ends with its line |
 | The indentation of a component's content | Nothing |
+| A tag in a line, or an end of `==marked==` text | A short tag |
 | Anything else that is kept | Filler in braces |
 
 The reader's shadow gets the filler too, but keeps the tags, and the source's length.
@@ -26,11 +27,11 @@ _BLOCK, _INLINE_TAG, _ITEM, _TITLE = "<?>", "<x>", "-   ", "# "
 _MARGIN = re.compile(r"([ \t]*+)(?:(?:>|[-+*](?=[ \t])|\d{1,9}[.)](?=[ \t]))[ \t]*+){0,100}+")
 _END = r"(?=[ \t]*+\r?$)"
 _FENCE = re.compile(r"(`{3,}+)(?![^`\n]*+`)|~{3,}+")
+_DEFINITION = re.compile(r":[ \t]++(?=\S)")
 _MARK = re.compile(
     rf"""(?P<item> (?: !!! | \?\?\?\+? ) [ ]?+ [\w-]++
                  (?: (?: [ ]++[\w-]++ ){{0,5}}+ (?: [ ]++"(?=.*"{_END}) | {_END} ) | [ ]++ )
                  | ===[!+]{{0,2}} [ ]++ "(?=.*"{_END}) )
-      | (?P<definition> :[ \t]++ (?=\S) )
       | (?P<line> :{{3,}}+ [ ]*+ (?: \w++[.:][\w.:]++ )? {_END} | /{{3,}}+ (?: [ ]*+[\w-]++ )? {_END}
                 | -++8<-++ (?: [ \t]++["'].*+
                              | [ \t]*+\r?\n (?: .{{0,500}}+\n ){{0,50}}? [ \t]*+-++8<-++ ) {_END} )
@@ -40,7 +41,7 @@ _MARK = re.compile(
 )
 _TITLE_ENDS = {'"': '"', "[": "]"}
 _MAX_TAGS = 32  # on a line that is a block
-_STEPS = 256  # between pauses
+_STEPS = 64  # between pauses
 
 
 @dataclass(slots=True)
@@ -103,9 +104,12 @@ class Extensions:
         source, start, in_paragraph = self._source, margin.end(), self._in_paragraph
         self._in_paragraph = False
         self._remove_excess(margin)
+        if definition := _DEFINITION.match(source, start):
+            self.view.replace(start, start := definition.end(), _ITEM)
         if fence := _FENCE.match(source, start):
-            self._fence, self._fence_indent, self._fence_quotes = fence[0], _width(margin[0]), margin[0].count(">")
-        elif not (margin[0] or in_paragraph) and (code_end := self._end_of_statements(start)):
+            before = source[margin.start() : start]
+            self._fence, self._fence_indent, self._fence_quotes = fence[0], _width(before), before.count(">")
+        elif start == margin.start() and not in_paragraph and (code_end := self._end_of_statements(start)):
             self.spans.is_mdx = True
             self._replace(start, code_end, _BLOCK)
             yield Span(Role.NONE, code_end, code_end)
@@ -126,10 +130,7 @@ class Extensions:
             end = self._end_of_line(mark.end())
             yield Span(Role.NONE, end, end)
             return
-        if mark["definition"]:
-            self.view.replace(*mark.span(), _ITEM)
-        else:
-            self._replace(*mark.span(), _ITEM * bool(mark["item"]) + _TITLE)
+        self._replace(*mark.span(), _ITEM * bool(mark["item"]) + _TITLE)
         if mark["colons"] and self.spans.end_of_closer(":::", mark.end()):
             self._open(":::")
         closing = _TITLE_ENDS.get(mark[0][-1])
@@ -147,7 +148,11 @@ class Extensions:
         first: list[Span] = []
         for span in spans:
             first.append(span)
-            if span.role is Role.NONE or len(first) > _MAX_TAGS or self._source[position : span.start].strip():
+            if (
+                span.role in (Role.NONE, Role.DELIMITER)
+                or len(first) > _MAX_TAGS
+                or self._source[position : span.start].strip()
+            ):
                 break
             position = span.end
         last = first[-1]
@@ -177,6 +182,9 @@ class Extensions:
 
     def _take(self, span: Span, is_in_view: bool = True) -> None:
         if span.role is Role.NONE:
+            return
+        if span.role is Role.DELIMITER:
+            self.view.replace(span.start, span.end, _INLINE_TAG)
             return
         if span.role is Role.TAG:
             self._shade_tag(span.start, span.end, span.expressions)

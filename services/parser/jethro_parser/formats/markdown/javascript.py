@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from jethro.errors import invalid
 from jethro_parser.document.offsets import Range
 
 STATEMENT = re.compile(
@@ -31,6 +32,7 @@ _TAG_PART = re.compile(
 )
 _MAX_LENGTH = 100_000  # of one piece of code, which is read without a pause
 _MAX_PARTS = 200
+_MAX_FAILURES = 20  # of searches as long as the source
 
 
 class Tag(NamedTuple):
@@ -46,7 +48,7 @@ class JavaScript:
 
     def __init__(self, source: str) -> None:
         self._source = source
-        self._allowance = len(source) + 4 * _MAX_LENGTH
+        self._allowance = _MAX_FAILURES * (len(source) + 1000)
 
     def end_of_statements(self, start: int) -> int | None:
         """Where imports and exports end: at a blank line outside all braces and strings."""
@@ -76,7 +78,9 @@ class JavaScript:
         return None
 
     def _limit(self, start: int) -> int:
-        return min(start + (_MAX_LENGTH if self._allowance > 0 else 100), len(self._source))
+        if self._allowance < 0:
+            raise invalid("the page has many braces or tags that are never closed; repair it, or escape them")
+        return min(start + _MAX_LENGTH, len(self._source))
 
     def _end_of_code(self, start: int, limit: int, *, is_expression: bool) -> int | None:
         position = start

@@ -45,7 +45,7 @@ class MarkdownReader(HtmlReader):
         self._anchors = page.anchors()
         self._starts: list[Event] = []
         self._images: list[PassageBuilder] = []  # the passage around each one that is open
-        self._in_table = False
+        self._in_table = self._in_marked = False
         self._quotes = 0  # that are open
         self._without_margins = ""  # the shadow, for HTML in a block quote
         self._position: int | None = None  # how far the current run of inline events has been read
@@ -100,6 +100,8 @@ class MarkdownReader(HtmlReader):
             case "FootnoteReference":
                 if self._reach(event.start, event.end):
                     self._builder.point(event.start, event.end)
+            case "InlineHtml" if self._source[event.start] in "=^":
+                self._add_delimiter(event)
             case "InlineHtml":
                 self._reach(event.start, event.end)
                 self._add_inline_html(event)
@@ -215,6 +217,13 @@ class MarkdownReader(HtmlReader):
     def _delimiter_length(self, event: Event) -> int:
         return 1 + (event.name in ("Image", "Strong") or self._shadow.startswith("~~", event.start))
 
+    def _add_delimiter(self, event: Event) -> None:
+        """Add an end of `==marked==` text. They come in pairs, so every second one closes."""
+        if self._reach(event.start, event.end):
+            add = self._builder.close if self._in_marked else self._builder.open
+            add(self._source[event.start], event.start, event.end)
+            self._in_marked = not self._in_marked
+
     def _add_inline_html(self, event: Event) -> None:
         with self._seen_as_html():
             tokens = list(self._tokens(event.start, event.end))
@@ -247,7 +256,7 @@ class MarkdownReader(HtmlReader):
         self._break_off_hidden(self._position)
         self._end_passage()
         self._elements.close_to(self._outer_depth)  # a stray <code> hides no more than its paragraph
-        self._position, self._line_end = None, ""
+        self._position, self._line_end, self._in_marked = None, "", False
 
     def _separate(self, start: int, end: int, inner: Sequence[Passage] = ()) -> None:
         if self._position is None:

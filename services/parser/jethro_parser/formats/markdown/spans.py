@@ -17,12 +17,13 @@ from jethro_parser.formats.markdown import shortcodes
 from jethro_parser.formats.markdown.javascript import JavaScript
 
 ICON = r":(?:material|fontawesome|octicons|simple|lucide)-[a-z\d-]{1,80}+:"
-_START = regex.compile(r"[\n\\`{<$]|\[[\[T]|\+\+|:[a-z]|\*\|")
+_START = regex.compile(r"[\n\\`{<$]|\[[\[T]|\+\+|:[a-z]|\*\||==|\^|~\w")
 _CODE_SPAN = regex.compile(
     r"(`{1,20}+)(?:[^`\n]{1,2000}+|\n(?![ \t>]*+(?:[\r\n#|*+-]|```|~~~))|`++){1,12}?(?<!`)\1(?!`)|`++"
 )
 _ICU = regex.compile(r"\{\s{0,9}+[\w.-]{1,80}+\s{0,9}+,\s{0,9}+(?:plural|select|choice|number|date|time)\w*+\s?[,}]")
 _BLANK_LINE = regex.compile(r"\n\r?\n")
+_DELIMITED = regex.compile(r"(?<![\w=^/?&])(==|\^\^)(?![\s=^])[^\n=^`|]{1,300}+(?<!\s)\1(?![\w=^])")
 _SHORTCODE = regex.compile(shortcodes.SHORTCODE, regex.VERBOSE)
 _KEPT = regex.compile(
     rf"""{templates.TAGS} | {ICON}
@@ -32,6 +33,7 @@ _KEPT = regex.compile(
       | (?<![\w\\$]) \$ (?![\s{{]) [^$`|\r\n]{{1,200}}+ (?<![\s\\]) \$ (?!\w)
       | \[\[ [^\[\]`\r\n]{{1,200}}+ \]\] (?![(\[]) | ^\[TOC\](?=\r?$)                         # links in a wiki
       | (?<![\w+]) \+\+ [\w-]{{1,30}}+ (?: \+[\w-]{{1,30}}+ ){{0,5}} \+\+ (?![\w+])           # keys
+      | (?<=[^\W_]) (?: ~\w{{1,10}}+~ | \^\w{{1,10}}+\^ )                                     # below or above the line
       | (?<=[ ]) \\\{{\#[\w-]{{1,200}}+\\?\}}                                     # an id, escaped for MDX
     """,
     templates.FLAGS,
@@ -58,6 +60,7 @@ class Role(Enum):
     KEPT = auto()  # it is copied whole, and may be a part of a sentence
     CODE = auto()  # the same, but a block if it is alone on its line
     SHORTCODE = auto()  # one that opens or closes a body of Markdown
+    DELIMITER = auto()  # of text that is ==marked== or ^^inserted^^
     TAG = auto()  # of JSX, or of an HTML element that holds Markdown
 
 
@@ -77,6 +80,7 @@ class Spans:
         self.javascript = JavaScript(source)
         self._source = source
         self._closers: defaultdict[str, array[int]] = defaultdict(partial(array, "q"))  # where each one ends
+        self._closing_delimiter = -1
         self._in_html = 0  # the end of the last HTML tag, in which only template tags are looked for
         self._in_message = 0  # the end of the paragraph that has an ICU message, whose braces hold prose
 
@@ -102,6 +106,11 @@ class Spans:
         source, character = self._source, self._source[start]
         if character == "`" and (code := _CODE_SPAN.match(source, start)):
             return Span(Role.NONE, *code.span())
+        if start == self._closing_delimiter:
+            return Span(Role.DELIMITER, start, start + 2)
+        if character in "=^" and (delimited := _DELIMITED.match(source, start)):
+            self._closing_delimiter = delimited.end() - 2
+            return Span(Role.DELIMITER, start, start + 2)
         if character == "{" and (shortcode := _SHORTCODE.match(source, start)):
             return self._shortcode(shortcode)
         is_branch = start < self._in_message and source.startswith(("{{", "{#"), start)

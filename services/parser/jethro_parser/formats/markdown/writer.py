@@ -37,7 +37,9 @@ _SIGNIFICANT = re.compile(
     """,
     re.VERBOSE,
 )
-_BLOCK_START = re.compile(r"[ \t]*(?:\d{1,9}(?=[.)](?:\s|$))|(?=[#>+*=|~-]|:(?![^\W_])|!!!|\?\?\?|///))")
+_BLOCK_START = re.compile(
+    r"[ \t]*(?:\d{1,9}(?=[.)](?:\s|$))|(?=[#>+*|~-]|=(?:=*+\s*+$|==)|:(?![^\W_])|!!!|\?\?\?|///))"
+)
 _ENTITIES = {"&": "&amp;", "<": "&lt;"}
 _STATEMENT = re.compile("(?:im|ex)port ")
 _BARE = re.compile(rf"(?<!\\)(?:(?!{templates.HIDDEN})\{{|<[\d=])")
