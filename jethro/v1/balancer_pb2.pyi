@@ -892,6 +892,98 @@ class ShareSlotsResponse(_message.Message):
 Global___ShareSlotsResponse: _TypeAlias = ShareSlotsResponse  # noqa: Y015
 
 @_typing.final
+class ShareChangesRequest(_message.Message):
+    """What has changed in one balancer's claim, sent to another."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CHANGES_FIELD_NUMBER: _builtins.int
+    KNOWN_BALANCER_FIELD_NUMBER: _builtins.int
+    KNOWN_VERSION_FIELD_NUMBER: _builtins.int
+    known_balancer: _builtins.str
+    """The name in the claim that the caller last had from this address, if any."""
+    known_version: _builtins.int
+    """The version of that claim."""
+    @_builtins.property
+    def changes(self) -> Global___ClaimChanges:
+        """The caller's changes."""
+
+    def __init__(
+        self,
+        *,
+        changes: Global___ClaimChanges | None = ...,
+        known_balancer: _builtins.str = ...,
+        known_version: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "known_balancer", b"known_balancer", "known_version", b"known_version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ShareChangesRequest: _TypeAlias = ShareChangesRequest  # noqa: Y015
+
+@_typing.final
+class ShareChangesResponse(_message.Message):
+    """The other's changes, made after it heard the caller's."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CHANGES_FIELD_NUMBER: _builtins.int
+    HEARD_VERSION_FIELD_NUMBER: _builtins.int
+    CALLS_BACK_FIELD_NUMBER: _builtins.int
+    heard_version: _builtins.int
+    """The version of the caller's claim that the answerer now has. 0 if it has none, and needs the whole."""
+    calls_back: _builtins.bool
+    """Whether the answerer calls the caller too. If not, it takes the caller for dead after 2 s without a call."""
+    @_builtins.property
+    def changes(self) -> Global___ClaimChanges:
+        """The answerer's changes."""
+
+    def __init__(
+        self,
+        *,
+        changes: Global___ClaimChanges | None = ...,
+        heard_version: _builtins.int = ...,
+        calls_back: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["calls_back", b"calls_back", "changes", b"changes", "heard_version", b"heard_version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ShareChangesResponse: _TypeAlias = ShareChangesResponse  # noqa: Y015
+
+@_typing.final
+class ClaimChanges(_message.Message):
+    """A claim, or the part of it that is new."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CLAIM_FIELD_NUMBER: _builtins.int
+    SINCE_FIELD_NUMBER: _builtins.int
+    since: _builtins.int
+    """An earlier version. 0 for a whole claim."""
+    @_builtins.property
+    def claim(self) -> Global___Claim:
+        """Without the `held_slots` that have stayed the same ever since `since`. It has no pairs if that is its version."""
+
+    def __init__(
+        self,
+        *,
+        claim: Global___Claim | None = ...,
+        since: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["claim", b"claim"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim", b"claim", "since", b"since"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ClaimChanges: _TypeAlias = ClaimChanges  # noqa: Y015
+
+@_typing.final
 class Claim(_message.Message):
     """What one balancer wants and holds."""
 

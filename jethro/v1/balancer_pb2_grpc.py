@@ -55,6 +55,11 @@ class BalancerServiceStub:
                 request_serializer=jethro_dot_v1_dot_balancer__pb2.ShareSlotsRequest.SerializeToString,
                 response_deserializer=jethro_dot_v1_dot_balancer__pb2.ShareSlotsResponse.FromString,
                 _registered_method=True)
+        self.ShareChanges = channel.unary_unary(
+                '/jethro.v1.BalancerService/ShareChanges',
+                request_serializer=jethro_dot_v1_dot_balancer__pb2.ShareChangesRequest.SerializeToString,
+                response_deserializer=jethro_dot_v1_dot_balancer__pb2.ShareChangesResponse.FromString,
+                _registered_method=True)
 
 
 class BalancerServiceServicer:
@@ -92,6 +97,13 @@ class BalancerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ShareChanges(self, request, context):
+        """As `ShareSlots`, but each side sends only what the other lacks. A balancer that has this method is called by it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_BalancerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -114,6 +126,11 @@ def add_BalancerServiceServicer_to_server(servicer, server):
                     servicer.ShareSlots,
                     request_deserializer=jethro_dot_v1_dot_balancer__pb2.ShareSlotsRequest.FromString,
                     response_serializer=jethro_dot_v1_dot_balancer__pb2.ShareSlotsResponse.SerializeToString,
+            ),
+            'ShareChanges': grpc.unary_unary_rpc_method_handler(
+                    servicer.ShareChanges,
+                    request_deserializer=jethro_dot_v1_dot_balancer__pb2.ShareChangesRequest.FromString,
+                    response_serializer=jethro_dot_v1_dot_balancer__pb2.ShareChangesResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -225,6 +242,33 @@ class BalancerService:
             '/jethro.v1.BalancerService/ShareSlots',
             jethro_dot_v1_dot_balancer__pb2.ShareSlotsRequest.SerializeToString,
             jethro_dot_v1_dot_balancer__pb2.ShareSlotsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ShareChanges(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/jethro.v1.BalancerService/ShareChanges',
+            jethro_dot_v1_dot_balancer__pb2.ShareChangesRequest.SerializeToString,
+            jethro_dot_v1_dot_balancer__pb2.ShareChangesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -46,6 +46,8 @@ class BalancerServiceStub:
     """Reports the status at once, and then at intervals."""
     ShareSlots: _grpc.UnaryUnaryMultiCallable[_balancer_pb2.ShareSlotsRequest, _balancer_pb2.ShareSlotsResponse]
     """Balancers of the same engines call this on each other, so that together they stay within the slots."""
+    ShareChanges: _grpc.UnaryUnaryMultiCallable[_balancer_pb2.ShareChangesRequest, _balancer_pb2.ShareChangesResponse]
+    """As `ShareSlots`, but each side sends only what the other lacks. A balancer that has this method is called by it."""
 
 @_typing.type_check_only
 class BalancerServiceAsyncStub(BalancerServiceStub):
@@ -65,6 +67,8 @@ class BalancerServiceAsyncStub(BalancerServiceStub):
     """Reports the status at once, and then at intervals."""
     ShareSlots: _aio.UnaryUnaryMultiCallable[_balancer_pb2.ShareSlotsRequest, _balancer_pb2.ShareSlotsResponse]  # type: ignore[assignment]
     """Balancers of the same engines call this on each other, so that together they stay within the slots."""
+    ShareChanges: _aio.UnaryUnaryMultiCallable[_balancer_pb2.ShareChangesRequest, _balancer_pb2.ShareChangesResponse]  # type: ignore[assignment]
+    """As `ShareSlots`, but each side sends only what the other lacks. A balancer that has this method is called by it."""
 
 class BalancerServiceServicer(metaclass=_abc_1.ABCMeta):
     """Spreads sentences over engines. Parsers call it; other programs want ParserService."""
@@ -105,5 +109,13 @@ class BalancerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_balancer_pb2.ShareSlotsResponse, _abc.Awaitable[_balancer_pb2.ShareSlotsResponse]]:
         """Balancers of the same engines call this on each other, so that together they stay within the slots."""
+
+    @_abc_1.abstractmethod
+    def ShareChanges(
+        self,
+        request: _balancer_pb2.ShareChangesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_balancer_pb2.ShareChangesResponse, _abc.Awaitable[_balancer_pb2.ShareChangesResponse]]:
+        """As `ShareSlots`, but each side sends only what the other lacks. A balancer that has this method is called by it."""
 
 def add_BalancerServiceServicer_to_server(servicer: BalancerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -4,13 +4,15 @@ import json
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from jethro.glossary import read_glossary
 from jethro.serving.tokens import digest, read_tokens
-from tests.support.services import numbered, shifted
+from tests.support.replicas import Replicas, target
+from tests.support.services import ES_EN, free_port, numbered, shifted, wait_until
 from tests.support.shared import ROOT
 from tests.support.standin import StandIn, shift
 
@@ -80,6 +82,23 @@ def test_its_commands(release, moses, serve):
     server = f"--server={serve(engine).address}"
     assert release.command("jethro", "translate", "--from=es", "--to=en", server, input=numbered(3)) == shifted(3)
     assert engine.url in release.command("jethro", "status", server)
+
+
+def test_its_parser_and_balancer_work_beside_todays(release, moses):
+    engine, ports = moses(shift, seconds_per_word=0.002, max_connections=50), [free_port(), free_port()]
+    versions = {"PYTHONPATH": os.pathsep.join([str(release.folder), str(ROOT)]), "PYTHONSAFEPATH": "1"}, {}
+    flags = [f"--engine=es-en={engine.url}", "--slots=4", "--cache-size=0", *(f"--peer=127.0.0.1:{n}" for n in ports)]
+    with Replicas() as replicas, ThreadPoolExecutor(6) as threads:
+        balancers = [
+            replicas.start("balancer", *flags, port=n, **each) for n, each in zip(ports, versions, strict=True)
+        ]
+        parsers = [replicas.start("parser", f"--balancer={target(balancers)}", **each) for each in versions]
+        wait_until(lambda: all(each.wait_until_ready().status().peers == 1 for each in balancers))
+        client, sizes = replicas.client([each.wait_until_ready() for each in parsers]), [1, 1, 30, 2, 1] * 12
+        texts = threads.map(lambda size: client.translate(numbered(size), **ES_EN).text, sizes)
+        assert list(texts) == list(map(shifted, sizes))
+        assert all(each.status().pairs[0].engines[0].translated_sentences for each in balancers)
+    assert engine.most_busy == 4
 
 
 def test_its_levels_file(release, moses, serve, tmp_path):

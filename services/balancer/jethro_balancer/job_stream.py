@@ -110,6 +110,7 @@ class JobStream:
             else:
                 accepted.append(sentence)
         fleet.scheduler.submit(job, accepted)
+        self._balancer.peers.expect_demand()
 
     def _notify(self) -> None:
         job = self._job

@@ -52,4 +52,9 @@ class BalancerService(balancer_pb2_grpc.BalancerServiceServicer):
     async def ShareSlots(
         self, request: balancer_pb2.ShareSlotsRequest, context: Context
     ) -> balancer_pb2.ShareSlotsResponse:
-        return balancer_pb2.ShareSlotsResponse(claim=self._balancer.peers.exchange(request.claim))
+        return balancer_pb2.ShareSlotsResponse(claim=self._balancer.peers.exchange_whole(request.claim))
+
+    async def ShareChanges(
+        self, request: balancer_pb2.ShareChangesRequest, context: Context
+    ) -> balancer_pb2.ShareChangesResponse:
+        return self._balancer.peers.exchange(request)

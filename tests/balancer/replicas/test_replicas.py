@@ -113,3 +113,11 @@ def test_a_new_job_waits_for_a_server_that_has_answered_before(replicas, balance
         replicas.client([parser]).translate("Uno.", **ES_EN)
     parser.start()
     assert client.translate("Dos.", **ES_EN).text == "Doso."
+
+
+def test_an_idle_balancer_that_was_taken_for_dead_is_heard_again(replicas, balancers):
+    balancers[0].freeze()
+    client = replicas.client(replicas.parsers(1, balancers[1:]))
+    wait_until(lambda: client.translate(numbered(100), **ES_EN) and not balancers[1].status().peers)
+    balancers[0].thaw()
+    wait_until(lambda: [engine.share for each in balancers for engine in each.status().pairs[0].engines] == [2] * 4)

@@ -1,4 +1,4 @@
-"""Balancers that exchange claims over a network that delays and reorders them."""
+"""Balancers that exchange the changes in their claims over a network that delays and reorders them."""
 
 import random
 
@@ -28,9 +28,18 @@ class Simulated:
             self.busy[url] += calls
             self.started += calls
 
-    def hear(self, claim):
-        self.shares.hear(claim)
+    def hear(self, changes, whole):
+        assert self.shares.hear(changes)
+        known = self.shares.peers[whole.balancer]
+        assert known.version > whole.version or known == whole
         self.review()
+
+    def news_since(self, version):
+        """The changes, and the whole claim that they must amount to."""
+        return self.shares.changes.since(version), self.shares.claim
+
+    def known_version(self, peer):
+        return self.shares.peers[peer].version if peer in self.shares.peers else 0
 
 
 def step(rng, balancers, network):
@@ -38,15 +47,18 @@ def step(rng, balancers, network):
     balancer = balancers[name]
     match rng.choice(["send", "deliver", "deliver", "finish", "review"]):
         case "send" if len(network) < 20:
-            network.append((name, rng.choice(list(balancer.heard)), balancer.shares.claim, None))
+            peer = rng.choice(list(balancer.heard))
+            network.append((name, peer, balancer.news_since(balancer.heard[peer]), balancer.known_version(peer), True))
         case "deliver" if network:
-            sender, receiver, claim, answered_version = network.pop(rng.randrange(len(network)))
-            if answered_version is not None:
-                heard = balancers[receiver].heard
-                heard[sender] = max(heard[sender], answered_version)
-            balancers[receiver].hear(claim)
-            if answered_version is None:
-                network.append((receiver, sender, balancers[receiver].shares.claim, claim.version))
+            sender, name, news, known_version, is_request = network.pop(rng.randrange(len(network)))
+            receiver = balancers[name]
+            if not is_request:
+                receiver.heard[sender] = max(receiver.heard[sender], known_version)
+            receiver.hear(*news)
+            if is_request:
+                network.append(
+                    (name, sender, receiver.news_since(known_version), receiver.known_version(sender), False)
+                )
         case "finish":
             url = rng.choice(list(balancer.busy))
             balancer.busy[url] = max(balancer.busy[url] - rng.randint(1, 3), 0)

@@ -9,13 +9,18 @@ balancers that reach for one slot at the same moment cannot both use it.
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
-from jethro.v1.balancer_pb2 import Claim, PairClaim
+from jethro.v1.balancer_pb2 import Claim, ClaimChanges, PairClaim
+from jethro_balancer.replicas.changes import ChangeLog, apply_changes
 from jethro_balancer.scheduling.load import Load
 
 TURN_SECONDS = 0.25
 
-_Targets = dict[str, dict[str, int]]  # by balancer, and by URL
+
+class _Targets(NamedTuple):
+    own: dict[str, int]  # by URL
+    holders: set[str]  # the balancers that get any slot
 
 
 @dataclass(slots=True)
@@ -30,16 +35,23 @@ class _Holding:
 class Shares:
     def __init__(self, name: str) -> None:
         self.claim = Claim(balancer=name)
+        self.changes = ChangeLog()
+        self.changes.record(self.claim)
         self.peers: dict[str, Claim] = {}
         self.is_short = False  # some share is under its target, so fresh claims are worth asking for
         self._holdings: dict[str, dict[str, _Holding]] = {}
         self._turn_ends: dict[str, float] = {}
 
-    def hear(self, claim: Claim) -> None:
-        """Keep a peer's claim, unless a later one is known. Claims come as requests and as replies, in any order."""
-        known = self.peers.get(claim.balancer)
-        if claim.balancer != self.claim.balancer and (known is None or known.version < claim.version):
-            self.peers[claim.balancer] = claim
+    def hear(self, changes: ClaimChanges) -> bool:
+        """Keep a peer's claim, unless a later one is known. Claims come as requests and as replies, in any order.
+
+        Return False if the changes are this balancer's own, or cannot be applied.
+        """
+        name = changes.claim.balancer
+        if name == self.claim.balancer or (claim := apply_changes(self.peers.get(name), changes)) is None:
+            return False
+        self.peers[name] = claim
+        return True
 
     def update(self, loads: Mapping[str, Load], heard_version: float, now: float) -> dict[str, dict[str, int]]:
         """Renew `claim`, and return this balancer's share of each pair's engines.
@@ -56,6 +68,7 @@ class Shares:
         if claim != self.claim:
             claim.version += 1
             self.claim = claim
+            self.changes.record(claim)
 
         self.is_short = False
         return {pair: self._usable(pair, load) for pair, load in loads.items()}
@@ -66,13 +79,13 @@ class Shares:
         ours.demand = min(load.unanswered and 1 << (load.unanswered - 1).bit_length(), capacity)
         ours.turn = self.claim.pairs.get(pair, PairClaim()).turn
         claims = {name: each.pairs.get(pair, PairClaim()) for name, each in self.peers.items()} | {claim.balancer: ours}
-        targets = _targets(claims, load, capacity)
+        targets = _targets(claims, claim.balancer, load, capacity)
         if self._has_had_its_turn(pair, claims, targets, now):
             ours.turn = max(each.turn for each in claims.values()) + 1
-            targets = _targets(claims, load, capacity)
+            targets = _targets(claims, claim.balancer, load, capacity)
         for url, usage in load.engines.items():
             holding = self._holdings[pair][url]
-            holding.target = targets[claim.balancer][url]
+            holding.target = targets.own[url]
             held = max(holding.target, usage.busy)
             if held > holding.held:
                 holding.raised_in = claim.version + 1
@@ -81,13 +94,11 @@ class Shares:
 
     def _has_had_its_turn(self, pair: str, claims: Mapping[str, PairClaim], targets: _Targets, now: float) -> bool:
         """Whether to give way to a busy balancer that has no slot. Where slots are that few, balancers take turns."""
-        keeps_one_out = any(each.demand and not any(targets[name].values()) for name, each in claims.items())
+        keeps_one_out = any(each.demand and name not in targets.holders for name, each in claims.items())
         if not keeps_one_out or not any(holding.usable for holding in self._holdings[pair].values()):
             self._turn_ends.pop(pair, None)
             return False
-        return now >= self._turn_ends.setdefault(pair, now + TURN_SECONDS) and any(
-            targets[self.claim.balancer].values()
-        )
+        return now >= self._turn_ends.setdefault(pair, now + TURN_SECONDS) and self.claim.balancer in targets.holders
 
     def _usable(self, pair: str, load: Load) -> dict[str, int]:
         others = [claim.pairs[pair].held_slots for claim in self.peers.values() if pair in claim.pairs]
@@ -99,13 +110,17 @@ class Shares:
         return shares
 
 
-def _targets(claims: Mapping[str, PairClaim], load: Load, capacity: int) -> _Targets:
+def _targets(claims: Mapping[str, PairClaim], own_name: str, load: Load, capacity: int) -> _Targets:
     names = sorted(claims, key=lambda name: (claims[name].turn, name))
-    targets: _Targets = {name: {} for name in names}
+    targets = _Targets({}, set())
+    own_shares: dict[tuple[int, int], int] = {}  # by slots, and by who is first: many engines are alike in both
     for place, (url, usage) in enumerate(sorted(load.engines.items())):
-        wants = tuple(-(-claims[name].demand * usage.slots // capacity) for name in names)
-        for name, share in zip(names, divide(usage.slots, wants, place % len(names)), strict=True):
-            targets[name][url] = share
+        slots, first = key = usage.slots, place % len(names)
+        if key not in own_shares:
+            shares = divide(slots, tuple(-(-claims[name].demand * slots // capacity) for name in names), first)
+            targets.holders.update(name for name, share in zip(names, shares, strict=True) if share)
+            own_shares[key] = shares[names.index(own_name)]
+        targets.own[url] = own_shares[key]
     return targets
 
 
