@@ -1,6 +1,7 @@
 """The balancer as a real process, in front of stand-ins for Moses."""
 
 import itertools
+import threading
 import time
 import urllib.request
 import xmlrpc.client
@@ -202,3 +203,24 @@ def test_metrics(moses, serve):
     assert [samples["jethro_sentences_total", "es-en", outcome] for outcome in ("translated", "cached")] == [10, 4]
     assert samples["jethro_job_seconds_count", "es-en"] == 2
     assert samples["jethro_backlog_sentences", "es-en"] == 0 < samples["jethro_cache_bytes",]
+
+
+def test_a_caller_whose_sentences_stall_every_slot_gives_way_and_ejects_nothing(moses, serve):
+    def stalling(tokens):
+        if "atasco" in tokens:
+            over.wait()
+        return shift(tokens)
+
+    over, engine, metrics = threading.Event(), moses(stalling), Address("127.0.0.1", free_port())
+    client = serve(engine, slots=4, metrics=metrics)
+    client.translate(numbered(8), **ES_EN, caller="other")
+    with ThreadPoolExecutor() as threads:
+        try:
+            awkward = threads.submit(client.translate, numbered(40, "atasco"), **ES_EN, caller="awkward")
+            wait_until(lambda: engine.busy >= 4)
+            assert client.translate(numbered(50), **ES_EN, caller="other", timeout=100).text == shifted(50)
+            assert sum("atasco" in text for text in engine.texts) == 4
+        finally:
+            over.set()
+    assert awkward.result().text == shifted(40, "atasco")
+    assert scrape(metrics)["jethro_ejections_total", "es-en"] == 0

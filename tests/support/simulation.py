@@ -15,6 +15,8 @@ from jethro_balancer.scheduling.policies import make_policy
 from jethro_balancer.scheduling.scheduler import Scheduler
 from jethro_balancer.scheduling.slots import Engine
 
+DEAR = 20
+
 
 @dataclass
 class Timer:
@@ -44,14 +46,23 @@ class SimulatedClock:
             timer.callback()
 
 
+def work_of(text, words):
+    return words * (DEAR if "dear" in text else 1)
+
+
 class SimulatedEngine:
-    """Answers in capitals. A text with "poison" kills it, one with "odd" is refused, and one with "hard" given back."""
+    """Answers in capitals. A text with "poison" kills it, one with "odd" is refused, and one with "hard" given back.
+
+    One with "dear" costs `DEAR` times as much, and one with "stall" never ends. If the engine `batches`, a dear
+    sentence takes no longer than another, and the engine reports its cost.
+    """
 
     def __init__(self, scheduler, clock, name, slots, seconds_per_word, restart_seconds):
         self.state = Engine(name, self, slots)
         self.seconds_per_word = seconds_per_word
         self.restart_seconds = restart_seconds
         self.is_alive, self.is_frozen, self.refuses_all = True, False, False
+        self.batches = False
         self.started = []  # (time, text)
         self.deaths = 0
         self._scheduler, self._clock = scheduler, clock
@@ -63,11 +74,17 @@ class SimulatedEngine:
             self._clock.call_later(0, lambda: self._scheduler.lost(call, "refused", was_sent=False))
             return
         self.started += [(self._clock.now, flight.key.text) for flight in call.flights]
-        seconds = self.seconds_per_word * sum(flight.words for flight in call.flights)
-        self._timers[call] = self._clock.call_later(seconds, lambda: self._finish(call))
+        work = sum(flight.words if self.batches else work_of(flight.key.text, flight.words) for flight in call.flights)
+        if any("stall" in flight.key.text for flight in call.flights):
+            work = 1e12
+        self._timers[call] = self._clock.call_later(self.seconds_per_word * work, lambda: self._finish(call))
 
     def abandon(self, call):
         self._timers.pop(call).cancel()
+
+    def check(self):
+        if self.is_alive and not self.is_frozen:
+            self._scheduler.probed(self.state)
 
     def recover(self):
         def probe():
@@ -93,7 +110,11 @@ class SimulatedEngine:
             self.kill()
         else:
             del self._timers[call]
-            self._scheduler.answered(call, list(map(self._outcome, texts)))
+            costs = (self.batches * 0.001 * work_of(flight.key.text, flight.words) for flight in call.flights)
+            outcomes = (
+                self._outcome(text)._replace(cost_seconds=cost) for text, cost in zip(texts, costs, strict=True)
+            )
+            self._scheduler.answered(call, list(outcomes))
 
     def _outcome(self, text):
         if self.refuses_all or "odd" in text:

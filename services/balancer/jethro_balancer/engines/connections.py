@@ -28,6 +28,7 @@ class Pool:
     def __init__(self, url: str, ssl_contexts: SslContexts | None = None) -> None:
         """With `ssl_contexts`, an https engine must show the certificate of one of Jethro's services."""
         self.url = url
+        self.connections_made = 0
         self._ssl_contexts = ssl_contexts
         self._is_closed = False
         self._url = urlsplit(url)
@@ -97,6 +98,7 @@ class Pool:
             connection.drain()
 
     async def _connect(self, make_protocol: Callable[[SplitResult], _Protocol]) -> _Protocol:
+        self.connections_made += 1
         try:
             async with asyncio.timeout(CONNECT_SECONDS):
                 return await connect(make_protocol, self._url, self._ssl_contexts() if self._ssl_contexts else None)

@@ -42,6 +42,10 @@ class Driver(ABC):
         self._calls.pop(call).cancel()
 
     @abstractmethod
+    def check(self) -> None:
+        """Probe an engine that has a late call."""
+
+    @abstractmethod
     def recover(self) -> None:
         """Probe an engine that was ejected, until it can be admitted again."""
 

@@ -53,6 +53,10 @@ class PairDriver(Driver):
             self._scheduler.await_model(self.engine)
         self._keep_loading(after_seconds=0)
 
+    def check(self) -> None:
+        if self._scheduler.jobs:
+            self._keep_loading(after_seconds=0)  # an engine answers at once for a model that it has
+
     def recover(self) -> None:
         log.warning("engine ejected", engine=self.engine.url, pair=str(self._pair), problem=self.engine.problem)
         self._host.probe_soon()
@@ -107,6 +111,7 @@ class PairDriver(Driver):
             case "loaded":
                 self.profile = Profile(BUILTIN, self._host.slots, status.name, self._pair)
                 self._on_probed(self)
+                self._scheduler.probed(self.engine)
             case "failed":
                 self._scheduler.give_up_model(self.engine, status.problem)
             case _:

@@ -13,6 +13,7 @@ MAX_FAILURES = 2
 BLAME_SECONDS = 600.0
 BLAMED_SENTENCES = 10_000
 QUARANTINED = Outcome(error="engines died or froze on it twice, so it is in quarantine")
+TIMED_OUT = Outcome(error="engines ran out of time on it twice")
 
 
 class Flights:
@@ -49,7 +50,8 @@ class Flights:
         if key in self._shared:
             self._shared[key].sentences.append(sentence)
             return None
-        flight = Flight(key, sentence.job.options, sentence.words, [sentence], failures=self.failures_of(sentence.text))
+        job, failures = sentence.job, self.failures_of(sentence.text)
+        flight = Flight(key, job.options, sentence.words, [sentence], job.flow, sentence.prepaid, failures=failures)
         if self._cache.max_bytes:
             self._shared[key] = flight
         return flight

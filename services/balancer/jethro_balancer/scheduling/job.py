@@ -55,6 +55,13 @@ class Outcome(NamedTuple):
         return bool(self.error) and not self.reason
 
 
+class FlowName(NamedTuple):
+    """Whose share of the engines a job uses."""
+
+    caller: str
+    priority: int
+
+
 @dataclass(eq=False, slots=True)
 class PendingSentence:
     """A sentence of a job, from its arrival until it is answered."""
@@ -64,11 +71,13 @@ class PendingSentence:
     text: str
     words: int
     extras: Extras
+    prepaid: float = 0.0  # the words that its flow was charged when it left the queue
 
 
 class Job:
     def __init__(self, spec: balancer_pb2.Job, notify: Callable[[], None]) -> None:
         self.spec = spec
+        self.flow = FlowName(spec.caller, spec.priority or common_pb2.PRIORITY_NORMAL)
         self.options = _options_of(spec)
         self.options_key = self.options.SerializeToString(deterministic=True)  # a message cannot be hashed
         self.notify = notify  # called when there is news for the parser

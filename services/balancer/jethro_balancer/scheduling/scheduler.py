@@ -7,7 +7,6 @@ Invariants:
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
 
 import grpc
 
@@ -17,15 +16,16 @@ from jethro.pair import Pair
 from jethro_balancer import metrics
 from jethro_balancer.scheduling.cache import Cache
 from jethro_balancer.scheduling.clock import Clock, Timer
-from jethro_balancer.scheduling.flights import Flights
+from jethro_balancer.scheduling.costs import Costs
+from jethro_balancer.scheduling.flights import MAX_FAILURES, Flights
 from jethro_balancer.scheduling.job import Job, Outcome, PendingSentence
+from jethro_balancer.scheduling.lateness import Lateness
 from jethro_balancer.scheduling.policies.base import Policy
-from jethro_balancer.scheduling.recovery import Recovery
+from jethro_balancer.scheduling.recovery import MAX_REFUSALS_IN_A_ROW, Recovery
+from jethro_balancer.scheduling.restraint import Restraint
 from jethro_balancer.scheduling.slots import Call, Delay, Engine, Engines, Flight
 
-MAX_REFUSALS_IN_A_ROW = 5
-# When a call leaves each state, counted from its start: a multiple of its expected time, and the least seconds.
-PATIENCE = {Delay.NONE: (3, 0.25), Delay.STRAGGLING: (10, 5.0), Delay.OVERDUE: (50, 120.0)}
+ORDINARY_COST = 3  # an overdue call that cost up to this many times its words was late for another reason
 _NO_ENGINE = "none is running"
 
 
@@ -40,7 +40,10 @@ class Scheduler:
         self._engines = Engines(self._dispatch)
         self._flights = Flights(pair, cache, clock, on_answer=policy.update)
         self._last_problem = _NO_ENGINE
-        self._recovery = Recovery(pair, self._engines, self._flights, self._start)
+        self._costs = Costs()
+        self._lateness = Lateness(clock, self)
+        self._restraint = Restraint(policy, clock)
+        self._recovery = Recovery(pair, self._engines, self._flights, self._restraint, self._start)
         self._ejections = metrics.EJECTIONS.labels(str(pair))
         self._call_seconds = metrics.CALL_SECONDS.labels(str(pair))
 
@@ -61,6 +64,7 @@ class Scheduler:
         for sentence in sentences:
             if not self._flights.recall(sentence):
                 job.queue(sentence)
+        self._restraint.see(job.flow.caller)
         self.policy.update(job)
         self._dispatch()
 
@@ -99,12 +103,16 @@ class Scheduler:
         self._reconfigure(engine)
         self._dispatch()
 
+    def probed(self, engine: Engine) -> None:
+        """The engine has passed a probe."""
+        engine.last_probe = self._clock.time()
+
     def eject(self, engine: Engine, problem: str) -> None:
         was_ready = not engine.problem
         engine.problem, self._last_problem = problem, f"{engine.url}: {problem}"
         if was_ready:
             self._ejections.inc()
-            engine.is_on_probation = True
+            engine.is_on_probation, engine.last_ejection = True, self._clock.time()
             engine.driver.recover()
         if was_ready or engine.is_loading:
             engine.is_loading = False
@@ -163,21 +171,31 @@ class Scheduler:
         if not any(outcome.is_failure for outcome in outcomes):
             engine.measure(call, now - call.started)
         self._end(call)
+        cost = self._charge(call, outcomes[0])
+        is_in_time = call.delay is not Delay.OVERDUE or cost <= ORDINARY_COST * call.words
+        doubted = {engine: None}
         for flight, outcome in zip(call.flights, outcomes, strict=True):
-            if outcome.is_failure:
-                # One sentence can spoil a whole unit's reply, so only a refusal of a sentence alone counts.
-                if len(outcomes) == 1:
-                    engine.refusals_in_a_row += 1
-                    flight.refusals.append((engine, outcome))
-            else:
-                engine.refusals_in_a_row, engine.is_on_probation = 0, False
+            if not outcome.is_failure:
+                engine.refusals_in_a_row, engine.is_on_probation, engine.refuses_wrongly = 0, False, False
                 engine.translated_sentences += 1
+                for refuser, _ in flight.refusals:
+                    refuser.refuses_wrongly, doubted[refuser] = refuser.refusals_in_a_row > 0, None
+                if is_in_time:
+                    self._restraint.acquit(flight)
                 self._flights.settle(flight, outcome, call.model)
+            elif len(outcomes) == 1:  # one sentence can spoil a whole unit's reply
+                engine.refusals_in_a_row += 1
+                flight.refusals.append((engine, outcome))
             self._recovery.review(flight)
-        if engine.refusals_in_a_row >= MAX_REFUSALS_IN_A_ROW and len(self._engines.ready) > 1:
-            self.eject(engine, f"refused {engine.refusals_in_a_row} sentences in a row")
-        else:
-            self._dispatch()
+        for each in doubted:
+            # Refusals alone prove nothing, or a caller could eject engines with sentences that all would refuse.
+            if (
+                each.refuses_wrongly
+                and each.refusals_in_a_row >= MAX_REFUSALS_IN_A_ROW
+                and len(self._engines.ready) > 1
+            ):
+                self.eject(each, f"refused {each.refusals_in_a_row} sentences in a row")
+        self._dispatch()
 
     def lost(self, call: Call, problem: str, *, was_sent: bool) -> None:
         """End a call that will get no reply, and eject its engine. Blame its flights if they could be the cause."""
@@ -185,6 +203,8 @@ class Scheduler:
         for flight in call.flights:
             if was_sent and not call.engine.is_retired:
                 self._flights.blame(flight)
+            if flight.failures >= MAX_FAILURES:
+                self._restraint.strike(flight)
             self._recovery.review(flight)
         self.eject(call.engine, problem)
 
@@ -197,7 +217,7 @@ class Scheduler:
 
     def _dispatch(self) -> None:
         self._recovery.before_new_sentences()
-        while (engine := self._engines.best_free()) and (unit := self.policy.take()):
+        while (engine := self._engines.best_free() or self._free_a_slot()) and (unit := self.policy.take()):
             flights = list(filter(None, map(self._flights.join_or_start, unit)))
             for suspect in [flight for flight in flights if flight.failures]:
                 flights.remove(suspect)
@@ -206,56 +226,79 @@ class Scheduler:
                 self._start(engine, flights)
         self._recovery.after_new_sentences()
 
+    def _free_a_slot(self) -> Engine | None:
+        """Give up on restrained callers' stalled calls, if they have over half the slots while others wait."""
+        if not (self._restraint.is_in_force and self.policy.has_waiting):
+            return None
+        for call in self._restraint.excess_calls():
+            self._give_up(call)
+        return self._engines.best_free()
+
+    def _charge(self, call: Call, outcome: Outcome | None) -> float:
+        """Return the call's cost in words, and charge it, unless its engine failed meanwhile."""
+        flight, words = call.flights[0], call.flights[0].words
+        cost = self._costs.of_call(words, self._clock.time() - call.started, outcome)
+        if call.engine.last_ejection < call.started:
+            self.policy.charge(flight.flow, words, flight.prepaid, cost)
+            flight.prepaid = 0
+        return cost
+
     def _start(self, engine: Engine, flights: list[Flight]) -> Call:
-        call = Call(engine, flights, self._clock.time(), engine.model_id)
+        call = Call(engine, flights, self._clock.time(), engine.model_id, is_repeat=bool(flights[0].calls))
         for flight in flights:
             flight.calls.append(call)
         engine.calls[call] = None
         if engine.shared:
             engine.shared.add(call)
         self._engines.refresh(engine)
-        self._watch(call)
+        self._restraint.call_started(call)
+        self._lateness.watch(call)
         engine.driver.start(call)
         return call
 
     def _end(self, call: Call) -> None:
-        if call.timer:
-            call.timer.cancel()
-            call.timer = None
+        self._lateness.forget(call)
         for flight in call.flights:
             flight.calls.remove(call)
         del call.engine.calls[call]
         if call.engine.shared:
             call.engine.shared.remove(call)
         self._engines.refresh(call.engine)
+        self._restraint.call_ended(call)
         self._recovery.call_ended(call)
 
     # Slow calls
 
-    def _watch(self, call: Call) -> None:
-        call.timer = self._clock.call_later(max(self._patience_left(call), 0), partial(self._check, call))
-
-    def _patience_left(self, call: Call) -> float:
-        multiple, least = PATIENCE[call.delay]
-        return call.started + max(multiple * call.engine.expected_seconds(call), least) - self._clock.time()
-
-    def _check(self, call: Call) -> None:
-        engine = call.engine
-        if self._patience_left(call) > 0.01:  # the whole engine has slowed since the timer was set
-            self._watch(call)
-            return
-        if call.delay is Delay.OVERDUE:
-            engine.driver.abandon(call)
-            self.lost(call, "left a call unanswered", was_sent=True)
-            return
-        delay = Delay(call.delay + 1)
-        is_frozen = delay is Delay.OVERDUE and engine.last_answer < (call.started + self._clock.time()) / 2
-        for late in engine.calls if is_frozen else [call]:
-            late.delay = delay
-            for flight in late.flights:
-                self._recovery.review(flight)
-        self._watch(call)
+    def late(self, call: Call, delay: Delay, is_frozen: bool) -> None:
         if is_frozen:
-            self.eject(engine, "stopped answering")
+            call.engine.last_ejection = self._clock.time()  # before the review, which makes suspects by it
+        elif delay is Delay.OVERDUE:
+            self._recovery.call_stalled(call)
+        for each in call.engine.calls if is_frozen else [call]:
+            each.delay = delay
+            for flight in each.flights:
+                if delay is Delay.OVERDUE:
+                    self._restraint.strike(flight)
+                self._recovery.review(flight)
+        if is_frozen:
+            self.eject(call.engine, "stopped answering")
         else:
             self._dispatch()
+
+    def timed_out(self, call: Call) -> None:
+        """Abandon a call. Its engine is at fault if it has failed meanwhile, or another has translated the sentence."""
+        if call.engine.has_outlived(call) and not call.flights[0].is_translated:
+            self._give_up(call)
+            self._dispatch()
+        else:
+            call.engine.driver.abandon(call)
+            self.lost(call, "left a call unanswered", was_sent=True)
+
+    def _give_up(self, call: Call) -> None:
+        call.engine.driver.abandon(call)
+        self._end(call)
+        self._charge(call, None)
+        for flight in call.flights:
+            flight.stalls += 1
+            self._flights.blame(flight)
+            self._recovery.review(flight)

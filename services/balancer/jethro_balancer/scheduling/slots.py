@@ -3,13 +3,14 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from enum import IntEnum
+from itertools import count
 from typing import Protocol
 
 from jethro.transport.tracing import Headers
 from jethro.v1.balancer_pb2 import EngineOptions
 from jethro_balancer.scheduling.cache import Key, ModelId
 from jethro_balancer.scheduling.clock import Clock, Timer
-from jethro_balancer.scheduling.job import Outcome, PendingSentence
+from jethro_balancer.scheduling.job import FlowName, Outcome, PendingSentence
 from jethro_balancer.scheduling.ranking import Ranking
 
 # Until an engine is measured, assume a slow one, so that it is not taken for frozen.
@@ -36,8 +37,12 @@ class Flight:
     options: EngineOptions
     words: int
     sentences: list[PendingSentence]  # all that wait for it; empty once it is settled
+    flow: FlowName  # of the first, which pays for the calls
+    prepaid: float  # as in that sentence, until a call has been charged
+    number: int = field(default_factory=count().__next__)
     calls: list["Call"] = field(default_factory=list)  # running now
     failures: int = 0  # times that an engine failed while it ran
+    stalls: int = 0  # those of its failures where the engine went on working
     refusals: list[tuple["Engine", Outcome]] = field(default_factory=list)
     is_translated: bool = False
 
@@ -54,8 +59,13 @@ class Call:
     flights: list[Flight]
     started: float
     model: ModelId  # that of its engine when it started
+    is_repeat: bool  # another call for its sentence was running when it started
     delay: Delay = Delay.NONE
     timer: Timer | None = None
+
+    @property
+    def caller(self) -> str:
+        return self.flights[0].flow.caller
 
     @property
     def effort(self) -> int:
@@ -79,6 +89,9 @@ class CallRunner(Protocol):
     def abandon(self, call: Call) -> None:
         """Stop waiting for the call, and report nothing about it."""
 
+    def check(self) -> None:
+        """Probe the engine now. Report through `probed`, or eject it."""
+
     def recover(self) -> None:
         """The engine was ejected: probe it until it can be admitted again."""
 
@@ -100,7 +113,10 @@ class Engine:
     tuned_seconds_per_word: float = 0.0
     calls: dict[Call, None] = field(default_factory=dict)
     last_answer: float = float("-inf")
+    last_probe: float = float("-inf")  # that passed
+    last_ejection: float = float("-inf")
     refusals_in_a_row: int = 0
+    refuses_wrongly: bool = False  # since its last translation, it has refused what another engine translated
     translated_sentences: int = 0
     # Decaying sums of seconds and words. Each effort has its own, since their costs differ many times over.
     _measured: dict[int, tuple[float, float]] = field(default_factory=dict)
@@ -122,6 +138,14 @@ class Engine:
     def is_silent(self) -> bool:
         """Whether it has answered nothing since its oldest call began, and so may be frozen."""
         return bool(self.calls) and self.last_answer <= next(iter(self.calls)).started
+
+    @property
+    def last_heard(self) -> float:
+        return max(self.last_answer, self.last_probe)
+
+    def has_outlived(self, call: Call) -> bool:
+        """Whether it has gone on working since the call began."""
+        return not self.problem and self.last_ejection < call.started < self.last_heard
 
     @property
     def has_overdue_call(self) -> bool:
