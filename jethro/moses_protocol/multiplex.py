@@ -68,20 +68,28 @@ class Peer(asyncio.Protocol, ABC, Generic[Incoming]):
         self._loop = asyncio.get_running_loop()
         self._received = bytearray()
         self._unsent: list[bytes] = []
+        self._is_flush_due = False
+        self._linger_timer: asyncio.TimerHandle | None = None
 
     @abstractmethod
     def message_received(self, message: Incoming) -> None: ...
 
-    def send(self, message: Message) -> None:
-        """Raise `ValueError` if the message is too large or cannot be encoded."""
+    def send(self, message: Message, linger_seconds: float = 0) -> None:
+        """Write a message, within `linger_seconds`. Raise `ValueError` if it is too large or cannot be encoded."""
         body = _encode(message)
         if len(body) > MAX_MESSAGE_BYTES:
             raise ValueError("the message is too large")
-        if not self._unsent:
-            self._loop.call_soon(self.flush)
-        self._unsent += len(body).to_bytes(_LENGTH_BYTES), body
+        if not linger_seconds and not self._is_flush_due:
+            self._is_flush_due = True
+            self._loop.call_soon(self._flush)
+        elif not self._unsent:
+            self._linger_timer = self._loop.call_later(linger_seconds, self._flush)
+        self._unsent.append(len(body).to_bytes(_LENGTH_BYTES) + body)
 
-    def flush(self) -> None:
+    def _flush(self) -> None:
+        if self._linger_timer:
+            self._linger_timer.cancel()
+        self._is_flush_due, self._linger_timer = False, None
         if self._unsent and not self.transport.is_closing():
             self.transport.write(b"".join(self._unsent))
         self._unsent.clear()

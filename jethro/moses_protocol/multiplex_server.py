@@ -10,6 +10,10 @@ from jethro.moses_protocol.codec import INTERNAL_ERROR, Fault
 from jethro.moses_protocol.dispatch import Method, call_method
 from jethro.moses_protocol.multiplex import Call, Cancel, Failure, Peer, Result, Stopping
 
+# Waking the caller for each result costs as much as a tenth of a tiny model's sentence. So results wait for each other:
+# until there is one for every so many calls in progress, for a share of the call's own time, and for a moment at most.
+CALLS_A_RESULT, LINGER_SHARE, MAX_LINGER_SECONDS = 7, 0.1, 0.02
+
 _DECODER = msgspec.msgpack.Decoder(Call | Cancel)
 
 
@@ -68,12 +72,17 @@ class _Caller(Peer[Call | Cancel]):
         self.closed.set_result(None)
 
     async def _answer(self, call: Call) -> None:
+        started = self._loop.time()
         result = await call_method(self._methods, call.method, call.arguments)
         self._calls.pop(call.id, None)
         self._was_used = True
+        may_linger = CALLS_A_RESULT * (len(self._unsent) + 1) < len(self._calls)
+        linger_seconds = min(LINGER_SHARE * (self._loop.time() - started), MAX_LINGER_SECONDS) if may_linger else 0
         try:
-            is_fault = isinstance(result, Fault)
-            self.send(Failure(call.id, result.faultCode, result.faultString) if is_fault else Result(call.id, result))
+            if isinstance(result, Fault):
+                self.send(Failure(call.id, result.faultCode, result.faultString))
+            else:
+                self.send(Result(call.id, result), linger_seconds)
         except (TypeError, ValueError) as error:
             self.send(Failure(call.id, INTERNAL_ERROR, f"the result cannot be sent ({type(error).__name__})"))
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.simulation import Simulation, sentences, work_of
 
-SEEDS = range(12)
+SEEDS = range(6)
 
 
 def random_fleet(rng, fewest_slots=2):

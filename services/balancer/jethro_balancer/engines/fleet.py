@@ -35,6 +35,7 @@ class Fleet:
         self.drivers: dict[str, Driver] = {}
         self._members: dict[str, Member] = {}
         self._retired: list[Driver] = []
+        self._preparing: list[Driver] = []  # those that have something to do for each new job
         self._slots = slots
         self._make_driver = make_driver
         self._levels: Sequence[PoolLevels] = ()
@@ -46,7 +47,7 @@ class Fleet:
 
     def open(self, job: Job) -> None:
         self.scheduler.open(job)
-        for driver in self.drivers.values():
+        for driver in self._preparing:
             driver.prepare()
 
     def set_members(self, members: Collection[Member]) -> None:
@@ -65,6 +66,7 @@ class Fleet:
                     driver.prepare()
             elif member != before[url] and not self.drivers[url].engine.problem:
                 self._admit(self.drivers[url])
+        self._preparing = [self.drivers[url] for url, member in self._members.items() if member.serves_many]
 
     def apply_levels(self, levels: Sequence[PoolLevels]) -> None:
         self._levels = [each for each in levels if Pair.parse(each.levels.pair) == self.scheduler.pair]

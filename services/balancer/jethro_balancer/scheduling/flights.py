@@ -30,7 +30,7 @@ class Flights:
 
     def recall(self, sentence: PendingSentence) -> bool:
         """Answer a sentence from the cache or the quarantine. Return False if it needs an engine."""
-        if outcome := self._cache.get(self._key(sentence)):
+        if self._cache.max_bytes and (outcome := self._cache.get(self._key(sentence))):
             self._answered["cached"].inc()
         elif self.failures_of(sentence.text) >= MAX_FAILURES:
             outcome = QUARANTINED
@@ -72,7 +72,7 @@ class Flights:
 
     def drop(self, flight: Flight) -> None:
         flight.sentences = []
-        if self._shared.get(flight.key) is flight:
+        if self._shared and self._shared.get(flight.key) is flight:
             del self._shared[flight.key]
 
     def blame(self, flight: Flight) -> None:

@@ -62,6 +62,10 @@ class Call:
     is_repeat: bool  # another call for its sentence was running when it started
     delay: Delay = Delay.NONE
     timer: Timer | None = None
+    words: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.words = sum(flight.words for flight in self.flights) + _CALL_WORDS
 
     @property
     def caller(self) -> str:
@@ -75,10 +79,6 @@ class Call:
     def trace(self) -> Headers:
         """The tracing headers of the first job that waits for the call."""
         return self.flights[0].sentences[0].job.trace if self.flights[0].sentences else ()
-
-    @property
-    def words(self) -> int:
-        return sum(flight.words for flight in self.flights) + _CALL_WORDS
 
 
 class CallRunner(Protocol):

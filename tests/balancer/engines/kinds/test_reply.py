@@ -1,7 +1,10 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from jethro.moses_protocol import codec
 from jethro.moses_protocol.flaw import Flaw
+from jethro_balancer.engines.kinds import reply
 from jethro_balancer.engines.kinds.reply import decode
 from jethro_balancer.scheduling.job import Outcome
 from tests.support.shared import shared
@@ -16,6 +19,37 @@ def test_a_recorded_alignment_is_read_as_an_xml_parser_reads_it():
     result = codec.decode_reply(body)
     assert len(result["word-align"]) > 10
     assert decode(body, 1) == [Outcome(result["text"], links_of(result))]
+
+
+PIECES = [
+    b"a",
+    b" ",
+    "é中".encode(),
+    b"&amp;",
+    b"&lt;",
+    b"&gt;",
+    b"&quot;",
+    b"&#13;",
+    b"amp;",
+    b"&",
+    b"]]>",
+    b"\r",
+    b"\xff",
+]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=5))
+def test_moses_s_usual_reply_is_read_as_an_xml_parser_reads_it(pieces):
+    def read(body):
+        try:
+            return decode(body, 1)
+        except codec.WireError:
+            return None
+
+    body = shared("moses/wire/08-word-align.response").read_bytes().partition(b"\r\n\r\n")[2]
+    assert reply._USUAL_REPLY.fullmatch(reply._flatten_alignments(body))
+    body = body.replace(b"beginning", b"".join(pieces))
+    assert read(body) == read(body + b"\n")
 
 
 def test_each_sentence_of_a_unit_gets_its_own_outcome():

@@ -1,7 +1,10 @@
 """Reads an engine's reply to `translate`. Malformed parts are dropped, so that every outcome fits an `Answer`."""
 
 import math
+import re
+from contextlib import suppress
 from typing import Any
+from xml.sax.saxutils import unescape
 
 from jethro.moses_protocol import codec
 from jethro.moses_protocol.aligned_words import BY_CHARACTERS
@@ -13,14 +16,29 @@ from jethro_balancer.scheduling.job import MAX_CHARACTERS, Candidate, Outcome
 MAX_TRANSLATION_CHARACTERS = 5 * MAX_CHARACTERS
 _LINKS_START, _LINKS_END = b"<name>word-align</name>", b"</array></value>"
 _KEEP_DIGITS = bytes(byte if byte in b"0123456789" else ord(" ") for byte in range(256))
+# Moses's usual reply. Its text may hold these three escapes, and no character that an XML parser changes or refuses.
+_USUAL_REPLY = re.compile(
+    rb'<\?xml version="1.0" encoding="UTF-8"\?>\r\n<methodResponse>\r\n<params>\r\n<param><value><struct>\r\n'
+    rb"<member><name>text</name>\r\n<value><string>((?:[^<>&\x00-\x1f]++|&(?:amp|lt|gt);)*+)</string></value></member>"
+    rb"\r\n<member><name>word-align</name><value>([0-9 ]*+)</value></member>"
+    rb"\r\n</struct></value></param>\r\n</params>\r\n</methodResponse>\r\n"
+)
 
 
 def decode(body: bytes, count: int) -> list[Outcome]:
     try:
-        reply = codec.decode_reply(_flatten_alignments(body))
+        reply = _read(_flatten_alignments(body))
     except codec.Fault as fault:
         return [outcome_of(fault)] * count
     return [outcome_of(result) for result in ([reply] if count == 1 else codec.unpack_results(reply, count))]
+
+
+def _read(body: bytes) -> Any:
+    """As `codec.decode_reply`, but several times as fast for Moses's usual reply."""
+    if usual := _USUAL_REPLY.fullmatch(body):
+        with suppress(UnicodeDecodeError):
+            return {"text": unescape(usual[1].decode()), "word-align": usual[2].decode()}
+    return codec.decode_reply(body)
 
 
 def refusal(fault_code: int | str) -> Outcome:
