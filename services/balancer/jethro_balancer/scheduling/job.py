@@ -59,7 +59,7 @@ class FlowName(NamedTuple):
     """Whose share of the engines a job uses."""
 
     caller: str
-    priority: int
+    priority: common_pb2.Priority.ValueType
 
 
 @dataclass(eq=False, slots=True)
