@@ -24,6 +24,7 @@ MOSES, NEURAL = common_pb2.ENGINE_KIND_MOSES, common_pb2.ENGINE_KIND_NEURAL
 class Run(NamedTuple):
     responses: list
     requests: list
+    expects_copies: bool = False
 
     @property
     def result(self):
@@ -35,7 +36,8 @@ class Run(NamedTuple):
 
     @property
     def warnings(self):
-        return self.result.warnings
+        """An engine that only copies is rightly warned of, which is beside the point of the tests that use one."""
+        return [each for each in self.result.warnings if not (self.expects_copies and each.reason == "copied")]
 
     @property
     def sent(self):
@@ -51,8 +53,8 @@ def copy(text):
 
 
 def rewrite(word):
-    """Adds an o to each run of letters, but not to a placeholder, a name with digits or one of Moses's escapes."""
-    return re.sub(r"(?<![\w&])[^\W\d_]+(?![\w;])", r"\g<0>o", word)
+    """Adds an o to each run of letters, but not to a placeholder, a name with digits, °F or one of Moses's escapes."""
+    return re.sub(r"(?<![\w&°])[^\W\d_]+(?![\w;])", r"\g<0>o", word)
 
 
 def reorder(order):
@@ -102,7 +104,7 @@ def translate(source, engine=copy, window=16, obeys=True, **options):
     Forced translations are put in for it if it `obeys`. Answers are accepted in a shuffled order.
     """
     (job, responder), rng = make_job(source, **options), random.Random(0)
-    run, pending = Run([], []), []
+    run, pending = Run([], [], engine is copy), []
     while not job.is_done:
         while batch := job.take(window):
             pending += batch

@@ -127,7 +127,7 @@ def test_books_keep_their_paragraphs_and_width(name):
     source = read(f"books/{name}")
     assert translate(source, pair=f"{name[:2]}-de").text == source
 
-    output = translate(source, lambda text: text.replace("e", "ee"), pair=f"{name[:2]}-de").text
+    output = translate(source, lambda text: re.sub("(?<!mil)e", "ee", text), pair=f"{name[:2]}-de").text
     assert output.count("ee") > source.count("e") / 2
     paragraphs = [re.split(r"\r\n(?:\r\n)+", re.sub("[eE]+", "e", text)) for text in (source, output)]
     assert ["".join(each.split()) for each in paragraphs[0]] == ["".join(each.split()) for each in paragraphs[1]]

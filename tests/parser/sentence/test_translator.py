@@ -23,13 +23,16 @@ from tests.parser.engine import MOSES, NEURAL, reverse, translate
         ("Open 8-10 pm.", "Offen 20-22 Uhr."),
         ("Add .25 of it.", "Gib 0,25 davon zu."),
         ("It is 1.125 percent of 1,250.", "Es sind 1,125 Prozent von 1.250."),
-        ("It is 1.125 percent of 1,250.", "Es sind 1.125 Prozent von 1,250."),
         ("On May 21st, CO2 rose.", "Am 21. Mai stieg der CO2-Wert."),
     ],
 )
 def test_a_number_may_be_written_another_way(source, translation):
     run = translate(source, lambda _: translation)
     assert (run.text, run.sent) == (translation, [source])
+
+
+IN_GERMAN = {"0.125": "0,125", "1.125": "1,125", "1,125": "1.125", "8 pm": "20:00", "8 am": "8:00", "12 am": "0:00"}
+IN_GERMAN |= {"7.30 p.m.": "19:30", "9:30 pm": "21:30"}
 
 
 @pytest.mark.parametrize(
@@ -61,7 +64,7 @@ def test_a_damaged_number_or_name_is_hidden_the_second_time(literal, damaged):
     run = translate(
         f"Of 77 we saw {literal} here.", lambda text: text.replace(literal, damaged).replace("saw", "sahen")
     )
-    assert (run.text, run.warnings) == (f"Of 77 we sahen {literal} here.", [])
+    assert (run.text, run.warnings) == (f"Of 77 we sahen {IN_GERMAN.get(literal, literal)} here.", [])
     assert run.sent[1:] == ["Of 77 we saw X1 here."]
 
 

@@ -14,7 +14,7 @@ from jethro_parser.dialects import Dialect
 from jethro_parser.document.marks import Mark
 from jethro_parser.document.offsets import Link, Range
 from jethro_parser.sentence.attempt import blank
-from jethro_parser.sentence.numbers import find_damaged
+from jethro_parser.sentence.checks import find_damaged
 from jethro_parser.sentence.placeholders import Span
 from jethro_parser.sentence.terms import Glossary
 from jethro_parser.sentence.translator import Exchange, Translation, Translator, Version, untranslated

@@ -1,7 +1,8 @@
 """Hides spans from an engine behind placeholders, and puts them back in its translation."""
 
 import re
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import cycle
 from typing import NamedTuple
 
@@ -42,6 +43,16 @@ class Span(NamedTuple):
         text = self.translation
         is_capital = is_first and sentence[0].isupper() and text.partition(" ")[0].islower()
         return text[0].title() + text[1:] if is_capital and text != sentence[self.start : self.end] else text
+
+
+def add_spans(spans: Iterable[Span], more: Iterable[Span]) -> list[Span]:
+    """Add each span that overlaps none that is there already. The result is in order."""
+    ordered = sorted(spans)
+    for new in more:
+        index = bisect_left(ordered, new.end, key=lambda span: span.start)
+        if index == 0 or ordered[index - 1].end <= new.start:
+            ordered.insert(index, new)
+    return ordered
 
 
 class Unmasked(NamedTuple):

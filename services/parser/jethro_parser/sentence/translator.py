@@ -1,34 +1,41 @@
 """Translates one sentence, checks the result, and where it is unsound asks again in a safer way.
 
 1. Whole, with placeholders for protected spans, numbers for counts, and terms forced on the engine.
-2. Whole, with plain placeholders also for the terms, numbers and names that the engine damaged.
+2. Whole, with plain placeholders also for the terms, amounts and names that the engine damaged.
 3. In pieces, between all of those and the marks. That reads worse, but can lose and move nothing.
 
+A wrong unit or a lost quotation mark is mended where it stands. What no attempt gets right keeps its source.
 There is no I/O here: `translate` yields what to ask the engine, and is sent the answers.
 """
 
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
 from jethro.pair import Pair
 from jethro.v1 import balancer_pb2
-from jethro.v1.common_pb2 import WARNING_REASON_AMOUNT_CHANGED, WARNING_REASON_SPAN_DAMAGED
+from jethro.v1.common_pb2 import WARNING_REASON_AMOUNT_CHANGED, WARNING_REASON_COPIED, WARNING_REASON_SPAN_DAMAGED
 from jethro_parser.dialects import Dialect
 from jethro_parser.document.marks import Kind, Mark
 from jethro_parser.document.offsets import Link
 from jethro_parser.document.problems import Problem
 from jethro_parser.document.protected import has_word
 from jethro_parser.sentence.attempt import Attempt, Version, blank, problem_in
-from jethro_parser.sentence.numbers import hide_literals
+from jethro_parser.sentence.checks import changes_units
+from jethro_parser.sentence.checks.acronyms import Swap
+from jethro_parser.sentence.checks.numbers import hide_literals
 from jethro_parser.sentence.pieces import find_pieces, join_pieces
-from jethro_parser.sentence.placeholders import Span, with_samples
+from jethro_parser.sentence.placeholders import Span, add_spans, with_samples
 from jethro_parser.sentence.tags import place_marks
 from jethro_parser.sentence.tags.alignment import is_coarse
 from jethro_parser.sentence.tags.phrases import link_phrase, tagged_phrases
 from jethro_parser.sentence.terms import Glossary
 
 __all__ = ["Exchange", "Translation", "Translator", "Version", "untranslated"]
+
+_AMOUNT_CHANGED = Problem(WARNING_REASON_AMOUNT_CHANGED, "the engine changed an amount or a code in every attempt")
+_COPIED = Problem(WARNING_REASON_COPIED, "the engine gave the source back")
+_UNREADABLE = Problem(WARNING_REASON_SPAN_DAMAGED, "the engine's answer held a placeholder that it was not given")
 
 
 @dataclass(slots=True)
@@ -60,17 +67,23 @@ class Translator:
                 break
             attempt = Attempt(text, spans, self._dialect, self._pair, align, is_first)
             (answer,) = yield [attempt.request]
-            version = None if problem_in(answer) else attempt.read(answer)
+            problem = problem_in(answer)
+            version = None if problem else attempt.read(answer)
             if version is None and attempt.has_safer_form:
                 continue
             if answer.reason in (WARNING_REASON_AMOUNT_CHANGED, WARNING_REASON_SPAN_DAMAGED):
                 break  # pieces leave out what it damaged; of an invention they would only hide the signs
-            if problem := problem_in(answer):
+            if problem:
                 return untranslated(text, marks, problem)
             if version is None:
                 break
-            if damaged := attempt.damaged(version):
-                spans = _add_spans(spans, damaged)
+            if attempt.is_copied(version):
+                return untranslated(text, marks, _COPIED)
+            version, damaged = attempt.check(version)
+            if is_first and (swap := attempt.swapped_acronyms(version)):
+                damaged = [*damaged, *(yield from self._damaged_acronyms(swap))]
+            if damaged:
+                spans = add_spans(spans, damaged)
                 continue
             placed: Sequence[Mark] | None = marks
             if marks and version.text != text:
@@ -85,13 +98,13 @@ class Translator:
         protected = self._dialect.protector.find(text)
         if terms is None:
             terms = self._glossary.find(text, protected)
-        else:  # spans must not overlap
-            protected = [
-                (start, end)
-                for start, end in protected
-                if not any(start < each.end and each.start < end for each in terms)
-            ]
-        return _add_spans(terms, (Span(start, end, text[start:end]) for start, end in protected))
+        return add_spans(terms, (Span(start, end, text[start:end]) for start, end in protected)) if protected else terms
+
+    def _damaged_acronyms(self, swap: Swap) -> _Asking[list[Span]]:
+        names = [span.translation for span in swap.lost]
+        answers = yield [Attempt(name, [], self._dialect, self._pair, align=False).request for name in names]
+        both = zip(names, answers, strict=True)
+        return swap.damaged([name if each.reason == WARNING_REASON_COPIED else each.text for name, each in both])
 
     def _link_phrases(
         self, text: str, marks: Sequence[Mark], spans: list[Span], version: Version
@@ -111,17 +124,27 @@ class Translator:
         ]
 
     def _translate_in_pieces(self, text: str, marks: Sequence[Mark], spans: list[Span]) -> Exchange:
-        spans = _add_spans(spans, hide_literals(blank(text, spans), self._pair))
+        spans = add_spans(spans, hide_literals(blank(text, spans), self._pair))
         pieces = list(find_pieces(text, marks, spans))
         attempts = [
             Attempt(text[start:end], [], self._dialect, self._pair, self._always_align) for start, end in pieces
         ]
         answers = (yield [attempt.request for attempt in attempts]) if attempts else []
-        if problem := next(filter(None, map(problem_in, answers)), None):
-            return untranslated(text, marks, problem)
-        read = zip(pieces, map(Attempt.read, attempts, answers), strict=True)
-        versions = {piece: version for piece, version in read if version}
-        return Translation(*join_pieces(text, marks, spans, versions, self._pair.target))
+        versions = {}
+        for piece, attempt, answer in zip(pieces, attempts, answers, strict=True):
+            if problem := problem_in(answer):
+                return untranslated(text, marks, problem)
+            if (version := attempt.read(answer)) is None:
+                return untranslated(text, marks, _UNREADABLE)
+            if attempt.is_copied(version):
+                return untranslated(text, marks, _COPIED)
+            versions[piece], damaged = attempt.check(version)
+            if damaged:
+                return untranslated(text, marks, _AMOUNT_CHANGED)
+        joined, placed = join_pieces(text, marks, spans, versions, self._pair.target)
+        if changes_units(blank(text, spans), joined.text, self._pair, joined.spans):
+            return untranslated(text, marks, _AMOUNT_CHANGED)
+        return Translation(joined, placed)
 
 
 def _needs_alignment(text: str, marks: Sequence[Mark]) -> bool:
@@ -134,12 +157,3 @@ def _needs_alignment(text: str, marks: Sequence[Mark]) -> bool:
 def untranslated(text: str, marks: Sequence[Mark], problem: Problem | None = None) -> Translation:
     whole = 0, len(text)
     return Translation(Version(text, [], [Link(whole, whole)]), marks, problem=problem)
-
-
-def _add_spans(spans: list[Span], more: Iterable[Span]) -> list[Span]:
-    """Add each span that overlaps none that is there already."""
-    spans = list(spans)
-    for new in more:
-        if not any(span.start < new.end and new.start < span.end for span in spans):
-            spans.append(new)
-    return sorted(spans)

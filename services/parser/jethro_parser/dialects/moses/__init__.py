@@ -22,6 +22,7 @@ _PROTECTED = (
     TIME,  # the tokeniser would cut it at its colon
     r"[\U00010000-\U0010FFFF]+",  # the server faults on anything beyond the Basic Multilingual Plane
     r"(?<!\d) \d{1,3} (?:[\u00A0\u202F]\d{3}){1,99}",  # the tokeniser would cut a number at its no-break spaces
+    r"°[CF](?![A-Za-z])",  # the tokeniser would part the sign from its letter
     r"(?:DOT){1,99}MULTI",  # its own marker for an ellipsis
 )
 _CURLY_APOSTROPHE = re.compile(r"(?<=\w)’(?=\w)")

@@ -1,4 +1,4 @@
-"""Finds literals: numbers, times of day, and names such as `getValue` or `B52`. `numbers.py` compares them."""
+"""Finds literals: numbers, times of day, and names such as `getValue` or `B52`. `checks/` compares them."""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +15,9 @@ from jethro.languages.tags import primary_language
 from jethro_parser.document.protected import MERIDIEM
 from jethro_parser.sentence.literals.quantities import canonical, read_scale
 
-_HINT = re.compile(r"\d|[a-z][A-Z]")
+_HINT = re.compile(
+    r"[\dA-Z](?<![^a-z][A-Z])(?<!^[A-Z])"
+)  # a digit or an inner capital, in a form that is quick to find
 _NAME = r"(?: [A-Za-z]++\d | [a-z]++[A-Z] | [A-Z][a-z]++[A-Z][a-z] ) [A-Za-z\d]*+"
 _DOTTED_DATE = r"(?<![\d.]) (?: [0-3]?\d \. [01]?\d \. [12]\d{3} | [12]\d{3} \. [01]?\d \. [0-3]?\d ) (?!\.?\d)"
 _HOUR = r"(?P<hour> [01]?\d | 2[0-4] )"
@@ -33,6 +35,20 @@ _LIKE_A_CLOCK = re.compile(r"([01]?\d|2[0-4])(?:[.,]([0-5]\d))?")
 _MONTH_AFTER = re.compile(r"\s?[月월]|[/.-] ?\d")
 _MONTH_BEFORE = re.compile(r"(?:háng |\d[/-]|\d\. )$")
 _MINUS_BEFORE = re.compile(r"(?:零下|氷点下|マイナス|영하|minus|moins|menos|минус) ?$")
+# A minus that the number does not start with: "-$45", "$-45", and the en dash of "–5 °C".
+_SIGN_BEFORE = regex.compile(
+    r"(?r) (?<![^\s(:]) (?<![\d%]\s) (?: (?: - | (?P<dash>–) ) (?: [A-Z]{0,3}\p{Sc}\s? ) | (?P<dash>–) ) | \p{Sc}-",
+    regex.VERBOSE,
+)
+_ERAS = {
+    "明治": 1867,
+    "大正": 1911,
+    "昭和": 1925,
+    "平成": 1988,
+    "令和": 2018,
+    "民國": 1911,
+    "民国": 1911,
+}  # their year 0
 _DECADE = re.compile(r"['’]?s\b|-?er|\s?(?:年代|년대)")
 _SHORT_YEAR_BEFORE = re.compile(r"\b((?:19|20))\d\d[-–/]$")
 _CENTURY_BEFORE = re.compile(r"(\d\d)\s?世[纪紀]\s?$")
@@ -143,6 +159,8 @@ def _time(match: regex.Match[str]) -> Literal:
 
 def _number(match: regex.Match[str], language: str) -> Literal:
     text, (start, end), spelling = match.string, match.span(), match["number"]
+    if spelling[0] != "-" and _follows_minus(text, start):
+        spelling = f"-{spelling}"
     value = canonical(_digits(spelling, language))
     if match["ordinal"]:
         return Literal(start, end, Kind.ORDINAL, spelling, (value,))
@@ -159,6 +177,11 @@ def _number(match: regex.Match[str], language: str) -> Literal:
     clock = Clock(int(time[1]), int(time[2] or 0)) if time else None
     values = (value, *_other_values(value, before, text[end : end + 4], language))
     return Literal(start, end, Kind.MONTH if is_month else Kind.NUMBER, spelling, values, clock)
+
+
+def _follows_minus(text: str, start: int) -> bool:
+    sign = _SIGN_BEFORE.match(text, max(start - 8, 0), start)
+    return bool(sign and (not sign["dash"] or text.count("–") == 1))  # two dashes may be around an aside
 
 
 def _digits(spelling: str, language: str) -> str:
@@ -183,6 +206,8 @@ def _other_values(value: str, before: str, after: str, language: str) -> Iterato
         yield f"-{value}"
     if value[0] == "-" and before[-1:].isalpha():  # without spaces, a dash looks like a minus
         yield value[1:]
+    if value.isdecimal() and len(value) < 4 and (era := _ERAS.get(before.rstrip()[-2:])):
+        yield str(era + int(value))
     if after.startswith(("割", "成")) and len(value) == 1:  # tenths
         yield f"{value}0"
     if len(value) == 4 and value.isdecimal():

@@ -39,10 +39,16 @@ _ROMAN_UNITS = "", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX"
 _ROMAN = re.compile(rf"\b(?=[IVX]{{2}})(X{{0,3}})({'|'.join(_ROMAN_UNITS)})e?\b")
 _MYRIAD_PART = re.compile(r"[\d,]+|\S")
 _LETTER_SCALE = regex.compile(r"\s?([kKmMB])(?![\p{LC}\d/²³])")  # "5m" may be metres
+_CURRENCY_BEFORE = regex.compile(r"(?r)\p{Sc}\s?")  # but "£5m" is not
 _LETTER_POWERS = {"k": 3, "m": 6, "b": 9}
 _SCALE_GAP = re.compile(r"[\s-]?(?:de )?")
 _MOST_DIGITS = 20  # a longer number is a code, and is not multiplied
 _LONGEST_WORD = 12  # characters, in a script without spaces
+# What may follow a number's word where few endings can: an inflection, or the rest of a compound. So "Achtung" and
+# "novembro" are not numbers.
+_NUMBER_ENDINGS = dict.fromkeys(["ca", "es", "fr", "gl", "it", "pt"], r"\p{L}{0,2}") | dict.fromkeys(
+    ["da", "de", "nb", "nl", "sv"], r"(?:t?e?[lmnrs]?|mal\p{L}*|fach|\p{L}{5,})"
+)
 _STEM_LETTERS = 4  # a word of this length is also found with another ending
 
 
@@ -87,7 +93,8 @@ def read_scale(text: str, start: int, end: int, number: Decimal, language: str) 
         return Scaled(_written(number.scaleb(power)), end, power, is_doubtful=not is_certain)
     if letter := _LETTER_SCALE.match(text, end):
         power = _LETTER_POWERS[letter[1].lower()]
-        return Scaled(_written(number.scaleb(power)), letter.end(), power, is_doubtful=True)
+        is_money = bool(_CURRENCY_BEFORE.match(text, max(start - 2, 0), start))
+        return Scaled(_written(number.scaleb(power)), letter.end(), power, is_doubtful=not is_money)
     return None
 
 
@@ -112,6 +119,15 @@ def find_number_words(text: str, language: str) -> Iterator[Word]:
     for word in _vocabulary(language, "scales").find(text):  # as in "a million"
         if not any(map(str.isdigit, text[max(word.start - 2, 0) : word.start])) and word.end not in ends:
             yield word._replace(value=str(10 ** int(word.value)))
+
+
+def read_spelt(text: str, start: int, language: str) -> Scaled | None:
+    """The number in words that starts here, with its scale, unless there is any doubt about it."""
+    word = _vocabulary(language, "numbers").match(text, start)
+    if not word or not word.is_exact:
+        return None
+    scaled = read_scale(text, start, word.end, Decimal(word.value), language)
+    return None if scaled and scaled.is_doubtful else scaled or Scaled(word.value, word.end, 0)
 
 
 def find_months(text: str, language: str) -> Iterator[Word]:
@@ -156,9 +172,9 @@ def _written(value: Decimal) -> str:
 
 
 class _Vocabulary:
-    """Finds the longest of some words, in any case. Outside English, a long word may have any ending."""
+    """Finds the longest of some words, in any case. Outside English, a long word may have an `ending`."""
 
-    def __init__(self, values: Mapping[str, int], language: str) -> None:
+    def __init__(self, values: Mapping[str, int], language: str, ending: str) -> None:
         primary = primary_language(language)
         self._words = frozenset(values)
         self._values = dict(values)
@@ -168,7 +184,7 @@ class _Vocabulary:
                 stems.append(stem := word[:-1] if len(word) > _STEM_LETTERS and word[-1] in "aeiouyаеийыьяة" else word)
                 self._values.setdefault(stem, value)
         start = {"ar": r"(?<!\p{L})[وبلف]?(?:ا?ل)?"}.get(primary, "" if is_unspaced(language) else r"(?<!\p{L})")
-        ending = "" if is_unspaced(language) else r"\p{L}*"
+        ending = "" if is_unspaced(language) else rf"{ending}(?!\p{{L}})"
         whole_word = {"en": r"s?(?!\p{L})", "ko": r"(?=\P{L}|[명번개살배째]|$)"}.get(primary, r"(?!\p{L})")
         self._pattern = regex.compile(
             rf"{start}(?:(?P<word>\L<words>){whole_word}|(?P<word>\L<stems>){ending})",
@@ -192,6 +208,6 @@ class _Vocabulary:
 
 @lru_cache(maxsize=512)
 def _vocabulary(language: str, kind: str) -> _Vocabulary:
-    return _Vocabulary(
-        {"scales": scale_words, "numbers": number_words, "months": month_names}[kind](language), language
-    )
+    values = {"scales": scale_words, "numbers": number_words, "months": month_names}[kind](language)
+    ending = _NUMBER_ENDINGS.get(primary_language(language)) if kind == "numbers" else None
+    return _Vocabulary(values, language, ending or r"\p{L}*")

@@ -53,6 +53,8 @@ class Times:
         is_at_night = self._is_named(literal, "night") or _NIGHT_BEFORE.match(self._text, literal.start)
         if is_at_night and clock.hour in _HOURS_BEFORE_MIDNIGHT:
             return {later}, True
+        if literal.spelling.startswith("0") and literal.kind is Kind.TIME:  # only the 24-hour clock writes 09:30
+            return {clock.hour}, True
         if _late_words(self._language).search(self._text, max(literal.start - _NEAR, 0), literal.end + _NEAR):
             return {clock.hour, (clock.hour + 12) % 24}, False
         is_morning = self._is_named(literal, "morning") or _MORNING_BEFORE.match(self._text, literal.start)

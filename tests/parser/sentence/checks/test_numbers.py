@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jethro.pair import Pair
-from jethro_parser.sentence.numbers import find_damaged, hide_literals
+from jethro_parser.sentence.checks import find_damaged
+from jethro_parser.sentence.checks.numbers import hide_literals
 from tests.parser.engine import MOSES, translate
 
 CASES = [
@@ -107,7 +108,7 @@ def test_a_word_that_only_looks_like_a_scale_never_multiplies_a_number(pair, sou
     assert translate(source, lambda _: translation, pair=pair).text == translation
     (span,) = hide_literals(source, Pair.parse(pair))
     assert span.translation == source[span.start : span.end]
-    assert span.translation.isdigit()
+    assert span.translation.removesuffix(" mg").isdigit()
 
 
 def test_the_built_in_engine_sees_a_time_and_moses_does_not():

@@ -7,19 +7,23 @@ after it has damaged them.
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from functools import cached_property
 from itertools import pairwise
 
-from jethro.languages.numbers import format_number, month_name, plain_digits
+from jethro.languages.numbers import has_24_hour_clock, month_name, plain_digits
 from jethro.languages.scripts import is_unspaced
 from jethro.languages.tags import primary_language, subtags
 from jethro.pair import Pair
+from jethro_parser.document.offsets import Link
+from jethro_parser.sentence.checks.amounts import Amounts, check_amounts, hide_number
+from jethro_parser.sentence.checks.faults import Faults
+from jethro_parser.sentence.checks.spelt_numbers import changed_spelt, find_spelt
 from jethro_parser.sentence.literals import Clock, Kind, Literal, find_literals, split_literal
 from jethro_parser.sentence.literals.quantities import COUNTS_IN_MYRIADS, find_months, find_number_words
 from jethro_parser.sentence.literals.times import Times
-from jethro_parser.sentence.placeholders import Span
+from jethro_parser.sentence.placeholders import Span, add_spans
 
 _UP_TO_TWELVE = frozenset(map(str, range(1, 13)))
 _MONTH_SIGN = re.compile(r"\s?[月월]")
@@ -31,19 +35,28 @@ _RANGE = re.compile(r"\s?(?:[-–~〜～]|[^\W\d]{1,5})\s?[$€£¥]?")  # what 
 
 def hide_literals(prose: str, pair: Pair) -> list[Span]:
     """A span for every literal. `prose` has its protected spans blanked."""
-    return sorted({_span(literal, prose, pair) for literal in find_literals(prose, pair.source)})
+    return add_spans([], (_span(literal, prose, pair) for literal in find_literals(prose, pair.source)))
 
 
-def find_damaged(prose: str, translation: str, pair: Pair) -> list[Span]:
-    """A span for each literal that the translation has lost, changed or repeated. Both texts have spans blanked."""
-    literals = find_literals(prose, pair.source)
-    if not literals and "月" not in translation and "월" not in translation:
-        return []
+def check_numbers(
+    prose: str, translation: str, pair: Pair, spans: Sequence[Link] = (), may_mend: bool = True
+) -> Faults:
+    """Find the literals that the translation has lost, changed or repeated, and the amounts whose units it has."""
+    literals, spelt = find_literals(prose, pair.source), find_spelt(prose, pair.source)
+    if not (literals or spelt or spans) and "月" not in translation and "월" not in translation:
+        return Faults()
     source = _Text(prose, pair.source, literals)
     target = _Text(translation, pair.target, find_literals(translation, pair.target))
     comparison = _Comparison(source, target)
-    damaged = {_span(literal, prose, pair) for literal in comparison.lost() + comparison.repeated()}
-    return sorted(damaged | {*comparison.changed_months()})
+    wrong = comparison.lost() + comparison.repeated()
+    given = {value for literal in target.literals for value in literal.values} if spelt else ()
+    if missing := [number for number in spelt if number.values[0] not in given]:
+        wrong += changed_spelt(missing, prose, translation, comparison.new, pair)
+    ours = Amounts(prose, pair.source, source.literals + spelt, [span.source for span in spans])
+    theirs = Amounts(translation, pair.target, target.literals, [span.target for span in spans])
+    mends, damaged = check_amounts(ours, theirs, may_mend)
+    hidden = (_span(literal, prose, pair) for literal in wrong)
+    return Faults(mends, add_spans([], (*damaged, *hidden, *comparison.changed_months())))
 
 
 class _Text:
@@ -93,20 +106,20 @@ class _Comparison:
         if source.unmatched:
             self._pair_off_parts()
         # A translation may have digits where its source has words.
-        self._new = [each for each in target.unmatched if not source.take_word(each)]
+        self.new = [each for each in target.unmatched if not source.take_word(each)]
 
     def lost(self) -> list[Literal]:
         return [literal for literal in self._source.unmatched if not self._is_in_words(literal)]
 
     def repeated(self) -> list[Literal]:
         """A new 1 is let pass, since it translates "a" and "per"."""
-        new = [each for each in self._new if each.values != ("1",)]
+        new = [each for each in self.new if each.values != ("1",)]
         return [literal for literal in self._source.literals if any(self._is_same(literal, each) for each in new)]
 
     def changed_months(self) -> list[Span]:
         """The source's names of months, if the translation has the number of another month."""
         source, target = self._source, self._target
-        if not any(each.kind is Kind.MONTH and _MONTH_SIGN.match(target.text, each.end) for each in self._new):
+        if not any(each.kind is Kind.MONTH and _MONTH_SIGN.match(target.text, each.end) for each in self.new):
             return []
         given = {value for each in target.literals if each.kind is Kind.MONTH for value in each.values}
         months = (month for month in find_months(source.text, source.language) if month.value not in given)
@@ -141,7 +154,7 @@ class _Comparison:
             return _may_be_respelt(literal.spelling, target)
         if literal.kind is Kind.TIME and any(self._is_same(literal, hour) for hour in target.hours_in_words()):
             return True
-        has_new_number = any(each.kind is not Kind.NAME for each in self._new)
+        has_new_number = any(each.kind is not Kind.NAME for each in self.new)
         if literal.values == ("1",) and literal.kind is Kind.NUMBER:
             # Its word is also an article, which proves little; and "1日" is as often "daily" as "one day".
             is_idiom = is_unspaced(source.language) or primary_language(source.language) == "ko"
@@ -197,9 +210,11 @@ def _span(literal: Literal, prose: str, pair: Pair) -> Span:
     text = prose[start:end]
     if literal.kind is Kind.MONTH and literal.values[0] in _UP_TO_TWELVE and (sign := _MONTH_SIGN.match(prose, end)):
         return Span(start, sign.end(), month_name(int(literal.values[0]), pair.target))
-    if literal.power and len(literal.values) == 1:
-        return Span(start, end, format_number(Decimal(literal.values[0]), pair.target))
-    if clock and primary_language(pair.source) in COUNTS_IN_MYRIADS and not plain_digits(text).isascii():
+    if literal.kind is Kind.NUMBER:
+        return hide_number(literal, prose, pair)
+    is_in_myriads = primary_language(pair.source) in COUNTS_IN_MYRIADS and not plain_digits(text).isascii()
+    has_half = clock and clock.is_afternoon is not None and text.count(":") < 2 and has_24_hour_clock(pair.target)
+    if clock and (is_in_myriads or has_half):
         hour = clock.hour if clock.is_afternoon is None else clock.hour % 12 + 12 * clock.is_afternoon
         return Span(start, end, f"{hour}:{clock.minute:02}")
     return Span(start, end, plain_digits(text) if any(each.isdigit() and not each.isascii() for each in text) else text)
