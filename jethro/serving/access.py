@@ -82,6 +82,8 @@ class Access(grpc.aio.ServerInterceptor):
         raise JethroError(grpc.StatusCode.UNAUTHENTICATED, problem)
 
     def caller_of(self, context: Context) -> str:
+        if not (self._grants or self._tls):
+            return ""
         names = context.auth_context().get("x509_common_name") if self._tls and self._tls.ca else None
         name = next(iter(names or ()), b"").decode(errors="replace")
         return self.identify(bearer_token(headers_of(context)), name)

@@ -34,9 +34,9 @@ class FairQueue(Generic[Item]):
         self._now = 0.0
         self._order = count()
 
-    def __bool__(self) -> bool:
-        """Whether any flow waits or runs."""
-        return bool(self._items)
+    def __len__(self) -> int:
+        """How many flows wait or run."""
+        return len(self._items)
 
     def add(self, flow: Flow, item: Item) -> None:
         if flow not in self._items:

@@ -2,9 +2,10 @@
 
 import ctypes
 import mmap
+import os
 import sys
 from contextlib import suppress
-from pathlib import Path
+from functools import cache
 
 _SWITCH_SECONDS = 0.0002  # how long the event loop waits for the interpreter's lock beside a step that overruns
 _GLIBC_OPTIONS = {
@@ -28,9 +29,14 @@ def prepare_process() -> None:
 
 def resident_bytes() -> int:
     """The memory that the process really uses, or 0 where that is not known."""
-    with suppress(OSError):
-        return int(Path("/proc/self/statm").read_bytes().split()[1]) * mmap.PAGESIZE
+    with suppress(OSError, AttributeError):
+        return int(os.pread(_statm(), 100, 0).split()[1]) * mmap.PAGESIZE
     return 0
+
+
+@cache
+def _statm() -> int:
+    return os.open("/proc/self/statm", os.O_RDONLY)
 
 
 def return_free_memory() -> None:

@@ -2,8 +2,8 @@
 
 Work is a generator that yields wherever it can pause. Work on a short text runs on the event loop. Any other may have
 a step of any length, so its slices run in a thread while the loop waits for them: two threads that both run would hand
-the interpreter's lock to and fro, at a cost to the loop at each of its system calls. The loop waits for only
-`PATIENCE_SECONDS`. A slice that overruns goes on beside it, and its flow gets no other turn until it has paid for that.
+the interpreter's lock to and fro, at a cost to the loop at each of its system calls. The loop does not wait
+long. A slice that overruns goes on beside it, and its flow gets no other turn until it has paid for that.
 """
 
 import asyncio
@@ -12,6 +12,7 @@ from collections.abc import Callable, Generator
 from concurrent import futures
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
 from jethro.v1 import common_pb2
@@ -22,7 +23,8 @@ Result = TypeVar("Result")
 Steps: TypeAlias = Generator[None, None, Result]
 
 SLICE_SECONDS = 0.001
-PATIENCE_SECONDS = 0.003
+LONE_SLICE_SECONDS = 0.005  # while one flow has had the parser to itself for a second, since each slice has a cost
+PATIENCE_SECONDS = 0.002  # beyond a slice
 SHORT_BYTES, SMALL_BYTES = 1 << 10, 1 << 16
 
 _WEIGHTS: dict[int, float] = {common_pb2.PRIORITY_INTERACTIVE: 8.0, common_pb2.PRIORITY_BULK: 1 / 8}  # as for engines
@@ -64,8 +66,8 @@ class _Work:
     ended: asyncio.Future[None] = field(init=False)  # once it has to wait
     overrun: tuple[Interruptible, asyncio.Future[None]] | None = None
 
-    def run_slice(self, clock: Callable[[], float] = time.thread_time) -> None:
-        started, end = clock(), time.perf_counter() + SLICE_SECONDS
+    def run_slice(self, seconds: float, clock: Callable[[], float]) -> None:
+        started, end = clock(), time.perf_counter() + seconds
         try:
             while True:
                 next(self.steps)
@@ -85,12 +87,17 @@ class Turns:
         self._threads = futures.ThreadPoolExecutor(len(Lane) * _OVERRUNS_IN_A_LANE, "turn")
         self._spent_seconds = 0.0  # since the loop last rested
         self._is_resting = False
+        self._slice_seconds = SLICE_SECONDS
+        self._last_flow: Flow | None = None
+        self._shared_at = 0.0
 
     async def run(self, flow: Flow, steps: Steps[Result]) -> Result:
         """Run the steps to their end. If this is cancelled, they have stopped by the time that it raises."""
         work = _Work(steps)
-        if flow.lane is Lane.SHORT and not self._queue and self._spent_seconds < SLICE_SECONDS:
-            work.run_slice(time.perf_counter)
+        if flow != self._last_flow:
+            self._last_flow, self._shared_at, self._slice_seconds = flow, time.monotonic(), SLICE_SECONDS
+        if flow.lane is Lane.SHORT and not self._queue and self._spent_seconds < self._slice_seconds:
+            work.run_slice(self._slice_seconds, time.perf_counter)
             self._spent_seconds += work.seconds + _MESSAGE_SECONDS
         if not work.is_done:
             await self._wait(flow, work)
@@ -117,7 +124,7 @@ class Turns:
             raise
 
     def _give_turns(self) -> None:
-        while self._spent_seconds < SLICE_SECONDS:
+        while self._spent_seconds < self._slice_seconds:
             if (turn := self._queue.take()) is None:
                 return
             flow, work = turn
@@ -125,7 +132,7 @@ class Turns:
             if work.ended.cancelled():
                 self._queue.charge(flow, 0.0)
             elif flow.lane is Lane.SHORT:
-                work.run_slice(time.perf_counter)
+                work.run_slice(self._slice_seconds, time.perf_counter)
                 self._end_turn(flow, work)
             else:
                 self._run_in_thread(flow, work)
@@ -138,6 +145,9 @@ class Turns:
             asyncio.get_running_loop().call_soon(self._rest, iterations - 1)
         else:
             self._is_resting, self._spent_seconds = False, 0.0
+            if len(self._queue) > 1:
+                self._shared_at = time.monotonic()
+            self._slice_seconds = LONE_SLICE_SECONDS if time.monotonic() - self._shared_at > 1 else SLICE_SECONDS
             self._give_turns()
 
     def _run_in_thread(self, flow: Flow, work: _Work) -> None:
@@ -147,10 +157,10 @@ class Turns:
             if not self._is_resting:
                 self._give_turns()
 
-        call = Interruptible(work.run_slice)
+        call = Interruptible(partial(work.run_slice, self._slice_seconds, time.thread_time))
         running = self._threads.submit(call)
         try:
-            running.result(PATIENCE_SECONDS)
+            running.result(self._slice_seconds + PATIENCE_SECONDS)
         except TimeoutError:
             work.overrun = call, asyncio.wrap_future(running)
             work.overrun[1].add_done_callback(end_overrun)
