@@ -1,5 +1,7 @@
 """Compares a translation with its source, for every kind of engine. Both texts have their spans blanked."""
 
+from collections.abc import Sequence
+
 from jethro.pair import Pair
 from jethro_parser.document.offsets import Link
 from jethro_parser.sentence.checks.acronyms import find_damaged_codes
