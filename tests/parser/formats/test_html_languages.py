@@ -1,6 +1,9 @@
 import pytest
 
-from tests.parser.engine import shift, translate
+from jethro.pair import Pair
+from jethro_parser.dialects.neural import NeuralDialect
+from jethro_parser.sentence.pivot import Step
+from tests.parser.engine import answer, make_job, shift, translate
 from tests.parser.inline.formats import expand
 
 
@@ -68,3 +71,17 @@ def test_icons_and_footnote_letters_stay(template):
 )
 def test_unread_text_raises_one_warning(template, place):
     assert [place in message for message in check(template)] == [True]
+
+
+def test_a_block_that_is_translated_from_its_own_language_is_marked_anew():
+    source = '<p>Hello</p><div lang="ar" dir="rtl"><p>مرحبا</p></div><p lang="es">Hola</p>'
+    job, _ = make_job(source, format="html")
+    job.translators.add("ar", [Step(Pair("ar", "de"), NeuralDialect())])
+    output = ""
+    while not job.is_done:
+        for sentence in job.take(window=8):
+            job.accept(answer(sentence, lambda _: "Hallo", obeys=True))
+        while job.has_doubts:
+            job.settle()
+        output += job.release().text
+    assert output == '<p>Hallo</p><div lang="de" dir="ltr"><p>Hallo</p></div><p lang="es">Hola</p>'

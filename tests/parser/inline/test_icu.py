@@ -102,7 +102,9 @@ def test_a_message_in_an_attribute_and_with_tags():
     ("source", "cause"),
     [
         ("{n, plural, one {# file}}", "no branch `other`"),
-        ("{n, plural, other {l'{x}}}", "not closed"),
+        ("{n, plural, other {l'{x}}}", "opens a quotation"),
+        ("'{x} " + FILES, "opens a quotation"),
+        ("{0,choice,0#no files|1#one file}", "use `plural`"),
         ("{n, plural, one {# file} other {# files}", "syntax is wrong"),
         (" ".join(FILES.replace("n,", f"n{each},") for each in range(8)), "40 times as long"),
         ("{n, select, other {a " * 9 + "}}" * 9, "over 8 deep"),

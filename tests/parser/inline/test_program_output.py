@@ -41,6 +41,8 @@ main.c:3:5: error: expected a name""",
 Mar  1 12:00:04 host sshd[42]: Failed password for ann
 WARNING:root:the key is old
 [ERROR] the build has failed
+INFO: trying again
+[2024-03-01 12:00:05] shop.ERROR: it broke
 E0301 12:00:05.1 main.go:1] no such pod
 level=info msg="all is well\"""",
 }

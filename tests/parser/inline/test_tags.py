@@ -16,6 +16,7 @@ from tests.parser.inline.formats import FORMATS, expand, in_each_dialect, in_eac
     [
         ("You~ must~ [u]sign~ it~[/u] and~ [B]go~[/b]", ["You must sign it and go"]),
         ("[b][i]Very~[/i][/b] good~", ["Very good"]),
+        ("[list][*]Tea~[*]Cake~[/list]", ["Tea", "Cake"]),
         ("See~ <1>the~ help~</1> now~", ["See the help now"]),
         ("Click~ [X6X]here~[X14X] now~", ["Click here now"]),
         ("Read~ %1$sthe~ terms~%2$s now~", ["Read the terms now"]),

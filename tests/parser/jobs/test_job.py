@@ -20,3 +20,12 @@ def test_a_sentence_without_a_translation_keeps_its_source_and_is_reported_by_li
     run = translate("One.\r\n\r\nTwo. Bad {x} one.\r\nBad.", lambda text: "" if "Bad" in text else text.upper())
     assert run.text == "ONE.\r\n\r\nTWO. Bad {x} one.\r\nBad."
     assert [warning.line for warning in run.warnings] == [3, 4]
+
+
+def test_a_long_stretch_with_no_sentence_is_read_in_steps():
+    job, _ = make_job("[INFO] all is well\n" * 100 + "Thanks.")
+    batches = []
+    while job.has_room(window=2):
+        batches.append([sentence.text for sentence in job.take(window=2)])
+    assert len(batches) > 10
+    assert [text for batch in batches for text in batch] == ["Thanks."]

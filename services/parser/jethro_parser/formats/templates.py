@@ -21,12 +21,12 @@ TAGS = rf"""
     ^\{{%-?[ ]*(?P<block>highlight|comment)\b (?: (?!\{{%-?[ ]*(?P=block)|^```|^~~~). ){{1,20000}}?
     \{{%-?[ ]*end(?P=block)[ ]*-?%\}}
   | \{{\{{\{{ {_INSIDE} \}}\}}\}} | \{{\{{ (?: < {_INSIDE} | {_INSIDE} ) \}}\}}
-  | \*\| [A-Z][^|*`\r\n]{{0,80}}+ \|\*
+  | \*\| [A-Z][^|*`\r\n]{{0,80}}+ \|\* | \[\*\] (?![(:])
   | \{{% {_INSIDE} %\}} | \{{\# {_INSIDE} \#\}} | <% (?: [^%<\n] | %(?!>) | <(?![%/]) ){{1,1000}} %>
 """
 FLAGS = regex.VERBOSE | regex.MULTILINE | regex.DOTALL
 _STATEMENT = re.compile(
-    rf"\{{[%\#] | <%(?![=-]) | \{{\{{ \s* (?: [\#/^!<%] | else\b | end\b ) | {MERGE_CONDITION}", re.VERBOSE
+    rf"\{{[%\#] | <%(?![=-]) | \{{\{{ \s* (?: [\#/^!<%] | else\b | end\b ) | {MERGE_CONDITION} | \[\*", re.VERBOSE
 )
 _FRONT_MATTER = regex.compile(
     r"""\ufeff? (?: --- [ \t]* \R (?= \s* (?: [\w"'][^\r\n:]{0,200}:\s | \# | --- ) ) .*? (?<=[\r\n]) (?:---|\.\.\.)

@@ -33,6 +33,7 @@ _HINT = re.compile(
     re.VERBOSE,
 )
 _BLOCK_OF_CODE = re.compile(rf"\[({'|'.join(sorted(tags.VERBATIM))})(?:[ =][^\[\]]{{0,200}}+)?\]", re.IGNORECASE)
+_OLD_CHOICE = re.compile(r"\{\s*+[\w.-]++\s*+,\s*+choice\s*+,")
 _CLOSING_TAG = re.compile(r"\[/[\w*-]{1,41}+\]")
 _PROTECTOR = Protector(PLACEHOLDER_STEM)
 _NEAR, _FAR = 300, 20_000  # how much of the source around a passage is looked at, for labels and for closing tags
@@ -79,12 +80,13 @@ class _InlineReader:
         found.add(tags.find_variables_as_tags(found.rest))
         found.add(codes.find_codes(found.rest))
         found.add(invisible.find_invisible(found.rest))
+        if _OLD_CHOICE.search(found.rest):
+            self._notice(passage, "`choice` is not read; use `plural`")
         if choice := CHOICE.search(found.rest):
             try:
                 return self._read_message(passage, found)
             except MessageError as error:
-                problem = Problem(WARNING_REASON_UNSUPPORTED_CONTENT, f"an ICU message was left untranslated: {error}")
-                self.notices.append(Notice(problem, passage.start, passage.end))
+                self._notice(passage, str(error))
                 if CHOICE.search(_PROTECTOR.blank(found.rest)):  # it is not closed, so it is no protected span
                     found.add(_keep(passage, choice.start(), len(passage.text)))
         if accelerator := self._find_accelerator(passage, found):
@@ -93,6 +95,10 @@ class _InlineReader:
             return passage
         text, marks = join(pair_tags(Cursor(passage, found.tokens).read(len(passage.text))))
         return replace(passage, text=text, marks=marks, render=partial(_write, passage.render, accelerator))
+
+    def _notice(self, passage: Passage, cause: str) -> None:
+        problem = Problem(WARNING_REASON_UNSUPPORTED_CONTENT, f"an ICU message was left untranslated: {cause}")
+        self.notices.append(Notice(problem, passage.start, passage.end))
 
     def _read_message(self, passage: Passage, found: "_Tokens") -> Passage:
         nodes = MessageReader(found.rest, Cursor(passage, found.tokens)).read()

@@ -77,6 +77,8 @@ class MessageReader:
             if syntax[0].startswith(("#", "'#")) and not plural:
                 position = start + 1
                 continue
+            if syntax[0].startswith(("'{", "'}")) and (syntax[0].count("'") % 2 or CHOICE.search(syntax[0])):
+                raise MessageError("an apostrophe before a brace opens a quotation; double it")
             nodes += cursor.read(start)
             if syntax[0] == "}" and depth:
                 return nodes
@@ -91,7 +93,7 @@ class MessageReader:
                 nodes.append(self._read_argument(self._end_of_argument(start) if syntax[0] == "{" else position))
             position = cursor.position
         if depth:
-            raise MessageError("a branch is not closed; look for an apostrophe before a brace")
+            raise MessageError("a branch is not closed")
         return nodes + cursor.read(len(self._text))
 
     def _read_choice(self, head: re.Match[str], plural: Subject | None, depth: int) -> Choice:

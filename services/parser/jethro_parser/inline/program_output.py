@@ -37,12 +37,13 @@ _HEADING = rf"""
 """
 _LOG = rf"""
     \[? (?: \d{{2,4}} [-/.] \w{{2,3}} [-/.] \d{{2,4}} [ T_]++ | (?: [A-Z][a-z]{{2}}[ ]++ ){{1,2}} \d\d?[ ] )? {_CLOCK}
-    (?: .{{0,60}}? (?<![^\s\[|:-]) {_ANY_CASE_LEVEL}
+    (?: .{{0,60}}? (?<![^\s\[|:.-]) {_ANY_CASE_LEVEL}
       | \S{{0,20}}+ [ ] (?: \S{{1,64}}+ [ ] )? (?: [\w./-]{{1,64}}+ \[\d++\] | kernel ): )            # syslog
   | \d{{4}}-\d\d-\d\dT{_CLOCK} \S{{0,20}}+ [ ] | \[? \d{{4}}[-/]\d\d[-/]\d\d[ ]{_CLOCK} [.,]\d{{3}}
   | \d{{4}}/\d\d/\d\d[ ]{_CLOCK}[ ]
   | \[ (?: TRACE | DEBUG | INFO | WARN | ERROR | SEVERE | FATAL ) [ ]? \] [ ] | {_LEVEL} : [\w.]{{1,80}}+ :
-  | (?: TRACE | DEBUG | INFO | WARN | ERROR | FATAL ) [ ]++ (?: \[ | \d{{4}}-\d\d | [a-z]\w*+\.\w )
+  | (?: TRACE | DEBUG | INFO | WARN | ERROR | FATAL ) (?: [ ]{{2}} | [ ] (?: \[ | \d{{4}}-\d\d | [a-z]\w*+\.\w ) )
+  | (?: TRACE | DEBUG | WARN | FATAL ) :[ ]
   | [IWEF]\d{{4}}[ ]{_CLOCK} | [VDIWEF]/[\w.]{{1,60}}+ \([ ]*+\d++\):                           # glog, Android
   | \[[ ]*+\d++\.\d{{6}}\][ ] | npm[ ](?:ERR!|WARN[ ])
   | [\w.:-]{{1,64}}+ [ ]\S++[ ]\S++[ ] \[\d\d/\w{{3}}/\d{{4}}:{_CLOCK} | (?: time | ts | level ) = \S++ [ ] \w++=
@@ -54,6 +55,8 @@ _PYTHON = r"""(?P<start> Traceback[ ]\(most[ ]recent[ ]call[ ]last\) )
   | (?P<frame> File[ ]["“][^"”]{1,500}+["”],[ ]line[ ]\d ) | (?P<more> [~^]++$ | \[Previous[ ]line[ ]repeated )"""
 _PLAIN_ERROR = "Error: ", "Uncaught Error: "  # which is prose unless a frame follows
 _NEXT_FRAME = re.compile(r"[\s>]at [^\n]{1,200}?:\d+:\d")
+# These could be prose or a chat, unless they follow other output.
+_MORE_LOG = re.compile(rf"{_LEVEL} :?[ ] | \[? \d{{4}}-\d\d-\d\d[ ]{_CLOCK}", re.VERBOSE)
 _RAISED = re.compile(r"[A-Za-z_][\w.]*+(?::|$)")
 # Every line that starts some output has one of these. Few lines of prose do, so the pattern is seldom needed.
 _HINT = re.compile(
@@ -64,7 +67,7 @@ _HINT = re.compile(
 )
 _FIRST_WORDS = (
     *("File ", "... ", "Exception in", "Unhandled ", "Caused by", "During handling", "The above exception", "thread '"),
-    *("created by", "npm ", "TRACE ", "DEBUG ", "INFO ", "WARN ", "ERROR ", "FATAL ", '{"'),
+    *("created by", "npm ", "TRACE", "DEBUG", "INFO ", "WARN", "ERROR ", "FATAL", '{"'),
 )
 _LAST_WORDS = "Error", "Exception", "Interrupt", "^", "~"
 _HEAD_LENGTH = 1000
@@ -81,6 +84,7 @@ class ProgramOutput:
     def __init__(self) -> None:
         self._in_traceback = False
         self._expects_code = False
+        self._follows_output = False
 
     def has(self, line: str, following: Callable[[], str], may_be_code: bool = True) -> bool:
         """`line` has no margin, and `following` gives some of what comes after it.
@@ -88,6 +92,11 @@ class ProgramOutput:
         A reader that sees margins says whether the line is indented as code would be.
         """
         head = line[:_HEAD_LENGTH]
+        is_more = self._follows_output and bool(_MORE_LOG.match(head))
+        self._follows_output = self._is_output(head, following, may_be_code) or is_more
+        return self._follows_output
+
+    def _is_output(self, head: str, following: Callable[[], str], may_be_code: bool) -> bool:
         if head.startswith(_PLAIN_ERROR) and _NEXT_FRAME.search(following()):
             return True
         is_likely = head.startswith(_FIRST_WORDS) or head.endswith(_LAST_WORDS) or _HINT.search(head)
@@ -97,6 +106,6 @@ class ProgramOutput:
             return True
         if not self._in_traceback:
             return bool(found)
-        is_code = self._expects_code and may_be_code and bool(line) and not found
+        is_code = self._expects_code and may_be_code and bool(head) and not found
         self._in_traceback, self._expects_code = is_code, False
         return is_code or bool(found or _RAISED.match(head))

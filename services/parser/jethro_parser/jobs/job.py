@@ -28,6 +28,7 @@ from jethro_parser.sentence.terms import Glossary
 from jethro_parser.sentence.translator import Translation
 
 BATCH_SENTENCES = 32  # enough to share a message's cost, and few enough that engines start at once
+_IDLE_STEPS = 8  # of a scan, with no sentence, before a job lets others run
 
 
 def step_of(sentence_id: int) -> int:
@@ -72,6 +73,7 @@ class Job:
         protector = steps[0].dialect.protector if steps else NeuralDialect.protector
         self._uncut = self._cut(Splitter(pair, protector, glossary), request.resume_from)
         self._all_cut = False
+        self.is_paused = False  # the last `take` stopped in a stretch of the document that has no sentence
         self._check = LanguageCheck(pair.source, protector) if steps or is_detected else None
         self._doubtful: deque[_OpenSentence] = deque()
         self._open: deque[_OpenSentence] = deque()
@@ -106,14 +108,18 @@ class Job:
         """The next batch for the balancer. It is empty when the window is full or the document is used up."""
         wanted = max(0, min(window - len(self._open), most))
         full = len(self._open) + wanted
+        self.is_paused = False
         for sentence in islice(self._uncut, wanted):
+            if sentence is None:
+                self.is_paused = True
+                break
             owner, self._notices = _OpenSentence(sentence, self._notices), []
             self._open.append(owner)
             if self._check and self._check.doubts(sentence):
                 self._doubtful.append(owner)
             else:
                 self._start(owner, self.translators.main)
-        self._all_cut |= len(self._open) < full
+        self._all_cut |= len(self._open) < full and not self.is_paused
 
         batch = []
         while self._unsent and len(self._sent) < window:
@@ -159,9 +165,13 @@ class Job:
         output.text = "".join(pieces)
         return output
 
-    def _cut(self, splitter: Splitter, resume_from: int) -> Iterator[SentenceSpan]:
+    def _cut(self, splitter: Splitter, resume_from: int) -> Iterator[SentenceSpan | None]:
+        """The sentences, with a None wherever the scan has gone some way without one."""
         is_resumed = resume_from in (0, len(self._document.source))
+        idle = 0
         for found in self._document.scan(self._pair):
+            if (idle := idle + 1) % _IDLE_STEPS == 0:
+                yield None
             if isinstance(found, Edit):
                 self._rebuilder.edit(found)
             elif isinstance(found, Notice):
@@ -172,6 +182,7 @@ class Job:
                     if (sentence.released_at or found.end) <= resume_from:
                         is_resumed |= sentence.released_at == resume_from
                     elif is_resumed:
+                        idle = 0
                         yield sentence
                     else:
                         raise invalid(NOT_A_CHECKPOINT)

@@ -238,8 +238,10 @@ def _advance(
         responses += responder.respond(job.release(), job.done_characters, job.is_done)
         if job.is_done:
             return batch, responses
-    while len(batch) < BATCH_SENTENCES and job.has_room(window) and (more := job.take(window, _STEP_SENTENCES)):
-        batch += more
+    while len(batch) < BATCH_SENTENCES and job.has_room(window):
+        batch += (more := job.take(window, _STEP_SENTENCES))
+        if not (more or job.is_paused):
+            break
         yield
     if not job.awaits_answers:  # what is left needed no engine
         responses += responder.respond(job.release(), job.done_characters, job.is_done)
