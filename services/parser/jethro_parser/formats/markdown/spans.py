@@ -17,7 +17,7 @@ from jethro_parser.formats.markdown import shortcodes
 from jethro_parser.formats.markdown.javascript import JavaScript
 
 ICON = r":(?:material|fontawesome|octicons|simple|lucide)-[a-z\d-]{1,80}+:"
-_START = regex.compile(r"[\n\\`{<$]|\[[\[T]|\+\+|:[a-z]|\*\||==|\^|~\w")
+_START = regex.compile(r"[\n\\`{<$]|\[[\[T*]|\+\+|:[a-z]|\*\||==|\^|~\w")
 _CODE_SPAN = regex.compile(
     r"(`{1,20}+)(?:[^`\n]{1,2000}+|\n(?![ \t>]*+(?:[\r\n#|*+-]|```|~~~))|`++){1,12}?(?<!`)\1(?!`)|`++"
 )
