@@ -31,6 +31,8 @@ BLOCKS = [
     '--8<-- "big cat.md"\nGo¤\n\n--8<--\none.md\nsome file\n--8<--\n\n::: some.module\n    options: stay here',
     ":material-clock:{ .lg .middle } Press¤ ++ctrl+del++ or¤ [this¤](a){ .md-button target=_blank } now¤.",
     '<figure markdown="span">\n  ![A¤ cat¤](a.png){ width="300" }\n  <figcaption>Go¤</figcaption>\n</figure>',
+    "<Tabs>\n<Tab>\n\nOne¤\n\n</Tab>\n    <Tab>\n\n    - Two¤\n\n      <Map />\n\n      Go¤\n\n    </Tab>\n</Tabs>",
+    "::video[big cat]{#a}\n\nPay¤ \\$5 or¤ \\$6 at¤ 10\\:30.",
     "==Go¤ *on¤*== to¤ ^^this¤^^ x¤ == y¤.\n\nTerm¤\n\n:   !!! note\n\n        Go¤",
     "/// note | A¤ title¤\nGo¤\n///\n\n*[HTML]: Its¤ meaning¤\n\nTerm¤\n\n:   One¤\n\n    Two¤",
     "\\[\na = big cat\n\\]\n\nSo¤ \\(a_i = b\\) holds¤ {or¤ so¤ we¤ think¤}.",
@@ -76,8 +78,8 @@ def test_a_sentence_holds_its_components_but_does_not_run_from_one_item_to_the_n
     [("a {b", "a \\{b"), ("a <3 < b <c", "a &lt;3 < b &lt;c"), ("import it", "&#105;mport it"), (": a", "&#58; a")],
 )
 def test_a_translation_opens_no_code(translation, written, format_):
-    output = translate("Hi {a.b}", lambda text: text.replace("Hi", translation), format=format_).text
-    assert output == written + " {a.b}"
+    output = translate("Hi {a.b} `{c} <3`", lambda text: text.replace("Hi", translation), format=format_).text
+    assert output == written + " {a.b} `{c} <3`"
 
 
 SCRAPS = (

@@ -40,7 +40,7 @@ def report_skipped(xml: str, parts: Mapping[str, bytes], computed: Iterable[Rang
 
 
 def _find_kinds(xml: str, parts: Mapping[str, bytes], computed: Iterable[Range]) -> Generator[Passage, None, list[str]]:
-    kinds = set()
+    kinds: set[str] = set()
     for name, data in parts.items():
         kinds.update(kind for kind, path in _IN_PARTS.items() if path.search(name[-200:]) and _DRAWN_TEXT.search(data))
         yield PAUSE

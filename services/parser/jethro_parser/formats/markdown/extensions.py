@@ -33,12 +33,14 @@ _MARK = re.compile(
                  (?: (?: [ ]++[\w-]++ ){{0,5}}+ (?: [ ]++"(?=.*"{_END}) | {_END} ) | [ ]++ )
                  | ===[!+]{{0,2}} [ ]++ "(?=.*"{_END}) )
       | (?P<line> :{{3,}}+ [ ]*+ (?: \w++[.:][\w.:]++ )? {_END} | /{{3,}}+ (?: [ ]*+[\w-]++ )? {_END}
-                | -++8<-++ (?: [ \t]++["'].*+
+                | ::[a-z][\w-]*+ [\[{{] .*+ | ;*+ -++8<-++ (?: [ \t]++["'].*+
                              | [ \t]*+\r?\n (?: .{{0,500}}+\n ){{0,50}}? [ \t]*+-++8<-++ ) {_END} )
       | (?P<colons> :{{3,}}+ [ ]?+ [\w-]*+ (?: \[ (?=.*\]) | [ \t]*+ ) )
       | (?P<title> /{{3,}}+ [ ]*+ [\w-]++ [ ]*+ \| [ ]*+ | \*\[ [^\]\n]{{1,100}}+ \]: [ ]*+ )""",
     re.VERBOSE | re.MULTILINE,
 )
+_COMPONENT = re.compile(r"</?[A-Z]|\{\{[<%]")
+_ITEM_MARKS = "!!!", "???", "===", ": "
 _TITLE_ENDS = {'"': '"', "[": "]"}
 _MAX_TAGS = 32  # on a line that is a block
 _STEPS = 64  # between pauses
@@ -51,6 +53,7 @@ class _Container:
     name: str
     indent: int  # of its first line, in the view
     excess: int | None = None  # the least by which a line of its content has been indented further
+    has_item: bool = False  # a list item is open in it, or something that the view makes one
 
 
 class Extensions:
@@ -222,16 +225,22 @@ class Extensions:
                 return
 
     def _remove_excess(self, margin: re.Match[str]) -> None:
-        """Move a line of a container's content to the left, as far as the least indented one so far can go."""
+        """Move a line of a container's content to the left, as far as the least indented one so far can go.
+
+        A component's tag is never code, so outside a list it goes all the way.
+        """
         self._indent = indent = _width(margin[1])
-        if self._containers and indent >= (container := self._containers[-1]).indent:
-            excess = indent - container.indent
-            is_closing = self._source.startswith(container.name, margin.end()) and container.name[0] == "<"
-            if not self._fence:
-                container.excess = excess if container.excess is None or is_closing else min(container.excess, excess)
-            if excess := min(excess, container.excess or 0):
-                self._indent -= excess
-                self.view.replace(*margin.span(1), " " * self._indent)
+        if not self._containers or indent < (container := self._containers[-1]).indent:
+            return
+        excess = indent - container.indent
+        if not self._fence:
+            container.excess = excess if container.excess is None else min(container.excess, excess)
+        is_tag = not (self._fence or container.has_item) and _COMPONENT.match(self._source, margin.end(1))
+        if removed := excess if is_tag else min(excess, container.excess or 0):
+            self._indent -= removed
+            self.view.replace(*margin.span(1), " " * self._indent)
+        if self._indent == container.indent and not self._fence:
+            container.has_item = margin[0] != margin[1] or self._source.startswith(_ITEM_MARKS, margin.end())
 
     def _end_of_line(self, position: int) -> int:
         end = self._source.find("\n", position)

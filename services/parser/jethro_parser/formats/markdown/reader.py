@@ -178,6 +178,8 @@ class MarkdownReader(HtmlReader):
                 self._end_passage()
                 yield from self._drain()
             self._builder.words(*chunk.span(), chunk[0])
+            if "{" in chunk[0].replace("{}", ""):  # MDX would not allow it
+                self._builder.spellings.setdefault("{", "{")
 
     def _may_end_at(self, position: int) -> bool:
         """Whether a long passage may end here. It ends inside a link or an emphasis only if that is very long too."""
@@ -269,7 +271,7 @@ class MarkdownReader(HtmlReader):
         if self._position is None or quote is not None:
             builder.spellings["|"] = "&#124;" if self._in_table else "|"
             return super()._writer(builder, quote)
-        original = self._shadow[builder.start : builder.end]
+        original = self._source[builder.start : builder.end]
         writer = MarkdownWriter(original, builder.spellings, self._in_table, self._page.windows.is_label)
         return self._anchors.writer(writer, self._heading_anchors) if self._heading_anchors else writer
 

@@ -7,7 +7,8 @@ SHORTCODE = r"""\{\{ [<%] \s{0,20}+ (?P<slash>/(?!\*))?+ [ ]?+ (?P<shortcode>[\w
       | \n(?![ \t]*+\r?\n) ){0,100}+ [>%] \}\}"""
 _CODE_NAME = re.compile(
     r"""(?:.*[/_-])? (?: highlight | hl | code(?:-?(?:block|toggle|sample))? | mermaid | katex | math | latex
-        | plantuml | graphviz | goat | e?charts? | qr | kbd | terminal | console | shell | bash | command )""",
+        | plantuml | graphviz | goat | e?charts? | qr | kbd | terminal | console | shell | bash | command
+        | sql | python | yaml | json | toml | xml | css | js | javascript | diff )""",
     re.VERBOSE | re.IGNORECASE,
 )
 _LANGUAGE = re.compile(r"""\s(?:code)?lang(?:uage)?=["']?+(?:go|js|py|rb|sh|ts|[\w+#]{3}|\w\b)""")  # not "fr"

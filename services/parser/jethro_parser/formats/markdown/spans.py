@@ -40,7 +40,7 @@ _KEPT = regex.compile(
 )
 # Outside MDX: an attribute list or a variable, but not words in braces.
 _BRACES = regex.compile(
-    r"\{(?!(?:\p{L}++[ ,.'’-]++){2,50}+\p{L}*+\})(?:[^{}`|<\r\n]|\{[^{}`|<\r\n]{0,200}+\}){1,300}+\}"
+    r"\{(?!(?:[^\W_]++[ ,.'’-]++){2,50}+[^\W_]*+\})(?:[^{}`|<\r\n]|\{[^{}`|<\r\n]{0,200}+\}){1,300}+\}"
 )
 _CLOSER = regex.compile(
     r"""(</) ([A-Za-z][\w.-]{0,100}+) \s{0,20}+ > | (\{\{) [<%] \s{0,20}+ /[ ]? ([\w./-]{1,100}+) \s{0,20}+ [>%] \}\}

@@ -3,12 +3,10 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from enum import Enum, auto
-from functools import cached_property
 from typing import NamedTuple
 
 from jethro_parser.document.marks import Kind, Mark, interleave
 from jethro_parser.document.model import Copy
-from jethro_parser.formats import templates
 from jethro_parser.formats.markdown import events
 
 
@@ -33,7 +31,7 @@ _SIGNIFICANT = re.compile(
     (?P<address> (?:https?://|www\.) [^\s<>\[\]`\\|]* [\w/] )
   | (?P<brackets> \[ (?![!^xX ]?\]|[!^]) [\w ,.'’…-]* \] (?=[^(\[:]) )
   | \\ (?![\w ]) | \\_ | [`\[\]~|] | (?<![ ])\* | \*(?![ ]) | (?<![^\W_])_ | _(?![^\W_])
-  | [<>{}] | &(?=\#?\w++;) | (?<=\{)[%\#] | (?<!\S)\#(?=\#*\s*$) | [^\x00-\x7F]
+  | [<>{}$:"@^] | &(?=\#?\w++;) | (?<=\{)[%\#] | (?<!\S)\#(?=\#*\s*$) | [^\x00-\x7F]
     """,
     re.VERBOSE,
 )
@@ -42,8 +40,6 @@ _BLOCK_START = re.compile(
 )
 _ENTITIES = {"&": "&amp;", "<": "&lt;"}
 _STATEMENT = re.compile("(?:im|ex)port ")
-_BARE = re.compile(rf"(?<!\\)(?:(?!{templates.HIDDEN})\{{|<[\d=])")
-_BARE_ANGLE = re.compile(r"<(?![^\s@]{0,300}+@)")  # which starts no address
 _HTML_BLOCK_START = re.compile(r"<(?:[?!]|(?:iframe|script|style|textarea)[\s>])", re.IGNORECASE)
 
 
@@ -60,15 +56,10 @@ class _Style(Enum):
 
 class MarkdownWriter:
     def __init__(self, original: str, spellings: Mapping[str, str], in_table: bool, is_label: Callable[[str], bool]):
-        """`original` is the passage's shadow, so it lacks the code that is kept."""
         self._original = original
         self._spellings = spellings
         self._in_table = in_table
         self._is_label = is_label
-
-    @cached_property
-    def _bare(self) -> set[str]:
-        return set(_BARE.findall(self._original))
 
     def __call__(self, text: str, marks: Sequence[Mark], copy: Copy) -> str:
         for style in (_Style.AS_WRITTEN, _Style.STARS):
@@ -105,13 +96,18 @@ class MarkdownWriter:
                 return found
             if match["brackets"] and "[" not in self._spellings and not self._is_label(found[1:-1]):
                 return found
-            if found in "<>{}" and found not in self._spellings:
+            if found in "<>{}":
                 return self._write_bracket(text, match.start())
             if found == "#" and has_icu_count and text.endswith("{# ", 0, match.end() + 1):
                 return found
             if len(found) > 1:
                 return re.sub(r"[\\\[\]*_~&]", r"\\\g<0>", found)
-            if not found.isascii() or (found == "|" and not self._in_table) or (found == "~" and keeps_tildes):
+            if (
+                not found.isascii()
+                or found in '$:"@^'
+                or (found == "|" and not self._in_table)
+                or (found == "~" and keeps_tildes)
+            ):
                 return self._spellings.get(found, found)
             return self._spellings.get(found) or _escaped(found)
 
@@ -119,14 +115,12 @@ class MarkdownWriter:
         return _SIGNIFICANT.sub(escape, text)
 
     def _write_bracket(self, text: str, place: int) -> str:
-        """Write a brace or an angle. `{` and `<` open code in MDX, but bare ones in the source show that it is not."""
+        """Write a brace or an angle. `{` and `<` open code in MDX, so only the source can make them bare."""
         found = text[place]
-        if found == "<":
-            pair = text[place : place + 2]
-            is_safe = pair == "< " or (pair in self._bare and bool(_BARE_ANGLE.match(text, place)))
-        else:
-            is_safe = found != "{" or ("{" in self._bare and not text.endswith("{", 0, place))
-        return found if is_safe else _escaped(found)
+        if text.endswith("{{", 0, place + 1):  # it would open a template tag
+            return _escaped(found)
+        is_safe = found in ">}" or text.startswith("< ", place)
+        return self._spellings.get(found, found if is_safe else _escaped(found))
 
     def _has_icu_count(self, text: str) -> bool:
         """Whether a `{# ` is the count of an ICU plural, which needs no escape since no `#}` makes it a comment."""
