@@ -182,7 +182,7 @@ def test_a_terminal_gets_a_progress_bar(moses, tmp_path):
     reader, terminal = pty.openpty()
     termios.tcsetwinsize(terminal, (24, 80))
     with running(
-        *local(moses(seconds_per_word=0.01)), "in.txt", "-o", "out.txt", cwd=tmp_path, stderr=terminal
+        *local(moses(shift, seconds_per_word=0.01)), "in.txt", "-o", "out.txt", cwd=tmp_path, stderr=terminal
     ) as process:
         assert process.wait() == 0
     assert b"%|" in os.read(reader, 65536)
