@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -29,7 +30,7 @@ TODAY = Checkout("today", ROOT)
 EN_PT, ES_EN = {"source": "en", "target": "pt"}, {"source": "es", "target": "en"}
 BOOK_CHARACTERS = 40_000
 SMALL_JOBS, AT_ONCE = 400, 50
-LONG_JOB_SENTENCES, SLOTS, SECONDS_PER_WORD = 1500, 6, 0.0002
+LONG_JOB_SENTENCES, SLOTS, SECONDS_PER_WORD = 4000, 2, 0.00015
 BALANCERS, ENGINES, IDLE_SECONDS = 8, 200, 30
 
 
@@ -70,7 +71,7 @@ def small_jobs(checkouts: Sequence[Checkout], rounds: int) -> None:
         return _cost(service, lambda: asyncio.run(send(service.address, languages)))
 
     with ExitStack() as stack:
-        urls, runs = stack.enter_context(rig.stand_ins(2, SLOTS, 0)), {}
+        urls, runs = stack.enter_context(rig.stand_ins(2, 15, 0)), {}
         engines = [stack.enter_context(_tiny_engine())[0], *(f"--engine=es-en={url}" for url in urls)]
         for each in checkouts:
             service = stack.enter_context(each.serve(*engines))
@@ -82,7 +83,7 @@ def small_jobs(checkouts: Sequence[Checkout], rounds: int) -> None:
 
 def sentences(checkouts: Sequence[Checkout], rounds: int) -> None:
     """Stand-ins slow down as they multiply, so that answers come at one rate."""
-    text = "\n".join(_news("es")[:LONG_JOB_SENTENCES])
+    text = "\n".join(islice(cycle(_news("es")), LONG_JOB_SENTENCES))
     few, many = (f"{count} stand-ins for Moses" for count in (2, ENGINES))
     with ExitStack() as stack:
         runs = {}
@@ -118,19 +119,21 @@ def _idle_shares(checkout: Checkout, urls: Sequence[str]) -> list[float]:
         balancers = [stack.enter_context(checkout.run("jethro_balancer", *flags, *common)) for flags in own]
         for balancer, port in zip(balancers, ports, strict=True):
             wait_for_port(balancer, port)
-        wait_until(lambda: all(_scrape(port)["jethro_peers"] == BALANCERS - 1 for port in ports.values()), 60, 1)
+        wait_until(lambda: all(map(_sees_all, ports.values())), 120, 1)
         started, before = time.monotonic(), [cpu_seconds(each.pid) for each in balancers]
         for _ in range(IDLE_SECONDS // 15):
             time.sleep(15)
-            assert all(_scrape(port)["jethro_ready_engines"] == ENGINES for port in ports.values())
+            assert all(map(_sees_all, ports.values()))
         seconds = time.monotonic() - started
         return [(cpu_seconds(each.pid) - start) / seconds for each, start in zip(balancers, before, strict=True)]
 
 
-def _scrape(port: int) -> dict[str, float]:
+def _sees_all(port: int) -> bool:
+    """Whether a balancer's metrics show all its peers and engines."""
     with urllib.request.urlopen(f"http://127.0.0.1:{port}/metrics") as response:
         families = text_string_to_metric_families(response.read().decode())
-    return {sample.name: sample.value for family in families for sample in family.samples}
+    values = {sample.name: sample.value for family in families for sample in family.samples}
+    return (values["jethro_peers"], values["jethro_ready_engines"]) == (BALANCERS - 1, ENGINES)
 
 
 @contextmanager
@@ -201,7 +204,7 @@ PARTS = {"book": book, "small-jobs": small_jobs, "sentences": sentences, "idle":
 @click.command(help=__doc__)
 @click.argument("parts", nargs=-1, type=click.Choice(PARTS))
 @click.option("--release", type=click.Path(exists=True, path_type=Path), help="Its checkout. Default: made from git.")
-@click.option("--rounds", type=click.IntRange(1), default=5, show_default=True)
+@click.option("--rounds", type=click.IntRange(1), default=3, show_default=True)
 def main(parts: tuple[str, ...], release: Path | None, rounds: int) -> None:
     with released(release) as before:
         for part in parts or PARTS:

@@ -83,6 +83,16 @@ def test_sentences_that_stall_hold_others_up_once_and_eject_nothing(seed):
     assert not any(map(was_ejected, simulation.engines))
 
 
+@pytest.mark.parametrize(("share", "calls"), [(8, 8), (6, 3)])
+def test_stalled_calls_also_give_way_to_another_balancer(share, calls):
+    simulation = Simulation()
+    engine = simulation.add_engine(8).state
+    simulation.add_job(sentences(100, name="stall"))
+    simulation.at(20, lambda: simulation.scheduler.set_shares({engine: share}))
+    run_until(simulation, 21)
+    assert len(engine.calls) == calls
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_restrained_caller_still_gets_an_answer_for_each_sentence(seed):
     rng = random.Random(seed)
@@ -127,5 +137,5 @@ def test_a_frozen_engine_is_not_held_against_the_callers_that_were_on_it(seed):
     simulation.at(1, lambda: setattr(frozen, "is_frozen", True))
     job = simulation.add_job(sentences(5000), caller="unlucky")
     run_until(simulation, 10)
-    assert not simulation.scheduler._restraint.is_in_force
+    assert "unlucky" not in simulation.scheduler._restraint
     assert job.job.running == simulation.scheduler.policy.slots

@@ -12,10 +12,9 @@ from jethro.pair import Pair
 from jethro_balancer import metrics
 from jethro_balancer.scheduling.flights import MAX_FAILURES, QUARANTINED, TIMED_OUT, Flights
 from jethro_balancer.scheduling.restraint import Restraint
-from jethro_balancer.scheduling.slots import Call, Delay, Engine, Engines, Flight
+from jethro_balancer.scheduling.slots import MAX_REFUSALS_IN_A_ROW, Call, Delay, Engine, Engines, Flight
 
 MAX_REFUSALS = 3
-MAX_REFUSALS_IN_A_ROW = 5
 
 Queue = dict[Flight, None]
 

@@ -9,15 +9,17 @@ running, and more as its sentences come back in time.
 """
 
 from collections import OrderedDict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from jethro_balancer.scheduling.clock import Clock
 from jethro_balancer.scheduling.policies.base import Policy
-from jethro_balancer.scheduling.slots import Call, Delay, Flight
+from jethro_balancer.scheduling.slots import Call, Delay, Engine, Flight
 
 STRIKES = 3  # that restrain a caller; fewer do if they are over half the slots
 MEMORY_SECONDS = 600.0  # for strikes, and for callers that have left
 _REMEMBERED_CALLERS = 64
+_ELSEWHERE = "\0"  # stands for the callers of other balancers and pairs
 
 
 @dataclass(slots=True)
@@ -37,10 +39,6 @@ class Restraint:
 
     def __contains__(self, caller: str) -> bool:
         return caller in self._room
-
-    @property
-    def is_in_force(self) -> bool:
-        return bool(self._room)
 
     def see(self, caller: str) -> None:
         """The caller has sent sentences."""
@@ -81,8 +79,14 @@ class Restraint:
             return True
         return bool(flight.calls) and not any(call.is_repeat for call in self._calls.get(caller, ()))
 
-    def excess_calls(self) -> list[Call]:
-        """Restrained callers' overdue calls on working engines, beyond half the slots. The oldest are left out."""
+    def excess_calls(self, engines: Iterable[Engine]) -> list[Call]:
+        """While others wait, restrained callers' overdue calls beyond half the slots. The oldest are left out."""
+        if not self._records:
+            return []
+        if any(engine.is_wanted_elsewhere for engine in engines):
+            self.see(_ELSEWHERE)
+        elif not self._policy.has_waiting:
+            return []
         calls = [call for caller in self._room for call in self._calls.get(caller, ())]
         overdue = (call for call in calls if call.delay is Delay.OVERDUE)
         stalled = [call for call in overdue if not call.engine.problem and call.engine.last_heard > call.started]

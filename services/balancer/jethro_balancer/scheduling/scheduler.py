@@ -3,6 +3,7 @@
 Invariants:
 - After every event, no slot is free while the policy has a sentence for it, except on an engine that
   is isolated for a suspect (see `recovery`), or whose slots other pairs are waiting for (see `SharedSlots`).
+  The policy has none of a caller that is at its limit (see `restraint`).
 - A sentence is answered exactly once, by the first of its calls to succeed.
 """
 
@@ -21,7 +22,7 @@ from jethro_balancer.scheduling.flights import MAX_FAILURES, Flights
 from jethro_balancer.scheduling.job import Job, Outcome, PendingSentence
 from jethro_balancer.scheduling.lateness import Lateness
 from jethro_balancer.scheduling.policies.base import Policy
-from jethro_balancer.scheduling.recovery import MAX_REFUSALS_IN_A_ROW, Recovery
+from jethro_balancer.scheduling.recovery import Recovery
 from jethro_balancer.scheduling.restraint import Restraint
 from jethro_balancer.scheduling.slots import Call, Delay, Engine, Engines, Flight
 
@@ -173,13 +174,9 @@ class Scheduler:
         self._end(call)
         cost = self._charge(call, outcomes[0])
         is_in_time = call.delay is not Delay.OVERDUE or cost <= ORDINARY_COST * call.words
-        doubted = {engine: None}
         for flight, outcome in zip(call.flights, outcomes, strict=True):
             if not outcome.is_failure:
-                engine.refusals_in_a_row, engine.is_on_probation, engine.refuses_wrongly = 0, False, False
-                engine.translated_sentences += 1
-                for refuser, _ in flight.refusals:
-                    refuser.refuses_wrongly, doubted[refuser] = refuser.refusals_in_a_row > 0, None
+                engine.note_translation([refuser for refuser, _ in flight.refusals])
                 if is_in_time:
                     self._restraint.acquit(flight)
                 self._flights.settle(flight, outcome, call.model)
@@ -187,14 +184,9 @@ class Scheduler:
                 engine.refusals_in_a_row += 1
                 flight.refusals.append((engine, outcome))
             self._recovery.review(flight)
-        for each in doubted:
-            # Refusals alone prove nothing, or a caller could eject engines with sentences that all would refuse.
-            if (
-                each.refuses_wrongly
-                and each.refusals_in_a_row >= MAX_REFUSALS_IN_A_ROW
-                and len(self._engines.ready) > 1
-            ):
-                self.eject(each, f"refused {each.refusals_in_a_row} sentences in a row")
+        for refuser in [refuser for flight in call.flights for refuser, _ in flight.refusals]:
+            if refuser.is_proven_to_refuse and len(self._engines.ready) > 1:
+                self.eject(refuser, f"refused {refuser.refusals_in_a_row} sentences in a row")
         self._dispatch()
 
     def lost(self, call: Call, problem: str, *, was_sent: bool) -> None:
@@ -216,8 +208,15 @@ class Scheduler:
         self._dispatch()
 
     def _dispatch(self) -> None:
+        self._start_calls()
+        if excess := self._restraint.excess_calls(self._engines.ready):
+            for call in excess:
+                self._give_up(call)
+            self._start_calls()
+
+    def _start_calls(self) -> None:
         self._recovery.before_new_sentences()
-        while (engine := self._engines.best_free() or self._free_a_slot()) and (unit := self.policy.take()):
+        while (engine := self._engines.best_free()) and (unit := self.policy.take()):
             flights = list(filter(None, map(self._flights.join_or_start, unit)))
             for suspect in [flight for flight in flights if flight.failures]:
                 flights.remove(suspect)
@@ -225,14 +224,6 @@ class Scheduler:
             if flights:
                 self._start(engine, flights)
         self._recovery.after_new_sentences()
-
-    def _free_a_slot(self) -> Engine | None:
-        """Give up on restrained callers' stalled calls, if they have over half the slots while others wait."""
-        if not (self._restraint.is_in_force and self.policy.has_waiting):
-            return None
-        for call in self._restraint.excess_calls():
-            self._give_up(call)
-        return self._engines.best_free()
 
     def _charge(self, call: Call, outcome: Outcome | None) -> float:
         """Return the call's cost in words, and charge it, unless its engine failed meanwhile."""

@@ -15,6 +15,7 @@ from jethro_balancer.scheduling.ranking import Ranking
 
 # Until an engine is measured, assume a slow one, so that it is not taken for frozen.
 UNKNOWN_SECONDS_PER_WORD = 0.05
+MAX_REFUSALS_IN_A_ROW = 5
 _CALL_WORDS = 3  # the fixed cost of a call, in words
 _DECAY = 0.9  # the weight that earlier measurements keep at each new one
 
@@ -135,6 +136,11 @@ class Engine:
         return self.shared.calls if self.shared else self.calls
 
     @property
+    def is_wanted_elsewhere(self) -> bool:
+        """Whether another balancer or another pair waits for a slot that its calls hold."""
+        return self.shared.is_wanted_by_others(self) if self.shared else len(self.calls) > self.usable_slots
+
+    @property
     def is_silent(self) -> bool:
         """Whether it has answered nothing since its oldest call began, and so may be frozen."""
         return bool(self.calls) and self.last_answer <= next(iter(self.calls)).started
@@ -150,6 +156,18 @@ class Engine:
     @property
     def has_overdue_call(self) -> bool:
         return any(call.delay is Delay.OVERDUE for call in self.all_calls)
+
+    @property
+    def is_proven_to_refuse(self) -> bool:
+        """Refusals alone prove nothing, or a caller could eject engines with sentences that all would refuse."""
+        return not self.problem and self.refuses_wrongly and self.refusals_in_a_row >= MAX_REFUSALS_IN_A_ROW
+
+    def note_translation(self, refusers: Collection["Engine"]) -> None:
+        """It has translated a sentence, which `refusers` would not."""
+        self.refusals_in_a_row, self.is_on_probation, self.refuses_wrongly = 0, False, False
+        self.translated_sentences += 1
+        for refuser in refusers:
+            refuser.refuses_wrongly |= refuser.refusals_in_a_row > 0
 
     def measure(self, call: Call, seconds: float) -> None:
         past_seconds, past_words = self._measured.pop(call.effort, (0.0, 0.0))
@@ -195,6 +213,9 @@ class SharedSlots:
         if self._has_room:
             self._wake_soon()
         return False
+
+    def is_wanted_by_others(self, engine: Engine) -> bool:
+        return len(self.calls) > self.slots or not self._refused.keys() <= {engine}
 
     def add(self, call: Call) -> None:
         self.calls[call], self._turn = None, None
