@@ -3,6 +3,7 @@
 import re
 
 _PART = re.compile(rb'"[^"\n]{0,40}"|[-\w.]+|[\xc0-\xff][\x80-\xbf]*|.', re.DOTALL)
+_VALUE = re.compile(rb'-?[0-9][0-9.e-]*|true|false|(?<=: )[^\s,]+|(?<==")[^"]*')
 _ELEMENT = re.compile(rb"(?=(<[\w:]+[^<>]*/>|<([\w:]+)[ >].{0,1500}?</\2>))", re.DOTALL)
 _ODD_VALUES = [
     *b'0 -1 1.5 1e999 NaN 255 65536 4294967296 99999999999999999999 null true [] {} [[0]] "" \0 \r \n \r\n \t'.split(
@@ -19,6 +20,9 @@ class Mutator:
         self._max_bytes = target.max_bytes
 
     def mutate(self, data, rng):
+        if rng.random() < 0.25 and (values := list(_VALUE.finditer(data))):
+            start, end = rng.choice(values).span()
+            return (data[:start] + rng.choice(_ODD_VALUES) + data[end:])[: self._max_bytes]
         for _ in range(rng.choice([1, 1, 2, 4])):
             start, end = _span(data, rng)
             other = rng.choice(self.seeds)

@@ -1,4 +1,4 @@
-"""What scans a sentence: protected spans, sentence ends, numbers and placeholders, and the engine's masks and markup."""
+"""What scans a sentence: protected spans, its ends, numbers and placeholders, and the engine's masks and markup."""
 
 import re
 import unicodedata
