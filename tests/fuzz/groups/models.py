@@ -36,7 +36,7 @@ _SENTENCE = "translate English to German: Is the house 25 years old?"
 _MOZILLA_WEIGHTS = "model.ende.intgemm.alphas.bin"
 _DATA = np.arange(6, dtype="<f4")
 # A checkpoint's index in pickle's text form: one tensor of two rows, at offset 0 of storage "0".
-_INDEX = (
+INDEX = (
     b"ccollections\nOrderedDict\n)RVweight\nctorch._utils\n_rebuild_tensor_v2\n"
     b"((Vstorage\nctorch\n%bStorage\nV0\nVcpu\nI6\ntQI0\n(I2\nI3\nt(I3\nI1\nttRq\x01s."
 )
@@ -66,7 +66,7 @@ def check_safetensors(data):
 
 def check_pytorch(data):
     """The input is tried as a whole file, and as the index of a file in each format."""
-    for content in (data, *_around_index(data)):
+    for content in (data, *around_index(data)):
         with suppress(ValueError, ModelError):
             _check_size(read_pytorch_file(as_file(content)).values(), content)
 
@@ -138,7 +138,7 @@ def _safetensors_files():
     return [*headers, _safetensors({"a": _DATA, "b": _DATA.astype(np.uint8).reshape(2, 3)})]
 
 
-def _around_index(index):
+def around_index(index):
     with zipfile.ZipFile(new := io.BytesIO(), "w") as archive:
         archive.writestr(zipfile.ZipInfo("a/data.pkl"), index)
         archive.writestr(zipfile.ZipInfo("a/data/0"), _DATA.tobytes())
@@ -147,7 +147,7 @@ def _around_index(index):
 
 
 def _pytorch_files():
-    return [_INDEX % b"Float", _INDEX % b"BFloat16", *_around_index(_INDEX % b"Float")]
+    return [INDEX % b"Float", INDEX % b"BFloat16", *around_index(INDEX % b"Float")]
 
 
 def _marian_files():

@@ -36,8 +36,11 @@ class Marian:
         source_ids = files.json_of("vocab.json")
         target_ids = files.json_of("target_vocab.json") if tokenizer.get("separate_vocabs") else source_ids
         self._is_shared = config.get("share_encoder_decoder_embeddings", True)
+        target_size = config["vocab_size"] if self._is_shared else config["decoder_vocab_size"]
+        if max(source_ids.values()) >= config["vocab_size"] or max(target_ids.values()) >= target_size:
+            raise ModelError("its vocabulary is larger than its configuration says; get its files again")
         self.shape = Shape(
-            vocabulary_size=config["vocab_size"] if self._is_shared else config["decoder_vocab_size"],
+            vocabulary_size=target_size,
             width=config["d_model"],
             heads=config["decoder_attention_heads"],
             head_size=config["d_model"] // config["decoder_attention_heads"],
@@ -52,8 +55,6 @@ class Marian:
             start_token=config["decoder_start_token_id"],
             end_token=config.get("eos_token_id", 0),
         )
-        if max(source_ids.values()) >= config["vocab_size"] or max(target_ids.values()) >= self.shape.vocabulary_size:
-            raise ModelError("its vocabulary is larger than its configuration says; get its files again")
         source, target = (
             Pieces(files.bytes_of("source.spm"), source_ids),
             Pieces(files.bytes_of("target.spm"), target_ids),

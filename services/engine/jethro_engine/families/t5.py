@@ -22,6 +22,7 @@ _THRESHOLDS = Thresholds(
 )
 # Its vocabulary spends more tokens on these languages than on English.
 _LONGER_TARGETS = ("de", "fr", "ro")
+_MOST_DISTANCE = 1 << 16  # a table has a row for each; published models have 128
 
 
 class T5:
@@ -89,6 +90,8 @@ class T5:
             yield from feed_forward(f"{name}.feed", f"{layer}.2")
         count = self._config.get("relative_attention_num_buckets", 32)
         reach = self._config.get("relative_attention_max_distance", 128)
+        if not 0 < reach <= _MOST_DISTANCE:
+            raise ValueError("its relative_attention_max_distance is out of range")
         for side in ("encoder", "decoder"):
             name = f"{side}.block.0.layer.0.SelfAttention.relative_attention_bias.weight"
             yield f"{side}.bias", _bias_by_distance(weights.take(name, count, shape.heads), reach, side == "encoder")

@@ -25,6 +25,8 @@ class Pieces:
         self._own: list[str] = model.id_to_piece(list(range(model.get_piece_size())))
         self.ids = ids or {piece: token for token, piece in enumerate(self._own)}
         self._has_own_ids = not ids
+        if "<unk>" not in self.ids or not all(type(token) is int and token >= 0 for token in self.ids.values()):
+            raise ValueError("a vocabulary needs <unk>, and a whole number for each piece")
         letters = (piece for piece in self._own if len(piece) == 1 and piece in self.ids and piece.isprintable())
         self._letters = frozenset(letters) - {GAP, _SPACE}
         self._symbols = [p for p in self._own if _SYMBOL.fullmatch(p) and not model.get_score(model.piece_to_id(p))]

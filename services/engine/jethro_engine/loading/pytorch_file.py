@@ -5,8 +5,11 @@ of where a tensor lies, or to a dictionary. Any other name is an error, and noth
 """
 
 import io
+import math
 import mmap
+import operator
 import pickle
+import pickletools
 import struct
 import zipfile
 from collections import OrderedDict
@@ -39,7 +42,17 @@ class _Tensor(NamedTuple):
 class _Unpickler(pickle.Unpickler):
     def __init__(self, file: Any) -> None:
         super().__init__(file)
+        self._file = file
         self.storages: dict[str, _Storage] = {}
+
+    def load(self) -> Any:
+        """Look through the pickle first, since `pickle` takes as much memory as any length or index in it asks for."""
+        start = self._file.tell()
+        for count, (opcode, index, _) in enumerate(pickletools.genops(self._file)):
+            if opcode.name.endswith("PUT") and int(index or 0) > count:
+                raise ValueError("an object's number is too large")
+        self._file.seek(start)
+        return super().load()
 
     def find_class(self, module: str, name: str) -> Any:
         # Each function is made anew, since a pickle can also set attributes on what it has named.
@@ -68,7 +81,7 @@ def read_pytorch_file(path: Path) -> dict[str, Packed]:
     try:
         tensors, data = _read_archive(path, content) if content[:2] == b"PK" else _read_old_format(content)
         return {name: _array(tensor, data) for name, tensor in tensors.items() if isinstance(tensor, _Tensor)}
-    except (ModelError, OSError):
+    except ModelError:
         raise
     except Exception as error:  # a damaged pickle can raise nearly anything
         raise ValueError(f"not a PyTorch checkpoint ({type(error).__name__})") from None
@@ -105,8 +118,14 @@ def _read_old_format(content: mmap.mmap) -> tuple[Any, dict[str, memoryview]]:
 
 
 def _array(tensor: _Tensor, data: Mapping[str, memoryview]) -> Packed:
-    """A view of the tensor in its storage. NumPy checks that it lies inside."""
-    kind = np.dtype(tensor.storage.code)
+    """A view of the tensor in its storage. NumPy's own check of its bounds passes over an empty storage."""
+    kind, storage = np.dtype(tensor.storage.code), data[tensor.storage.key]
+    last = tensor.offset + sum((size - 1) * stride for size, stride in zip(tensor.shape, tensor.strides, strict=True))
+    count = math.prod(map(operator.index, tensor.shape))
+    if count and (
+        min(tensor.offset, *tensor.shape, *tensor.strides, 0) < 0 or max(last + 1, count) * kind.itemsize > len(storage)
+    ):
+        raise ValueError("a tensor does not fit in its storage")
     strides = [stride * kind.itemsize for stride in tensor.strides]
-    array: Packed = np.ndarray(tensor.shape, kind, data[tensor.storage.key], tensor.offset * kind.itemsize, strides)
+    array: Packed = np.ndarray(tensor.shape, kind, storage, tensor.offset * kind.itemsize, strides)
     return widen_bfloat16(array) if kind == np.uint16 else array

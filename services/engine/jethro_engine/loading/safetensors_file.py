@@ -30,11 +30,13 @@ def read_tensors(path: Path) -> dict[str, Packed]:
         for name, entry in json.loads(bytes(content[8:data_start])).items():
             if name != "__metadata__":
                 start, end = entry["data_offsets"]
+                if not 0 <= start <= end <= len(content) - data_start:
+                    raise ValueError(f"{name} lies outside the file")
                 tensor = np.frombuffer(content[data_start + start : data_start + end], _TYPES[entry["dtype"]])
                 if entry["dtype"] == "BF16":
                     tensor = widen_bfloat16(tensor)
                 tensors[name] = tensor.reshape(entry["shape"])
-    except (AttributeError, KeyError, TypeError) as error:
+    except (AttributeError, KeyError, RecursionError, TypeError) as error:
         raise ValueError(f"unexpected safetensors header ({error!r})") from None
     return tensors
 

@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
+_MOST_TOKENS = 1 << 22  # the largest vocabularies have a sixteenth of this
+
 
 @dataclass(frozen=True)
 class Shape:
@@ -25,6 +27,15 @@ class Shape:
     has_guided_alignment: bool = False  # the last layer's first head was trained to attend to the aligned word
     has_even_activations: bool = False  # no unit dwarfs the others, so a product's input needs only 7 bits
     embeds_outputs: bool = False  # `embeddings` are the output layer's rows, to be multiplied by the root of the width
+
+    def __post_init__(self) -> None:
+        """Raise `ValueError` for values with which a model would load, and then never end or give only NaN."""
+        if not (type(self.end_token) is int and 0 <= self.end_token < self.vocabulary_size <= _MOST_TOKENS):
+            raise ValueError("its end token or the size of its vocabulary is out of range")
+        if not (type(self.start_token) is int and 0 <= self.start_token <= self.vocabulary_size):  # Mozilla's is extra
+            raise ValueError("its start token is out of range")
+        if not 0 <= self.epsilon <= 1:
+            raise ValueError("its epsilon is out of range")
 
     @property
     def attention_width(self) -> int:
