@@ -23,7 +23,7 @@ class WireError(Exception):
 
 
 def encode_call(method: str, *arguments: Any) -> bytes:
-    return xmlrpc.client.dumps(arguments, method).encode()
+    return _bytes_of(xmlrpc.client.dumps(arguments, method))
 
 
 def decode_call(body: bytes) -> tuple[str, tuple[Any, ...]]:
@@ -34,7 +34,7 @@ def decode_call(body: bytes) -> tuple[str, tuple[Any, ...]]:
 
 
 def encode_reply(result: Any) -> bytes:
-    return xmlrpc.client.dumps(result if isinstance(result, Fault) else (result,), methodresponse=True).encode()
+    return _bytes_of(xmlrpc.client.dumps(result if isinstance(result, Fault) else (result,), methodresponse=True))
 
 
 def decode_reply(body: bytes) -> Any:
@@ -77,6 +77,10 @@ def unpack_results(reply: Any, count: int) -> list[Any]:
         return [Fault(**each) if isinstance(each, dict) else each[0] for each in reply]
     except (IndexError, TypeError):
         raise WireError("the reply to a multicall is malformed") from None
+
+
+def _bytes_of(xml: str) -> bytes:
+    return xml.replace("\r", "&#13;").encode()  # a reader of XML turns a bare carriage return into a line feed
 
 
 def _decode(body: bytes) -> tuple[tuple[Any, ...], str | None]:

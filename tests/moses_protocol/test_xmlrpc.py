@@ -111,6 +111,11 @@ def test_a_body_that_is_not_xml_rpc_is_refused(body):
         codec.decode_reply(body)
 
 
+def test_a_carriage_return_arrives():
+    assert codec.decode_call(codec.encode_call("translate", "a\r\nb\r")) == ("translate", ("a\r\nb\r",))
+    assert codec.decode_reply(codec.encode_reply("a\r\nb\r")) == "a\r\nb\r"
+
+
 async def test_the_server_answers_the_standard_client():
     async def halve(arguments):
         if arguments[0] % 2:
