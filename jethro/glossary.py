@@ -36,7 +36,7 @@ _TARGET_TITLES = {"target", "tgt", "to", "translation", "ziel", "übersetzung", 
 _COMMON_LANGUAGES = ("de", "en", "es", "fr", "it", "nl", "pt", "ro")
 _LANGUAGES_OF_TITLES = ("de", "en", "es", "fr")
 _SUBTAGS = r"(?:[-_](?:han[st]|latn|cyrl|arab|[a-z]{2}|[0-9]{3})){1,2}"
-_TITLE = re.compile(rf"(\w+?)(?:{_SUBTAGS}|[ _](?:term|text|language)s?|s)?(?: ?\((\w+).*\))?:?")
+_TITLE = re.compile(rf"(\w+?)(?:{_SUBTAGS}|[ _](?:term|text|language)s?|s)?(?: ?\((\w++).*\))?:?")
 _REMARK = re.compile("note|comment|context|definition|description|example|anmerkung|kommentar|beispiel")
 
 

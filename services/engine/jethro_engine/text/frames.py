@@ -38,7 +38,7 @@ class SentenceFrame(NamedTuple):
         return _keep(pieces, range(*match.span("text")), range(*match.span("stop")) if has_lost_stop else range(0))
 
 
-ITEM = SentenceFrame("(1) ", "", re.compile(r"[(（]?1[)）]\s*(?P<text>(?!.*[(（]1[)）])\S.*)(?P<stop>)"))
+ITEM = SentenceFrame("(1) ", "", re.compile(r"[(（]?1[)）]\s*+(?P<text>(?!.*[(（]1[)）])\S.*)(?P<stop>)"))
 QUOTATION = SentenceFrame('"', '"', re.compile(_QUOTATION))
 ARTICLE = SentenceFrame("Article 1: ", "", re.compile(r"[^\d:：]{0,12}1[^\d:：]{0,3}[:：]\s*(?P<text>\S.*)(?P<stop>)"))
 FULL_STOP = SentenceFrame("", ".", re.compile(r"(?P<text>.*[^\s.。])(?P<stop>[.。])"))
