@@ -41,6 +41,16 @@ class Mutator:
             data = (data[:start] + new + data[rng.choice([start, end]) if new else end :])[: self._max_bytes]
         return data
 
+    def place(self, data, rng):
+        return rng.choice([*_span(data, rng), len(data)])
+
+    def fragment(self, data, rng):
+        """A part of the data, or a token or two."""
+        tokens = rng.choices(self._tokens, k=2)
+        return rng.choice(
+            [data[slice(*_span(data, rng))], tokens[0], tokens[0], b"".join(tokens), rng.choice(_ODD_VALUES)]
+        )
+
 
 def _span(data, rng):
     """A whole element of XML, or a few words and signs."""

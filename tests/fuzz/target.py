@@ -11,6 +11,9 @@ from typing import NamedTuple
 
 from tests.support.shared import ROOT, SHARED
 
+HANG_SECONDS = 30
+MEMORY_MB = 1024
+
 
 class Target(NamedTuple):
     name: str
@@ -18,6 +21,7 @@ class Target(NamedTuple):
     seeds: Callable[[], list[bytes]]
     tokens: Callable[[], list[bytes]] = list  # what mutations insert, besides parts of the seeds
     max_bytes: int = 2048
+    work: Callable[[bytes], None] | None = None  # the product's part of `check`, where the rest would spoil a timing
 
 
 def pick(data, choices):

@@ -15,9 +15,8 @@ import atheris
 
 from tests.fuzz.groups import targets_of
 from tests.fuzz.mutation import Mutator
+from tests.fuzz.target import HANG_SECONDS, MEMORY_MB
 
-HANG_SECONDS = 30
-MEMORY_MB = 1024
 _GUIDES = ["jethro", "jethro_balancer", "jethro_engine", "jethro_parser", "xmlrpc"]  # whose coverage counts
 
 

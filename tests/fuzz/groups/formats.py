@@ -33,23 +33,25 @@ _ENCODINGS = "utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252", "s
 def targets():
     for each in FORMATS:
         tokens = partial(tokens_of, each)
-        if each.is_binary:
-            yield Target(each.name, partial(check_part, each), partial(_parts, each), tokens, _PART_BYTES)
-        else:
-            yield Target(each.name, partial(check_text, each), partial(_texts, each), tokens, 1024)
-    yield Target("recognition", check_recognition, _files, max_bytes=4096)
+        check, work = (partial(_with_document, action, each) for action in (check_document, _translate))
+        seeds, max_bytes = (_parts, _PART_BYTES) if each.is_binary else (_texts, 1024)
+        yield Target(each.name, check, partial(seeds, each), tokens, max_bytes, work)
+    yield Target("recognition", check_recognition, _files, max_bytes=4096, work=partial(translate, format="auto"))
 
 
-def check_text(format_, data):
-    check_document(format_, text_of(data).encode())
-
-
-def check_part(format_, data):
-    """The first line names a sample and one of its parts, which the rest replaces."""
+def _with_document(action, format_, data):
+    """In an input for an archive, the first line names a sample and one of its parts, which the rest replaces."""
+    if not format_.is_binary:
+        action(format_, text_of(data).encode())
+        return
     name, _, content = data.partition(b"\n")
     sample, _, part = text_of(name).partition(" ")
     if part in (parts := archives_of(format_).get(sample, ())):
-        check_document(format_, packed(parts | {part: content}))
+        action(format_, packed(parts | {part: content}))
+
+
+def _translate(format_, content):
+    translate(content, reverse, format=format_.name)
 
 
 def check_recognition(data):

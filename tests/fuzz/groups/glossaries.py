@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import re
 from itertools import pairwise
 
 from jethro.errors import JethroError
@@ -52,7 +53,7 @@ def check_file(data):
 
 def check_terms(data):
     """The last line is a text, and each other is `source=target`. What is found is in order and spells a term."""
-    *lines, text = text_of(data).split("\n")
+    *lines, text = re.sub("[\x1c-\x1f]", "", text_of(data)).split("\n")  # these four are spaces only to `str`
     terms = [parser_pb2.Term(source=source, target=target) for source, _, target in (x.partition("=") for x in lines)]
     try:
         glossary = Glossary(terms)
@@ -72,7 +73,7 @@ def check_tokens(data):
         if "tokens file" not in str(error) or "0123456789abcde" in str(error):
             raise
         return
-    assert all(grant.caller and not math.isnan(grant.expiry) for grant in grants.values())
+    assert all(len(grant.caller.split()) <= 1 and not math.isnan(grant.expiry) for grant in grants.values())
 
 
 def check_levels(data):

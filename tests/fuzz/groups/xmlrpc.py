@@ -7,6 +7,7 @@ from functools import cache, partial
 from urllib.parse import urlsplit
 
 import httptools
+import msgspec
 
 from jethro.moses_protocol import codec
 from jethro.moses_protocol.call import TranslateCall
@@ -14,6 +15,9 @@ from jethro.moses_protocol.connection import Connection
 from jethro.moses_protocol.description import Description
 from jethro.moses_protocol.dispatch import answer
 from jethro.moses_protocol.many_pairs import ModelStatus, Offer, read_struct
+from jethro.moses_protocol.multiplex import Call, Cancel, Failure, Result, Stopping
+from jethro.moses_protocol.multiplex_connection import MultiplexConnection
+from jethro.moses_protocol.multiplex_server import MultiplexServer
 from jethro.moses_protocol.server import Server
 from jethro.transport.address import Address
 from jethro.v1 import balancer_pb2
@@ -37,6 +41,8 @@ def targets():
     yield Target("text", check_text, lambda: literals("tests/moses_protocol/*.py"), max_bytes=200)
     yield Target("server", check_server, partial(_messages, b"POST /RPC2 HTTP/1.1", "request", _calls), _tokens)
     yield Target("connection", check_connection, partial(_messages, b"HTTP/1.1 200 OK", "response", _replies), _tokens)
+
+    yield Target("multiplex", check_multiplex, _multiplex_messages, max_bytes=512)
 
 
 def check_call(data):
@@ -112,8 +118,32 @@ def check_connection(data):
     assert len({_run(call(size)) for size in _PIECE_BYTES}) == 1
 
 
+def check_multiplex(data):
+    """Both ends of an upgraded connection take any bytes, and any message of a right length, and raise nothing."""
+
+    async def converse(received):
+        MultiplexServer(_METHODS).adopt(served := _Transport())
+        (calling := _Transport()).set_protocol(connection := MultiplexConnection(urlsplit("http://engine/RPC2")))
+        connection.connection_made(calling)
+        connection.data_received(b"HTTP/1.1 101 Switching Protocols\r\n\r\n")
+        call = asyncio.create_task(connection.call_each("translate", [{}]))
+        for transport in (served, calling):
+            await asyncio.sleep(0)
+            transport.protocol.data_received(received)
+            await asyncio.sleep(0)
+            transport.protocol.connection_lost(None)
+        with suppress(ConnectionError):
+            assert len(await call) == 1
+
+    _run(converse(data))
+    _run(converse(len(data).to_bytes(4) + data))
+
+
 class _Transport:
     _is_closing = False
+
+    def set_protocol(self, protocol):
+        self.protocol = protocol
 
     def write(self, _data):
         pass
@@ -180,6 +210,13 @@ def _messages(first_line, kind, bodies):
     body = bodies()[0]
     chunked = b"%b\r\nTransfer-Encoding: chunked\r\n\r\n%x\r\n%b\r\n0\r\n\r\n" % (first_line, len(body), body)
     return [chunked, _http(first_line, body), _http(first_line, b"a") * 2, *_recordings(kind)]
+
+
+def _multiplex_messages():
+    calls = Call(0, "translate", (_FULL_CALL.to_struct(),)), Call(1, "system.multicall", ([{"methodName": "a"}],))
+    messages = *calls, Cancel(0), Result(0, _FULL_RESULT), Failure(0, -501, "no"), Stopping()
+    bodies = list(map(msgspec.msgpack.encode, messages))
+    return [*bodies, b"".join(len(body).to_bytes(4) + body for body in bodies)]
 
 
 def _tokens():

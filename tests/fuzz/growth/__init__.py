@@ -1,0 +1,1 @@
+"""The search for time or memory that grows faster than the input, in patterns and in whole documents."""
