@@ -85,13 +85,12 @@ def check_splitting(data):
 
 
 def check_masking(data):
-    """The model can spell all that it is shown, each token comes from a word, and a copy of it can be unmasked."""
+    """Each token that the model is shown comes from a word, and a copy of them all can be unmasked."""
     text, language = " ".join(text_of(data).split()), pick(data, _LANGUAGES)
     for vocabulary in _vocabularies():
         for is_wary in (False, True):
             masked = mask(text, vocabulary, {}, language, is_wary)
-            origins = masked.token_origins(vocabulary.source)
-            assert len(origins) == len(vocabulary.encode(masked.text))
+            origins = masked.token_origins(vocabulary.source.spell_each(vocabulary.encode(masked.text)))
             assert all(0 <= origin.start < origin.stop <= len(aligned_words(text)) for origin in origins)
             restored, _ = masked.unmask(masked.text, frozenset())
             assert all(hidden in restored for hidden in masked.placeholders.values())

@@ -148,12 +148,14 @@ def _record_patterns():
 
 
 def _exercise():
+    from jethro_engine.text.masking import _symbol_or_foreign_letter
     from tests.parser.engine import MOSES, NEURAL, reverse, translate
 
     text = "On 3 May at 5:30 pm, {count} of them paid $2.5 million for twenty-one miles at https://example.org."
     for pair in ("en-de", "de-en", "zh-en", "en-ko"):
         for kind in (NEURAL, MOSES):
             translate(text, lambda text: reverse(text.replace("5", "6")), kind=kind, pair=pair)
+    _symbol_or_foreign_letter("ja")
 
 
 def _evaluate(site):

@@ -80,7 +80,7 @@ def _load_named(name: str, pair: Pair, settings: ModelSettings) -> Model:
             family = _read_family(checkpoint, files, pair, settings.prefix)
             shortlist = checkpoint.read_shortlist(family.vocabulary) if isinstance(checkpoint, MozillaFolder) else None
             tensors = convert(family, Weights(checkpoint.read_weights()), backend, shortlist)
-        except (AttributeError, IndexError, KeyError, RuntimeError, TypeError, ValueError, ZeroDivisionError) as error:
+        except (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:
             raise ModelError(f"its files are malformed ({type(error).__name__}: {error}); get them again") from None
         return tensors | {file: np.frombuffer(content, np.uint8) for file, content in files.read.items()}
 

@@ -16,7 +16,7 @@ MAX_SPANS = 1000
 
 _VALUE = r"""(?:"[^"<]*"|'[^'<]*')"""
 _SPAN = re.compile(rf"<(?P<tag>\w+)(?P<attributes>(?:\s+[\w-]+\s*=\s*{_VALUE})*)\s*>(?P<source>[^<]*)</(?P=tag)\s*>")
-_ATTRIBUTE = re.compile(rf"([\w-]+)\s*=\s*({_VALUE})")
+_ATTRIBUTE = re.compile(rf"(?<![\w-])([\w-]+)\s*=\s*({_VALUE})")
 _REFERENCE = re.compile(r"&(?:(amp|lt|gt|quot|apos)|#([0-9]{1,7})|#x([0-9a-fA-F]{1,6}));")
 _ENTITIES = {"amp": "&", "lt": "<", "gt": ">", "quot": '"', "apos": "'"}
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
