@@ -15,7 +15,7 @@ QUICK_TESTS := $(wildcard tests/test_*.py) tests/languages tests/moses_protocol 
 	$(addprefix tests/engine/,network/test_kernels.py search/test_beam.py search/test_lattice.py) \
 	tests/models/test_catalog.py tests/tuner/test_search.py
 
-.PHONY: run help test test-quick test-floors test-cluster test-faults coverage lint format hooks proto check-proto \
+.PHONY: run help test test-quick test-floors test-cluster test-faults fuzz coverage lint format hooks proto check-proto \
 	manifests clean
 
 run: $(VENV)/.run  ## Translate an example
@@ -44,6 +44,9 @@ test-cluster: $(VENV)/.dev  ## Install the chart in a cluster and test it; needs
 
 test-faults: $(VENV)/.dev  ## Kill and freeze services for ten minutes, or as FAULTS="--seconds 60 --seed 2" says
 	$(BIN)/python -m tests.faults $(FAULTS)
+
+fuzz: $(VENV)/.fuzz  ## Fuzz each group of readers for ten minutes, or as FUZZ="formats/html --seconds 60" says
+	$(BIN)/python -m tests.fuzz $(FUZZ)
 
 lint: $(VENV)/.dev check-proto  ## Check style, types, imports and protos
 	$(BIN)/ruff check
@@ -87,7 +90,8 @@ $(VENV)/.run: pyproject.toml constraints.txt $(KERNELS) | $(BIN)/python
 	touch $@
 
 # `make $(VENV)/.peers` adds what the engine is compared with, PyTorch among it.
-$(VENV)/.dev $(VENV)/.hooks $(VENV)/.peers: $(VENV)/.%: pyproject.toml constraints.txt $(KERNELS) | $(BIN)/python
+$(VENV)/.fuzz: | $(VENV)/.dev
+$(VENV)/.dev $(VENV)/.fuzz $(VENV)/.hooks $(VENV)/.peers: $(VENV)/.%: pyproject.toml constraints.txt $(KERNELS) | $(BIN)/python
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[$*]'
 	touch $@ $(VENV)/.run
 

@@ -35,11 +35,14 @@ def text_of(data):
 
 def literals(*globs):
     """The strings in these Python files. Those of a test are small inputs that reach odd corners."""
-    nodes = (
-        node for glob in globs for path in sorted(ROOT.glob(glob)) for node in ast.walk(ast.parse(path.read_text()))
-    )
+    return sorted({each for glob in globs for path in ROOT.glob(glob) for each in _literals_of(path)} - {b""})
+
+
+@cache
+def _literals_of(path):
+    nodes = ast.walk(ast.parse(path.read_text()))
     values = (node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str | bytes))
-    return sorted({each if isinstance(each, bytes) else each.encode(errors="ignore") for each in values} - {b""})
+    return {each if isinstance(each, bytes) else each.encode(errors="ignore") for each in values}
 
 
 def samples(*endings):

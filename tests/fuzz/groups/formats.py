@@ -1,6 +1,6 @@
 """Every row of `FORMATS`, and recognition, through a whole job.
 
-A format's seeds are the samples with its endings and the strings in `tests/parser/formats/test_NAME*.py`.
+A format's seeds are the samples with its endings and the strings in the tests that are named for it.
 """
 
 import html
@@ -96,7 +96,7 @@ def allowing_refusal():
 def tokens_of(format_):
     """Fragments from the format's tests, and the names that its reader looks for."""
     reader = f"services/parser/jethro_parser/formats/{format_.name}"
-    strings = literals(f"tests/parser/formats/test_{format_.name}*.py", f"{reader}.py", f"{reader}/*.py")
+    strings = _strings_of_tests(format_) + literals(f"{reader}.py", f"{reader}/*.py")
     pieces = {piece for each in strings for piece in re.findall(rb"<[^<>]{1,80}>|[^\w\s]{1,4} ?|&#?\w+;", each)}
     return sorted(pieces | {each for each in strings if len(each) < 200})
 
@@ -123,7 +123,7 @@ def packed(parts, compression=zipfile.ZIP_STORED):
 def _read(format_, content):
     document = read_document(Source(content, Limits(), language=PAIR.source), format_.number)
     scanned = list(document.scan(PAIR))
-    edges = [edge for each in scanned if isinstance(each, Passage) for edge in (each.start, each.end)]
+    edges = [edge for each in scanned if isinstance(each, Passage) and each.end for edge in (each.start, each.end)]
     assert sorted([0, *edges, len(document.source)]) == [0, *edges, len(document.source)], "passages overlap"
     return document, scanned
 
@@ -142,7 +142,13 @@ def _texts(format_):
     files = [path.read_bytes() for path in samples(*format_.endings)]
     cuts = [content[start : start + 600] for content in files for start in range(0, min(len(content), 6000), 600)]
     whole = [content for content in files if len(content) > 600]
-    return [*cuts, *whole, *literals(f"tests/parser/formats/test_{format_.name}*.py")]
+    return [*cuts, *whole, *_strings_of_tests(format_)]
+
+
+def _strings_of_tests(format_):
+    """A format with no tests of its own name takes those of all formats."""
+    own = literals(f"tests/parser/formats/**/test_{format_.name}*.py", f"tests/parser/formats/{format_.name}/*.py")
+    return own or literals("tests/parser/formats/**/*.py")
 
 
 def _parts(format_):

@@ -30,7 +30,11 @@ _SOURCES = "services/parser/jethro_parser/sentence/**/*.py", "services/engine/je
 
 def targets():
     parser = partial(
-        _sentences, "tests/parser/document/*.py", "tests/parser/sentence/**/*.py", "tests/parser/dialects/*.py"
+        _sentences,
+        "tests/parser/document/*.py",
+        "tests/parser/sentence/**/*.py",
+        "tests/parser/dialects/*.py",
+        "tests/parser/inline/*.py",
     )
     engine = partial(_sentences, "tests/engine/text/*.py", "tests/languages/*.py")
     yield Target("protected", check_protected, parser, _tokens, 400)
@@ -136,6 +140,6 @@ def _answers():
 
 def _tokens():
     words = {
-        word for each in literals(*_SOURCES, "tests/parser/document/*.py") for word in each.split() if len(word) < 40
+        word for each in literals(*_SOURCES, "tests/parser/inline/*.py") for word in each.split() if len(word) < 40
     }
     return sorted(words)

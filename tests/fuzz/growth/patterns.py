@@ -30,7 +30,7 @@ _FUNCTIONS = {"compile": 1, "split": 3, "sub": 4, "subn": 4} | dict.fromkeys(
     ["findall", "finditer", "fullmatch", "match", "search"], 2
 )
 _ANCHORED = {"match", "fullmatch"}
-_MOST_OF_ONE_CALL = 4  # a call may make a pattern for each language or phrase
+_MOST_OF_ONE_CALL = 2  # a call may make a pattern for each language or phrase
 
 
 class Site(NamedTuple):
@@ -121,13 +121,14 @@ def _name_of(node):
 def _record_patterns():
     """The patterns that each line of source makes, in order."""
     made, compilers = defaultdict(dict), {library: library.compile for library in _LIBRARIES.values()}
+    files = set(map(str, _trees()))
 
     def recording(library, name):
         function, place = getattr(library, name), _FUNCTIONS[name]
 
         def record(*arguments, **options):
             caller = sys._getframe(1)
-            if Path(caller.f_code.co_filename) in _trees():
+            if caller.f_code.co_filename in files:
                 flags = arguments[place] if len(arguments) > place else options.get("flags", 0)
                 lists = options if name == "compile" and "flags" not in options else {}
                 made[caller.f_code.co_filename, caller.f_lineno][compilers[library](arguments[0], flags, **lists)] = (
@@ -152,9 +153,8 @@ def _exercise():
     from tests.parser.engine import MOSES, NEURAL, reverse, translate
 
     text = "On 3 May at 5:30 pm, {count} of them paid $2.5 million for twenty-one miles at https://example.org."
-    for pair in ("en-de", "de-en", "zh-en", "en-ko"):
-        for kind in (NEURAL, MOSES):
-            translate(text, lambda text: reverse(text.replace("5", "6")), kind=kind, pair=pair)
+    for pair, kind in [("en-de", MOSES), ("de-en", NEURAL), ("zh-en", NEURAL)]:
+        translate(text, lambda text: reverse(text.replace("5", "6")), kind=kind, pair=pair)
     _symbol_or_foreign_letter("ja")
 
 

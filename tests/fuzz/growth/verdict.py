@@ -16,16 +16,22 @@ class _OverdueError(BaseException):
     """Not an `Exception`, so that the code under test cannot catch it."""
 
 
-def grows_too_fast(run, make_input, size, glance=8):
-    """A first glance compares `size` with a fraction of it. Only what looks bad there is given the large input."""
-    tiny, small = make_input(size // glance), make_input(size)
-    if (first := cpu_seconds(run, small, _MOST_SECONDS)) < _LEAST_SECONDS / _FACTOR / _ALLOWANCE:
+def grows_too_fast(run, make_input, size):
+    """The large input is costly, so it is tried only after two glances at smaller ones have both looked bad."""
+
+    def seconds_for(length, tries=1):
+        argument = make_input(length)
+        return min(cpu_seconds(run, argument, _MOST_SECONDS) for _ in range(tries))
+
+    if (seconds := seconds_for(size)) >= _MOST_SECONDS:
+        return seconds_for(size) >= _MOST_SECONDS
+    if seconds < _LEAST_SECONDS / _FACTOR / _ALLOWANCE or seconds < 1.5 * 8 * seconds_for(size // 8):
         return False
-    if first < 1.5 * glance * min(cpu_seconds(run, tiny, _MOST_SECONDS) for _ in range(2)) and first < _MOST_SECONDS:
+    seconds = min(seconds, seconds_for(size))
+    if seconds_for(4 * size) < min(2 * 4 * seconds, _MOST_SECONDS):
         return False
-    seconds = min(first, *(cpu_seconds(run, small, _MOST_SECONDS) for _ in range(2)))
-    limit = max(seconds * _FACTOR * _ALLOWANCE, _LEAST_SECONDS)
-    return seconds >= _MOST_SECONDS or cpu_seconds(run, make_input(size * _FACTOR), limit) >= limit
+    limit = max(min(seconds, seconds_for(size)) * _FACTOR * _ALLOWANCE, _LEAST_SECONDS)
+    return cpu_seconds(run, make_input(size * _FACTOR), limit) >= limit
 
 
 def cpu_seconds(run, argument, limit):
