@@ -60,7 +60,7 @@ _MORE_NAMES = {
     "zh": {"元": "currency-CNY", "成": "concentr-percent", "百分之": "concentr-percent", "千米": "length-kilometer"}
     | {"兆": "digital-megabit"},
 }
-_NOT_THE_NAME = re.compile(r"^\s*\{0\}\s*(?:de )?|\s*\{0\}\s*$|[\u200e\u200f]|\s*\(.*\)")
+_NOT_THE_NAME = re.compile(r"^\s*\{0\}\s*(?:de )?|(?<!\s)\s*\{0\}\s*$|[\u200e\u200f]|(?<!\s)\s*\(.{0,200}\)")
 _WORD_BREAK = re.compile(r"[\s・-]+")
 
 

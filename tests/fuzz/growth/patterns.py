@@ -173,7 +173,7 @@ def spellings(node, tree, variables, depth=0):
     """The strings that an expression can come to. A letter stands for each part that only a caller supplies."""
 
     def of(*nodes):
-        return [each for node in nodes for each in spellings(node, tree, variables, depth + 1)] if depth < 8 else []
+        return [each for node in nodes for each in spellings(node, tree, variables, depth + 1)] if depth < 10 else []
 
     with suppress(NameError):
         if strings := _strings_in(_value(node, variables)):
@@ -189,15 +189,23 @@ def spellings(node, tree, variables, depth=0):
             return [[*of(left), "a"][0] + [*of(right), "a"][0]]
         case ast.Call(ast.Attribute(attr="join"), [joined]):
             return of(joined)
-        case ast.Tuple(items) | ast.List(items):
+        case ast.Tuple(items) | ast.List(items) | ast.BoolOp(_, items):
             return of(*items)
         case ast.IfExp(_, one, other):
             return of(one, other)
-        case ast.Subscript(inner) | ast.Attribute(inner) | ast.Call(inner) | ast.GeneratorExp(inner):
+        case ast.Call(function, arguments):
+            return of(*_results(_name_of(function), tree)) or of(function) or of(*arguments)
+        case ast.Subscript(inner) | ast.Attribute(inner) | ast.GeneratorExp(inner) | ast.ListComp(inner) | ast.SetComp(inner):
             return of(inner)
         case ast.Name():
             return of(*_bindings(node, tree))
     return []
+
+
+def _results(name, tree):
+    """What the module's function of this name returns."""
+    functions = (each for each in ast.walk(tree) if isinstance(each, ast.FunctionDef) and each.name == name)
+    return [node.value for each in functions for node in ast.walk(each) if isinstance(node, ast.Return) and node.value]
 
 
 def _bindings(name, tree):
