@@ -179,7 +179,7 @@ def spellings(node, tree, variables, depth=0):
         if strings := _strings_in(_value(node, variables)):
             return strings
     match node:
-        case ast.Call(ast.Attribute(attr="escape")):
+        case ast.Call(ast.Attribute(attr="escape")) | ast.Subscript(_, ast.Slice()):
             return ["a"]
         case ast.JoinedStr(parts):
             return [
@@ -195,7 +195,13 @@ def spellings(node, tree, variables, depth=0):
             return of(one, other)
         case ast.Call(function, arguments):
             return of(*_results(_name_of(function), tree)) or of(function) or of(*arguments)
-        case ast.Subscript(inner) | ast.Attribute(inner) | ast.GeneratorExp(inner) | ast.ListComp(inner) | ast.SetComp(inner):
+        case (
+            ast.Subscript(inner)
+            | ast.Attribute(inner)
+            | ast.GeneratorExp(inner)
+            | ast.ListComp(inner)
+            | ast.SetComp(inner)
+        ):
             return of(inner)
         case ast.Name():
             return of(*_bindings(node, tree))
@@ -231,6 +237,8 @@ def _is_local(node, variables):
 
 
 def _strings_in(value):
+    if isinstance(value, int):  # the bound of a repeat
+        return [str(value)]
     if isinstance(value, str | bytes):
         return [value]
     return (
