@@ -1,6 +1,7 @@
 """Both ends of a multiplexed connection, and a pool that falls back to XML-RPC."""
 
 import asyncio
+import ssl
 
 import pytest
 
@@ -10,10 +11,15 @@ from jethro.moses_protocol.codec import Fault
 from jethro.moses_protocol.connection import NoReplyError
 from jethro.moses_protocol.gate import Unguarded
 from jethro.moses_protocol.server import Server
+from jethro.serving.access import ssl_contexts
+from jethro.serving.lifecycle import run_event_loop
+from jethro.serving.xmlrpc_server import serving_xmlrpc
+from jethro.tls import SERVICE_NAME
 from jethro.transport.address import Address
 from jethro_balancer.engines.connections import Pool, UnreachableError
 from jethro_balancer.engines.kinds import BUILTIN
 from jethro_balancer.scheduling.job import Outcome
+from tests.support.certificates import Authority
 
 
 class Gated:
@@ -130,3 +136,15 @@ async def test_outcomes_are_the_same_by_either_protocol(start, upgrades):
     fine, odd, copy = await BUILTIN.translate(pool, [TranslateCall(text) for text in ("fine", "odd", "copy")])
     assert (bool(await pool.multiplexed()), fine) == (upgrades, Outcome("fine", (2, 1), cost_seconds=0.5))
     assert (odd.is_failure, copy.is_failure, bool(copy.reason), copy.cost_seconds) == (True, False, True, 0.5)
+
+
+@pytest.mark.parametrize("run", [asyncio.run, run_event_loop])
+def test_the_upgrade_keeps_tls_on_either_event_loop(run, tmp_path):
+    tls = Authority().issue(tmp_path, SERVICE_NAME)
+
+    async def exchange():
+        async with serving_xmlrpc(Address("127.0.0.1", 0), {"echo": Gated()}, tls) as address:
+            pool = Pool(f"https://{address}/RPC2", ssl_contexts(tls, ssl.Purpose.SERVER_AUTH))
+            assert await call(pool, "secret") == ["secret"]
+
+    run(exchange())

@@ -1,4 +1,4 @@
-"""The last release, installed from the repository's history, against today's code: its client and its stored files."""
+"""The last release, installed from the repository's history, against today's code: its programs and stored files."""
 
 import json
 import os
@@ -6,6 +6,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -99,6 +100,31 @@ def test_its_parser_and_balancer_work_beside_todays(release, moses):
         assert list(texts) == list(map(shifted, sizes))
         assert all(each.status().pairs[0].engines[0].translated_sentences for each in balancers)
     assert engine.most_busy == 4
+
+
+RELEASED_ENGINE = """
+import asyncio, sys
+from jethro.moses_protocol.server import Server
+from jethro.transport.address import Address
+
+async def main():
+    async def describe(_): return {"model": "m", "source": "es", "target": "en", "slots": 4}
+    async def translate(arguments): return {"text": arguments[0]["text"].replace("casa", "house")}
+    server = Server({"jethro.describe": describe, "translate": translate})
+    print(await server.start(Address("127.0.0.1", 0)), flush=True)
+    await asyncio.to_thread(sys.stdin.read)
+
+asyncio.run(main())
+"""
+
+
+def test_the_server_of_its_engine_is_called_by_xml_rpc(release, serve):
+    command, pipe = [sys.executable, "-P", "-c", RELEASED_ENGINE], subprocess.PIPE
+    with subprocess.Popen(
+        command, env={"PYTHONPATH": str(release.folder)}, stdin=pipe, stdout=pipe, text=True
+    ) as engine:
+        client = serve(SimpleNamespace(url=f"http://{engine.stdout.readline().strip()}/RPC2"))
+        assert client.translate(numbered(20), **ES_EN).text == numbered(20, "house")
 
 
 def test_its_levels_file(release, moses, serve, tmp_path):
