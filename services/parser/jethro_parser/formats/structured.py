@@ -21,7 +21,7 @@ _TIME = r"\d{1,2}:\d\d:\d\d[,.]\d{1,3}"
 _OPENINGS = {
     "po": rf"(?: \s | \#[^\n]*+ )*+ (?: msgctxt[ ]{_PO_STRING} )? msgid[ ]{_PO_STRING} (?:msgstr|msgid_plural)\b",
     "xliff": rf"{_XML_PROLOG} <xliff[\s>] [^<]*+ <",
-    "android": rf"{_XML_PROLOG} <resources(?:\s[^>]*+)?> \s*+ <",
+    "android": rf"{_XML_PROLOG} (?: <resources(?:\s[^>]*+)?> \s*+ < | <string[ ]name= .*? </string> \s*+ < )",
     "xml": rf"""(?= \s*+ <\?xml\s | \s*+ <!DOCTYPE\s ) {_XML_PROLOG} (?!{_HTML_ROOT}) <\w
               | {_XML_PROLOG} (?!{_HTML_ROOT}|<svg|<math) <[\w:.-]++ \s (?:[^<>]*?\s)? xmlns[:=]
               | (?! \s*+ <(?:a|b|i|u|s|em|strong|span|font|small|big|su[bp]|kbd|code|label|picture|svg|math)\b )
@@ -55,10 +55,12 @@ _JSON = r"""(?= \s*+ [\[{] .*? " \s*+ [:,] ) (?: [\s\[\]{}:,] | "(?:[^"\\\n]|\\.
             | -?\d[\d.eE+-]*+ | true | false | null | //[^\n]*+ | /\*(?>.*?\*/) | (?:[a-z]{1,4}|-)\Z )++ \Z"""
 _KEY = r"""(?: [a-z_][\w.-]*+ | "[^"\n]*+" | '[^'\n]*+' )"""
 _YAML_LINE = rf"[ ]*+ (?: (?:-[ ]++)?+ (?: {_KEY} | (?<=[ ]) [\w<][\w<./-]*+ ) : (?:[ ]|$) | (?<=[ ])-[ ] | ---$ )"
-_YAML_NESTING = rf"(?m) ^([ ]*+) {_KEY} : [ ]*+\n \1[ ]++ (?:-[ ])?+ {_KEY} :\s"
+_YAML_NESTING = rf"""(?m) ^([ ]*+) (?: {_KEY} : [ ]*+\n \1[ ]++ (?:-[ ])?+ | -[ ] {_KEY} : .*+\n \1[ ]{{2}} ) {_KEY} :\s
+                        | ^ {_KEY} :[ ].*+\n {_KEY} :\n [ ]++-[ ]"""
 _ASSIGNMENT = r"[ \t]*+ [A-Za-z_][\w.\[\]-]++ [ \t]*+ = (?!=)"
 _SECTION = r"\[\[? [\w.\" -]++ \]\]? $"
-_CODE_LINE = r"""(?: .* (?: [{}] [;,)]* | [)\]'"] ; | \(\) | [(\[] ) $
+_CODE_LINE = r"""(?! .* \{[ ]?[\w.]++[ ]?\}++ ,? $ | \w++[ ]?=[\w ]++$ )  # a variable in prose, or a meaning
+    (?: .* (?: [{}] [;,)]* | [)\]'"] ; | \(\) | [(\[] ) $
     | \s*+ (?: [\w.\[\]]++ [ ]?[-+*:]?=[ ]?\S | [\w.]++ \(.*\) $ | [\w-]++: .*; $ | @[\w.]++ (?:\(|$) | [)\]] [,;:]? $
              | (?: \#include[ ]*[<"] | (?:async[ ])?(?:def|fn|func|function)[ ]\w++\( )
              | (?:export[ ])? (?:const|let|var) [ ]\w++[ :]+=
@@ -131,15 +133,15 @@ def _is_yaml(lines: list[str]) -> bool:
 
 def _is_code(lines: list[str]) -> bool:
     """Whether most lines are statements, from the start. A message that quotes code starts with prose."""
-    if len(lines) < 3 or _share(r".* \w [ ] \{+ [ ]?[\w.]++[ ]? \}+ $ | \w+[ ]=[ ][\w ]+$", lines) > 0.5:
-        return False  # strings that end in a variable, or a list of meanings
-    return bool(_share(_CODE_LINE, lines[:1])) and _share(_CODE_LINE, lines) >= 0.5
+    return bool(_share(_CODE_LINE, lines[:1])) and _share(_CODE_LINE, lines) >= max(0.5, 2 / len(lines))
 
 
 def _is_table(lines: list[str]) -> bool:
     """Whether rows have as many fields as a head of short names. Prose has a space after its commas."""
     for delimiter in ",;":
-        if len(lines) > 2 and all(re.fullmatch(_COLUMN_NAME, name) for name in lines[0].split(delimiter)):
+        if len(lines) > (4 if " " in lines[0] else 2) and all(
+            re.fullmatch(_COLUMN_NAME, name) for name in lines[0].split(delimiter)
+        ):
             widths = [len(row) for row in csv.reader((line.replace("\r", " ") for line in lines), delimiter=delimiter)]
             if widths[0] > 1 and Counter(widths)[widths[0]] >= 0.9 * len(widths):
                 return True
