@@ -106,10 +106,10 @@ async def measure(engine: Engine, text: Text, show: bool) -> list[object]:
 @click.option("--show", is_flag=True, help="Print each sentence that was given back, with its rejected translation.")
 def main(name: str, every: int, show: bool) -> None:
     configure_logs("benchmark", "warning")
-    pair, is_tiny = Pair.parse(name), name in PAIRS
-    model = load_model(pair, ModelSettings(model=str(mozilla_model(name)) if is_tiny else "google-t5/t5-small"))
+    pair = Pair.parse(name)
+    model = load_model(pair, ModelSettings(model=str(mozilla_model(name)) if name in PAIRS else "google-t5/t5-small"))
     rows = []
-    with start_engine(model, SearchSettings(beam_size=1) if is_tiny else SearchSettings(), threads=1) as engine:
+    with start_engine(model, SearchSettings(), threads=1) as engine:
         for text in texts(pair):
             sample = Text(text.name, text.lines[::every], text.references and text.references[::every])
             rows.append(asyncio.run(measure(replace(engine, search=Remembered(engine.search)), sample, show)))

@@ -76,7 +76,7 @@ async def test_a_copy_of_prose_is_never_silent(t5_small, text):
 
 
 @pytest.mark.parametrize(
-    "text", ["Terminal", "Ludwig Mies van der Rohe", "Anna Berg, Paul Klee, Max Ernst", "a.b c_d e-f"]
+    "text", ["Terminal", "Ludwig Mies van der Rohe", "Bo Zwickel, Ulf Dorfler, Ute Brandl, Jo Pfister", "a.b c_d e-f"]
 )
 async def test_names_codes_and_labels_may_be_copied(scripted, text):
     assert (await scripted(text, {text: text})).flaw is None

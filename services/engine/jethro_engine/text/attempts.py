@@ -16,7 +16,7 @@ from jethro_engine.loading.model import Model
 from jethro_engine.search.beam import SearchSettings
 from jethro_engine.search.constraints import Constraint
 from jethro_engine.search.query import Query, Search
-from jethro_engine.text.frames import ITEM, QUOTATION, SentenceFrame, frames_for
+from jethro_engine.text.frames import ARTICLE, ITEM, QUOTATION, SentenceFrame, frames_for
 from jethro_engine.text.judge import Judge, Verdict
 from jethro_engine.text.masked import Masked
 from jethro_engine.text.plausibility import LABEL_WORDS, SHORT_TOKENS, gains_brackets, is_padded, word_set
@@ -29,7 +29,8 @@ _MAX_PHRASE_COST_NATS = 3
 _MAX_PLACEHOLDER_COST_NATS = 8  # more, since the only thing left to try is halves
 _MAX_FRAME_COST_NATS = 1  # by which a second opinion may be less likely than the first, and still replace it
 # Times the doubtful mean score: what a frame's result must reach for a sentence, and to replace a label's copy.
-_FRAMED_STRICTNESS, _UNCOPIED_STRICTNESS = 0.8, 0.5
+_FRAMED_STRICTNESS, _UNCOPIED_STRICTNESS = 0.75, 0.5
+_MOST_TOKENS_FOR_EVERY_FRAME = 28  # a longer text gets only the strongest, since halves mend it for less
 _LEAST_WIDE_BEAM = 4
 _PATHS_AN_ALTERNATIVE = 3  # some are implausible, or spell the same text
 
@@ -51,10 +52,13 @@ class Attempts:
         if not first.flaw:
             return await self._second_opinion(first) or first
         is_lone_word = count_words(self._masked.text) == 1
-        for frame in self._frames() if first.flaw in UNFAITHFUL else ():
+        frames = self._frames() if first.flaw in UNFAITHFUL else []
+        if self.tokens > _MOST_TOKENS_FOR_EVERY_FRAME:
+            frames = [ARTICLE] if ARTICLE in frames else frames[:1]
+        for frame in frames:
             framed = await self._attempt_in(frame)
-            # Around a lone word, the same words again are the same invention.
-            if framed and not (is_lone_word and _repeats(framed.written, first.written)):
+            # Around a lone word, a phrase with some of the same words is the same invention.
+            if framed and not (is_lone_word and _echoes(framed.written, first.written)):
                 return framed
         return first
 
@@ -66,6 +70,8 @@ class Attempts:
         least_mean_score, most_words = -math.inf, max(words, written) if words <= LABEL_WORDS else math.inf
         if is_padded(source, first.written) or gains_brackets(source, first.written):
             frames, most_words = [ITEM, QUOTATION], written - 1
+            if words == 1 and len(word_set(first.written)) < written:  # a model is often sure of a stutter
+                least_score = -math.inf
         elif first.written == source and not source.isupper():
             frames, least_mean_score = [QUOTATION], _UNCOPIED_STRICTNESS * doubtful_score
         elif first.is_neglectful or (_mean_score(first) < doubtful_score and self.tokens < SHORT_TOKENS):
@@ -128,6 +134,6 @@ def _mean_score(verdict: Verdict) -> float:
     return verdict.translations[0].score / verdict.translations[0].length
 
 
-def _repeats(text: str, other: str) -> bool:
-    """Whether the text has several words, all of them from the other."""
-    return count_words(text) > 1 and word_set(text) <= word_set(other)
+def _echoes(text: str, other: str) -> bool:
+    """Whether the text has several words, and shares one with the other."""
+    return count_words(text) > 1 and not word_set(text).isdisjoint(word_set(other))

@@ -71,8 +71,12 @@ def is_copy(source: str, target: str, pieces: Pieces) -> bool:
     small = sum(not word[0].isupper() for word in copied)
     if small >= LABEL_WORDS or (small > 1 and 2 * small > len(words)):
         return True
-    # A heading has capitals too, but its words are commoner without them.
-    return sum(pieces.likelihood(word.lower()) >= pieces.likelihood(word) for word in copied) > LABEL_WORDS
+    # A heading has capitals too, but most of its words are common ones, and commoner without them.
+    common = sum(
+        len(pieces.encode(word.lower())) == 1 and pieces.likelihood(word.lower()) >= pieces.likelihood(word)
+        for word in copied
+    )
+    return common > LABEL_WORDS and 2 * common > len(copied)
 
 
 def is_name(text: str, pieces: Pieces) -> bool:
