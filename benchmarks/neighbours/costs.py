@@ -10,12 +10,14 @@ from typing import Any
 from benchmarks import report
 from benchmarks.documents import DOCUMENTS
 from jethro.client.request import make_request
+from jethro.languages.identification import load_detector
 from jethro.settings.parser import Limits
 from jethro_parser.jobs.appraisal import appraise
 from jethro_parser.sharing.process import prepare_process, return_free_memory
+from jethro_parser.sharing.turns import finish
 from tests.parser import engine
 
-SIZE = 400_000
+SIZE = 300_000
 
 _Job = Callable[[int], tuple[bytes, dict[str, Any]]]  # a document of about this size, and its options
 
@@ -53,10 +55,11 @@ def run(only: str) -> list[str]:
 
 def _measure(name: str) -> tuple[int, int]:
     prepare_process()
+    load_detector()
     _translate(*JOBS[name](SIZE // 20))  # loads the code
     document, options = JOBS[name](SIZE)
     request = make_request(document, "en", "de", options)
-    estimated = engine.finish(appraise(request, request.ByteSize(), Limits())).cost
+    estimated = finish(appraise(request, request.ByteSize(), Limits())).cost
     return_free_memory()
     Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
     before = _peak_bytes()

@@ -38,7 +38,7 @@ class Exchange(Protocol):
     """One request, from its head until its reply has been taken."""
 
     def grow(self, size: int) -> None:
-        """So many bytes of it have arrived. May raise `RefusalError`."""
+        """It will take so many bytes as it arrives. May raise `RefusalError`."""
 
     async def answer(self, body: bytes) -> bytes:
         """May raise `RefusalError`."""

@@ -26,7 +26,8 @@ MAX_REQUEST_BYTES = 1 << 20
 MAX_HEAD_BYTES, MAX_HEADERS = 1 << 15, 100
 IDLE_SECONDS = 120.0  # with no byte sent or taken. A caller that has vanished must not keep its socket
 REQUEST_SECONDS = 600.0  # for all of a request to arrive
-_UNPACED_BYTES = 1 << 16
+_PIECE_BYTES = 64  # what each piece of a body takes besides its bytes
+_UNPACED_BYTES = 1 << 13
 
 
 class Server:
@@ -65,7 +66,8 @@ class Server:
 @dataclass
 class _Request:
     head: Head
-    body: bytearray = field(default_factory=bytearray)
+    body: list[bytes] = field(default_factory=list)  # hundreds of growing buffers would leave the heap in pieces
+    declared_bytes: int = 0
     received_bytes: int = 0
     header_count: int = 0
     started: float = math.inf
@@ -77,7 +79,7 @@ class _Request:
     def refuse(self, refusal: RefusalError) -> None:
         if self.exchange:
             self.exchange.close()
-        self.exchange, self.refusal, self.body = None, refusal.with_traceback(None), bytearray()
+        self.exchange, self.refusal, self.body = None, refusal.with_traceback(None), []
         self.head.headers.clear()
 
 
@@ -161,6 +163,7 @@ class _Caller(asyncio.Protocol):
         request = self._request
         if request.head.headers.get("expect", "").lower() == "100-continue" and not self._call:
             self.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+        request.declared_bytes = min(int(request.head.headers.get("content-length", 0)), MAX_REQUEST_BYTES)
         try:
             request.exchange = self._server.gate.begin(request.head)
         except RefusalError as refusal:
@@ -168,7 +171,7 @@ class _Caller(asyncio.Protocol):
 
     def on_body(self, body: bytes) -> None:
         if self._request.exchange:
-            self._request.body += body
+            self._request.body.append(body)
 
     def on_message_complete(self) -> None:
         request = self._request
@@ -185,16 +188,18 @@ class _Caller(asyncio.Protocol):
             request.refuse(RefusalError(HTTPStatus.METHOD_NOT_ALLOWED))
         if exchange := request.exchange:
             self._keep_alive = self._parser.should_keep_alive()
-            self._call = asyncio.create_task(self._answer(exchange, bytes(request.body)))
+            self._call = asyncio.create_task(self._answer(exchange, b"".join(request.body)))
             self._call.add_done_callback(lambda _: exchange.close())  # even if it is cancelled before it starts
         elif request.refusal:
             self._refuse(request.refusal)
 
     def _wait_for_more(self, request: _Request) -> None:
-        """Count what has come of an unfinished request."""
+        """Count an unfinished request, at its full length if it gives one, so that one with no room is never kept."""
         if request.exchange:
             try:
-                request.exchange.grow(request.received_bytes)
+                request.exchange.grow(
+                    max(request.declared_bytes, request.received_bytes + _PIECE_BYTES * len(request.body))
+                )
             except RefusalError as refusal:
                 request.refuse(refusal)
         elif not request.refusal and request.received_bytes > MAX_HEAD_BYTES:

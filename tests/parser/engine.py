@@ -17,6 +17,7 @@ from jethro_parser.jobs.responses import Responder
 from jethro_parser.jobs.router import Plan
 from jethro_parser.sentence.pivot import Step
 from jethro_parser.sentence.terms import Glossary
+from jethro_parser.sharing.turns import finish
 
 MOSES, NEURAL = common_pb2.ENGINE_KIND_MOSES, common_pb2.ENGINE_KIND_NEURAL
 
@@ -71,15 +72,6 @@ def reorder(order):
 shift = reorder(lambda count: range(count))
 reverse = reorder(lambda count: range(count)[::-1])
 shuffle = reorder(lambda count: random.Random(count).sample(range(count), count))
-
-
-def finish(steps):
-    """The result of work that is written to take turns."""
-    try:
-        while True:
-            next(steps)
-    except StopIteration as stop:
-        return stop.value
 
 
 def make_job(source, kind=NEURAL, pair="en-de", cased=False, limits=Limits(), resume_from=0, **options):  # noqa: B008

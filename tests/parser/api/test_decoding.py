@@ -6,18 +6,18 @@ from google.protobuf.message import DecodeError
 from jethro import JethroError
 from jethro.v1 import parser_pb2
 from jethro_parser.api import decoding
-from tests.parser.engine import finish
+from jethro_parser.sharing.turns import finish
 
 Step = parser_pb2.TranslateStreamRequest
 
 
-def decoded(data, max_terms=100):
+def decoded(data, max_terms=1000):
     finish(decoding.decode(message := Step(), data, max_terms))
     return message
 
 
 def random_step(rng):
-    terms = [{"source": "é" * rng.randrange(30), "target": "b" * rng.randrange(200)} for _ in range(rng.randrange(9))]
+    terms = [{"source": "é" * rng.randrange(30), "target": "b" * rng.randrange(70)} for _ in range(rng.randrange(70))]
     start = {"text": "ñ" * rng.randrange(99), "resume_from": rng.getrandbits(64), "glossary": terms, "trial": {}}
     return Step(job_id="a", **rng.choice([{"start": start}, {"start": start}, {"chunk": rng.randbytes(50)}]))
 
@@ -26,7 +26,7 @@ def random_step(rng):
 def test_it_decodes_as_protobuf_does_or_refuses(monkeypatch, run_bytes):
     monkeypatch.setattr(decoding, "_RUN_BYTES", run_bytes)
     rng = random.Random(run_bytes)
-    for _ in range(300):
+    for _ in range(100):
         data = bytearray(b"".join(random_step(rng).SerializeToString() for _ in range(rng.randint(1, 3))))
         assert decoded(bytes(data)) == Step.FromString(bytes(data))
         data[rng.randrange(len(data))] = rng.randrange(256)

@@ -129,7 +129,7 @@ async def test_unfinished_bodies_count_against_their_caller_and_can_still_be_fin
     padded = post("Hola" + " " * 900_000)
     reader, writer = await asyncio.open_connection(*parser.xmlrpc)
     writer.write(padded[:-1])
-    await until(lambda: parser.budget._shared.total == len(padded) - 1)
+    await until(lambda: parser.budget._overflow.total > 900_000)
     refusal = await reply_to(parser, padded)
     assert refusal.startswith(b"HTTP/1.1 503")
     assert b"Retry-After: 2" in refusal

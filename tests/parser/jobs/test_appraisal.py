@@ -2,7 +2,7 @@ from jethro.client.request import make_request
 from jethro.settings.parser import Limits
 from jethro_parser.jobs.appraisal import appraise
 from jethro_parser.sharing.budget import LIGHT_BYTES
-from tests.parser.engine import finish
+from jethro_parser.sharing.turns import finish
 from tests.parser.formats import docx
 
 

@@ -30,7 +30,7 @@ async def test_jobs_share_one_compiling_and_carry_on_if_its_job_is_cancelled():
 
 
 async def test_the_glossary_that_was_used_longest_ago_makes_room():
-    compiler = Compiler(kept_bytes=3000)
+    compiler = Compiler(kept_bytes=4000)
     compiler.go.set()
     for word in "abacab":
         await compiler.get(word)

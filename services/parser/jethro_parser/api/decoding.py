@@ -4,8 +4,9 @@ In one call, millions of empty glossary terms would hold the interpreter's lock 
 of a message's fields is a message too, and merging the runs gives the same as decoding the whole.
 """
 
+import re
 from collections.abc import Iterator
-from itertools import count
+from functools import cache
 from typing import cast
 
 from google.protobuf.message import DecodeError, Message
@@ -18,18 +19,27 @@ _OTHER_FIELDS = 1000  # than glossary terms. Up to here, the limit on terms give
 _VARINT, _DELIMITED = 0, 2
 _FIXED_BYTES = {1: 8, 5: 4}  # by wire type. Groups, the two that are left, do not exist in proto3
 _LONGEST_VARINT = 10
+_TERMS, _TERMS_AT_ONCE = 0, 32  # no field has this tag. It stands for so many short terms in a row
+
+
+class _Tally:
+    total = 0
+
+    def add(self, count: int) -> int:
+        self.total += count
+        return self.total
 
 
 def decode(message: Message, data: bytes, max_terms: int) -> Steps[None]:
     """Fill in the message. Raises `DecodeError`, or `JethroError` if it has far more fields than a request may."""
-    return _merge(message, data, range(len(data)), count(-_OTHER_FIELDS), max_terms)
+    return _merge(message, data, range(len(data)), _Tally(), max_terms)
 
 
-def _merge(message: Message, data: bytes, extent: range, fields: Iterator[int], max_terms: int) -> Steps[None]:
+def _merge(message: Message, data: bytes, extent: range, fields: _Tally, max_terms: int) -> Steps[None]:
     view = cast(bytes, memoryview(data))  # protobuf takes any buffer, and this one's slices are not copies
     run = extent.start
     for tag, start, value_start, end in _fields(data, extent.start, extent.stop):
-        if next(fields) > max_terms:
+        if fields.add(_TERMS_AT_ONCE if tag == _TERMS else 1) > max_terms + _OTHER_FIELDS:
             raise past_limit(f"the glossary has over {max_terms} terms; shorten it", "max_glossary_terms")
         if end - run < _RUN_BYTES:
             continue
@@ -57,6 +67,10 @@ def _fields(data: bytes, position: int, end: int) -> Iterator[tuple[int, int, in
     """Each field's tag, its start, the start of its value, and its end."""
     while position < end:
         start = position
+        if terms := _short_terms().match(data, position, end):
+            position = terms.end()
+            yield _TERMS, start, start, position
+            continue
         tag, position = _varint(data, position)
         value_start, wire_type = position, tag & 7
         if wire_type == _DELIMITED:
@@ -71,6 +85,13 @@ def _fields(data: bytes, position: int, end: int) -> Iterator[tuple[int, int, in
         if position > end:
             raise DecodeError
         yield tag, start, value_start, position
+
+
+@cache
+def _short_terms() -> re.Pattern[bytes]:
+    """Matches fields with the glossary's tag and a length of one byte, ten times faster than a loop steps over them."""
+    values = b"|".join(rb"\x%02x.{%d}" % (length, length) for length in range(0x80))
+    return re.compile(rb"(?:\x82\x01(?:%b)){%d}" % (values, _TERMS_AT_ONCE), re.DOTALL)
 
 
 def _varint(data: bytes, position: int) -> tuple[int, int]:

@@ -26,7 +26,7 @@ from jethro_parser.jobs.balancer_link import BalancerLink, served_pairs
 from jethro_parser.jobs.pipeline import Pipeline
 from jethro_parser.jobs.router import Router
 from jethro_parser.sharing.budget import Hold
-from jethro_parser.sharing.turns import Turns, flow_of, one_step
+from jethro_parser.sharing.turns import SMALL_BYTES, Turns, flow_of, one_step
 
 _Result = TypeVar("_Result")
 
@@ -50,7 +50,7 @@ class _Exchange:
 
     def grow(self, size: int) -> None:
         with _refusing():
-            self._hold.resize(size)
+            self._hold.resize(2 * size if size > SMALL_BYTES else size)  # its pieces, and then all of it
 
     async def answer(self, body: bytes) -> bytes:
         size = len(body)

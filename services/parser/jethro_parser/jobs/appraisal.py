@@ -14,10 +14,10 @@ from jethro_parser.sharing.turns import Steps
 # Upper bounds on the bytes that things take while a job runs. `python -m benchmarks.neighbours costs` checks them.
 _JOB_BYTES = 24 << 10
 _WINDOW_BYTES_FOR_A_BYTE, _WINDOW_BYTES = 30, 1 << 19  # the open sentences
-_REQUEST_COPIES, _TEXT_COPIES, _UNPACKED_COPIES = 2, 4, 12
+_REQUEST_COPIES, _TEXT_COPIES, _UNPACKED_COPIES = 2, 5, 12
 _LISTED_COPIES = 30  # for sentences with their alignments, which wait for the end of their passage
-_SIGN_BYTES = 400  # a mark, an event or a protected span
-_TERM_BYTES = 200
+_SIGN_BYTES = 500  # a mark, an event or a protected span
+_TERM_BYTES, _COMPILED_TERM_BYTES = 100, 300
 
 _NOT_SIGNS = bytes(set(range(256)) - set(b"\n$%&*<@[\\_`{|~"))
 _NOT_ASTRAL = bytes(range(0xF0))
@@ -64,12 +64,12 @@ def appraise(request: parser_pb2.TranslateRequest, size: int, limits: Limits) ->
 
 def request_cost(size: int, terms: int = 0) -> int:
     """The bytes that a request takes as a message, before any work on it."""
-    return size + terms * _TERM_BYTES // 3
+    return size + terms * _TERM_BYTES
 
 
 def glossary_cost(size: int, terms: int) -> int:
     """The bytes that a compiled glossary takes."""
-    return 2 * size + terms * _TERM_BYTES
+    return 2 * size + terms * _COMPILED_TERM_BYTES
 
 
 def check_terms(count: int, limits: Limits) -> None:

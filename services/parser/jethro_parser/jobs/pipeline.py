@@ -35,7 +35,7 @@ from jethro_parser.sentence.terms import Glossary
 from jethro_parser.sharing.brake import Brake
 from jethro_parser.sharing.budget import LIGHT_BYTES, Budget
 from jethro_parser.sharing.fair_queue import Flow
-from jethro_parser.sharing.turns import Steps, Turns, flow_of, one_step
+from jethro_parser.sharing.turns import SHORT_BYTES, Lane, Steps, Turns, finish, flow_of, one_step
 
 Send = Callable[[parser_pb2.TranslateResponse], Awaitable[None]]
 _Result = TypeVar("_Result")
@@ -106,8 +106,11 @@ class Pipeline:
         with self.budget.hold(caller.name) as hold:
             hold.resize(request_cost(size, len(request.glossary)))
             with tracing.span(f"parser {kind}", caller.trace, bytes=size), _logging_outcome(kind, request.job_id):
-                flow = flow_of(caller.name, size, request.priority)
-                appraisal = await self.turns.run(flow, appraise(request, size, self.limits))
+                if size <= SHORT_BYTES:
+                    appraisal = finish(appraise(request, size, self.limits))
+                else:
+                    flow = flow_of(caller.name, size, request.priority)
+                    appraisal = await self.turns.run(flow, appraise(request, size, self.limits))
                 await hold.start_work(appraisal.cost)
                 flow = flow_of(caller.name, appraisal.size, request.priority)
                 if appraisal.cost <= LIGHT_BYTES:
@@ -121,7 +124,8 @@ class Pipeline:
         document, plan = await self._take_in(flow, request)
         responder = Responder(request, document, plan, appraisal.fingerprint)
         request.resume_from = responder.resumed_at
-        document, words = await self.turns.run(flow, survey(document, plan.pair))
+        counting, is_quick = survey(document, plan.pair), flow.lane is Lane.SHORT and not document.has_markup
+        document, words = finish(counting) if is_quick else await self.turns.run(flow, counting)
 
         async with RouteStream(self._balancer, request, timeout) as stream:
             job = Job(request, document, glossary, plan.pair, await self._open(stream, plan.route, words))

@@ -63,13 +63,15 @@ class Glossary:
 
     def _add_new(self, source: str, target: str) -> None:
         tokens, small = _TOKEN.findall(source), source.lower()
-        spellings, lengths = self._spellings.get(small, ()), self._lengths.get(tokens[0].lower(), ())
+        small = source if small == source else small  # equal strings are kept once
+        first = small if len(tokens) == 1 else tokens[0].lower()
+        spellings, lengths = self._spellings.get(small, ()), self._lengths.get(first, ())
         if len(spellings) == MAX_SPELLINGS:
             raise invalid(f"glossary term {self.count} differs only in its capitals from {MAX_SPELLINGS} others")
         self._targets[source] = target
-        self._spellings[source if small == source else small] = (*spellings, source)
+        self._spellings[small] = (*spellings, source)
         if len(tokens) not in lengths:
-            self._lengths[tokens[0].lower()] = (*lengths, len(tokens))
+            self._lengths[first] = (*lengths, len(tokens))
         self._has_stops |= bool(_STOP.search(source))
         self.characters += len(source) + len(target)
 

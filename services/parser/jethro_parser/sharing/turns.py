@@ -29,7 +29,7 @@ SHORT_BYTES, SMALL_BYTES = 1 << 10, 1 << 16
 
 _WEIGHTS: dict[int, float] = {common_pb2.PRIORITY_INTERACTIVE: 8.0, common_pb2.PRIORITY_BULK: 1 / 8}  # as for engines
 _OVERRUNS_IN_A_LANE = 4  # one more than a caller has priorities
-_MESSAGE_SECONDS = 0.00005  # charged for the message that follows a turn, so that a flood of small jobs is paced too
+_MESSAGE_SECONDS = 0.0002  # charged for the message that follows a turn, so that a flood of small jobs is paced too
 _REST_ITERATIONS = 4  # of the loop, between slices. An event takes several to reach the task that waits for it
 _INTERRUPT_SECONDS = 0.05
 
@@ -56,18 +56,27 @@ def one_step(work: Callable[[], Result]) -> Steps[Result]:
     return work()
 
 
+def finish(steps: Steps[Result]) -> Result:
+    """Run work to its end, here and now. It is for work that costs less than waiting for a turn would."""
+    try:
+        while True:
+            next(steps)
+    except StopIteration as stop:
+        return stop.value  # type: ignore[no-any-return]
+
+
 @dataclass(slots=True)
 class _Work:
     steps: Steps[Any]
     is_done: bool = False
     result: Any = None
     error: Exception | None = None
-    seconds: float = 0.0  # of its last slice
+    seconds: float = 0.0  # of processor time in its last slice. On a busy machine the wall's would be others' too
     ended: asyncio.Future[None] = field(init=False)  # once it has to wait
     overrun: tuple[Interruptible, asyncio.Future[None]] | None = None
 
-    def run_slice(self, seconds: float, clock: Callable[[], float]) -> None:
-        started, end = clock(), time.perf_counter() + seconds
+    def run_slice(self, seconds: float) -> None:
+        started, end = time.thread_time(), time.perf_counter() + seconds
         try:
             while True:
                 next(self.steps)
@@ -78,7 +87,7 @@ class _Work:
         except Exception as error:
             self.is_done, self.error = True, error
         finally:
-            self.seconds = clock() - started
+            self.seconds = time.thread_time() - started
 
 
 class Turns:
@@ -97,7 +106,7 @@ class Turns:
         if flow != self._last_flow:
             self._last_flow, self._shared_at, self._slice_seconds = flow, time.monotonic(), SLICE_SECONDS
         if flow.lane is Lane.SHORT and not self._queue and self._spent_seconds < self._slice_seconds:
-            work.run_slice(self._slice_seconds, time.perf_counter)
+            work.run_slice(self._slice_seconds)
             self._spent_seconds += work.seconds + _MESSAGE_SECONDS
         if not work.is_done:
             await self._wait(flow, work)
@@ -132,7 +141,7 @@ class Turns:
             if work.ended.cancelled():
                 self._queue.charge(flow, 0.0)
             elif flow.lane is Lane.SHORT:
-                work.run_slice(self._slice_seconds, time.perf_counter)
+                work.run_slice(self._slice_seconds)
                 self._end_turn(flow, work)
             else:
                 self._run_in_thread(flow, work)
@@ -157,7 +166,7 @@ class Turns:
             if not self._is_resting:
                 self._give_turns()
 
-        call = Interruptible(partial(work.run_slice, self._slice_seconds, time.thread_time))
+        call = Interruptible(partial(work.run_slice, self._slice_seconds))
         running = self._threads.submit(call)
         try:
             running.result(self._slice_seconds + PATIENCE_SECONDS)
