@@ -17,6 +17,8 @@ from tests.parser.engine import translate
         ("It is noon (or so).", "Il est midi (environ.", "Il est midi (environ)."),
         ("(It is noon.", "Il est midi.", "(Il est midi."),
         ("In the '60s and '70s.", "Dans les années 60 et 70.", "Dans les années 60 et 70."),
+        ("'We know that it will not change the boys' ways.", '"Rien ne change.', "'Rien ne change."),
+        ('"Well, yes, he said "no,"" I say.', '"Il dit "non" dis-je.', '"Il dit "non"" dis-je.'),
         ("The boys' toys :)", "Les jouets", "Les jouets"),
         ('It is "noon".', "C'est l'« heure ».", "C'est l'« heure »."),
     ],

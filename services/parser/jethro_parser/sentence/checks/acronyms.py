@@ -17,7 +17,9 @@ from jethro.languages.units import local_zone_names
 from jethro.pair import Pair
 from jethro_parser.sentence.placeholders import Span
 
-_ACRONYM = regex.compile(r"(?<![\p{LC}\d])\p{Lu}{2,5}+(?=s?(?![\p{LC}\d]))")
+_ACRONYM = regex.compile(
+    r"(?<![\p{LC}\d])\p{Lu}{2,5}+(?=s?(?![\p{LC}\d]|\s?\$))"
+)  # the US of US$ is a part of a symbol
 _TWO_CAPITALS = re.compile("[A-ZА-Я][A-ZА-Я]")  # quick to look for
 _ZONE = re.compile(r"[A-Z]{1,3}T|[MOW]ES?Z|MSK")
 _TIME_BEFORE = re.compile(r"(?i)(?:\d\s?(?:[ap]\.?\s?m\.?|h|Uhr|o'clock)?|noon|midnight),?\s\(?$")
@@ -53,6 +55,7 @@ def find_swap(prose: str, translation: str) -> Swap | None:
     same = {_letters(span.translation) for span in lost} & {*map(_letters, new)}
     lost = [span for span in lost if _letters(span.translation) not in same]
     new = [name for name in new if _letters(name) not in same]
+    lost = [span for span in lost if _letters(span.translation) & _letters("".join(new))]  # a slip keeps some
     return Swap(lost[:_MOST_ASKED], new) if lost and new else None
 
 

@@ -25,6 +25,8 @@ _MARK = re.compile(r"""["“”„«»「」『』()\[\]（）【】'‘’‚](
 _ANY_MARK = re.compile(f"[{_QUOTES}()\\[\\]（）【】](?<!\\w['’](?=\\w))")
 _LIST_LABEL = re.compile(r"(?:^|\s)\w{1,2}$")
 _SINGLE_CLOSING = re.compile(r"\S['’‘](?!\w)")
+_POSSESSIVE = re.compile(r"""(?<=s)['’"](?= \w)|(?<=[a-z])"(?=[a-zà-ÿ])""")
+_SHORT_QUOTATION = 30  # characters
 _REACH = 500  # characters
 _INCHES = re.compile(r'(?<=\d)(?<!\d{3})["”].')
 _BEFORE_OPENING = " \xa0\u202f([—–-"
@@ -37,12 +39,15 @@ class _Mark(NamedTuple):
     text: str
 
 
+_Pair = tuple[_Mark, _Mark]
+
+
 @dataclass(slots=True)
 class _Marks:
     """Those of one kind in one text."""
 
     closing: list[_Mark] = field(default_factory=list)  # what opened in an earlier sentence
-    pairs: list[tuple[_Mark, _Mark]] = field(default_factory=list)
+    pairs: list[_Pair] = field(default_factory=list)
     opening: list[_Mark] = field(default_factory=list)
 
 
@@ -68,6 +73,8 @@ def _read(text: str) -> dict[str, _Marks]:
     for match in _MARK.finditer(text):
         mark = _Mark(match.start(), match[0])
         marks = kinds.setdefault(_kind(mark.text), _Marks())
+        if _is_apostrophe(text, mark, marks.opening):
+            continue
         opens = _opens(text, mark, marks.opening[-1].text if marks.opening else "")
         if opens:
             marks.opening.append(mark)
@@ -76,6 +83,13 @@ def _read(text: str) -> dict[str, _Marks]:
         elif opens is not None:
             marks.closing.append(mark)
     return kinds
+
+
+def _is_apostrophe(text: str, mark: _Mark, opening: list[_Mark]) -> bool:
+    """Whether it is like that of "the boys' toys", and closes no short quotation. Some texts have it doubled."""
+    if not _POSSESSIVE.match(text, mark.offset):
+        return False
+    return not opening or (mark.text in _SINGLE and mark.offset - opening[-1].offset > _SHORT_QUOTATION)
 
 
 def _kind(mark: str) -> str:
@@ -136,9 +150,9 @@ class _Mender:
             yield self._remove(first, opens=True)
 
         opening, closing = sorted(opening), sorted(closing)
-        lost = sorted(source.pairs)[: max(len(source.pairs) - len(pairs), 0)] and sorted(source.pairs)
+        lost = sorted(source.pairs) if len(source.pairs) > len(pairs) else []
         while len(opening) > len(source.opening):
-            yield self._close(opening.pop(0 if source.opening else -1), lost)
+            yield self._close(opening.pop(0 if source.opening else -1), lost, pairs)
         while len(closing) > len(source.closing):
             yield self._open(closing.pop(), lost)
         yield from self._match(source.opening, opening, opens=True)
@@ -166,7 +180,7 @@ class _Mender:
             else:
                 yield self._insert_last(mark, style)
 
-    def _close(self, mark: _Mark, pairs: list[tuple[_Mark, _Mark]]) -> Replacement:
+    def _close(self, mark: _Mark, pairs: list[_Pair], given: list[_Pair]) -> Replacement:
         """Close a mark where the source closes one of its `pairs`. If that place cannot be told, the mark goes."""
         partner = self._spacing(mark.offset + 1) + _PARTNERS.get(mark.text, mark.text)
         for _, last in reversed(pairs):
@@ -174,9 +188,11 @@ class _Mender:
                 return self._insert_last(last, partner)
             if (place := self._place_of_closing(last)) is not None and place > mark.offset + 1:
                 return place, place, partner
+            if given and given[-1][1] > mark and self._prose[last.offset - 1] in _QUOTES:  # two close together
+                return given[-1][1].offset + 1, given[-1][1].offset + 1, partner
         return self._remove(mark, opens=True)
 
-    def _open(self, mark: _Mark, pairs: list[tuple[_Mark, _Mark]]) -> Replacement:
+    def _open(self, mark: _Mark, pairs: list[_Pair]) -> Replacement:
         for first, _ in pairs:
             if (place := self._place_of_opening(first)) is not None and place < mark.offset:
                 return place, place, _OPENERS.get(mark.text, mark.text) + self._spacing(mark.offset - 1)

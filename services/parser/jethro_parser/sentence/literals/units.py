@@ -52,7 +52,8 @@ class Unit(NamedTuple):
 def read_unit(text: str, start: int, end: int, language: str) -> Unit | None:
     """The unit of the number from `start` to `end`."""
     names = _names(language)
-    if before := _SYMBOL_BEFORE.match(text, max(start - 7, 0), start):
+    follows_word = text[max(start - 2, 0) : start].islower()
+    if not follows_word and (before := _SYMBOL_BEFORE.match(text, max(start - 7, 0), start)):
         is_taken = text[: before.start()][-2:].rstrip()[-1:].isdigit()  # by the number before, as in "5 € 6 €"
         if not is_taken and (meanings := names.symbols.get(before[1]) or names.symbols.get(before[1][-1])):
             return Unit(*before.span(1), meanings, is_symbol=True)
@@ -82,13 +83,13 @@ class _Names:
                 self._stems[stem] |= meanings
         # The noun of only one currency may be an everyday word: "won", "real", "rand".
         self._sure = {*map(_fold, names.words), *(_fold(noun) for noun, codes in names.nouns.items() if len(codes) > 1)}
-        self._starts = {_start(name) for name in (*self._words, *self.symbols)}
+        self._starts = {_start(name[:_SHORTEST_STEM]) for name in (*self._words, *self.symbols)}
         self.traces = lru_cache(maxsize=256)(self._traces)
 
     def read(self, text: str, start: int) -> Unit | None:
         """The longest name that starts here."""
         ahead = text[start : start + _LONGEST_NAME]
-        if not self._is_unspaced and _start(ahead) not in self._starts:
+        if not self._is_unspaced and _start(ahead[:_SHORTEST_STEM]) not in self._starts:
             return None
         if self._is_unspaced and not ahead[:1].isascii():
             ends = list(range(1, min(len(ahead), 12) + 1))
@@ -141,9 +142,10 @@ def is_currency(unit: Unit) -> bool:
     return all(meaning.startswith(CURRENCY) for meaning in unit.meanings)
 
 
+@lru_cache(maxsize=4096)
 def _start(text: str) -> str:
     """Enough of the first word to tell that most words are no unit."""
-    first = _TOKEN.match(_fold(text[:_SHORTEST_STEM].replace("º", "°")))
+    first = _TOKEN.match(_fold(text.replace("º", "°")))
     return first[0].rstrip("23") if first else ""
 
 
