@@ -16,7 +16,7 @@ settings.load_profile("seeded")
 
 # A developer's own settings must not reach the commands under test.
 for name in [name for name in os.environ if name.startswith("JETHRO_")]:
-    if name not in ("JETHRO_SHARED", "JETHRO_MOSES", "JETHRO_ISOLATED", "JETHRO_CACHE_DIR"):
+    if name not in ("JETHRO_SHARED", "JETHRO_MOSES", "JETHRO_BERGAMOT", "JETHRO_ISOLATED", "JETHRO_CACHE_DIR"):
         del os.environ[name]
 os.environ["JETHRO_CATALOG"] = "off"  # no test may call Mozilla's host
 # A model on disk is preferred to the default one, so tests must not see those that a developer has pulled.

@@ -28,6 +28,7 @@ def write_random_model(folder: Path, shape: Mapping[str, int]) -> Path:
     text = msgspec.yaml.encode(config) + b"\0"
     entries = {"special:model.yml": (_BYTES, (len(text),), text), **dict(_random_entries(config))}
     entries["none_QuantMultA"] = _FLOAT32, (1, 1), _ACTIVATION_SCALE
+    entries["Wemb_QuantMultA"] = _INT8, (1, 1), b"\x7f" + struct.pack("<f", 8)
     (folder / _NAME).write_bytes(marian_binary(entries))
     return folder
 
@@ -38,12 +39,13 @@ def _random_entries(config: Mapping[str, Any]) -> Iterator[tuple[str, Entry]]:
         if size[0] == 1:
             values = random.normal(name.endswith("scale"), 0.1, size).astype("<f4")
             if name == "decoder_ff_logit_out_b":
-                values[0, 0] = -1000  # the end token's
+                values[0, 0] = -2000  # the end token's
+                values[0, 50:] -= 1000  # so that the likeliest token is in every shortlist
             yield name, (_FLOAT32, size, values.tobytes())
             continue
         values = random.standard_normal(size, np.float32)
         if name == "Wemb":  # as in a trained model, a few directions hold most of it, and one token tends to stand out
-            values *= np.exp(-np.arange(size[1], dtype=np.float32) * 12 / size[1])
+            values *= 4 * np.exp(-np.arange(size[1], dtype=np.float32) * 12 / size[1])
         else:
             values *= size[0] ** -0.5
             yield f"{name}_QuantMultA", (_FLOAT32, (1, 1), _ACTIVATION_SCALE)

@@ -8,12 +8,14 @@ import sys
 import xmlrpc.client
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
 
 from jethro.moses_protocol import codec
 from jethro.moses_protocol.description import Description
+from jethro_engine import main
 from tests.engine.models import T5_SMALL
 
 HOUSE, HAUS = "The house is wonderful.", "Das Haus ist wunderbar."
@@ -225,3 +227,19 @@ def test_an_expected_failure_is_one_line(launch, address, arguments, advice):
     assert advice in line
     assert process.returncode in (1, 2)
     assert not output
+
+
+@pytest.mark.parametrize(
+    ("flags", "places"),
+    [([], 1), (["--beam-size=4"], 4), (["--gap=0.5"], 4), (["--greedy=false"], 4), (["--gap=1", "--greedy=true"], 1)],
+)
+def test_a_beam_that_is_asked_for_holds_for_a_greedy_model(t5_small, flags, places, monkeypatch):
+    async def count_places(engine, *_):
+        seen.append(engine.settings.places)
+
+    seen = []
+    monkeypatch.setattr(main, "configure_logs", lambda *_: None)
+    monkeypatch.setattr(main, "load_model", lambda *_: replace(t5_small, is_greedy=True))
+    monkeypatch.setattr(main, "translate_lines", count_places)
+    main.cli.main(["decode", *PAIR, *flags], standalone_mode=False)
+    assert seen == [places]

@@ -3,9 +3,10 @@
 import pytest
 
 NO_MOSES = "JETHRO_MOSES does not name a Moses binary"
+NO_BERGAMOT = "JETHRO_BERGAMOT does not name a Python that has bergamot"
 NO_GPU = "this machine has no GPU"
 NO_SHARED_FOLDER = "JETHRO_SHARED does not name the shared folder"
-ALLOWED = (NO_MOSES, NO_GPU, NO_SHARED_FOLDER)
+ALLOWED = (NO_MOSES, NO_BERGAMOT, NO_GPU, NO_SHARED_FOLDER)
 
 
 def pytest_addoption(parser):

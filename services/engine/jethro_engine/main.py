@@ -1,6 +1,7 @@
 """The `jethro-engine` command."""
 
 import asyncio
+import gc
 import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
@@ -25,7 +26,6 @@ from jethro.settings.options import dataclass_options, setting
 from jethro.settings.values import COUNT, parse_size
 from jethro.tls import TLS
 from jethro.transport.address import Address
-from jethro_engine.api.lattice_svg import draw
 from jethro_engine.api.line_filter import translate_lines
 from jethro_engine.api.xmlrpc import many_pair_methods, methods
 from jethro_engine.cpus import usable_cpus
@@ -136,6 +136,8 @@ def decode(**settings: Any) -> int:
 @_model_options()
 def lattice(sentence: str, output: TextIO, **settings: Any) -> None:
     """Draw the lattice of a sentence's search, as SVG. For a fuller one, try --gap inf --beam-size 10."""
+    from jethro_engine.api.lattice_svg import draw  # it would slow the start of the other commands
+
     model, search = _load(**settings)
     source = model.vocabulary.encode(mask(sentence, model.vocabulary, {}, model.pair.source).text)
     if not 0 < len(source) <= (most := model.thresholds.most_tokens):
@@ -205,4 +207,6 @@ async def _serve_pool(pool: ModelPool, address: Address, tls: TLS | None) -> Non
 
 
 def main() -> NoReturn:
+    gc.freeze()  # what the imports made lasts, so no collection need look at it
+    gc.enable()
     run(cli, "jethro-engine")

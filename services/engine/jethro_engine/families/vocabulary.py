@@ -3,9 +3,9 @@
 import codecs
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from functools import cached_property
-from itertools import chain, repeat
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 import sentencepiece
@@ -16,20 +16,45 @@ _CONTROLS = ("<s>", "</s>", "<pad>")
 _SYMBOL = re.compile(r"__\w+__")  # Mozilla reserves such pieces, `__source__` for one, for use in training
 
 
+def _own_pieces(model: sentencepiece.SentencePieceProcessor) -> list[str]:
+    return list(model.id_to_piece(list(range(model.get_piece_size()))))
+
+
+class _OwnIds(Mapping[str, int]):
+    """SentencePiece's own number for each piece. A dictionary of them would take 6 MB."""
+
+    def __init__(self, model: sentencepiece.SentencePieceProcessor) -> None:
+        self._model = model
+
+    def __getitem__(self, piece: str) -> int:
+        token: int = self._model.piece_to_id(piece.encode(errors="replace").decode())
+        if self._model.id_to_piece(token) != piece:  # it gives the unknown token for a piece that it lacks
+            raise KeyError(piece)
+        return token
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_own_pieces(self._model))
+
+    def __len__(self) -> int:
+        return int(self._model.get_piece_size())
+
+
 class Pieces:
     """One language's SentencePiece model. OPUS-MT numbers the pieces by a table of its own, given as `ids`."""
 
     def __init__(self, serialised: bytes, ids: Mapping[str, int] | None = None) -> None:
         self._model = model = sentencepiece.SentencePieceProcessor()
         model.load_from_serialized_proto(serialised)
-        self._own: list[str] = model.id_to_piece(list(range(model.get_piece_size())))
-        self.ids = ids or {piece: token for token, piece in enumerate(self._own)}
-        self._has_own_ids = not ids
-        if "<unk>" not in self.ids or not all(type(token) is int and token >= 0 for token in self.ids.values()):
+        self.ids = ids or _OwnIds(model)
+        if "<unk>" not in self.ids or not all(type(token) is int and token >= 0 for token in (ids or {}).values()):
             raise ValueError("a vocabulary needs <unk>, and a whole number for each piece")
-        letters = (piece for piece in self._own if len(piece) == 1 and piece in self.ids and piece.isprintable())
+        self._pieces = dict(zip(ids.values(), ids, strict=True)) if ids else None  # by token, if numbered by a table
+        self.spell = cache(self._spell)  # made as they are met, since spelling every token would slow the start
+        own = _own_pieces(model)
+        letters = (piece for piece in own if len(piece) == 1 and piece.isprintable() and piece in self.ids)
         self._letters = frozenset(letters) - {GAP, _SPACE}
-        self._symbols = [p for p in self._own if _SYMBOL.fullmatch(p) and not model.get_score(model.piece_to_id(p))]
+        symbols = filter(_SYMBOL.fullmatch, own)
+        self._symbols = [p for p in symbols if not model.get_score(model.piece_to_id(p))]
         bytes_ = {f"<0x{byte:02X}>": byte for byte in range(256)}
         # With byte fallback, a character that has no piece is spelt in UTF-8. This gives the byte of each such token.
         self.bytes = {self.ids[p]: byte for p, byte in bytes_.items() if p in self.ids}
@@ -63,10 +88,10 @@ class Pieces:
 
     def encode(self, word: str) -> list[int]:
         """A piece that the table lacks is spelt letter by letter, so that it is not lost."""
-        if self._has_own_ids:
+        if not self._pieces:
             tokens: list[int] = self._model.encode(word)
             return tokens
-        pieces = (self._own[own] for own in self._model.encode(word))
+        pieces = self._model.id_to_piece(self._model.encode(word))
         parts = chain.from_iterable([piece] if piece in self.ids else piece for piece in pieces)
         return [self.ids.get(part, self.ids["<unk>"]) for part in parts]
 
@@ -86,26 +111,25 @@ class Pieces:
         model, special = self._model, {*self.bytes, *self.symbols}
         return {
             self.ids[piece]: model.get_score(own)
-            for own, piece in enumerate(self._own)
+            for own, piece in enumerate(_own_pieces(model))
             if piece in self.ids and not (model.is_control(own) or model.is_unknown(own) or self.ids[piece] in special)
         }
 
-    def spell(self, token: int) -> str:
+    def _spell(self, token: int) -> str:
         """A token by itself, with a space if it starts a word. A byte is written like `<0xE2>`."""
-        return self._spellings.get(token, GAP)
+        try:
+            piece: str = self._pieces[token] if self._pieces else self._model.id_to_piece(token)
+        except LookupError:
+            return GAP
+        return GAP if piece == "<unk>" else "" if piece in _CONTROLS else piece.replace(_SPACE, " ")
 
     def spell_each(self, tokens: Sequence[int]) -> list[str]:
         """The characters that each token adds. Of the bytes of one character, the last adds it."""
         if (bytes_ := self.bytes).keys().isdisjoint(tokens):
-            return list(map(self._spellings.get, tokens, repeat(GAP)))
+            return list(map(self.spell, tokens))
         decode = codecs.getincrementaldecoder("utf-8")("replace").decode
         added = (decode(bytes([bytes_[t]])) if t in bytes_ else decode(b"", True) + self.spell(t) for t in tokens)
         return [characters.replace("\N{REPLACEMENT CHARACTER}", GAP) for characters in added]
-
-    @cached_property
-    def _spellings(self) -> dict[int, str]:
-        spellings = {token: piece.replace(_SPACE, " ") for piece, token in self.ids.items()}
-        return spellings | {self.ids[piece]: "" for piece in _CONTROLS if piece in self.ids} | {self.ids["<unk>"]: GAP}
 
 
 class Frame(NamedTuple):

@@ -6,12 +6,11 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
-import filelock
 import numpy as np
 import structlog
 
 from jethro.files import write_atomically
-from jethro_engine.loading.safetensors_file import read_tensors, write_tensors
+from jethro_engine.loading.safetensors_file import read_tensors, release_pages, write_tensors
 from jethro_engine.network.operations import Packed
 
 Tensors = dict[str, Packed]
@@ -23,6 +22,8 @@ def load_or_convert(path: Path, fingerprint: str, convert: Callable[[], Tensors]
     """Read the entry, or convert and store it. `fingerprint` must change whenever `convert`'s result would."""
     if tensors := _read(path, fingerprint):
         return tensors
+    import filelock  # a warm start has no use for it
+
     with ExitStack() as stack:
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -48,7 +49,10 @@ def _read(path: Path, fingerprint: str) -> Tensors | None:
         seal = tensors.pop("seal")
     except (OSError, ValueError, KeyError):
         return None
-    return tensors if seal.tobytes() == _seal(fingerprint, tensors) else None
+    if seal.tobytes() != _seal(fingerprint, tensors):
+        return None
+    release_pages(seal)  # checking has read weights that translating never will
+    return tensors
 
 
 def _write(path: Path, fingerprint: str, tensors: Tensors) -> None:

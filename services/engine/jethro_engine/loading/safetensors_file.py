@@ -41,6 +41,15 @@ def read_tensors(path: Path) -> dict[str, Packed]:
     return tensors
 
 
+def release_pages(tensor: Packed) -> None:
+    """Take the whole file of a tensor that `read_tensors` gave out of resident memory. Pages return when read."""
+    owner: object = tensor
+    while isinstance(owner, np.ndarray):
+        owner = owner.base
+    if isinstance(owner, memoryview) and isinstance(owner.obj, mmap.mmap):
+        owner.obj.madvise(mmap.MADV_DONTNEED)
+
+
 def widen_bfloat16(halves: Packed) -> Packed:
     return (halves.astype(np.uint32) << 16).view(np.float32)
 

@@ -63,9 +63,10 @@ INLINE void add_group_from(ptrdiff_t first, Group group, float *restrict out, pt
     }
 }
 
-INLINE void add_units(const Units *units, float *out, ptrdiff_t width) {
+/* Asking for weights in advance pays only while their slab `is_cold`. */
+INLINE void add_units(const Units *units, bool is_cold, float *out, ptrdiff_t width) {
     for (ptrdiff_t u = 0; u < units->count; u += GROUP) {
-        for (ptrdiff_t i = 60; u + GROUP < units->count && i < width + 60; i += 64)
+        for (ptrdiff_t i = 60; is_cold && u + GROUP < units->count && i < width + 60; i += 64)
             for (int next = GROUP; next < 2 * GROUP; next++) prefetch(units->weights[u + next], i);
         Group group = {units->weights + u, units->levels + u, units->steps[u / GROUP]};
         add_group_from(add_group(group, out, width), group, out, width);
@@ -76,14 +77,14 @@ KERNEL void add_rectified(AddRectified op) {
     Units units;
     for (ptrdiff_t first = 0; first < op.x.width; first += SLAB) {
         Packed slab = {record(op.sparse, first), MIN(SLAB, op.x.width - first), op.sparse.size};
-        for (ptrdiff_t r = 0; r < op.x.count; r++) {
+        for (ptrdiff_t r = 0, taken = 0; r < op.x.count; r++, taken += units.count) {
             float *out = row_of(op.out, r);
             for (ptrdiff_t i = 0; op.bias && !first && i < op.out.width; i += LANES)
                 store(out + i, load(out + i) + load(op.bias + i));
             find_units(row_of(op.x, r) + first, slab, &units);
             for (ptrdiff_t i = 0; i < slab.count; i += 16) prefetch(row_of(op.x, r) + first + i, op.x.stride * sizeof(float));
             quantise_units(&units);
-            add_units(&units, out, op.out.width);
+            add_units(&units, taken < 2 * slab.count, out, op.out.width);
         }
     }
 }
