@@ -9,8 +9,9 @@ import pytest
 from jethro.moses_protocol.aligned_words import aligned_words
 from jethro_engine.search.beam import SearchSettings
 from jethro_engine.search.query import Found
+from jethro_engine.text.markup import parse_markup
 from jethro_engine.text.translator import Translator
-from jethro_engine.translation import Options
+from jethro_engine.translation import Options, Translation
 
 
 def linked_words(text, translation):
@@ -79,3 +80,13 @@ async def test_alternatives_are_distinct_ranked_and_each_aligned(engine):
 async def test_the_lattice_gives_more_alternatives_than_the_beam_has_places(engine):
     text = "According to some sources, the workers of these two cities have already set up an independent union."
     assert len(await engine.translate(text, Options(beam_size=3, count=8, distinct=True))) > 3
+
+
+@pytest.mark.parametrize(("words", "link_count"), [(3, 9), (2000, 2000)])
+def test_a_forced_span_links_each_word_to_each_unless_it_is_long(words, link_count):
+    marked = parse_markup(f'<n translation="{"casa " * words}">{"house " * words}</n>')
+    forced = Translation(marked.text.strip(), frozenset({(0, 0)}))
+    for translation in (forced, marked.unforce(forced)):
+        links = marked.restore(translation).links
+        assert len(links) == link_count
+        assert {source for source, _ in links} == {target for _, target in links} == set(range(words))

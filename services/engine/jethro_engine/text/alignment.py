@@ -3,8 +3,8 @@
 Words are counted as `aligned_words` counts them.
 """
 
-from collections.abc import Sequence
-from itertools import groupby
+from collections.abc import Iterator, Sequence
+from itertools import groupby, product
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from jethro_engine.network.operations import Floats
 from jethro_engine.translation import Links
 
 _SECOND_LINK = 0.25  # the share of a token's attention that links a source word which no target word chose
+_MOST_SPAN_LINKS = 1024
 
 
 class Edit(NamedTuple):
@@ -76,10 +77,24 @@ def restore_copies(text: str, links: Links, edits: Sequence[Edit]) -> tuple[str,
     text, moves = rewrite(text, edits)
     restored: set[tuple[int, int]] = set()
     for old, group in groupby(sorted(links, key=itemgetter(1, 0)), itemgetter(1)):
-        sources, targets = [source for source, _ in group], moves[old]
-        count = max(len(sources), len(targets))
-        restored.update((sources[i * len(sources) // count], targets[i * len(targets) // count]) for i in range(count))
+        restored.update(_in_order([source for source, _ in group], moves[old]))
     return text, frozenset(restored)
+
+
+def expand_sources(links: Links, moves: Sequence[range]) -> Links:
+    """Give each source word's links to all the words that it became, or if that would be very many, deal them out."""
+    expanded: set[tuple[int, int]] = set()
+    for old, group in groupby(sorted(links), itemgetter(0)):
+        sources, targets = moves[old], [target for _, target in group]
+        link = product if len(sources) * len(targets) <= _MOST_SPAN_LINKS else _in_order
+        expanded.update(link(sources, targets))
+    return frozenset(expanded)
+
+
+def _in_order(sources: Sequence[int], targets: Sequence[int]) -> Iterator[tuple[int, int]]:
+    """The fewest links that leave out no word of either side, and never cross."""
+    count = max(len(sources), len(targets))
+    return ((sources[i * len(sources) // count], targets[i * len(targets) // count]) for i in range(count))
 
 
 def between_spaced_words(links: Links, source: str, target: str) -> Links:

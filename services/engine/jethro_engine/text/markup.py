@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from jethro_engine.errors import MarkupError
-from jethro_engine.text.alignment import Edit, rewrite, rewrite_target
+from jethro_engine.text.alignment import Edit, expand_sources, rewrite, rewrite_target
 from jethro_engine.translation import Translation
 
 MAX_SPANS = 1000
@@ -35,13 +35,12 @@ class Marked:
         return self.text.translate({ord(mark): words for mark, words in self.sources.items()})
 
     def restore(self, translation: Translation) -> Translation:
-        """Write the forced words for their marks. Every word of a span links to every word of its translation."""
+        """Write the forced words for their marks. Each word of a short span links to each of its translation."""
         if not self.targets:
             return translation
         _, sources = rewrite(self.text, _expansions(self.text, self.sources))
-        links = frozenset((new, target) for old, target in translation.links for new in sources[old])
-        text, links = rewrite_target(translation.text, links, _expansions(translation.text, self.targets))
-        return translation._replace(text=text, links=links)
+        text, links = rewrite_target(translation.text, translation.links, _expansions(translation.text, self.targets))
+        return translation._replace(text=text, links=expand_sources(links, sources))
 
     def unforce(self, untranslated: Translation) -> Translation:
         """Write the caller's own words for the marks of a sentence that stays in the source language."""
