@@ -19,7 +19,7 @@ CHUNK = regex.compile(
     r".{1,2000}+ (?: .{0,2000}? [.!?](?=\s) | \S{0,4000}+ [^\s{&]{0,40}+ (?: \p{Noncharacter_Code_Point}*+ \} )? )",
     regex.VERBOSE | regex.DOTALL,
 )
-_STOP = re.compile(r"""[.!?。！？\n]["'”’»)」』]*\s*$""")
+_STOP = re.compile(r"""[.!?。！？\n]["'”’»)」』]*\s{0,40}$""")
 # A line break after three words and before a small letter is taken to be inside a sentence.
 _UNFINISHED_LINE = re.compile(r"\S [^\s]+ [^\s]*[\w,] ?$")
 _UNSPACED_AROUND_GAP = re.compile(f"[{HAN}{KANA}，、] [{CJK}]")

@@ -13,10 +13,14 @@ from jethro_parser.formats.archive import damaged
 from jethro_parser.formats.nesting import check_nesting
 
 _TAG = re.compile(
-    r"""<(?:(/?)([^\s/>!?]+)(?:[^>"']++|"[^"]*+"|'[^']*+')*+>|!--.*?-->|\?.*?\?>|!\[CDATA\[.*?\]\]>)""", re.DOTALL
+    r"""<(?:(/?)([^\s/<>!?]++)(?:[^<>"']++|"[^"<]*+"|'[^'<]*+')*+>"""
+    r"|!--.*?(?:-->|\Z)|\?.*?(?:\?>|\Z)|!\[CDATA\[.*?(?:\]\]>|\Z))",
+    re.DOTALL,
 )
 _DECLARATION = regex.compile(r"""xmlns(?::([\w.-]++))?\s*+=\s*+["']([^"'<]*+)["']""")
-_NOT_LITERAL = re.compile(r"<!\[CDATA\[(.*?)\]\]>|<!--.*?-->|<\?.*?\?>|&(#x|#|)(\w+);|[\t\r\n]+", re.DOTALL)
+_NOT_LITERAL = re.compile(
+    r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)|&(#x|#|)(\w+);|[\t\r\n]+", re.DOTALL
+)
 _ENTITIES = {"amp": "&", "apos": "'", "gt": ">", "lt": "<", "quot": '"'}
 _MAX_BLOCK_ELEMENTS = 250_000
 _MAX_NAMES = 20_000

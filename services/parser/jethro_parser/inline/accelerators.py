@@ -16,7 +16,7 @@ _WORD = re.compile(r"""(?<![^\s(\["“«/-]) ([^\W\d_]*+) ([&_]) ([^\W_]++) (?! 
 _NOT_LABELS = frozenset("&amp &c &copy &gt &lt &mut &nbsp &quot &self &str".split())
 _EMPHASIS_END = re.compile(r"[^\s_]_(?!\w)")
 _LABEL_START = re.compile(r"(?<!\S)_[A-Z][a-z]")
-_ENDING = re.compile(r"(?: ?(?:\.\.\.|…|[:：]))? *$")
+_ENDING = re.compile(r"(?: ?(?:\.\.\.|…|[:：]))? {0,8}$")
 
 
 class Accelerator(NamedTuple):
