@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from enum import IntEnum, auto
@@ -16,7 +15,7 @@ from jethro.errors import invalid
 from jethro.formats import OLE_SIGNATURE, ZIP_SIGNATURE
 from jethro.languages.code_pages import WESTERN, code_pages_of
 from jethro.languages.tags import name_of, nearest_first, primary_language
-from jethro.text import decode, detect_encoding, marked_encoding
+from jethro.text import decode, detect_encoding, marked_encoding, normalize
 
 MAX_TERM_CHARACTERS = 200
 
@@ -111,7 +110,7 @@ def _cut_rows(text: str, separator: str, quoting: bool = True) -> list[_Row]:
     rows, line = [], 1
     try:
         for cells in reader:
-            if any(cells := [" ".join(unicodedata.normalize("NFC", cell).split()) for cell in cells]):
+            if any(cells := [" ".join(normalize("NFC", cell).split()) for cell in cells]):
                 rows.append(_Row(line, cells))
             line = reader.line_num + 1
     except csv.Error:

@@ -1,14 +1,22 @@
-"""Turns bytes into text, by the encoding that is named or the one that chardet finds.
+"""Turns bytes into text, by the encoding that is named or the one that chardet finds, and normalises text.
 
 A byte-order mark stays in the text, as U+FEFF, so that a document is written back as it came.
 """
 
 import codecs
+import re
+import unicodedata
 from collections.abc import Sequence
+from typing import Literal
 
 # UTF-32 comes first, because its little-endian mark starts with UTF-16's.
 WIDE_ENCODINGS = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
 UNICODE_ENCODINGS = (*WIDE_ENCODINGS, "utf-8")
+
+# Every character that can decompose into a combining mark and nothing else, among other signs.
+_MARK = r"(?:[^\w\s\x00-\xff]|[\uff9e\uff9f])"
+_MOST_MARKS = 100
+_MANY_MARKS = re.compile(f"({_MARK}{{{_MOST_MARKS}}})")
 
 
 def detect_encoding(content: bytes, code_pages: Sequence[str] | None = None) -> str:
@@ -61,3 +69,13 @@ def decode(content: bytes, encoding: str) -> str:
         where = f" at byte {error.start}" if isinstance(error, UnicodeDecodeError) else ""
         raise ValueError(f"not valid {encoding}{where}") from None
     return text
+
+
+def normalize(form: Literal["NFC", "NFD", "NFKC", "NFKD"], text: str) -> str:
+    """`unicodedata.normalize` in linear time. That sorts a run of marks by insertion, so a long one is cut up first.
+
+    No language puts a hundred marks on one letter, so real text is not affected.
+    """
+    if len(text) <= _MOST_MARKS or text.isascii():
+        return unicodedata.normalize(form, text)
+    return "".join(unicodedata.normalize(form, part) for part in _MANY_MARKS.split(text))

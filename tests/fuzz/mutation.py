@@ -9,7 +9,11 @@ _ODD_VALUES = [
     *b'0 -1 1.5 1e999 NaN 255 65536 4294967296 99999999999999999999 null true [] {} [[0]] "" \0 \r \n \r\n \t'.split(
         b" "
     ),
-    *(each.encode() for each in " \xa0\xad\x85\u2028\u200d\u202e\u0301\ufeff\ufffc\ufdd0\U000f0000İßǅ²½٣３猫한ก😀"),
+    *(
+        each.encode()
+        for each in " \xa0\xad\x85\u2028\u200d\u202e\u0301\u0316\ufeff\ufffc\ufdd0\U000f0000İßǅ²½٣３猫한ก😀"
+    ),
+    "\u0301\u0316".encode(),  # marks that normalising must sort
 ]
 
 

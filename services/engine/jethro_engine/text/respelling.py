@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 from jethro.languages.tags import primary_language
+from jethro.text import normalize
 from jethro_engine.families.vocabulary import Pieces
 
 _TYPOGRAPHY = str.maketrans(
@@ -26,7 +27,7 @@ _MOST_TOKENS_OF_A_COMMON_WORD = 2
 
 def with_plain_typography(text: str, pieces: Pieces) -> str:
     """The text with plain quotation marks, dashes and letter forms in place of those that the vocabulary lacks."""
-    composed = _JOINER.sub(" ", unicodedata.normalize("NFC", text))
+    composed = _JOINER.sub(" ", normalize("NFC", text))
     if composed.translate(_TYPOGRAPHY) == composed:
         return composed
     plain = (c.translate(_TYPOGRAPHY) for c in composed)
@@ -36,7 +37,7 @@ def with_plain_typography(text: str, pieces: Pieces) -> str:
 def with_plain_ordinal(word: str, language: str) -> str:
     """The word with a letter in place of its ordinal sign: "3º" becomes "3o"."""
     is_ordinal = _WITH_ORDINAL_SIGN.fullmatch(word) and primary_language(language) in _HAVE_ORDINAL_SIGNS
-    return unicodedata.normalize("NFKC", word) if is_ordinal else word
+    return normalize("NFKC", word) if is_ordinal else word
 
 
 def respell(word: str, pieces: Pieces, may_lower: bool) -> str | None:
@@ -46,7 +47,7 @@ def respell(word: str, pieces: Pieces, may_lower: bool) -> str | None:
     small letters: then "Ça" becomes "ça".
     """
     if word.islower():
-        decomposed = unicodedata.normalize("NFD", word.translate(_LIGATURES))
+        decomposed = normalize("NFD", word.translate(_LIGATURES))
         bare = "".join(c for c in decomposed if not unicodedata.combining(c))
         return bare if bare.isascii() and pieces.can_spell(bare) else None
     small = word.replace("İ", "I").lower()

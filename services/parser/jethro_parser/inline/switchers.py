@@ -1,11 +1,11 @@
 """The names in a language switcher. Each language is named in itself there, so that its readers can find it."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from html import unescape
 from itertools import pairwise
 
+from jethro.text import normalize
 from jethro_parser.document.marks import BREAK, Kind
 from jethro_parser.document.model import Passage
 from jethro_parser.inline.pieces import Token
@@ -47,7 +47,7 @@ def own_name(label: str) -> str:
     """The name in small letters, if a label is one, with or without a region or a flag."""
     if len(label) > _LONGEST_NAME:
         return ""
-    name = _DECORATION.sub("", unicodedata.normalize("NFC", label.strip().casefold())).strip()
+    name = _DECORATION.sub("", normalize("NFC", label.strip().casefold())).strip()
     return name if name in _NAMES else ""
 
 

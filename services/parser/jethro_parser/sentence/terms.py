@@ -1,6 +1,5 @@
 """Finds a glossary's terms in a sentence, in a time that does not depend on how many there are."""
 
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 
 import regex
@@ -8,13 +7,14 @@ import regex
 from jethro.errors import invalid
 from jethro.glossary import MAX_TERM_CHARACTERS, find_problem
 from jethro.languages.scripts import HANGUL, UNSPACED
+from jethro.text import normalize
 from jethro.v1 import parser_pb2
 from jethro_parser.document.offsets import Range
 from jethro_parser.sentence.boundaries import Boundaries
 from jethro_parser.sentence.placeholders import Span
 
 MAX_SPELLINGS = 64  # of one term, which are tried one by one
-_LONGEST_TIDIED = 20 * MAX_TERM_CHARACTERS  # a longer term is refused as it is, since normalising is not linear
+_LONGEST_TIDIED = 20 * MAX_TERM_CHARACTERS  # a longer term is refused as it is, since tidying it would take long
 
 # Where words touch their neighbours or their particles, each character is a token, and `Boundaries` decides.
 _TOKEN = regex.compile(rf"[^\W{UNSPACED}{HANGUL}\p{{Arabic}}\p{{Hebrew}}]+|\S")
@@ -97,4 +97,4 @@ class Glossary:
 
 
 def _plain(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", text).replace("’", "'").split())
+    return " ".join(normalize("NFC", text).replace("’", "'").split())

@@ -14,6 +14,7 @@ from sacremoses import MosesDetokenizer, MosesTokenizer
 from jethro.languages.scripts import is_unspaced
 from jethro.languages.tags import primary_language
 from jethro.pair import Pair
+from jethro.text import normalize
 from jethro_parser.dialects.moses.casing import capitalise_start, restore_case
 from jethro_parser.dialects.moses.spacing import close_unspaced, copy_spacing, gaps_between
 from jethro_parser.document.protected import TIME, Protector
@@ -46,7 +47,7 @@ class MosesDialect:
         self.is_target_unspaced = is_unspaced(pair.target)
 
     def prepare(self, sentence: str) -> "TokenisedSentence":
-        source, curly = _CURLY_APOSTROPHE.subn("'", unicodedata.normalize("NFC", sentence))
+        source, curly = _CURLY_APOSTROPHE.subn("'", normalize("NFC", sentence))
         tokens = self.tokenizer.tokenize(_TYPED_DASH.sub(r" \g<0> ", source), escape=False)
         text = self.tokenizer.escape_xml(" ".join(tokens))
         return TokenisedSentence(self, text if self.cased else text.lower(), source, tokens, bool(curly))

@@ -1,13 +1,13 @@
 """Keeps links to headings working. A site makes a heading's anchor from its text, so a translated one needs the old."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 
 import regex
 
 from jethro.links import MAX_LINK_LENGTH, links_to_anchors
+from jethro.text import normalize
 from jethro_parser.document.marks import Mark
 from jethro_parser.document.model import PAUSE, Copy, Render, Scan
 from jethro_parser.formats.markdown.spans import ICON
@@ -78,5 +78,5 @@ def _github_slug(text: str) -> str:
 
 
 def _mkdocs_slug(text: str) -> str:
-    letters = unicodedata.normalize("NFKD", re.sub(ICON, "", text)).encode("ascii", "ignore").decode()
+    letters = normalize("NFKD", re.sub(ICON, "", text)).encode("ascii", "ignore").decode()
     return re.sub(r"[\s-]+", "-", re.sub(r"[^\w\s-]", "", letters).strip().lower())

@@ -1,7 +1,6 @@
 """Reads the currency or the unit of measure beside a number."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from functools import lru_cache
 from typing import NamedTuple
@@ -12,6 +11,7 @@ from jethro.languages.numbers import LANGUAGES_KEPT
 from jethro.languages.scripts import is_unspaced
 from jethro.languages.tags import primary_language
 from jethro.languages.units import CURRENCY, unit_names
+from jethro.text import normalize
 
 _GAP = re.compile(r"\.?[\s-]?(?:(?:de|di|of) |d['’]|[多余餘여])?\s?")
 _SYMBOL_BEFORE = regex.compile(r"(?r)(?<!\p{LC})([A-Z]{0,3}\p{Sc}|[A-Z]{3}|%(?=\d))\s?-?")
@@ -151,10 +151,10 @@ def _start(text: str) -> str:
 
 def _plain(symbol: str) -> str:
     """Without the differences between m² and m2, ％ and %, or one space and another."""
-    return symbol if symbol.isascii() else unicodedata.normalize("NFKC", symbol.replace("º", "°")).replace("° ", "°")
+    return symbol if symbol.isascii() else normalize("NFKC", symbol.replace("º", "°")).replace("° ", "°")
 
 
 def _fold(name: str) -> str:
     """Without case, accents or hyphens."""
-    plain = name if name.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFKD", name))
-    return unicodedata.normalize("NFC", plain).casefold().replace("-", " ")
+    plain = name if name.isascii() else _ACCENTS.sub("", normalize("NFKD", name))
+    return normalize("NFC", plain).casefold().replace("-", " ")

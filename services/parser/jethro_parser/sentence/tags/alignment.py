@@ -4,7 +4,6 @@ Engines align whole words, loosely. What is known for certain overrules them: wh
 spans went, and which tokens were copied.
 """
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -15,6 +14,7 @@ import regex
 
 from jethro.languages.scripts import UNSPACED, has_unspaced
 from jethro.languages.words import word_edges
+from jethro.text import normalize
 from jethro_parser.document.offsets import Link, Range
 
 _LETTERS = rf"[^\W{UNSPACED}]+"
@@ -65,7 +65,7 @@ def locate(words: Sequence[str], text: str) -> list[Range]:
     ranges, position = [], 0
     for word in words:
         start = space.end() if (space := _SPACE.match(text, position)) else position
-        decomposed = word if word.isascii() else unicodedata.normalize("NFD", word)
+        decomposed = word if word.isascii() else normalize("NFD", word)
         position = min(start + len(decomposed if text.startswith(decomposed, start) else word), len(text))
         ranges.append((start, position))
     return ranges
