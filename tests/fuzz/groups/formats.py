@@ -36,7 +36,7 @@ def targets():
         check, work = (partial(_with_document, action, each) for action in (check_document, _translate))
         seeds, max_bytes = (_parts, _PART_BYTES) if each.is_binary else (_texts, 1024)
         yield Target(each.name, check, partial(seeds, each), tokens, max_bytes, work)
-    yield Target("recognition", check_recognition, _files, max_bytes=4096, work=partial(translate, format="auto"))
+    yield Target("recognition", check_recognition, _files, max_bytes=4096, work=partial(_translate, None))
 
 
 def _with_document(action, format_, data):
@@ -51,7 +51,8 @@ def _with_document(action, format_, data):
 
 
 def _translate(format_, content):
-    translate(content, reverse, format=format_.name)
+    with allowing_refusal():
+        translate(content, reverse, format=format_.name if format_ else None)
 
 
 def check_recognition(data):

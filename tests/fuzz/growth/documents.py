@@ -43,8 +43,8 @@ def pumped(mutator, rng):
     )
 
 
-def what_grows(work, make_input):
-    """Which of time and memory grows faster than the input, if either does."""
+def what_grows(work, make_input, weighs=True):
+    """Which of time and memory grows faster than the input, if either does. Weighing memory is slow."""
 
     def run(data):
         with suppress(Exception):  # errors are the fuzzer's business
@@ -62,7 +62,11 @@ def what_grows(work, make_input):
     run(make_input(1))  # loads what is loaded on first use
     if grows_too_fast(run, make_input, SIZE):
         return "time"
-    return "memory" if (small := peak_bytes(SIZE)) > _SUSPECT_BYTES and peak_bytes(4 * SIZE) > 10 * small else None
+    return (
+        "memory"
+        if weighs and (small := peak_bytes(SIZE)) > _SUSPECT_BYTES and peak_bytes(4 * SIZE) > 10 * small
+        else None
+    )
 
 
 def main(group, name, folder, seconds, seed):
@@ -70,9 +74,10 @@ def main(group, name, folder, seconds, seed):
     target, rng = targets_of(group)[name], random.Random(int(seed) or None)
     mutator, deadline = Mutator(target), time.monotonic() + int(seconds)
     (findings := Path(folder, "findings")).mkdir(parents=True, exist_ok=True)
+    (work := target.work or target.check)(mutator.seeds[0])  # one that always raised would look linear
     for number in count(1):
         each = pumped(mutator, rng)
-        if cost := what_grows(target.work or target.check, each.content):
+        if cost := what_grows(work, each.content, weighs=len(each.fragments) > 1 or number % 4 == 0):
             (findings / f"{cost}-{number}").write_bytes(each.content(16 * SIZE))
             (findings / f"{cost}-{number}.txt").write_text(f"{each!a}\n")
         if time.monotonic() > deadline:
