@@ -57,6 +57,7 @@ def _measure(balancers: list[object], crowd: Sequence[str], seconds: float) -> R
     with Replicas() as replicas:
         xmlrpc_port = free_port()
         (parser,) = replicas.parsers(1, balancers, f"--xmlrpc=127.0.0.1:{xmlrpc_port}")
+        replicas.client([parser]).detect(_sentences()[0])
         for document in (*_sentences()[:3], *_pages()[:3]):  # loads what each format and language needs
             replicas.client([parser]).translate(document, **ES_EN)
         with awkward.calling(crowd, parser.address, xmlrpc_port) as endings:

@@ -67,7 +67,8 @@ class Rig(Replicas):
         return 1 / (time.monotonic() - started)
 
     def warm_up(self):
-        """Each parser loads its code for each format."""
+        """Each parser loads its code for each format, and the one that is watched for leaks its language detector."""
+        self.client(self.its_parsers[:1]).detect("La casa es grande.")
         for parser in self.its_parsers:
             for document in (Document(1, name) for name in ("text", "html", "markdown")):
                 self.client([parser]).translate(document.text, **document.options)

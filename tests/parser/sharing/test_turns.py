@@ -1,6 +1,7 @@
 import asyncio
 import sys
 import threading
+from collections import Counter
 
 import pytest
 
@@ -56,6 +57,18 @@ async def test_endless_work_holds_up_nobody_and_stops_when_it_is_cancelled(size,
     await asyncio.wait(jobs)
     assert all(each.has_ended or not each.count for each in endless)
     assert await turns.run(flow_of("greedy", size), one_step(lambda: "done")) == "done"
+
+
+async def test_slices_make_way_for_a_crowd_of_calls_but_not_for_ever():
+    turns, endless, counts = Turns(), Endless(), []
+    job = asyncio.create_task(turns.run(flow_of("a", 1), endless.steps(pauses=True)))
+    while len(set(counts)) < 10:
+        turns.note_arrival()
+        await asyncio.sleep(0)
+        counts.append(endless.count)
+    job.cancel()
+    await asyncio.wait([job])
+    assert max(Counter(counts).values()) > 100  # with no crowd, a slice comes after every few
 
 
 async def test_an_import_is_not_interrupted(tmp_path, monkeypatch):

@@ -85,6 +85,7 @@ class ParserService:
 
     async def _serve(self, method: _Method, _requests: object, context: Context) -> bytes | None:
         """Count the call while it is open, and make a `JethroError` its status."""
+        self._pipeline.turns.note_arrival()
         with ExitStack() as stack:
             try:
                 call = Call(context, self._pipeline, self._access)

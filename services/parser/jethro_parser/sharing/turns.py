@@ -31,6 +31,7 @@ _WEIGHTS: dict[int, float] = {common_pb2.PRIORITY_INTERACTIVE: 8.0, common_pb2.P
 _OVERRUNS_IN_A_LANE = 4  # one more than a caller has priorities
 _MESSAGE_SECONDS = 0.0002  # charged for the message that follows a turn, so that a flood of small jobs is paced too
 _REST_ITERATIONS = 4  # of the loop, between slices. An event takes several to reach the task that waits for it
+_CROWD_RESTS, _LONGEST_CROWD_RESTS, _CROWD_SECONDS = 3, 50, 0.001
 _INTERRUPT_SECONDS = 0.05
 
 
@@ -99,6 +100,14 @@ class Turns:
         self._slice_seconds = SLICE_SECONDS
         self._last_flow: Flow | None = None
         self._shared_at = 0.0
+        self._has_arrival, self._rests_with_arrivals = False, 0
+
+    def note_arrival(self) -> None:
+        """A call has come. gRPC hands over one at a time, in the order that they came, which is not fair.
+
+        So when one comes in every rest, slices wait until the crowd has moved from gRPC's queue to the fair one.
+        """
+        self._has_arrival = True
 
     async def run(self, flow: Flow, steps: Steps[Result]) -> Result:
         """Run the steps to their end. If this is cancelled, they have stopped by the time that it raises."""
@@ -152,12 +161,19 @@ class Turns:
     def _rest(self, iterations: int) -> None:
         if iterations:
             asyncio.get_running_loop().call_soon(self._rest, iterations - 1)
+        elif self._is_crowd_arriving():
+            asyncio.get_running_loop().call_later(_CROWD_SECONDS, self._rest, _REST_ITERATIONS)
         else:
             self._is_resting, self._spent_seconds = False, 0.0
             if len(self._queue) > 1:
                 self._shared_at = time.monotonic()
             self._slice_seconds = LONE_SLICE_SECONDS if time.monotonic() - self._shared_at > 1 else SLICE_SECONDS
             self._give_turns()
+
+    def _is_crowd_arriving(self) -> bool:
+        goes_on = self._has_arrival and self._rests_with_arrivals < _LONGEST_CROWD_RESTS
+        self._has_arrival, self._rests_with_arrivals = False, self._rests_with_arrivals + 1 if goes_on else 0
+        return self._rests_with_arrivals >= _CROWD_RESTS
 
     def _run_in_thread(self, flow: Flow, work: _Work) -> None:
         def end_overrun(_finished: object) -> None:
