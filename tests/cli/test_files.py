@@ -70,6 +70,6 @@ def test_pages_keep_the_anchors_that_other_pages_link_to(moses, serve, tmp_path)
     run_jethro(*command, "docs", "hugo", "--front-matter", "title,summary", "-o", "out", cwd=tmp_path)
     assert {name: (tmp_path / "out" / name).read_text() for name in ("a.mdx", "b/index.md", "content/b/index.md")} == {
         "a.mdx": "---\ntitle: Casao\n---\n## Unoo\n\n[1](b/#uno) [2](/slug#dos)",
-        "b/index.md": '## <a id="uno"></a>Unoo\n## <a id="dos"></a>Doso\n## Treso',
+        "b/index.md": '## Unoo<a id="uno"></a>\n## Doso<a id="dos"></a>\n## Treso',
         "content/b/index.md": "## Unoo {#uno}\n## Doso {#dos}\n## Treso",
     }

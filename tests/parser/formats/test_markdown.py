@@ -44,7 +44,7 @@ def test_real_documents(name, kind):
     source = shared(f"data/documents/{name}.md").read_text()
     assert markdown(source, copy, kind=kind).text == source
     run = markdown(source, shuffle, kind=kind, cased=True)
-    assert markdown_structure(re.sub(r'(?<=# )<a id="[\w-]+"></a>', "", run.text)) == markdown_structure(source)
+    assert markdown_structure(re.sub(r'(?m)<a id="[\w-]+"></a>(?=[ #]*$)', "", run.text)) == markdown_structure(source)
     assert run.text.count("theo") >= 10
     assert not run.warnings
 

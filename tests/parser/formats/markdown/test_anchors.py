@@ -10,12 +10,12 @@ def markdown(source, engine=shift, **options):
 @pytest.mark.parametrize(
     ("heading", "anchor", "expected"),
     [
-        ("## Opening hours ##", "opening-hours", '## <a id="opening-hours"></a>Openingo hourso ##'),
-        ("Use `a.b` *now*!\n---", "use-ab-now", '<a id="use-ab-now"></a>Useo `a.b` *nowo*!\n---'),
-        ("# Café & tea", "caf%C3%A9--tea", '# <a id="café--tea"></a>Caféo & teao'),
-        ("# :material-cup: Café & tea", "cafe-tea", '# <a id="cafe-tea"></a>:material-cup: Caféo & teao'),
-        ("# Tea\n# Tea", "tea-1", '# Teao\n# <a id="tea-1"></a>Teao'),
-        ("# Tea\n# Tea", "tea_1", '# Teao\n# <a id="tea_1"></a>Teao'),
+        ("## Opening hours ##", "opening-hours", '## Openingo hourso<a id="opening-hours"></a> ##'),
+        ("Use `a.b` *now*!\n---", "use-ab-now", 'Useo `a.b` *nowo*!<a id="use-ab-now"></a>\n---'),
+        ("# Café & tea", "caf%C3%A9--tea", '# Caféo & teao<a id="café--tea"></a>'),
+        ("# :material-cup: Café & tea", "cafe-tea", '# :material-cup: Caféo & teao<a id="cafe-tea"></a>'),
+        ("# Tea\n# Tea", "tea-1", '# Teao\n# Teao<a id="tea-1"></a>'),
+        ("# Tea\n# Tea", "tea_1", '# Teao\n# Teao<a id="tea_1"></a>'),
         ("# Tea {#tea}\n# Cake", "tea", "# Teao {#tea}\n# Cakeo"),
         ("# Tea {#cup}\n# Cake", "cake", "# Teao {#cup}\n# Cakeo {#cake}"),
         ("{{< a >}}\n\n# Tea {.big}", "tea", "{{< a >}}\n\n# Teao {#tea .big}"),
@@ -36,7 +36,7 @@ def test_a_link_to_another_page_adds_no_anchor():
 
 def test_the_caller_names_anchors_and_their_style():
     source = "# Tea\n## Cake\n## Jam"
-    assert markdown(source, keep_anchors=["jam"]) == '# Teao\n## Cakeo\n## <a id="jam"></a>Jamo'
+    assert markdown(source, keep_anchors=["jam"]) == '# Teao\n## Cakeo\n## Jamo<a id="jam"></a>'
     assert markdown(source, keep_anchors=["*"], anchor_style="attribute") == "# Teao\n## Cakeo {#cake}\n## Jamo {#jam}"
 
 

@@ -33,6 +33,7 @@ BLOCKS = [
     '<figure markdown="span">\n  ![A¤ cat¤](a.png){ width="300" }\n  <figcaption>Go¤</figcaption>\n</figure>',
     "<Tabs>\n<Tab>\n\nOne¤\n\n</Tab>\n    <Tab>\n\n    - Two¤\n\n      <Map />\n\n      Go¤\n\n    </Tab>\n</Tabs>",
     "::video[big cat]{#a}\n\nPay¤ \\$5 or¤ \\$6 at¤ 10\\:30.",
+    "<div markdown>\nGo¤\n</div>\n  [big cat]: /a",
     "==Go¤ *on¤*== to¤ ^^this¤^^ x¤ == y¤.\n\nTerm¤\n\n:   !!! note\n\n        Go¤",
     "/// note | A¤ title¤\nGo¤\n///\n\n*[HTML]: Its¤ meaning¤\n\nTerm¤\n\n:   One¤\n\n    Two¤",
     "\\[\na = big cat\n\\]\n\nSo¤ \\(a_i = b\\) holds¤ {or¤ so¤ we¤ think¤}.",

@@ -65,7 +65,9 @@ class Anchors:
             heading = render(text, marks, copy)
             lost = [anchor for anchor in anchors if anchor != _github_slug(text)]
             if not (lost and self._as_attributes):
-                return "".join(f'<a id="{anchor}"></a>' for anchor in lost) + heading
+                # Docusaurus copies a heading into a link, which ends where the anchor starts. Attributes must be last.
+                html = "".join(f'<a id="{anchor}"></a>' for anchor in lost)
+                return html + heading if _ATTRIBUTES.search(heading) else heading + html
             with_id, count = _ATTRIBUTES.subn(rf"\g<0>#{lost[0]} ", heading, count=1)
             return with_id if count else f"{heading} {{#{lost[0]}}}"
 

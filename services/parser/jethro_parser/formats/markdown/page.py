@@ -44,6 +44,8 @@ class Page:
 
     def events(self) -> Iterator[Event]:
         """The parser's events, with their places in the source."""
+        if not self._view.moves_text:
+            return self.windows.parse()
         locate = self._view.locate
         return (Event(*event[:3], *locate(event.start, event.end)) for event in self.windows.parse())
 

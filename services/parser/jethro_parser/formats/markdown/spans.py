@@ -80,6 +80,7 @@ class Spans:
         self.javascript = JavaScript(source)
         self._source = source
         self._closers: defaultdict[str, array[int]] = defaultdict(partial(array, "q"))  # where each one ends
+        self._with_markdown: set[str] = set()  # the HTML elements that have had a `markdown` attribute
         self._closing_delimiter = -1
         self._in_html = 0  # the end of the last HTML tag, in which only template tags are looked for
         self._in_message = 0  # the end of the paragraph that has an ICU message, whose braces hold prose
@@ -171,6 +172,9 @@ class Spans:
                 Role.TAG, start, tag.end, name if end or tag.is_closing else "", tag.is_closing, tag.expressions
             )
         if is_first and _MARKDOWN_ATTRIBUTE.search(self._source, start, tag.end):
+            self._with_markdown.add(tag.name)
+            return Span(Role.TAG, start, tag.end)
+        if is_first and tag.is_closing and tag.name in self._with_markdown:
             return Span(Role.TAG, start, tag.end)
         self._in_html = tag.end
         return None

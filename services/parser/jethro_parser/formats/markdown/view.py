@@ -38,10 +38,12 @@ class View(Rewrite):
             self._source_starts.append(start)
             self._source_ends.append(end)
 
+    @property
+    def moves_text(self) -> bool:
+        return len(self._starts) > 1
+
     def locate(self, start: int, end: int) -> tuple[int, int]:
         """Where a range is in the source. Text that was removed at its edges is outside it."""
-        if len(self._starts) == 1:
-            return start, end
         first, last = bisect_right(self._starts, start) - 1, max(bisect_left(self._starts, end) - 1, 0)
         past = start - self._ends[first]
         start = self._source_starts[first] if past < 0 else self._source_ends[first] + past
