@@ -3,8 +3,6 @@
 import asyncio
 import statistics
 import subprocess
-import time
-import urllib.request
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -14,13 +12,14 @@ from pathlib import Path
 from typing import TypeVar
 
 import click
-from prometheus_client.parser import text_string_to_metric_families
 
 import jethro
-from benchmarks import report, rig
+from benchmarks import report
 from benchmarks.service_cost.checkout import Checkout, Service, cpu_seconds, released, wait_for_port
+from benchmarks.service_cost.idle import ENGINES, idle
+from benchmarks.service_cost.stand_ins import stand_ins
 from tests.support.mozilla import mozilla_model
-from tests.support.services import free_port, wait_until
+from tests.support.services import free_port
 from tests.support.shared import ROOT, shared
 
 Key = TypeVar("Key")
@@ -31,7 +30,6 @@ EN_PT, ES_EN = {"source": "en", "target": "pt"}, {"source": "es", "target": "en"
 BOOK_CHARACTERS = 40_000
 SMALL_JOBS, AT_ONCE = 400, 50
 LONG_JOB_SENTENCES, SLOTS, SECONDS_PER_WORD = 4000, 2, 0.00015
-BALANCERS, ENGINES, IDLE_SECONDS = 8, 200, 30
 
 
 def book(checkouts: Sequence[Checkout], rounds: int) -> None:
@@ -71,7 +69,7 @@ def small_jobs(checkouts: Sequence[Checkout], rounds: int) -> None:
         return _cost(service, lambda: asyncio.run(send(service.address, languages)))
 
     with ExitStack() as stack:
-        urls, runs = stack.enter_context(rig.stand_ins(2, 15, 0)), {}
+        urls, runs = stack.enter_context(stand_ins(2)), {}
         engines = [stack.enter_context(_tiny_engine())[0], *(f"--engine=es-en={url}" for url in urls)]
         for each in checkouts:
             service = stack.enter_context(each.serve(*engines))
@@ -88,7 +86,7 @@ def sentences(checkouts: Sequence[Checkout], rounds: int) -> None:
     with ExitStack() as stack:
         runs = {}
         for name, count in ((few, 2), (many, ENGINES)):
-            urls = stack.enter_context(rig.stand_ins(count, SLOTS, SECONDS_PER_WORD * count / 2))
+            urls = stack.enter_context(stand_ins(count, SECONDS_PER_WORD * count / 2))
             for each in checkouts:
                 service = stack.enter_context(each.serve(f"--slots={SLOTS}", *(f"--engine=es-en={u}" for u in urls)))
                 client = stack.enter_context(jethro.Client(service.address))
@@ -98,42 +96,6 @@ def sentences(checkouts: Sequence[Checkout], rounds: int) -> None:
     _compare("A long job: CPU microseconds for each sentence", costs, checkouts, LONG_JOB_SENTENCES)
     for each in checkouts:
         print(f"\n{each.name}: {_ratio(costs[many, each.name], costs[few, each.name]):.2f}x with {ENGINES} as with 2")
-
-
-def idle(checkouts: Sequence[Checkout], _rounds: int) -> None:
-    """The checkouts run one after the other, since the release keeps a core busy. Metrics are read every 15 s."""
-    rows = []
-    with rig.stand_ins(ENGINES, SLOTS, 0) as urls:
-        for each in checkouts:
-            shares = _idle_shares(each, urls)
-            rows.append([each.name, f"{statistics.fmean(shares):.2%}", f"{max(shares):.2%}"])
-    title = f"{BALANCERS} idle balancers of {ENGINES} stand-ins for Moses: the share of a core that each uses"
-    report.table(title, ["Code", "Mean", "Most"], rows)
-
-
-def _idle_shares(checkout: Checkout, urls: Sequence[str]) -> list[float]:
-    ports = {free_port(): free_port() for _ in range(BALANCERS)}
-    common = [*(f"--engine=es-en={url}" for url in urls), *(f"--peer=127.0.0.1:{port}" for port in ports)]
-    with ExitStack() as stack:
-        own = ((f"--listen=127.0.0.1:{port}", f"--metrics=127.0.0.1:{metrics}") for port, metrics in ports.items())
-        balancers = [stack.enter_context(checkout.run("jethro_balancer", *flags, *common)) for flags in own]
-        for balancer, port in zip(balancers, ports, strict=True):
-            wait_for_port(balancer, port)
-        wait_until(lambda: all(map(_sees_all, ports.values())), 120, 1)
-        started, before = time.monotonic(), [cpu_seconds(each.pid) for each in balancers]
-        for _ in range(IDLE_SECONDS // 15):
-            time.sleep(15)
-            assert all(map(_sees_all, ports.values()))
-        seconds = time.monotonic() - started
-        return [(cpu_seconds(each.pid) - start) / seconds for each, start in zip(balancers, before, strict=True)]
-
-
-def _sees_all(port: int) -> bool:
-    """Whether a balancer's metrics show all its peers and engines."""
-    with urllib.request.urlopen(f"http://127.0.0.1:{port}/metrics") as response:
-        families = text_string_to_metric_families(response.read().decode())
-    values = {sample.name: sample.value for family in families for sample in family.samples}
-    return (values["jethro_peers"], values["jethro_ready_engines"]) == (BALANCERS - 1, ENGINES)
 
 
 @contextmanager

@@ -120,9 +120,8 @@ asyncio.run(main())
 
 def test_the_server_of_its_engine_is_called_by_xml_rpc(release, serve):
     command, pipe = [sys.executable, "-P", "-c", RELEASED_ENGINE], subprocess.PIPE
-    with subprocess.Popen(
-        command, env={"PYTHONPATH": str(release.folder)}, stdin=pipe, stdout=pipe, text=True
-    ) as engine:
+    variables = os.environ | {"PYTHONPATH": str(release.folder)}
+    with subprocess.Popen(command, env=variables, stdin=pipe, stdout=pipe, text=True) as engine:
         client = serve(SimpleNamespace(url=f"http://{engine.stdout.readline().strip()}/RPC2"))
         assert client.translate(numbered(20), **ES_EN).text == numbered(20, "house")
 
