@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import pycld2
 import regex
 
-from jethro.languages.tags import subtags
+from jethro.languages.tags import ENGLISH, subtags
 
 _LIKELY = 0.1  # such a language is believed even in a script that is not its usual one, as Uzbek in Cyrillic
 # py3langid also knows varieties that are written much like the standard language, and often mistakes it for them.
@@ -21,6 +21,7 @@ _NOT_A_LANGUAGE = "zxx"
 _CYRILLIC, _LATIN = regex.compile(r"\p{Cyrillic}"), regex.compile(r"\p{Latin}")
 _SCRIPT_PARTS = {"Hans": ["Han"], "Hant": ["Han"], "Jpan": ["Han", "Hira", "Kana"], "Kore": ["Hang"]}
 _UNKNOWN_TO_CLD2 = "un"
+_LEAST_ENGLISH_SCORE = 600  # English gets about 1000. Under this, it is often French or Portuguese
 _REFUSED_BY_CLD2 = regex.compile(r"[\p{Cc}\p{Cs}\p{Noncharacter_Code_Point}]")
 _loading = threading.Lock()
 
@@ -33,7 +34,11 @@ class Guess(NamedTuple):
 def glance(text: str) -> list[str]:
     """The languages that CLD2 sees in a text, with no script or region, that of the largest part first."""
     _, _, parts = pycld2.detect(_REFUSED_BY_CLD2.sub(" ", text), isPlainText=True, bestEffort=True)
-    return [subtags(code).language for _, code, _, _ in parts if code != _UNKNOWN_TO_CLD2]
+    return [
+        subtags(code).language
+        for _, code, _, score in parts
+        if code != _UNKNOWN_TO_CLD2 and (code != ENGLISH or score >= _LEAST_ENGLISH_SCORE)
+    ]
 
 
 def rank_languages(text: str) -> list[Guess]:

@@ -10,6 +10,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NoReturn
 
+from jethro.serving.lifecycle import GC_THRESHOLD
+
 
 def can_fork() -> bool:
     """Only on Linux, and while the process has one thread: another, such as gRPC's, may hold a lock."""
@@ -37,6 +39,7 @@ def run_module(name: str, arguments: Sequence[str], environment: Mapping[str, st
 def _forget_parent() -> None:
     gc.freeze()  # collecting one of the parent's files would close a descriptor that has a new use by then
     gc.enable()
+    gc.set_threshold(GC_THRESHOLD)
     os.closerange(3, os.sysconf("SC_OPEN_MAX"))  # `Popen` waits for this, as it does for an exec
     sys.stdin, sys.stdout = os.fdopen(0, closefd=False), os.fdopen(1, "w", closefd=False)
     for number in (signal.SIGTERM, signal.SIGHUP):

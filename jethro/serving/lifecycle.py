@@ -24,6 +24,8 @@ SUPERVISED_VARIABLE = "JETHRO_SUPERVISED"
 LATE_ARGUMENTS_VARIABLE = "JETHRO_LATE_ARGUMENTS"
 PARSER_METRICS_VARIABLE = "JETHRO_PARSER_METRICS_FOLDER"
 GRACE_SECONDS = 20.0  # for work in progress after SIGTERM; under the 30 s that Kubernetes allows by default
+# A busy service holds many young objects and few cycles, so the default collector mostly wastes time.
+GC_THRESHOLD = 20_000
 
 log = structlog.get_logger()
 
@@ -70,9 +72,8 @@ async def serve_until_stopped(address: Address) -> None:
     stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    # A busy service holds many young objects and few cycles, so the default collector mostly wastes time.
     gc.freeze()
-    gc.set_threshold(20_000)
+    gc.set_threshold(GC_THRESHOLD)
     log.info("listening", address=str(address))
     if SUPERVISED_VARIABLE in os.environ:
         print(address, flush=True)

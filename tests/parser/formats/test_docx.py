@@ -48,7 +48,8 @@ def test_real_documents(name, kind):
     result = docx(source, shuffle, kind=kind, cased=True).result
     assert_same_structure(source, result.content)
     assert docx_runs(docx_parts(result.content)[MAIN]) != docx_runs(docx_parts(source)[MAIN])
-    assert (result.text, result.warnings) == ("", [])
+    assert result.text == ""
+    assert [each.reason for each in result.warnings] == ["other_language"] * (name == "libreoffice-various")
 
 
 @pytest.mark.parametrize("name", SAMPLES)

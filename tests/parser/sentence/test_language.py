@@ -23,6 +23,8 @@ def test_a_sentence_in_the_target_language_stays_with_no_warning(german, kind):
     ("sentence", "name"),
     [
         ("Merci beaucoup pour votre aide.", "French"),
+        ("O computador que resolve o desafio ganha 50 bitcoins.", "Portuguese"),
+        ("Il y a beaucoup de questions.", "French"),
         ("Non ho ancora ricevuto il mio ordine.", "Italian"),
         ("Я хочу отменить свой заказ сегодня.", "Russian"),
         ("注文した商品がまだ届いていません。", "Japanese"),

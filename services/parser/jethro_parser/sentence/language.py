@@ -1,6 +1,6 @@
 """Finds the sentences that are clearly not in their document's language, of which a model would make fluent nonsense.
 
-The markup may say so. Otherwise both detectors must, since a source sentence that is mistaken stays untranslated.
+The markup may say so. Otherwise the evidence must be strong, since a sentence that is mistaken stays untranslated.
 """
 
 import regex
@@ -13,8 +13,8 @@ from jethro_parser.document.protected import Protector
 
 _FEWEST_WORDS = 4  # a label is no evidence
 _FEWEST_COMMON_WORDS = 2  # with no capital, since names are at home in any language
-_LEAST_CONFIDENCE = 0.3
-_LEAST_ODDS = 30  # against the document's language
+_LEAST_CONFIDENCE = 0.4
+_LEAST_ODDS = 50  # against the document's language
 
 _WORD = regex.compile(r"(?<!\S) \p{P}?+ ([\p{L}\p{M}] [\p{L}\p{M}\p{P}\u200c]*+) (?!\S)", regex.VERBOSE)
 
@@ -32,8 +32,7 @@ class LanguageCheck:
         if count_words(sentence.text) < _FEWEST_WORDS or self._primary in glance(sentence.text):
             return False
         prose = self._prose(sentence)
-        seen = glance(prose)
-        return bool(seen) and self._primary not in seen and _is_evidence(prose)
+        return _is_evidence(prose) and self._primary not in glance(prose)
 
     def language_of(self, sentence: SentenceSpan) -> str:
         """The close look at a sentence in doubt. It gives the document's language unless another is clear."""
@@ -45,7 +44,6 @@ class LanguageCheck:
         is_clear = (
             is_known(self._primary)
             and best.confidence >= max(_LEAST_CONFIDENCE, _LEAST_ODDS * own)
-            and subtags(best.language).language == glance(prose)[0]
             and not self._quotes_latin_script(prose, best.language)
         )
         return best.language if is_clear else self._language
