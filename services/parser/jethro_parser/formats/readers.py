@@ -9,7 +9,10 @@ from jethro_parser.formats.source import Source
 
 
 class Reader(Protocol):
-    """A module of this package, named for its format."""
+    """A module of this package, named for its format.
+
+    Every parser loads it at the start, so it imports what only `read` needs inside that function.
+    """
 
     def recognises(self, source: Source) -> bool:
         """Whether the document is plainly of this format. Readers are asked in the order of `FORMATS`."""

@@ -8,8 +8,6 @@ from jethro.pair import Pair
 from jethro_parser.document.model import Document, Scan
 from jethro_parser.formats import templates
 from jethro_parser.formats.html import signs
-from jethro_parser.formats.html.charset import decode_page
-from jethro_parser.formats.html.reader import HtmlReader
 from jethro_parser.formats.source import Source
 from jethro_parser.inline import read_inline
 
@@ -22,6 +20,9 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Document:
+    from jethro_parser.formats.html.charset import decode_page
+    from jethro_parser.formats.html.reader import HtmlReader
+
     page = decode_page(source)
     shadow = templates.hide(page.text, _TEMPLATE_TAGS)
 

@@ -4,8 +4,6 @@ from jethro.pair import Pair
 from jethro_parser.document.model import Document, Scan
 from jethro_parser.formats.html import signs as html_signs
 from jethro_parser.formats.markdown import signs
-from jethro_parser.formats.markdown.page import Page
-from jethro_parser.formats.markdown.reader import MarkdownReader
 from jethro_parser.formats.source import Source
 from jethro_parser.inline import read_inline
 
@@ -19,6 +17,9 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source, is_mdx: bool = False) -> Document:
+    from jethro_parser.formats.markdown.page import Page
+    from jethro_parser.formats.markdown.reader import MarkdownReader
+
     decoded, site, max_nesting = source.decode(), source.site, source.limits.max_nesting
     page = Page(decoded.text, is_mdx, site, max_nesting)
 
