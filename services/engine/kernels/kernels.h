@@ -86,7 +86,7 @@ typedef struct {
     Rows x, out;
     Norm norm;
     Packed dense;
-    int adds, is_coarse;
+    int adds, is_coarse, rectifies;
 } Linear;
 
 typedef struct {

@@ -29,9 +29,10 @@ static Embed read_embed(Call *call, PyObject *fields) {
 static Linear read_linear(Call *call, PyObject *fields) {
     Linear op = {0};
     PyObject *x, *norm, *dense, *out;
-    if (!unpack(call, fields, "OOOOpp", &x, &norm, &dense, &out, &op.adds, &op.is_coarse)) return op;
+    if (!unpack(call, fields, "OOOOppp", &x, &norm, &dense, &out, &op.adds, &op.is_coarse, &op.rectifies)) return op;
     op.x = read_rows(call, x, READ);
     op.norm = read_norm(call, norm, op.x);
+    require(call, !(op.rectifies && op.norm.gain), "a product cannot both rectify and normalise");
     op.dense = read_dense(call, dense, op.x);
     op.out = read_rows(call, out, WRITE);
     require_shape(call, op.out, op.x.count, op.dense.count * PANEL);

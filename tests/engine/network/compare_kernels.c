@@ -71,7 +71,10 @@ static Rows run_case(const Kernels *kernels, unsigned seed) {
     case EMBED:
         op.embed = (Embed){out = x, outputs(20, width, 1), OUTPUT_ROWS, 3, spans.starts, spans.lengths, rows(31, width)};
         break;
-    case LINEAR: op.linear = (Linear){x, out, norm, outputs(other_width, width, PANEL), seed % 2, seed % 7 < 3}; break;
+    case LINEAR:
+        op.linear = (Linear){x, out, seed % 3 ? norm : (Norm){0}, outputs(other_width, width, PANEL), seed % 2,
+                             .is_coarse = seed % 7 < 3, .rectifies = seed % 3 == 0};
+        break;
     case ADD_RECTIFIED: op.add_rectified = (AddRectified){x, out, sparse(width, other_width), NULL}; break;
     case ACTIVATE: op.activate = (Activate){out = x, rows(count, width), 1.6f, 0.07f}; break;
     case NORMALISE: op.normalise = (Normalise){x, out = x, norm, seed % 2 ? rows(1, width).values : NULL}; break;

@@ -69,7 +69,7 @@ def assert_close(actual, expected, share):
     assert np.abs(actual - expected).max() <= share * np.abs(expected).max()
 
 
-@for_any(RANDOM, ROWS, WIDTHS, WIDTHS, st.sampled_from(["norm", "write", "coarse", "add", "rectified"]))
+@for_any(RANDOM, ROWS, WIDTHS, WIDTHS, st.sampled_from(["norm", "write", "coarse", "relu", "add", "rectified"]))
 def test_products_fill_a_slice_and_leave_its_neighbours(backend, random, rows, inputs, outputs, kind):
     x, weights, bias = (
         floats(random, rows, inputs + 16)[:, 16:],
@@ -83,13 +83,8 @@ def test_products_fill_a_slice_and_leave_its_neighbours(backend, random, rows, i
         if kind == "rectified":
             on.run([AddRectified(x, on.pack_sparse(weights), bias, out)])
         else:
-            on.run(
-                [
-                    Linear(
-                        30 * x if norm else x, norm, on.pack_dense(weights, bias), out, kind == "add", kind == "coarse"
-                    )
-                ]
-            )
+            flags = (kind == each for each in ("add", "coarse", "relu"))
+            on.run([Linear(30 * x if norm else x, norm, on.pack_dense(weights, bias), out, *flags)])
     assert_close(actual, expected, 0.03)
     assert (actual[:, [0, -1]] == expected[:, [0, -1]]).all()
 
@@ -291,6 +286,7 @@ BAD = {
     "linear": {
         "x": [X.astype(float), X[0], np.ones((32, 2), np.float32).T, X[:, :16], X[:1]],
         "norm": [Norm(X[0, :16], 0), X[0]],
+        "rectifies": [True],
         "dense": [PACK.pack_dense(WEIGHTS[:, :16]), PACK.pack_dense(WEIGHTS)[:0]],
         "out": [X.copy(), np.broadcast_to(X[0, :16], (2, 16))],
     },

@@ -41,7 +41,7 @@ class MarianBlocks:
 
     def feed_forward(self, name: str, first: Affine, second: Affine, norm: Affine) -> Named:
         yield f"{name}.in", self._backend.pack_dense(*first)
-        if self._shape.activation == "relu":
+        if self._shape.skips_zeros(name.partition(".")[0]):
             yield f"{name}.out", self._backend.pack_sparse(second.weights)
             yield f"{name}.bias", second.bias
         else:

@@ -96,6 +96,7 @@ class Mozilla:
             decoder_history="ssru",
             has_guided_alignment=True,
             has_even_activations=True,
+            has_busy_decoder=True,  # a third of the tiny models' units fire there, and a fifth in the encoder
             embeds_outputs=True,
         )
 

@@ -21,7 +21,7 @@ from jethro_engine.network.operations import Packed
 _WEIGHTS = re.compile(r"(?P<role>model)(?:\.(?P<pair>[\w-]+))?\.intgemm8?(?:\.alphas)?\.bin(?:\.gz)?")
 _VOCABULARY = re.compile(r"(?P<role>(?:src|trg)?vocab)(?:\.(?P<pair>[\w-]+))?\.spm(?:\.gz)?")
 _SHORTLIST = re.compile(r"lex\..*bin(?:\.gz)?")
-_PACKING = 2  # raise it to convert these models again, which needs no network, and leave the others alone
+_PACKING = 3  # raise it to convert these models again, which needs no network, and leave the others alone
 _CONFIGURATION = "special:model.yml"
 _MOST_BYTES = 2**30  # the largest published model has 60 MB
 

@@ -87,9 +87,11 @@ class Blocks:
         name, hidden = f"{self._side}.{layer}.feed", self._hidden
         yield from self._enter(name, hidden)
         match self._shape.activation:
-            case "relu":
+            case "relu" if self._shape.skips_zeros(self._side):
                 yield AddRectified(hidden, self._weights[f"{name}.out"], self._weights.get(f"{name}.bias"), self.x)
                 yield from self._norm_after(name)
+            case "relu":
+                yield from self._leave(name, hidden, rectifies=True)
             case "swish":
                 yield Activate(hidden, 1, 0, None)
                 yield from self._leave(name, hidden)
@@ -113,8 +115,10 @@ class Blocks:
         x, norm = yield from self._norm_before(name)
         yield Linear(x, norm, self._weights[f"{name}.in"], out, False, self._shape.has_even_activations)
 
-    def _leave(self, name: str, result: Floats) -> Iterator[Operation]:
-        yield Linear(result, None, self._weights[f"{name}.out"], self.x, True, self._shape.has_even_activations)
+    def _leave(self, name: str, result: Floats, rectifies: bool = False) -> Iterator[Operation]:
+        yield Linear(
+            result, None, self._weights[f"{name}.out"], self.x, True, self._shape.has_even_activations, rectifies
+        )
         yield from self._norm_after(name)
 
     def _norm_before(self, name: str) -> Generator[Operation, None, tuple[Floats, Norm | None]]:

@@ -7,7 +7,7 @@ import numpy as np
 from jethro_engine import _kernels
 from jethro_engine.network.operations import Floats, Operation, Packed
 
-KERNELS_VERSION = 6
+KERNELS_VERSION = 7
 PANEL = 16  # outputs that are packed together
 
 # The kernels sum four products of a weight and a byte in 16 bits, and 255 * 128 is the most that fits.

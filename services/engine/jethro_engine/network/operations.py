@@ -81,10 +81,11 @@ class Linear(NamedTuple):
     out: Floats
     adds: bool = False
     is_coarse: bool = False  # whether 7 bits will do for `x`, which is quicker with AVX2
+    rectifies: bool = False  # whether to take `relu(x)`, in place of a norm
 
 
 class AddRectified(NamedTuple):
-    """Add `relu(x) @ weights.T + bias` to `out`."""
+    """Add `relu(x) @ weights.T + bias` to `out`. It beats `Linear` where up to a fifth of `x` is positive."""
 
     x: Floats
     sparse: Packed

@@ -49,8 +49,8 @@ class ReferenceBackend:
                 case Embed(tokens, table, scale, positions, by_position, out):
                     out[:] = table[tokens, : out.shape[1]] * np.float32(scale)
                     out += 0 if by_position is None else by_position[positions]
-                case Linear(x, norm, dense, out, adds):
-                    out[:] = _linear(x, norm, dense) + (out if adds else 0)
+                case Linear(x, norm, dense, out, adds, _, rectifies):
+                    out[:] = _linear(np.maximum(x, 0) if rectifies else x, norm, dense) + (out if adds else 0)
                 case AddRectified(x, sparse, bias, out):
                     out += _product(np.maximum(x, 0), sparse) + (0 if bias is None else bias)
                 case Activate(x, linear, cubic, factors):

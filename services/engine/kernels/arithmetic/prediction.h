@@ -210,9 +210,10 @@ KERNEL void conclude(const Predict *op, Workspace *work, ptrdiff_t r, ptrdiff_t 
 }
 
 KERNEL void predict_block(const Predict *op, Workspace *work, ptrdiff_t first) {
-    quantise(block_of(op->x, first), op->norm, work->block);
-    ptrdiff_t rows = work->block->count, width = op->best.width;
+    ptrdiff_t rows = block_of(op->x, first).count, width = op->best.width;
+    work->block->count = 0;
     for (ptrdiff_t r = 0; r < rows; r++) {
+        quantise_row(row_of(op->x, first + r), op->norm, work->block);
         Ranking best = {op->best.scores + (first + r) * width, 0, op->best.tokens + (first + r) * width, width};
         for (ptrdiff_t i = 0; i < width; i++) best.logits[i] = -INFINITY, best.tokens[i] = 0;
         work->rankings[r] = best;

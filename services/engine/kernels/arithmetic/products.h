@@ -24,6 +24,10 @@ INLINE Floats gained(const float *x, const float *gain, ptrdiff_t i) {
     return gain ? load(x + i) * load(gain + i) : load(x + i);
 }
 
+INLINE float step_for(const Block *block, float range) {
+    return range * (block->is_coarse ? 1.f / 127 : 1.f / 255) + 1e-30f;
+}
+
 /* Makes `row` the block's next. */
 KERNEL void quantise_row(const float *row, Norm norm, Block *block) {
     ptrdiff_t r = block->count++, width = block->width;
@@ -34,20 +38,28 @@ KERNEL void quantise_row(const float *row, Norm norm, Block *block) {
         highs = larger(highs, v);
         negated_lows = larger(negated_lows, -v);
     }
-    float low = -largest_of(negated_lows), range = largest_of(highs) - low;
-    float step = range * (block->is_coarse ? 1.f / 127 : 1.f / 255) + 1e-30f, inverse = 1 / step;
+    float low = -largest_of(negated_lows), step = step_for(block, largest_of(highs) - low), inverse = 1 / step;
+    uint8_t *bytes = block->bytes + r * width;
     for (ptrdiff_t i = 0; i < width; i += LANES) {
         Floats rounded = (gained(row, norm.gain, i) - low) * inverse + ROUNDER;
-        narrow((Ints)rounded & 255, block->bytes + r * width + i);
+        narrow((Ints)rounded & 255, bytes + i);
     }
     float factor = norm.gain ? 1 / sqrtf(sum_of(squares) / width + norm.epsilon) : 1;
     block->lows[r] = (low + BYTE_OFFSET * step) * factor;
     block->steps[r] = step * factor;
 }
 
-INLINE void quantise(Rows x, Norm norm, Block *block) {
-    block->count = 0;
-    for (ptrdiff_t r = 0; r < x.count; r++) quantise_row(row_of(x, r), norm, block);
+/* The same for the row's positive part. */
+KERNEL void quantise_rectified(const float *row, Block *block) {
+    ptrdiff_t r = block->count++, width = block->width;
+    Floats even = {0}, odd = {0}; /* two, so that neither waits for the other */
+    for (ptrdiff_t i = 0; i < width; i += 2 * LANES)
+        even = larger(even, load(row + i)), odd = larger(odd, load(row + i + LANES));
+    float step = step_for(block, largest_of(larger(even, odd))), inverse = 1 / step;
+    uint8_t *bytes = block->bytes + r * width;
+    for (ptrdiff_t i = 0; i < width; i += LANES)
+        narrow((Ints)(larger(all(0), load(row + i)) * inverse + ROUNDER) & 255, bytes + i);
+    block->lows[r] = BYTE_OFFSET * step, block->steps[r] = step;
 }
 
 INLINE void write_tile(const Block *block, ptrdiff_t first, int rows, const Panel *panel, Prefetch ahead, float *out,
@@ -88,7 +100,11 @@ KERNEL bool linear(Linear op) {
     Block *block = new_block(op.x, op.is_coarse);
     if (!block) return false;
     for (ptrdiff_t first = 0; first < op.x.count; first += BLOCK) {
-        quantise(block_of(op.x, first), op.norm, block);
+        Rows x = block_of(op.x, first);
+        block->count = 0;
+        for (ptrdiff_t r = 0; r < x.count; r++)
+            if (op.rectifies) quantise_rectified(row_of(x, r), block);
+            else quantise_row(row_of(x, r), op.norm, block);
         multiply(block, op.dense, row_of(op.out, first), op.out.stride, op.adds);
     }
     free(block);

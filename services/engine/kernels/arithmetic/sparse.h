@@ -1,6 +1,6 @@
-/* The product that follows a ReLU. In a trained model, between one unit in twenty and one in three is positive, so
-   only those units' weights are read. They are taken GROUP at a time, and each group has a scale of its own, so
-   that a very large unit costs few others their precision. */
+/* The product that follows a ReLU. One unit in five to twenty is positive in a trained model, so only those
+   units' weights are read. They are taken GROUP at a time, and each group has a scale of its own, so that a very
+   large unit costs few others their precision. */
 
 enum { SLAB = 512 }; /* units that every row takes before the next, so that their weights stay in the cache */
 
