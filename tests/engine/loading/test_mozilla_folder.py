@@ -141,3 +141,12 @@ def test_a_pair_is_refused_only_where_the_names_prove_it_wrong(tmp_path, named, 
 def test_a_prefix_is_refused(folder):
     with pytest.raises(ModelError, match="leave --prefix out"):
         load(folder, prefix=">>cmn<<")
+
+
+def test_a_model_that_is_too_inexact_with_seven_bits_gets_eight(folder, tmp_path, monkeypatch):
+    def error(cache):
+        return models.load(folder, tmp_path / cache, Pair("en", "zh")).network._weights["int8 error"][0]
+
+    with_seven = error("seven")
+    monkeypatch.setattr("jethro_engine.loading.conversion._MOST_SEVEN_BIT_ERROR", 0)
+    assert error("eight") < with_seven

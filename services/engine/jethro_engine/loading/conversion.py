@@ -9,6 +9,7 @@ from jethro_engine.loading.cache import Tensors
 from jethro_engine.loading.calibration import disagreement, draw_samples
 from jethro_engine.loading.screening import fit_screen
 from jethro_engine.network.backend import Backend
+from jethro_engine.network.blocks import NEEDS_EIGHT_BITS
 from jethro_engine.network.operations import Packed
 from jethro_engine.network.reference import ReferenceBackend
 from jethro_engine.network.transformer import Network
@@ -16,6 +17,7 @@ from jethro_engine.network.transformer import Network
 INT8_ERROR = "int8 error"  # names the tensor that holds the disagreement with float32
 MOST_INT8_ERROR = 0.1
 
+_MOST_SEVEN_BIT_ERROR = 0.075
 _MOST_SCREEN_ERROR = 0.02
 _MOST_SHORTLIST_ERROR = 0.1
 _LEAST_SCREENED_VOCABULARY = 4096
@@ -36,7 +38,12 @@ def convert(family: Family, weights: Weights, backend: Backend, shortlist: Packe
         return tensors
     network, reference = Network(shape, tensors, backend), ReferenceBackend()
     checks = draw_samples(network, family.vocabulary, _INT8_SAMPLES, seed=0)
-    error = disagreement(Network(shape, _pack(family, weights, output, reference), reference), network, checks)
+    exact = Network(shape, _pack(family, weights, output, reference), reference)
+    error = disagreement(exact, network, checks)
+    if shape.has_even_activations and error > _MOST_SEVEN_BIT_ERROR:
+        tensors[NEEDS_EIGHT_BITS] = np.ones(1, np.uint8)
+        error = disagreement(exact, network, checks)
+    del exact  # it is large
     tensors[INT8_ERROR] = np.array([error], np.float32)
     log.debug("compared int8 with float32", error=error)
     if shape.vocabulary_size < _LEAST_SCREENED_VOCABULARY or error > MOST_INT8_ERROR:

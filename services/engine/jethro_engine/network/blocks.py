@@ -31,6 +31,7 @@ from jethro_engine.network.operations import (
 )
 from jethro_engine.network.shape import Shape
 
+NEEDS_EIGHT_BITS = "needs eight bits"  # names a tensor that marks a model for which seven proved too few
 _LINE = 16  # floats in a cache line
 _GELU = 2 * math.sqrt(2 / math.pi)
 SHORTLIST_CERTAINTY = 0.7  # a shortlist's best token must be this likely, or the screen looks for others
@@ -43,6 +44,7 @@ class Blocks:
         self._shape = shape
         self._weights = weights
         self._side = side
+        self._is_coarse = shape.has_even_activations and NEEDS_EIGHT_BITS not in weights
         self.x: Floats = _aligned_rows(rows, shape.width)
         hidden_width = shape.encoder_hidden_width if side == "encoder" else shape.decoder_hidden_width
         self._hidden = self._new_rows(hidden_width * (2 if shape.activation == "gated-gelu" else 1))
@@ -113,12 +115,10 @@ class Blocks:
 
     def _enter(self, name: str, out: Floats) -> Iterator[Operation]:
         x, norm = yield from self._norm_before(name)
-        yield Linear(x, norm, self._weights[f"{name}.in"], out, False, self._shape.has_even_activations)
+        yield Linear(x, norm, self._weights[f"{name}.in"], out, False, self._is_coarse)
 
     def _leave(self, name: str, result: Floats, rectifies: bool = False) -> Iterator[Operation]:
-        yield Linear(
-            result, None, self._weights[f"{name}.out"], self.x, True, self._shape.has_even_activations, rectifies
-        )
+        yield Linear(result, None, self._weights[f"{name}.out"], self.x, True, self._is_coarse, rectifies)
         yield from self._norm_after(name)
 
     def _norm_before(self, name: str) -> Generator[Operation, None, tuple[Floats, Norm | None]]:
