@@ -47,7 +47,5 @@ async def _serve(
             head = await reader.readuntil(b"\r\n\r\n")
             body = replies._answer(await reader.readexactly(int(head.split()[-1]))).encode()
             await asyncio.sleep(seconds_per_word * body.count(b"source-word"))
-            connection = b"Keep-Alive" if left else b"close"
-            writer.write(
-                b"HTTP/1.1 200 OK\r\nContent-length: %d\r\nConnection: %b\r\n\r\n%b" % (len(body), connection, body)
-            )
+            headers = f"Content-length: {len(body)}\r\nConnection: {'Keep-Alive' if left else 'close'}"
+            writer.write(f"HTTP/1.1 200 OK\r\n{headers}\r\n\r\n".encode() + body)
