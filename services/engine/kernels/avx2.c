@@ -79,11 +79,14 @@ INLINE Ints multiply_row(const uint8_t *bytes, const int8_t *weights, ptrdiff_t 
     const __m256i ones = _mm256_set1_epi16(1);
     Ints sums = {0};
     ptrdiff_t i = 0;
-    for (; i + 32 <= width; i += 32)
-        sums += (Ints)_mm256_madd_epi16(_mm256_maddubs_epi16((__m256i)load(bytes + i), (__m256i)load(weights + i)), ones);
+    for (; i + 32 <= width; i += 32) {
+        __m256i twos = _mm256_maddubs_epi16((__m256i)load(bytes + i), (__m256i)load(weights + i));
+        sums += (Ints)_mm256_madd_epi16(twos, ones);
+    }
     if (i == width) return sums;
     __m256i last_bytes = _mm256_cvtepu8_epi16(_mm_loadu_si128((const void *)(bytes + i)));
-    return sums + (Ints)_mm256_madd_epi16(last_bytes, _mm256_cvtepi8_epi16(_mm_loadu_si128((const void *)(weights + i))));
+    __m256i last_weights = _mm256_cvtepi8_epi16(_mm_loadu_si128((const void *)(weights + i)));
+    return sums + (Ints)_mm256_madd_epi16(last_bytes, last_weights);
 }
 
 INLINE void add_shorts(__m128i shorts, float step, float *out) {

@@ -28,7 +28,8 @@ static const char *check_embed(Embed op) {
 
 static const char *check_recur(Recur op) {
     for (ptrdiff_t r = 0; r < op.x.count; r++)
-        if (op.spans.positions[r] < 0 || op.spans.positions[r] >= op.spans.lengths[r]) return "a row is outside its span";
+        if (op.spans.positions[r] < 0 || op.spans.positions[r] >= op.spans.lengths[r])
+            return "a row is outside its span";
     return check_spans(op.spans, op.x.count, op.memory.count);
 }
 

@@ -62,7 +62,10 @@ INLINE Ints multiply_row(const uint8_t *bytes, const int8_t *weights, ptrdiff_t 
     return (Ints)sums;
 }
 
-INLINE ptrdiff_t add_group(Group group, float *out, ptrdiff_t width) { return (void)group, (void)out, (void)width, 0; }
+INLINE ptrdiff_t add_group(Group group, float *out, ptrdiff_t width) {
+    (void)group, (void)out, (void)width;
+    return 0;
+}
 
 #include "arithmetic/run.h"
 

@@ -14,7 +14,9 @@ INLINE float sum_of(Floats v) { return (v[0] + v[2]) + (v[1] + v[3]); }
 
 INLINE float largest_of(Floats v) { return MAX(MAX(v[0], v[1]), MAX(v[2], v[3])); }
 
-INLINE Floats sums_of(const Floats v[LANES]) { return (Floats){sum_of(v[0]), sum_of(v[1]), sum_of(v[2]), sum_of(v[3])}; }
+INLINE Floats sums_of(const Floats v[LANES]) {
+    return (Floats){sum_of(v[0]), sum_of(v[1]), sum_of(v[2]), sum_of(v[3])};
+}
 
 INLINE unsigned positive_lanes(Floats v) { return (v[0] > 0) | (v[1] > 0) << 1 | (v[2] > 0) << 2 | (v[3] > 0) << 3; }
 
@@ -67,7 +69,10 @@ INLINE Ints multiply_row(const uint8_t *bytes, const int8_t *weights, ptrdiff_t 
     return (Ints){sum};
 }
 
-INLINE ptrdiff_t add_group(Group group, float *out, ptrdiff_t width) { return (void)group, (void)out, (void)width, 0; }
+INLINE ptrdiff_t add_group(Group group, float *out, ptrdiff_t width) {
+    (void)group, (void)out, (void)width;
+    return 0;
+}
 
 #include "arithmetic/run.h"
 

@@ -130,8 +130,11 @@ KERNEL void rank_hints(const Screen *screen, Workspace *work, ptrdiff_t first) {
     for (ptrdiff_t end = STRETCH; end < screen->outputs.count + STRETCH; end += STRETCH)
         for (ptrdiff_t r = 0; r < rows; r++) {
             const int32_t *tokens = hints.items + hints.starts[first + r];
-            for (ptrdiff_t count = hints.lengths[first + r], i; (i = done[r]) < count && tokens[i] < end; done[r] += LANES)
-                store(row_of(work->hint_logits, r) + i, score_tokens(work->block, r, screen->outputs, tokens + i, count - i));
+            float *logits = row_of(work->hint_logits, r);
+            ptrdiff_t count = hints.lengths[first + r], i = done[r];
+            for (; i < count && tokens[i] < end; i += LANES)
+                store(logits + i, score_tokens(work->block, r, screen->outputs, tokens + i, count - i));
+            done[r] = i;
         }
     for (ptrdiff_t r = 0, row = first; r < rows; r++, row++)
         rank(work->rankings + r, row_of(work->hint_logits, r), hints.lengths[row], hints.items + hints.starts[row], 0);
@@ -183,7 +186,8 @@ KERNEL void rank_screened(const Predict *op, Workspace *work, ptrdiff_t first) {
     }
     for (ptrdiff_t token = 0; sketch->count && token < op->vocabulary_size; token += CHUNK) {
         ptrdiff_t count = multiply_chunk(op, work, sketch, screen->coarse, token);
-        for (ptrdiff_t s = 0; s < sketch->count; s++) sift(work->candidates + s, work->logits + s * STRIDE, count, token);
+        for (ptrdiff_t s = 0; s < sketch->count; s++)
+            sift(work->candidates + s, work->logits + s * STRIDE, count, token);
     }
     for (ptrdiff_t s = 0; s < sketch->count; s++) {
         drop_below_floor(work->candidates + s);

@@ -4,7 +4,7 @@
 
 enum { SLAB = 512 }; /* units that every row takes before the next, so that their weights stay in the cache */
 
-/* A row's positive units in one slab, padded with zeros to whole groups. Unit u is near steps[u / GROUP] * levels[u]. */
+/* A row's positive units in one slab, padded to whole groups. Unit u is near steps[u / GROUP] * levels[u]. */
 typedef struct {
     ptrdiff_t count;
     const int8_t *weights[SLAB + GROUP];
@@ -37,7 +37,8 @@ INLINE void find_units(const float *x, Packed slab, Units *units) {
         const SparseRow *unit = record(slab, places[u]);
         units->weights[u] = unit->weights, units->values[u] = x[places[u]] * unit->scale;
     }
-    for (int u = 0; count && u < GROUP; u++) units->weights[count + u] = units->weights[0], units->values[count + u] = 0;
+    for (int u = 0; count && u < GROUP; u++)
+        units->weights[count + u] = units->weights[0], units->values[count + u] = 0;
 }
 
 /* A group's levels add up to 254, and rounding can add 4. Times a weight of 127, that still fits 16 bits. */
@@ -82,7 +83,8 @@ KERNEL void add_rectified(AddRectified op) {
             for (ptrdiff_t i = 0; op.bias && !first && i < op.out.width; i += LANES)
                 store(out + i, load(out + i) + load(op.bias + i));
             find_units(row_of(op.x, r) + first, slab, &units);
-            for (ptrdiff_t i = 0; i < slab.count; i += 16) prefetch(row_of(op.x, r) + first + i, op.x.stride * sizeof(float));
+            for (ptrdiff_t i = 0; i < slab.count; i += 16) /* the next row's */
+                prefetch(row_of(op.x, r) + first + i, op.x.stride * sizeof(float));
             quantise_units(&units);
             add_units(&units, taken < 2 * slab.count, out, op.out.width);
         }

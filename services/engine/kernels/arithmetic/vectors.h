@@ -51,7 +51,9 @@ INLINE float *row_of(Rows rows, ptrdiff_t r) { return rows.values + r * rows.str
 INLINE const void *record(Packed packed, ptrdiff_t i) { return packed.bytes + i * packed.size; }
 
 /* The address may lie outside the array, so it is not a pointer. */
-INLINE void prefetch(const void *base, ptrdiff_t offset) { __builtin_prefetch((const void *)((uintptr_t)base + offset)); }
+INLINE void prefetch(const void *base, ptrdiff_t offset) {
+    __builtin_prefetch((const void *)((uintptr_t)base + offset));
+}
 
 INLINE Floats load(const void *from) {
     Floats v;

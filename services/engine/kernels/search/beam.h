@@ -71,7 +71,8 @@ static ptrdiff_t find_candidates(Beam *beam, Scored best) {
         for (ptrdiff_t i = 0; i < MIN(best.width, settings.beam_size); i++) {
             if (!(scores[i] >= scores[0] - settings.local_gap && isfinite(scores[i]))) continue;
             int32_t token = best.tokens[r * best.width + i];
-            candidates[count] = (Hypothesis){parent.score + scores[i], token, parent.length + 1, beam->live[r], NONE, count};
+            double score = parent.score + scores[i];
+            candidates[count] = (Hypothesis){score, token, parent.length + 1, beam->live[r], NONE, count};
             count++;
         }
     }

@@ -25,7 +25,7 @@ static Settings read_settings(Call *call, PyObject *fields) {
     unpack(call, fields, "iiiiiidddd", &read.beam_size, &read.suffix_length, &read.length_threshold, &read.length_limit,
            &read.start_token, &read.end_token, &read.gap, &read.local_gap, &read.length_reward, &read.length_exponent);
     require(call, 0 < read.beam_size && read.beam_size <= WIDEST_BEAM, "the beam size is out of range");
-    require(call, 0 < read.length_limit && read.length_limit <= LONGEST_TRANSLATION, "the length limit is out of range");
+    require(call, 0 < read.length_limit && read.length_limit <= LONGEST_TRANSLATION, "the length is out of range");
     return read;
 }
 
