@@ -6,11 +6,14 @@ import math
 import re
 from itertools import pairwise
 
+from google.protobuf.message import DecodeError
+
 from jethro.errors import JethroError
 from jethro.glossary import find_problem, read_glossary
 from jethro.levels import LevelsError, format_levels, parse_levels
 from jethro.serving.tokens import read_tokens
 from jethro.v1 import parser_pb2
+from jethro_parser.api.decoding import decode
 from jethro_parser.sentence.terms import Glossary
 from tests.fuzz.target import Target, as_file, literals, pick, samples, text_of
 
@@ -33,6 +36,7 @@ _YAML += [f"!!{tag} ".encode() for tag in "binary bool float int omap set str ti
 def targets():
     yield Target("file", check_file, _files, lambda: literals("jethro/glossary.py"))
     yield Target("terms", check_terms, _terms_and_texts, max_bytes=512)
+    yield Target("request", check_request, _requests, max_bytes=12_000)
     yield Target("tokens", check_tokens, lambda: [_TOKENS.encode(each) for each in ("utf-8-sig", "utf-16", "ascii")])
     yield Target("levels", check_levels, lambda: literals("tests/test_levels.py"), _YAML.copy)
 
@@ -66,6 +70,15 @@ def check_terms(data):
     assert all(glossary.find(term.source) for term in terms), "a term is not found in itself"
 
 
+def check_request(data):
+    """A request that is decoded a few terms at a time is the one that protobuf makes of the whole."""
+    try:
+        list(decode(request := parser_pb2.TranslateRequest(), data, max_terms=100_000))
+    except DecodeError:
+        return
+    assert request == parser_pb2.TranslateRequest.FromString(data)
+
+
 def check_tokens(data):
     try:
         grants = read_tokens(as_file(data))
@@ -87,6 +100,14 @@ def check_levels(data):
 def _files():
     files = [path.read_bytes() for path in samples(".csv", ".tsv")]
     return [*files, text_of(files[0]).encode("utf-16"), *literals("tests/test_glossary.py")]
+
+
+def _requests():
+    terms = [parser_pb2.Term(source="tea" * length, target="Tee") for length in (1, 50, 3000)]
+    glossaries = terms[:1] * 40, terms[:2] * 50, terms
+    return [
+        parser_pb2.TranslateRequest(text="Tea", target="de", glossary=each).SerializeToString() for each in glossaries
+    ]
 
 
 def _terms_and_texts():

@@ -27,7 +27,9 @@ from jethro_engine.loading.model import ModelSettings, load_model
 from jethro_engine.loading.mozilla_folder import MozillaFolder
 from jethro_engine.loading.pytorch_file import read_pytorch_file
 from jethro_engine.loading.safetensors_file import read_tensors, write_tensors
+from jethro_engine.loading.shortlist_file import read_shortlist
 from jethro_engine.network.reference import ReferenceBackend
+from tests.engine.loading.test_shortlist_file import shortlist
 from tests.engine.mozilla import SHAPES, marian_binary
 from tests.fuzz.target import Target, as_file, literals, scratch_folder, text_of
 
@@ -46,6 +48,7 @@ def targets():
     yield Target("safetensors", check_safetensors, _safetensors_files, max_bytes=1024)
     yield Target("pytorch", check_pytorch, _pytorch_files, max_bytes=1024)
     yield Target("marian", check_marian, _marian_files)
+    yield Target("shortlist", check_shortlist, lambda: [shortlist(), shortlist((0, 1), (3,))], max_bytes=256)
     yield Target("catalogue", check_catalogue, _catalogues, partial(_words, "jethro/models/catalog.py"))
     tokens = partial(_words, "services/engine/jethro_engine/families/*.py")
     yield Target("configuration", check_model, partial(_model_files, "config.json", "model.yml"), tokens)
@@ -78,6 +81,13 @@ def check_marian(data):
     folder = as_file(data, f"mozilla-file/{_MOZILLA_WEIGHTS}").parent
     with suppress(ValueError, ModelError):
         MozillaFolder(folder, _EN_DE).read("model.yml")
+
+
+def check_shortlist(data):
+    """The kernels index with its tokens, so each must be in the vocabulary."""
+    with suppress(ValueError):
+        table = read_shortlist(data, source_size=8, target_size=7)
+        assert (len(table), table.max(initial=0) < 7) == (8, True)
 
 
 def check_catalogue(data):

@@ -58,7 +58,7 @@ def audit(variants):
     print(f"Pumped the patterns of {len(sites)} calls.", file=sys.stderr)
 
 
-def slow_pump(pattern, methods, variants):
+def slow_pump(pattern, methods, variants, size=SIZE):
     """A pump on which one of these methods of the pattern takes more than linear time, if there is one."""
     is_bytes = isinstance(pattern.pattern, bytes)
 
@@ -71,7 +71,7 @@ def slow_pump(pattern, methods, variants):
         return text.encode("latin-1", "replace") if is_bytes else text
 
     pumps = pumps_of(pattern.pattern.decode("latin-1") if is_bytes else pattern.pattern, pattern.flags, variants)
-    return next((pump for pump in pumps if grows_too_fast(run, partial(make_text, pump), SIZE)), None)
+    return next((pump for pump in pumps if grows_too_fast(run, partial(make_text, pump), size)), None)
 
 
 @cache
@@ -142,8 +142,11 @@ def _record_patterns():
         for library in _LIBRARIES.values():
             for name in _FUNCTIONS:
                 stack.enter_context(recording(library, name))
-        for path in _trees():
-            _module_of(path)
+        for path, tree in _trees().items():
+            module = _module_of(path)
+            for node in tree.body:
+                if isinstance(node, ast.FunctionDef) and not node.args.args and "Pattern" in ast.unparse(node.returns):
+                    getattr(module, node.name)()  # it makes a pattern on first use
         _exercise()
     return made
 

@@ -28,7 +28,7 @@ def grows_too_fast(run, make_input, size):
     if seconds < _LEAST_SECONDS / _FACTOR / _ALLOWANCE or seconds < 1.5 * 8 * seconds_for(size // 8):
         return False
     seconds = min(seconds, seconds_for(size))
-    if seconds_for(4 * size) < min(2 * 4 * seconds, _MOST_SECONDS):
+    if seconds_for(4 * size) < min(1.5 * 4 * seconds, _MOST_SECONDS):
         return False
     limit = max(min(seconds, seconds_for(size)) * _FACTOR * _ALLOWANCE, _LEAST_SECONDS)
     return cpu_seconds(run, make_input(size * _FACTOR), limit) >= limit
