@@ -80,7 +80,8 @@ def check_document(format_, content):
         assert document.source.encode(document.encoding) == content or not _is_utf8(content) or b"\0" in content
 
     changed = translate(content, pick(content, [shift, reverse, shuffle]), format=format_.name).result.content
-    before, after = (_letters(_read(format_, each)[0].source) for each in (copied, changed))
+    old, new = (_read(format_, each)[0].source for each in (copied, changed))
+    before, after = _letters(old), _letters(new) | _letters(new.replace("&", " "))  # only HTML takes "&not" for a sign
     assert document.pack or not before - after, f"lost {before - after}"
     assert not {"\ufdd0", "\ufdd1", "\ufffc", "\0"} & (after - before).keys(), "a mark of the parser's is in the output"
 

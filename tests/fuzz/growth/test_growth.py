@@ -36,7 +36,7 @@ def test_a_slow_pattern_is_told_from_its_mended_form(slow, method, mended):
 @pytest.mark.parametrize(
     ("work", "cost"),
     [
-        (lambda data: sum(len(data[start:].split(b"a")) for start in range(0, len(data), 64)), "time"),
+        (lambda data: sum(1 for _ in data[::32] for _ in data[::32]), "time"),
         (lambda data: len(data) < 20_000 and bytes(len(data) ** 2 // 8), "memory"),
         (lambda data: [bytes(400) for _ in data], None),
     ],

@@ -25,7 +25,7 @@ def grows_too_fast(run, make_input, size):
 
     if (seconds := seconds_for(size)) >= _MOST_SECONDS:
         return seconds_for(size) >= _MOST_SECONDS
-    if seconds < _LEAST_SECONDS / _FACTOR / _ALLOWANCE or seconds < 1.5 * 8 * seconds_for(size // 8):
+    if seconds < _LEAST_SECONDS / _FACTOR / _ALLOWANCE or seconds < 1.5 * 8 * seconds_for(size // 8, tries=3):
         return False
     seconds = min(seconds, seconds_for(size))
     if seconds_for(4 * size) < min(1.5 * 4 * seconds, _MOST_SECONDS):
@@ -47,9 +47,10 @@ def cpu_seconds(run, argument, limit):
     try:
         try:
             signal.setitimer(signal.ITIMER_PROF, limit, 0.05)
+            start = time.thread_time()  # again, since setting the timer can take longer than the smallest input
             run(argument)
+            return time.thread_time() - start
         finally:
             signal.setitimer(signal.ITIMER_PROF, 0)
     except _OverdueError:
-        pass
-    return time.thread_time() - start
+        return time.thread_time() - start
