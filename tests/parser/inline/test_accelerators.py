@@ -32,6 +32,10 @@ def test_in_each_format(format_, kind):
     assert translate_as(format_, "Save &as", kind=kind)[0] == "Saveo &aso"
 
 
+def test_markdown_escapes_no_marker():
+    assert translate_as("markdown", "_Open it")[0] == "_Openo ito"
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -39,6 +43,7 @@ def test_in_each_format(format_, kind):
         "Call AT&T",
         "Play rock&roll in b&w",
         "Tom & Ann",
+        "We met Tom &Ann there.",
         "Books, pens, &c.",
         "Set snake_case now",
         "Max_length here",

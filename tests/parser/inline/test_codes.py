@@ -26,6 +26,9 @@ def test_codes_stay_and_the_words_beside_them_are_translated(template, sent, for
     [
         (r"Open C:\new\table now", "Open X1 now"),
         (r"Open \\nas\notes or docs\notes.txt now", "Open X1 or X2 now"),
+        (r"Open docs\notes or Tools\new now", "Open X1 or X2 now"),
+        (r"Copy C:\Program Files (x86)\My Games\next to D:\old.", "Copy X1 to X2."),
+        ("Hello,:name", "Hello,X1"),
         (r"Write \newline or \n here", "Write X1 or X2 here"),
         (r"Fixes:\n\u2022", "Fixes:"),
         ("We build<br>good boats", "We build good boats"),
@@ -38,3 +41,18 @@ def test_what_an_engine_is_given(text, sent):
 
 def test_a_line_end_inside_a_sentence_gains_no_space():
     assert translate(r"one two\nthree four", reverse).text.count(" ") == 2
+
+
+@pytest.mark.parametrize(
+    ("template", "count"),
+    [
+        ("One~ file~|:count files~", 2),
+        ("{0} No~ files~|{1} One~ file~|[2,*] Many~ files~", 3),
+        ("no~ files~ | one~ file~ | {n} files~", 3),
+        ("See~ {{a|b}} and~ *|NAME|* in~ %count% days~", 1),
+    ],
+)
+def test_the_forms_of_a_plural_are_translated_apart(template, count):
+    source, expected = expand(template)
+    text, result = translate_as("text", source)
+    assert (text, len(result.sent)) == (expected, count)

@@ -25,7 +25,9 @@ _OPENINGS = {
     "xml": rf"""(?= \s*+ <\?xml\s | \s*+ <!DOCTYPE\s ) {_XML_PROLOG} (?!{_HTML_ROOT}) <\w
               | {_XML_PROLOG} (?!{_HTML_ROOT}|<svg|<math) <[\w:.-]++ \s (?:[^<>]*?\s)? xmlns[:=]
               | (?! \s*+ <(?:a|b|i|u|s|em|strong|span|font|small|big|su[bp]|kbd|code|label|picture|svg|math)\b )
-                \s*+ <(?P<root>[a-z][\w:.]*+) [^<>]*+> [ ]*+\n \s*+ <[a-z] .* </(?P=root)> \s*+ \Z""",
+                \s*+ <(?P<root>[a-z][\w:.]*+) [^<>]*+> [ ]*+\n \s*+ <[a-z] .* </(?P=root)> \s*+ \Z
+              | <(?P<record>[a-z][\w:.]*+) [^<>]*+> (?! <(?:a|b|i|u|s|em|strong|span|font|small|big|su[bp]|kbd|code)\b )
+                (?: <[a-z][^<>]*+> )++ [^<>]*+ (?: </[^<>]++> )++ <[a-z] .* > </(?P=record)> \s*+ \Z""",
     "srt": rf"\s*+ \d++ [ ]*+\n {_TIME} [ ]-->[ ] {_TIME}",
     "vtt": r"WEBVTT (?: \n | [ \t][^\n]*+\n .*? --> )",
     "subtitles": rf"\s*+ (?: \[Script[ ]Info\]\n | {_TIME},{_TIME}\n | \{{\d++\}}\{{\d++\}} [^\n]*+ \n \{{\d )",
@@ -33,7 +35,7 @@ _OPENINGS = {
                  \*? (?:\[[^\]]*+\])? \{ [^\n]*+ (?<=[}\]]) [ ]*+\n \s*+ \S
                | @(?i:article|book|inproceedings|misc)\{ )""",
     "rtf": r"\{\\rtf\d",
-    "strings": rf'(?: {_C_COMMENTS} "(?:[^"\\]|\\.)*+" \s*+=\s*+ "(?:[^"\\]|\\.)*+" ; ){{2}}',
+    "strings": rf'(?: {_C_COMMENTS} "(?:[^"\\]|\\.)*+" \s*+=\s*+ "(?:[^"\\]|\\.)*+" ; ) (?: {_C_COMMENTS} (?:"|\Z) )',
     "code": r"\#![ ]?/(?:usr|bin)/ | <\?php\s (?!.*\?>)",
     "mail": r"""(?: [\w-]++:[^\n]*+\n (?:[ \t][^\n]*+\n)*+ )*?
                 (?i: Content-Type:[ ]multipart/ | Content-Transfer-Encoding:[ ](?:base64|quoted-printable) )""",
@@ -57,6 +59,10 @@ _KEY = r"""(?: [a-z_][\w.-]*+ | "[^"\n]*+" | '[^'\n]*+' )"""
 _YAML_LINE = rf"[ ]*+ (?: (?:-[ ]++)?+ (?: {_KEY} | (?<=[ ]) [\w<][\w<./-]*+ ) : (?:[ ]|$) | (?<=[ ])-[ ] | ---$ )"
 _YAML_NESTING = rf"""(?m) ^([ ]*+) (?: {_KEY} : [ ]*+\n \1[ ]++ (?:-[ ])?+ | -[ ] {_KEY} : .*+\n \1[ ]{{2}} ) {_KEY} :\s
                         | ^ {_KEY} :[ ].*+\n {_KEY} :\n [ ]++-[ ]"""
+# A program's key for a text: in camelCase, a usual name for one, or a word of that text, as in `save: Save it`.
+_MESSAGE = r"""(?: [a-z]++ [A-Z]\w*+ | button | description | error | heading | label | message | (?:sub)?title )
+               [ ]?[:=][ ] ["']?[A-Z]
+             | (?P<key>[a-z]{2,}+) [ ]?[:=][ ] (?=["']?[A-Z]) .*? \b(?i:(?P=key))\b"""
 _ASSIGNMENT = r"[ \t]*+ [A-Za-z_][\w.\[\]-]++ [ \t]*+ = (?!=)"
 _SECTION = r"\[\[? [\w.\" -]++ \]\]? $"
 _CODE_LINE = r"""(?! .* \{[ ]?[\w.]++[ ]?\}++ ,? $ | \w++[ ]?=[\w ]++$ )  # a variable in prose, or a meaning
@@ -90,7 +96,7 @@ def _text_format(source: Source) -> str:
     head = source.head.lstrip("\ufeff").replace("\r\n", "\n")
     if re.match(_JSON, head, re.VERBOSE | re.DOTALL):
         return "json"
-    if "\n" not in head.strip() and not head.startswith(("<", "{", "%")):
+    if "\n" not in head.strip() and not head.startswith(("<", "{", "%", '"')):
         return ""  # a sentence, as most jobs are
     for name, opening in _OPENINGS.items():
         if re.match(opening, head, re.VERBOSE | re.DOTALL) and not (name == "xml" and _is_html(head)):
@@ -116,18 +122,21 @@ def _is_settings(lines: list[str], has_sections: bool) -> bool:
     lines = [line for line, previous in zip(lines, ["", *lines], strict=False) if not previous.endswith("\\")]
     if bool(_share(_SECTION, lines)) != has_sections or _share(f"{_ASSIGNMENT} | {_SECTION}", lines) < 0.8:
         return False
-    return _share(_ASSIGNMENT if has_sections else r"\s*+ [A-Za-z]++ (?: [\d._-] | =\S )", lines) >= 0.5
+    sign = _ASSIGNMENT if has_sections else rf"\s*+ [A-Za-z]++ (?: [\d._-] | =\S ) | {_MESSAGE}"
+    return _share(sign, lines) >= 0.5
 
 
 def _is_yaml(lines: list[str]) -> bool:
-    """Whether it is lines of `key: value`. Unlike a form's or a chat's, its keys nest or are not words."""
+    """Whether it is lines of `key: value`. Unlike a form's or a chat's, its keys nest or are a program's."""
     text = re.sub(r"(?m)^(( *+)\S.*: [|>][+-]?)(?:\n\2 .*+)++", r"\1", "\n".join(lines))  # without long texts
     lines = text.split("\n")
     if not re.match(_YAML_LINE, lines[0], re.VERBOSE) or _share(f"{_YAML_LINE} | -[ ]", lines) < 0.8:
         return False
-    has_odd_keys = len({line.partition(":")[0] for line in lines}) == len(lines) > 2
-    return bool(re.search(_YAML_NESTING, text, re.VERBOSE)) or (
-        has_odd_keys and _share(r"""[a-z]++ (?: [._][\w.]++ : | :[ ] ["'].*["'] $ )""", lines) >= 0.5
+    if re.search(_YAML_NESTING, text, re.VERBOSE):
+        return True
+    has_unique_keys = len({line.partition(":")[0] for line in lines}) == len(lines) > 2
+    return (
+        has_unique_keys and _share(rf"""[a-z]++ (?: [._][\w.]++ : | :[ ] ["'].*["'] $ ) | {_MESSAGE}""", lines) >= 0.5
     )
 
 

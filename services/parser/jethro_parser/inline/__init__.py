@@ -28,7 +28,7 @@ from jethro_parser.inline.switchers import Switchers
 
 # Plain prose has none of these. It starts with one class of characters, which `re` skips to.
 _HINT = re.compile(
-    rf"""[\[<\\:*&_%{{{invisible.CHARACTERS}]
+    rf"""[\[<\\:|&_%{{{invisible.CHARACTERS}]
     (?: {tags.HINT} | {codes.HINT} | {accelerators.HINT} | {invisible.HINT} | (?<=\{{) [^{{}},]{{1,100}}+ , )""",
     re.VERBOSE,
 )
@@ -78,7 +78,7 @@ class _InlineReader:
         found.add(kept, names)
         found.add(tags.find_tags(found.rest, partial(self._is_closed_later, passage)), self._find_code(passage))
         found.add(tags.find_variables_as_tags(found.rest))
-        found.add(codes.find_codes(found.rest))
+        found.add(codes.find_codes(found.rest), codes.find_plural_bars(found.rest, _PROTECTOR))
         found.add(invisible.find_invisible(found.rest))
         if _OLD_CHOICE.search(found.rest):
             self._notice(passage, "`choice` is not read; use `plural`")

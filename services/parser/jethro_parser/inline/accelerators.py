@@ -16,6 +16,7 @@ _WORD = re.compile(r"""(?<![^\s(\["“«/-]) ([^\W\d_]*+) ([&_]) ([^\W_]++) (?! 
 _NOT_LABELS = frozenset("&amp &c &copy &gt &lt &mut &nbsp &quot &self &str".split())
 _EMPHASIS_END = re.compile(r"[^\s_]_(?!\w)")
 _LABEL_START = re.compile(r"(?<!\S)_[A-Z][a-z]")
+_NAMES_IN_A_SENTENCE = re.compile(r"&[A-Z][a-z].*[^.][.!?]$")  # after another name, as in "Ann &Bob came."
 _ENDING = re.compile(r"(?: ?(?:\.\.\.|…|[:：]))? {0,8}$")
 
 
@@ -66,6 +67,8 @@ def _is_accelerated(word: re.Match[str], surroundings: str) -> bool:
     if marker == "_" and (first.islower() or _EMPHASIS_END.search(surroundings)):
         return False
     if not before:
+        if _NAMES_IN_A_SENTENCE.match(label, word.start(2)) and label[: word.start()].split(" ")[-2:][0].istitle():
+            return False
         is_capital = not after[0].islower()
         return word[0] not in _NOT_LABELS and (is_capital or is_short or (marker == "&" and len(after) > 1))
     # Inside a word, it must not be R&D, b&w, rock&roll or snake_case.

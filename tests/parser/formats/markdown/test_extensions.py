@@ -12,7 +12,7 @@ from tests.parser.engine import copy, reverse, shift, translate
 
 BLOCKS = [
     "import Map from '@site/map';\nimport {\n  One,\n  Two,\n} from \"./parts\"\n\nimport¤ taxes¤ rose¤.",
-    "export const Note = ({text}) => {\n  const a = `it's ${text} }`;\n\nreturn <p>It's here</p>;\n};\n\nGo¤",
+    "export const Note = ({text}) => {\n  const a = `it's ${text} }`;\n\nreturn <p>it's here</p>;\n};\n\nGo¤",
     "<Tabs\n  values={[\n    {label: 'a > b'},\n\n    {label: `x`},\n  ]}>\nGo¤ *on¤*\n</Tabs>",
     '<Steps>\n  <Step id="a" title="Go¤">\n    One¤\n\n    Two¤ `stay`\n\n        stay code\n\n'
     "    - a¤\n\n      b¤\n\n    ```js\n    stay <A> {\n    ```\n  </Step>\n</Steps>",

@@ -70,9 +70,10 @@ class UnreadText:
         is_sent = is_button and attributes.keys() >= {"name", "value"}
         return self._notice("a button whose form sends its label", tag) if is_sent else []
 
+    def once(self, notice: Notice) -> list[Notice]:
+        is_first, self._has_noticed = not self._has_noticed, True
+        return [notice] if is_first else []
+
     def _notice(self, place: str, token: Token) -> list[Notice]:
-        if self._has_noticed:
-            return []
-        self._has_noticed = True
         problem = Problem(WARNING_REASON_UNSUPPORTED_CONTENT, f"some text was left untranslated, the first in {place}")
-        return [Notice(problem, token.start, token.end)]
+        return self.once(Notice(problem, token.start, token.end))

@@ -18,8 +18,10 @@ from dataclasses import dataclass
 from itertools import chain
 
 from jethro_parser.document.model import PAUSE, Scan
+from jethro_parser.document.problems import Notice
 from jethro_parser.formats import templates
 from jethro_parser.formats.markdown import javascript
+from jethro_parser.formats.markdown.left_out import find_left_out
 from jethro_parser.formats.markdown.spans import Role, Span, Spans
 from jethro_parser.formats.markdown.view import Rewrite, View
 
@@ -63,6 +65,7 @@ class Extensions:
         self.text = self.shadow = self._source = source
         self.view = View(source)
         self.spans = Spans(source, is_mdx)
+        self.left_out: Notice | None = None  # for the first prose that is kept with the code around it
         self._shadow = Rewrite(source)
         self._max_nesting = max_nesting
         self._containers: list[_Container] = []
@@ -114,6 +117,7 @@ class Extensions:
             self._fence, self._fence_indent, self._fence_quotes = fence[0], _width(before), before.count(">")
         elif start == margin.start() and not in_paragraph and (code_end := self._end_of_statements(start)):
             self.spans.is_mdx = True
+            self.left_out = self.left_out or find_left_out(source, start, code_end)
             self._replace(start, code_end, _BLOCK)
             yield Span(Role.NONE, code_end, code_end)
         elif mark := _MARK.match(source, start):
@@ -189,6 +193,8 @@ class Extensions:
         if span.role is Role.DELIMITER:
             self.view.replace(span.start, span.end, _INLINE_TAG)
             return
+        if not (self.left_out or span.is_verbatim):
+            self.left_out = find_left_out(self._source, span.start, span.end, span.role is Role.TAG)
         if span.role is Role.TAG:
             self._shade_tag(span.start, span.end, span.expressions)
         else:

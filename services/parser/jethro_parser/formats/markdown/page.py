@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from jethro_parser.document.model import Scan
+from jethro_parser.document.problems import Notice
 from jethro_parser.formats import templates
 from jethro_parser.formats.markdown.anchors import Anchors, Links
 from jethro_parser.formats.markdown.events import Event
@@ -23,6 +24,7 @@ class Page:
         self.is_mdx = is_mdx  # by its format, and not only by its look
         self.front_matter = self.shadow = ""
         self.windows = Windows("", max_nesting)
+        self.left_out: Notice | None = None
         self._view = View("")
         self._site = site
         self._max_nesting = max_nesting
@@ -40,7 +42,7 @@ class Page:
         yield from self.windows.cut()
         yield from self._links.scan(text)
         self._is_hugo = extensions.spans.has_shortcodes or "+++" in self.front_matter[:4]
-        self._view, self.shadow = extensions.view, extensions.shadow
+        self._view, self.shadow, self.left_out = extensions.view, extensions.shadow, extensions.left_out
 
     def events(self) -> Iterator[Event]:
         """The parser's events, with their places in the source."""

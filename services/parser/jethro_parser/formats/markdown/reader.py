@@ -53,9 +53,10 @@ class MarkdownReader(HtmlReader):
         self._outer_depth = 0  # of HTML elements, where the run began
         self._heading: list[str] | None = None  # the text so far of one that is open
         self._heading_anchors: Sequence[str] = ()
-        self._has_warned = False
 
     def read_markdown(self) -> Scan:
+        if self._page.left_out:
+            yield from self._unread_text.once(self._page.left_out)
         stream = self._page.events()
         for step, event in enumerate(stream):
             if self._quotes and not self._without_margins and (event.name == "HtmlBlock" or event.kind == "InlineHtml"):
@@ -80,9 +81,8 @@ class MarkdownReader(HtmlReader):
         if event.name == "HtmlBlock":
             with self._seen_as_html():
                 yield from self.read(event.start, event.end)
-        elif self._page.is_mdx and event.value == "Indented" and not self._has_warned:
-            self._has_warned = not _FENCE.match(self._source, event.start)
-            self._found += [Notice(_INDENTED, event.start, event.end)] * self._has_warned
+        elif self._page.is_mdx and event.value == "Indented" and not _FENCE.match(self._source, event.start):
+            self._found += self._unread_text.once(Notice(_INDENTED, event.start, event.end))
 
     def _take_event(self, event: Event) -> None:
         if event.kind == "Start":

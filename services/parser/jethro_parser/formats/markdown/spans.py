@@ -71,6 +71,7 @@ class Span(NamedTuple):
     name: str = ""  # of the container that it opens or closes
     is_closing: bool = False
     expressions: Sequence[Range] = ()
+    is_verbatim: bool = False  # it is a listing or a comment, whose words are meant to stay
 
 
 class Spans:
@@ -116,7 +117,7 @@ class Spans:
             return self._shortcode(shortcode)
         is_branch = start < self._in_message and source.startswith(("{{", "{#"), start)
         if not is_branch and (kept := _KEPT.match(source, start)):
-            return Span(Role.KEPT, *kept.span())
+            return Span(Role.KEPT, *kept.span(), is_verbatim=bool(kept["block"]) or kept[0].startswith("{#"))
         if character == "{":
             return self._braces(start)
         if character == "<" and not source.endswith("](", 0, start) and (span := self._tag(start, is_first)):
@@ -137,7 +138,8 @@ class Spans:
             end = braces.end()
         if not end or end - start < 3:
             return Span(Role.NONE, start, start + 1)
-        return Span(Role.CODE if is_comment or self._source.find("\n", start, end) > 0 else Role.KEPT, start, end)
+        is_code = is_comment or self._source.find("\n", start, end) > 0
+        return Span(Role.CODE if is_code else Role.KEPT, start, end, is_verbatim=is_comment)
 
     def _shortcode(self, tag: regex.Match[str]) -> Span:
         self.has_shortcodes = True
@@ -149,7 +151,7 @@ class Spans:
             return Span(Role.KEPT, *tag.span())
         body_end = min(self._source.rindex("{{", 0, end), tag.end() + shortcodes.SAMPLE_LENGTH)
         if shortcodes.holds_code(tag["shortcode"], tag[0], self._source[tag.end() : body_end]):
-            return Span(Role.CODE, tag.start(), end)
+            return Span(Role.CODE, tag.start(), end, is_verbatim=True)
         return Span(Role.SHORTCODE, *tag.span(), name)
 
     def _tag(self, start: int, is_first: bool) -> Span | None:
@@ -162,7 +164,7 @@ class Spans:
         is_component = bool(_COMPONENT.match(tag.name) if end else tag.is_empty and _EMPTY_COMPONENT.match(tag.name))
         self.is_mdx |= is_component and (is_first or bool(tag.expressions))
         if end and (self.is_mdx or is_first) and (tag.name in _RAW or _CODE_COMPONENT.fullmatch(tag.name)):
-            return Span(Role.CODE if self.is_mdx else Role.NONE, start, end)
+            return Span(Role.CODE if self.is_mdx else Role.NONE, start, end, is_verbatim=True)
         if self.is_mdx:
             if not tag.name:
                 return Span(Role.TAG, start, tag.end)

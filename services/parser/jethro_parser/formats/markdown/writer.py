@@ -76,12 +76,13 @@ class MarkdownWriter:
     def _write(self, text: str, marks: Sequence[Mark], copy: Copy, style: _Style) -> Iterator[tuple[str | Mark, str]]:
         parts = list(interleave(text, marks))
         written = ["" if isinstance(part, str) else _write_mark(part, copy, style) for part in parts]
-        keeps_tildes = text.count("~") == 1 and not any("~" in each for each in written)
+        # With no partner, these mean nothing.
+        lone = [each for each in "~_" if text.count(each) == 1 and not any(each in mark for mark in written)]
         previous = "\n"
         for index, part in enumerate(parts):
             if isinstance(part, str):
                 following = next(filter(None, written[index + 1 : index + 3]), "")
-                written[index] = _guard_edges(self._escape(part, style, keeps_tildes), previous, following)
+                written[index] = _guard_edges(self._escape(part, style, lone), previous, following)
                 if self._in_table and written[index].endswith("\\\\"):  # it would escape the cell's bar
                     written[index] = written[index][:-2] + "&#92;"
             elif _ends_line(previous) and _HTML_BLOCK_START.match(written[index]):
@@ -89,7 +90,7 @@ class MarkdownWriter:
             previous = written[index] or previous
             yield part, written[index]
 
-    def _escape(self, text: str, style: _Style, keeps_tildes: bool) -> str:
+    def _escape(self, text: str, style: _Style, lone: Sequence[str]) -> str:
         def escape(match: re.Match[str]) -> str:
             found = match[0]
             if match["address"] and found in self._original and style is not _Style.HTML:
@@ -102,12 +103,7 @@ class MarkdownWriter:
                 return found
             if len(found) > 1:
                 return re.sub(r"[\\\[\]*_~&]", r"\\\g<0>", found)
-            if (
-                not found.isascii()
-                or found in '$:"@^'
-                or (found == "|" and not self._in_table)
-                or (found == "~" and keeps_tildes)
-            ):
+            if not found.isascii() or found in '$:"@^' or (found == "|" and not self._in_table) or found in lone:
                 return self._spellings.get(found, found)
             return self._spellings.get(found) or _escaped(found)
 
