@@ -31,10 +31,10 @@ _CJK_STOP = re.compile(
     | (?P<stop> (?: [。！？｡] | (?<=[{HAN}{KANA}]) (?: [!?．] | \.(?=[{HAN}{KANA}]) ) ) [。！？!?”’」』）】)]*+ )""",
     re.VERBOSE,
 )
-_LAST_WORD = regex.compile(r"(?r)(?:\p{LC}\p{M}*|[\d.:,-])*$")
+_LAST_WORD = regex.compile(r"(?r)(?:\p{LC}\p{M}*|[\d.:,-]){0,200}$")
 _LAST_CASELESS_WORD = regex.compile(r"(?r)[\p{Lo}\p{M}.]*$")
 _NEXT_WORD = re.compile(r"""[\s"“„«‘'(\[¿¡—–-]*+(\w*)""")
-_DOTTED = regex.compile(r"(?:\p{L}{1,3}\.-?)+\p{L}{1,2}")  # as in z.B. and т.е.
+_DOTTED = regex.compile(r"(?:\p{L}{1,3}\.-?){1,50}\p{L}{1,2}")  # as in z.B. and т.е.
 _ORDINAL = re.compile(r"(?:\d{1,2}\.-?)?\d{1,3}|(?P<roman>(?=[IVX])X{0,3}(?:IX|IV|V?I{0,3}))")
 _BEFORE_ORDINAL = re.compile(r"(?:^\W*|\b(?:az?|de[nt]|[vk]e?) )$", re.IGNORECASE)
 _TIME_ZONE = re.compile(r"(?:Eastern|Central|Mountain|Pacific|[ECMP][SD]?T|GMT|UTC|BST|CES?T)")

@@ -15,11 +15,12 @@ from jethro_parser.document.offsets import Range, Substitution
 from jethro_parser.document.patterns import repeated
 
 # Emoji with their modifiers, joiners and tags; embedded objects; and characters that XML cannot carry.
-SYMBOLS = repeated(r"""
+SYMBOL = r"""
     (?: [0-9\#*]\uFE0F?\u20E3 | [\p{Extended_Pictographic}\p{Regional_Indicator}\p{Emoji_Modifier}] )
     [\u200D\uFE0E\uFE0F\U000E0020-\U000E007F]*
   | [\x00-\x08\x0E-\x1F\x7F-\x9F\uFEFF\uFFFC\uFFFE\uFFFF]
-""")
+"""
+SYMBOLS = repeated(SYMBOL)
 
 # A last stop that also ends the sentence is left to the sentence.
 MERIDIEM = r"\s? (?i: [ap]m | [ap]\.[ ]?m ) (?![\p{LC}\d_]) (?: (?<=\.[ ]?.) \.(?!\s*$) )?"

@@ -16,7 +16,7 @@ from jethro_parser.document.marks import BREAK, OBJECT
 from jethro_parser.document.model import Passage, SentenceSpan
 from jethro_parser.document.offsets import Range
 from jethro_parser.document.patterns import repeated
-from jethro_parser.document.protected import BLANKED, SYMBOLS, Protector
+from jethro_parser.document.protected import BLANKED, SYMBOL, SYMBOLS, Protector
 from jethro_parser.sentence.terms import Glossary
 
 # Longer sentences cost Moses memory with the cube of their length, and make neural models skip clauses.
@@ -29,9 +29,10 @@ _WIDE_GAP = regex.compile(rf"\s{{3,}}+|{BREAK}")
 _WINDOW = regex.compile(r".{1,16000} [^\s\0]{0,100} \0*", regex.VERBOSE | regex.DOTALL)  # it never ends inside a span
 _SYMBOLS = regex.compile(SYMBOLS, regex.VERBOSE)
 _PLAIN_GAP = regex.compile(rf"[ \u3000]{{0,2}} (?: (?![{OBJECT}\0-\x1f]) {SYMBOLS} [ \u3000]{{0,2}} )?", regex.VERBOSE)
-_DECORATION = rf"\s | {SYMBOLS} | (?<!\S) [\#=*~|]++ (?!\S)"
+_DECORATION = rf"\s | {SYMBOL} | (?<!\S) [\#=*~|]++ (?!\S)"
 _LEADING_DECORATION = regex.compile(repeated(_DECORATION), regex.VERBOSE)
-_TRAILING_DECORATION = regex.compile(repeated(_DECORATION), regex.VERBOSE | regex.REVERSE)
+# Backwards, `regex` takes quadratic time over one long repeat, so this is matched a part at a time.
+_TRAILING_DECORATION = regex.compile(f"(?:{_DECORATION}){{1,200}}+", regex.VERBOSE | regex.REVERSE)
 _TOKEN = regex.compile(rf"\0+|[{UNSPACED}]\p{{M}}*|[^\W_{UNSPACED}]{{1,100}}|-+|\S")
 # How good a place to cut is the gap after each of these. Any other space ranks 1.
 _CUT_RANKS = dict.fromkeys([*".!?;:—–。；", "--"], 3) | dict.fromkeys(",)，、", 2)
@@ -144,8 +145,9 @@ def trim(text: str, start: int, end: int) -> Range:
     """Narrow a span to leave out the white space, emoji and rules at its edges."""
     leading = _LEADING_DECORATION.match(text, start, end)
     start = leading.end() if leading else start
-    trailing = _TRAILING_DECORATION.match(text, start, end)
-    return start, trailing.start() if trailing else end
+    while trailing := _TRAILING_DECORATION.match(text, start, end):
+        end = trailing.start()
+    return start, end
 
 
 def _cut_rank(prose: str, before: Range, after: Range) -> int:
