@@ -31,10 +31,8 @@ class Checkout(NamedTuple):
 
     @contextmanager
     def run(self, module: str, *arguments: str, **options: Any) -> Iterator[subprocess.Popen[bytes]]:
-        folders = self.root, *(self.root / "services" / name for name in _SERVICES)
-        variables = {"PYTHONPATH": os.pathsep.join(map(str, folders)), "JETHRO_CATALOG": "off", "JETHRO_THREADS": "1"}
-        command = [sys.executable, "-P", "-m", module, *arguments, "--log-level=error"]
-        with subprocess.Popen(command, env=os.environ | variables, **options) as process:
+        command, variables = self._command(module, *arguments, "--log-level=error")
+        with subprocess.Popen(command, env=variables | {"JETHRO_THREADS": "1"}, **options) as process:
             try:
                 yield process
             finally:
@@ -49,6 +47,19 @@ class Checkout(NamedTuple):
             children = Path(f"/proc/{process.pid}/task").glob("*/children")
             pids = [int(pid) for listing in children for pid in listing.read_text().split()]
             yield Service(f"127.0.0.1:{port}", {_service_of(pid): pid for pid in pids})
+
+    def time_command(self, *arguments: str, stdin: bytes) -> float:
+        """The seconds from the start of `jethro` to its exit."""
+        command, variables = self._command("jethro", *arguments)
+        started = time.perf_counter()
+        subprocess.run(command, env=variables, input=stdin, stdout=subprocess.DEVNULL, check=True)
+        return time.perf_counter() - started
+
+    def _command(self, module: str, *arguments: str) -> tuple[list[str], dict[str, str]]:
+        folders = self.root, *(self.root / "services" / name for name in _SERVICES)
+        variables = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, folders)), "JETHRO_CATALOG": "off"}
+        variables.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
+        return [sys.executable, "-P", "-m", module, *arguments], variables
 
 
 @contextmanager
