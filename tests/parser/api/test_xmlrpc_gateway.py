@@ -173,3 +173,9 @@ async def test_an_idle_caller_loses_its_socket(monkeypatch):
 def test_the_tags_in_a_path_fall_back_to_those_served(url, pair):
     with xmlrpc.client.ServerProxy(f"{url}/{pair}/RPC2") as proxy:
         assert proxy.translate({"text": "a"}) == {"text": "ao "}
+
+
+def test_a_sentence_that_the_engine_gave_back_is_no_fault(proxy, engine, monkeypatch):
+    given_back = {"text": "no me gusta", "untranslated": "invented"}
+    monkeypatch.setattr(engine, "recording", codec.encode_reply(given_back).decode())
+    assert proxy.translate({"text": "no me gusta"}) == given_back

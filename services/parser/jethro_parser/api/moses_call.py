@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from jethro.moses_protocol.call import TranslateCall
 from jethro.moses_protocol.codec import BAD_ARGUMENT, PHRASE_MEMBERS, Fault
+from jethro.moses_protocol.flaw import UNTRANSLATED, Flaw
 from jethro.v1 import balancer_pb2
 
 _NO_PHRASE = (0, -2, -1, -1)  # as Moses aligns blank text
@@ -58,6 +59,11 @@ class MosesCall:
         if self.nbest:
             reply["nbest"] = [self._describe("hyp", each) | {"totalScore": each.score} for each in answer.candidates]
         return reply
+
+    def give_back(self, flaw: Flaw) -> dict[str, Any]:
+        """The source and its flaw, as the engine replies. A fault would stop a program that was written for Moses."""
+        source = balancer_pb2.Answer(text=self.text, candidates=[balancer_pb2.Candidate(text=self.text)])
+        return self.reply(source) | {UNTRANSLATED: flaw.value}
 
     def _describe(self, name: str, translation: balancer_pb2.Answer | balancer_pb2.Candidate) -> dict[str, Any]:
         phrases = _groups(translation.phrases, 4)

@@ -16,6 +16,7 @@ from jethro.languages.scripts import count_words
 from jethro.moses_protocol import codec
 from jethro.moses_protocol.codec import BAD_ARGUMENT, INTERNAL_ERROR, Fault
 from jethro.moses_protocol.dispatch import call_method
+from jethro.moses_protocol.flaw import Flaw
 from jethro.moses_protocol.gate import PATH, Exchange, Head, RefusalError
 from jethro.pair import Pair
 from jethro.serving.access import Access, bearer_token
@@ -35,6 +36,7 @@ _CALL_BYTES = 24 << 10
 _BODY_COPIES = 40  # a body of nothing but small values takes that much as objects
 _TEXT_COPIES, _NUMBER_BYTES = 8, 400  # of an answer, as objects and then as XML
 _ENCODED_SHARE = 8  # of that cost
+_FLAWS = {common_pb2.WarningReason.Value(f"WARNING_REASON_{flaw.name}"): flaw for flaw in Flaw}
 
 
 class _Exchange:
@@ -74,6 +76,8 @@ class _Exchange:
             self._hold.resize(self._hold.size + cost)
         except JethroError as error:
             raise Fault(INTERNAL_ERROR, str(error)) from None
+        if flaw := _FLAWS.get(answer.reason):
+            return call.give_back(flaw)
         if answer.error:
             raise Fault(BAD_ARGUMENT, f"the text was not translated: {answer.error}")
         self._answer_bytes += cost
