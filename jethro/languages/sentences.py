@@ -37,7 +37,8 @@ _NEXT_WORD = re.compile(r"""[\s"“„«‘'(\[¿¡—–-]*+(\w*)""")
 _DOTTED = regex.compile(r"(?:\p{L}{1,3}\.-?){1,50}\p{L}{1,2}")  # as in z.B. and т.е.
 _ORDINAL = re.compile(r"(?:\d{1,2}\.-?)?\d{1,3}|(?P<roman>(?=[IVX])X{0,3}(?:IX|IV|V?I{0,3}))")
 _BEFORE_ORDINAL = re.compile(r"(?:^\W*|\b(?:az?|de[nt]|[vk]e?) )$", re.IGNORECASE)
-_TIME_ZONE = re.compile(r"(?:Eastern|Central|Mountain|Pacific|[ECMP][SD]?T|GMT|UTC|BST|CES?T)")
+# An engine sees a placeholder, such as X1, where the parser has hidden the zone.
+_TIME_ZONE = re.compile(r"Eastern|Central|Mountain|Pacific|[A-Z]{1,3}T|UTC|MSK|X[0-9]+")
 _SOUTHEAST_ASIAN_LETTER = re.compile(f"[{SOUTHEAST_ASIAN}]")
 
 _ENGLISH_SPEECH = (

@@ -26,6 +26,7 @@ ja    すごい！|とうとう来た。|「はい。」|はやく来て。
 pt-BR A St. Martin fica na Av. Paulista.| Ela fechou.
 ru    Церковь Св. Мартина стоит 3 млрд. евро, т.е. Много.| «Почему?» — спросил он.| Никто не знал.
 en    They fired Ms. Brown at 7 p.m. ET today.| She left.
+en    We open at 9 a.m. AEST or 8 a.m. X1 today.| We close at 5 p.m.| Come early.
 en    "Are you coming?" Anna asked.| "No!" Mr. Lee said quietly.| "Why?"| Nobody knew.
 en    "It rains."| Anna said nothing.| "Why?"| Tom said, "Because."
 en    it was late.| we went home.
