@@ -1,7 +1,7 @@
 """Checks the numbers that a source has only in words, such as "seventy-five".
 
-No list has every form of every number, so one that cannot be found in the translation proves nothing by itself. It
-counts as changed only if the translation has another number that the source lacks.
+No list has every form of every number, so one that cannot be found in the translation proves little by itself. It is
+changed if the translation has another number that the source lacks, and lost if not even the stem of its word is there.
 """
 
 import re
@@ -14,6 +14,8 @@ from jethro_parser.sentence.literals import Kind, Literal
 from jethro_parser.sentence.literals.quantities import find_number_words, read_spelt
 
 _WORD = re.compile(r"[^\W\d_]+")
+_LEAST_TO_LOSE = 3  # two is often "both", "a pair" or a dual ending
+_STEM = 3  # letters, at least
 _PUNCTUATION = '.,-"“”‘(:?!'
 _JOINT = re.compile(r"[\s-]{0,2}(?:[^\W\d]{1,3}[\s-])?")  # as in "two hundred and five"
 
@@ -35,17 +37,28 @@ def find_spelt(prose: str, language: str) -> list[Literal]:
 def changed_spelt(
     spelt: list[Literal], prose: str, translation: str, new: list[Literal], pair: Pair
 ) -> Iterator[Literal]:
-    """Those of `spelt` that gave way to another number. `new` has the translation's digits that nothing explains."""
+    """Those of `spelt` that are changed or lost. `new` has the translation's digits that nothing explains."""
     cardinals = cardinal_words(pair.target)
     given = {str(cardinals[word]) for word in _words(translation) if word in cardinals}
     missing = [number for number in spelt if number.values[0] not in given]
     if not missing:
         return
     given |= {word.value for word in find_number_words(translation, pair.target)}
+    given |= {each.values[0].lstrip("-") for each in new if each.kind is Kind.NUMBER}  # "minus three" may be -3
     ours = {word.value for word in find_number_words(prose, pair.source)}
     others = [each for each in (*new, *find_spelt(translation, pair.target)) if each.kind is Kind.NUMBER]
-    if any(other.values[0].lstrip("-") not in (*ours, "1") for other in others):
-        yield from (number for number in missing if number.values[0] not in given)
+    has_other = any(other.values[0].lstrip("-") not in (*ours, "1") for other in others)
+    for number in missing:
+        if number.values[0] not in given and (has_other or _is_lost(number, prose, translation, cardinals)):
+            yield number
+
+
+def _is_lost(number: Literal, prose: str, translation: str, cardinals: dict[str, int]) -> bool:
+    """A stem finds the "quarantaine" of "quarante", and the "drei" of "Dreitagebart". A name's is copied."""
+    if prose[number.start : number.end] in translation:
+        return False
+    words = [word for word, value in cardinals.items() if str(value) == number.values[0] and value >= _LEAST_TO_LOSE]
+    return bool(words) and not any(word[: max(_STEM, len(word) - 2)] in translation.lower() for word in words)
 
 
 def _words(text: str) -> list[str]:
