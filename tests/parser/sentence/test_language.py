@@ -68,3 +68,8 @@ def test_a_job_takes_only_so_many_further_routes():
         translators.add(language, [step, step])
     assert translators.find(languages[MAX_OTHER_LANGUAGES - 1]).first_step == MAX_STEPS - 2
     assert "up to 5 languages" in translators.find(languages[-1]).problem.message
+
+
+def test_a_close_language_is_told_apart_where_both_detectors_agree():
+    run = translate("O cliente escreveu isto. No he recibido mi pedido todavía.", shift, pair="pt-en")
+    assert [each.reason for each in run.warnings] == ["other_language"]

@@ -15,6 +15,7 @@ _FEWEST_WORDS = 4  # a label is no evidence
 _FEWEST_COMMON_WORDS = 2  # with no capital, since names are at home in any language
 _LEAST_CONFIDENCE = 0.4
 _LEAST_ODDS = 50  # against the document's language
+_LEAST_AGREED_ODDS = 10  # where both detectors name the same language, as they do for Spanish amid Portuguese
 
 _WORD = regex.compile(r"(?<!\S) \p{P}?+ ([\p{L}\p{M}] [\p{L}\p{M}\p{P}\u200c]*+) (?!\S)", regex.VERBOSE)
 
@@ -41,9 +42,10 @@ class LanguageCheck:
         prose = self._prose(sentence)
         best, *_ = guesses = rank_languages(prose)
         own = sum(each.confidence for each in guesses if subtags(each.language).language == self._primary)
+        odds = _LEAST_AGREED_ODDS if glance(prose)[:1] == [subtags(best.language).language] else _LEAST_ODDS
         is_clear = (
             is_known(self._primary)
-            and best.confidence >= max(_LEAST_CONFIDENCE, _LEAST_ODDS * own)
+            and best.confidence >= max(_LEAST_CONFIDENCE, odds * own)
             and not self._quotes_latin_script(prose, best.language)
         )
         return best.language if is_clear else self._language
