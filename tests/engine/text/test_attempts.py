@@ -8,6 +8,7 @@ from jethro.pair import Pair
 from jethro_engine.engine import start_engine
 from jethro_engine.search.beam import SearchSettings
 from jethro_engine.search.query import Found
+from jethro_engine.text.coverage import Coverage
 from jethro_engine.text.translator import Translator
 from jethro_engine.translation import Options
 from tests.engine.models import load
@@ -40,6 +41,16 @@ def scripted(t5_small):
 async def test_a_sound_translation_takes_one_search(scripted):
     assert (await scripted(SOURCE, {SOURCE: GOOD})).text == GOOD
     assert scripted.searches == 1
+
+
+@pytest.mark.parametrize(
+    ("source", "is_likely", "flaw"),
+    [([" Turn", " off"], True, None), ([" Turn", " off"], False, Flaw.INVENTED), ([" Off"], True, Flaw.INVENTED)],
+)
+def test_only_a_likely_translation_of_a_phrase_may_add_small_words(t5_small, source, is_likely, flaw):
+    attention = 0.25 * np.eye(4, len(source), dtype=np.float32)
+    coverage = Coverage(attention, source, [" Schalten", " Sie", " es", " aus"], t5_small.thresholds)
+    assert coverage.flaw(is_likely) == flaw
 
 
 @pytest.mark.parametrize("first", [STOCK, SOURCE, "", "...", "Tee " * 9])

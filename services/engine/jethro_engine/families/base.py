@@ -81,6 +81,11 @@ class Thresholds(NamedTuple):
     least_attention: float = 0  # the mean, over words, of each one's strongest link; 0 never reads attention
     ignored_attention: float = 0  # a source word whose strongest link is weaker was not translated
 
+    @property
+    def likely_mean_score(self) -> float:
+        """Over this, the model is sure of its words."""
+        return 0.75 * self.doubtful_mean_score
+
 
 class Family(Protocol):
     """One model of a family, set up for one language pair."""

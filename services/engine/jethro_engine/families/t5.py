@@ -18,7 +18,7 @@ from jethro_engine.network.shape import Shape
 
 # Set from what t5-small makes of news, a book, reviews, chat and interface strings, in German and French.
 _THRESHOLDS = Thresholds(
-    least_mean_score=-0.8, least_length=0.4, doubtful_mean_score=-0.65, least_attention=0.16, ignored_attention=0.07
+    least_mean_score=-0.8, least_length=0.4, doubtful_mean_score=-0.6, least_attention=0.16, ignored_attention=0.07
 )
 # Its vocabulary spends more tokens on these languages than on English.
 _LONGER_TARGETS = ("de", "fr", "ro")

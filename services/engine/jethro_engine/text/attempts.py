@@ -28,8 +28,7 @@ UNFAITHFUL = Flaw.INVENTED, Flaw.COPIED, Flaw.DROPPED  # for these a wider searc
 _MAX_PHRASE_COST_NATS = 3
 _MAX_PLACEHOLDER_COST_NATS = 8  # more, since the only thing left to try is halves
 _MAX_FRAME_COST_NATS = 1  # by which a second opinion may be less likely than the first, and still replace it
-# Times the doubtful mean score: what a frame's result must reach for a sentence, and to replace a label's copy.
-_FRAMED_STRICTNESS, _UNCOPIED_STRICTNESS = 0.75, 0.5
+_UNCOPIED_STRICTNESS = 0.5  # times the doubtful mean score: what must be reached to replace a label's copy
 _MOST_TOKENS_FOR_EVERY_FRAME = 28  # a longer text gets only the strongest, since halves mend it for less
 _LEAST_WIDE_BEAM = 4
 _PATHS_AN_ALTERNATIVE = 3  # some are implausible, or spell the same text
@@ -99,10 +98,9 @@ class Attempts:
         if len((judge := self._judge_in(frame)).source.tokens) > self._model.thresholds.most_tokens:
             return None
         verdict = await self._attempt(judge, is_framed=True)
-        strictness = _FRAMED_STRICTNESS if count_words(self._masked.text) > LABEL_WORDS else 1
-        if verdict.flaw or _mean_score(verdict) < strictness * self._model.thresholds.doubtful_mean_score:
-            return None
-        return verdict
+        thresholds, is_label = self._model.thresholds, count_words(self._masked.text) <= LABEL_WORDS
+        least = thresholds.doubtful_mean_score if is_label else thresholds.likely_mean_score
+        return None if verdict.flaw or _mean_score(verdict) < least else verdict
 
     async def _attempt(self, judge: Judge, is_framed: bool = False) -> Verdict:
         paths = _PATHS_AN_ALTERNATIVE * self._options.count if self._options.count > 1 else 0

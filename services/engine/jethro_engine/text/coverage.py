@@ -32,9 +32,10 @@ class Coverage:
         self._least = thresholds.least_attention * (_LONG_LENIENCE if len(source_pieces) >= SHORT_TOKENS else 1)
         self._ignored = thresholds.ignored_attention
 
-    @property
-    def flaw(self) -> Flaw | None:
-        if self._targets.mean() < self._least:
+    def flaw(self, is_likely: bool) -> Flaw | None:
+        """A likely translation of a well-read phrase may add words: articles and particles attend to nothing."""
+        may_add_words = is_likely and len(self._sources) > 1 and not self.is_neglectful
+        if self._targets.mean() < self._least and not may_add_words:
             return Flaw.INVENTED
         runs = (len(list(run)) for is_ignored, run in groupby(self._sources < self._ignored) if is_ignored)
         return Flaw.DROPPED if max(runs, default=0) >= _LEAST_DROPPED_WORDS else None

@@ -84,6 +84,9 @@ class Judge:
             or is_terse(self.source, target, self._thresholds)
         )
 
+    def _is_likely(self, found: Found) -> bool:
+        return not self._frame and found.score >= self._thresholds.likely_mean_score * len(found.tokens)
+
     def _conclude(self, found: Found, written: str, pieces: list[str], is_doubtful: bool) -> Verdict:
         """Read the attention where that is needed, and undo the masking."""
         links: Links = frozenset()
@@ -92,7 +95,7 @@ class Judge:
             attention = found.attention[:, self._vocabulary.text_span]
             if is_doubtful:
                 coverage = Coverage(attention, self._source_pieces, pieces, self._thresholds)
-                if flaw := coverage.flaw:
+                if flaw := coverage.flaw(self._is_likely(found)):
                     return Verdict(written, flaw)
                 is_neglectful = coverage.is_neglectful
             if self._options.aligned:
