@@ -2,7 +2,7 @@
 
 People convert units and leave numbers out, so these shares are more than the false alarms.
 
-    python -m benchmarks.amounts.references
+    python -m benchmarks.guards.references
 """
 
 from benchmarks.round_trip import LANGUAGES, read_lines
