@@ -43,3 +43,8 @@ def test_a_million_empty_terms_are_refused_before_they_are_built():
     with pytest.raises(JethroError, match="--max-glossary-terms"):
         finish(decoding.decode(message, data, 10_000))
     assert 0 < len(message.start.glossary) < 12_000
+
+
+def test_fields_with_no_number_are_damage_and_not_terms():
+    with pytest.raises(DecodeError):
+        finish(decoding.decode(Step(), bytes(4000), max_terms=10))

@@ -72,6 +72,8 @@ def _fields(data: bytes, position: int, end: int) -> Iterator[tuple[int, int, in
             yield _TERMS, start, start, position
             continue
         tag, position = _varint(data, position)
+        if tag == _TERMS:
+            raise DecodeError
         value_start, wire_type = position, tag & 7
         if wire_type == _DELIMITED:
             length, value_start = _varint(data, position)

@@ -24,7 +24,7 @@ _TOML_KEY = r"""(?: [\w-]++ | "[^"\n]*+" | '[^'\n]*+' )"""
 _TOML_PATH = rf"{_TOML_KEY} (?: [ \t]*+\.[ \t]*+ {_TOML_KEY} ){{0,{_MAX_DEPTH}}}+"
 _TOML_TOKEN = re.compile(
     rf"""\#[^\n]*+ | (?P<key>{_TOML_PATH}) [ \t]*+= | (?P<string>{_TOML_STRING}) | (?P<open>[\[{{]) | (?P<close>[\]}}])
-       | [\w-]++""",
+       | [\w-]++ | \\. """,  # an escaped quotation mark must not start one search after another
     re.VERBOSE | re.DOTALL,
 )
 _TOML_TABLE = re.compile(rf"\[\[?+ [ \t]*+ ({_TOML_PATH}) [ \t]*+ \]\]?+", re.VERBOSE)
