@@ -98,6 +98,24 @@ def sentences(checkouts: Sequence[Checkout], rounds: int) -> None:
         print(f"\n{each.name}: {_ratio(costs[many, each.name], costs[few, each.name]):.2f}x with {ENGINES} as with 2")
 
 
+def start_up(checkouts: Sequence[Checkout], rounds: int) -> None:
+    """It is short and noisy, so it gets three times the rounds. The one to warm up fills the cache."""
+
+    def run(checkout: Checkout) -> Costs:
+        return {
+            "all": checkout.time_command("translate", "--from=en", "--to=de", stdin=b"The library opens on Monday.")
+        }
+
+    times = _in_turn({each.name: partial(run, each) for each in checkouts}, 3 * rounds)
+    rows = (
+        [name, f"{statistics.median(each['all'] for each in own):.2f}", f"{_ratio(times[checkouts[0].name], own):.2f}x"]
+        for name, own in times.items()
+    )
+    report.table(
+        "One line through `jethro translate` on t5-small: seconds to its exit", ["Code", "Time", "Faster"], rows
+    )
+
+
 @contextmanager
 def _tiny_engine() -> Iterator[tuple[str, int]]:
     """Today's engine, since the release's cannot load the model. Yields a flag that names it, and its process's id."""
@@ -160,7 +178,7 @@ def _ratio(above: Sequence[Costs], below: Sequence[Costs]) -> float:
     return statistics.median(sum(a.values()) / sum(b.values()) for a, b in zip(above, below, strict=True))
 
 
-PARTS = {"book": book, "small-jobs": small_jobs, "sentences": sentences, "idle": idle}
+PARTS = {"book": book, "small-jobs": small_jobs, "sentences": sentences, "start-up": start_up, "idle": idle}
 
 
 @click.command(help=__doc__)
