@@ -2,9 +2,8 @@
 
 Both engines get the vocabulary and the shortlist of the tiny en-pt model, and news cut to one length. The model can
 never end a sentence, so each takes as many steps as its source has tokens. Its output is nonsense, so Jethro runs its
-tokeniser and search without the guards. Half of its ReLU units fire, against about a fifth in the tiny models, which
-is to Jethro's cost. The second row for each shape leaves the shortlist out of Jethro, so that the screen runs at
-every step; with real weights, the figure would lie between the two. Both run on one thread.
+tokeniser and search without the guards. The second row for each shape leaves the shortlist out of Jethro, so that the
+screen runs at every step; with real weights, the figure would lie between the two. Both run on one thread.
 """
 
 import shutil

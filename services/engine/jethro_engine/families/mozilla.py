@@ -17,6 +17,7 @@ from jethro_engine.families.vocabulary import Frame, Pieces, Vocabulary
 from jethro_engine.network.backend import Backend
 from jethro_engine.network.shape import Shape
 
+_TINY_WIDTH = 256
 _Size = Annotated[int, msgspec.Meta(gt=0)]
 
 # The options that change the arithmetic, and the value that `Network` implements. Older files lack some.
@@ -96,7 +97,8 @@ class Mozilla:
             decoder_history="ssru",
             has_guided_alignment=True,
             has_even_activations=True,
-            has_busy_decoder=True,  # a third of the tiny models' units fire there, and a fifth in the encoder
+            # A fifth of a tiny model's encoder units fire, and a third of its decoder's. For others, that is unknown.
+            dense_sides=("decoder",) if config.dim_emb == _TINY_WIDTH else ("encoder", "decoder"),
             embeds_outputs=True,
         )
 

@@ -26,7 +26,7 @@ class Shape:
     decoder_history: Literal["attention", "ssru"] = "attention"  # how the decoder sees its earlier tokens
     has_guided_alignment: bool = False  # the last layer's first head was trained to attend to the aligned word
     has_even_activations: bool = False  # no unit dwarfs the others, so a product's input needs only 7 bits
-    has_busy_decoder: bool = False  # so many of its units are positive after a ReLU that skipping the rest is slower
+    dense_sides: tuple[str, ...] = ()  # where so many units may fire after a ReLU that skipping the rest is slower
     embeds_outputs: bool = False  # `embeddings` are the output layer's rows, to be multiplied by the root of the width
 
     def __post_init__(self) -> None:
@@ -40,7 +40,7 @@ class Shape:
 
     def skips_zeros(self, side: str) -> bool:
         """Whether the encoder's or the decoder's feed-forward blocks end in a sparse product."""
-        return self.activation == "relu" and not (side == "decoder" and self.has_busy_decoder)
+        return self.activation == "relu" and side not in self.dense_sides
 
     @property
     def attention_width(self) -> int:
