@@ -5,10 +5,11 @@ Every pattern is bounded or anchored at a token's start, which keeps matching li
 
 import re
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cache
 
 import regex
 
+from jethro.caching import cached_property
 from jethro.languages.scripts import HANGUL, UNSPACED
 from jethro_parser.document.marks import WORD
 from jethro_parser.document.offsets import Range, Substitution

@@ -1,9 +1,9 @@
 """What a format's reader is given: a document as it came, and what its caller said about it."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import NamedTuple
 
+from jethro.caching import cached_property
 from jethro.errors import invalid
 from jethro.formats import ZIP_SIGNATURE
 from jethro.languages.code_pages import code_pages_of

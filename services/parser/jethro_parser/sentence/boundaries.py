@@ -1,9 +1,8 @@
 """Where a term may start and end, also in scripts that do not part every word with a space."""
 
-from functools import cached_property
-
 import regex
 
+from jethro.caching import cached_property
 from jethro.languages.scripts import HANGUL, has_unspaced
 from jethro.languages.words import word_edges
 

@@ -7,9 +7,9 @@ was. Where the evidence is less plain the amount is hidden, since that is right 
 import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
-from functools import cached_property
 from typing import NamedTuple
 
+from jethro.caching import cached_property
 from jethro.languages.numbers import decimal_mark, format_in_words, format_number, plain_digits
 from jethro.languages.scripts import is_unspaced
 from jethro.languages.tags import primary_language

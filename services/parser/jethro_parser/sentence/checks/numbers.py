@@ -9,9 +9,9 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
-from functools import cached_property
 from itertools import pairwise
 
+from jethro.caching import cached_property
 from jethro.languages.numbers import has_24_hour_clock, month_name, plain_digits
 from jethro.languages.scripts import is_unspaced
 from jethro.languages.tags import primary_language, subtags
