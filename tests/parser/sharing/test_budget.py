@@ -43,23 +43,40 @@ def test_callers_that_take_all_the_calls_that_they_can_leave_some():
     assert counts == [100, 50, 25, 12]
 
 
-async def test_a_lone_document_always_fits_and_holds_up_only_its_callers_large_ones():
+async def test_a_huge_document_always_fits_and_holds_up_only_its_callers_large_ones():
     budget = Budget(LIMITS)
     with budget.hold("a") as huge:
         await huge.start_work(10_000 * MB)
-        second = await started(budget.hold("a"), 3 * MB)
-        assert (await started(budget.hold("a"), MB)).done()
-        assert (await started(budget.hold("b"), 40 * MB)).done()
+        for caller, size in [("a", MB), ("a", 10 * MB), ("b", 40 * MB)]:
+            assert (await started(budget.hold(caller), size)).done()
+        second = await started(budget.hold("a"), 40 * MB)
         assert not second.done()
     await second
 
 
-async def test_a_wait_for_room_ends_in_a_refusal(monkeypatch):
+async def test_a_callers_work_leaves_room_for_its_next_requests():
+    budget = Budget(LIMITS)
+    holds = [budget.hold("a") for _ in range(25)]
+    jobs = []
+    for hold in holds:
+        hold.resize(MB)
+        jobs.append(await started(hold, 10 * MB))
+    assert sum(each.done() for each in jobs) == 3
+    for hold, job in zip(holds, jobs, strict=True):
+        await job
+        hold.close()
+
+
+async def test_a_wait_for_room_is_refused_unless_it_is_behind_its_own_caller(monkeypatch):
     monkeypatch.setattr(module, "ROOM_SECONDS", 0.01)
     budget = Budget(LIMITS)
-    await budget.hold("a").start_work(50 * MB)
-    with pytest.raises(JethroError, match="--max-held-size"):
-        await budget.hold("a").start_work(50 * MB)
+    await budget.hold("b").start_work(200 * MB)
+    with budget.hold("a") as first:
+        await first.start_work(200 * MB)
+        second = await started(budget.hold("a"), 200 * MB)
+        with pytest.raises(JethroError, match="--max-held-size"):
+            await budget.hold("c").start_work(200 * MB)
+    await second
 
 
 @pytest.mark.parametrize("seed", range(20))

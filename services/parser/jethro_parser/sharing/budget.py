@@ -7,14 +7,14 @@ is refused with a retry delay. One that has arrived waits for the room that work
 |---|---|
 | A small request that is not being worked on | Only the number of jobs |
 | Work that takes up to `LIGHT_BYTES` | The light pool, so that it never waits for large documents |
-| Anything else | The shared pool, of `--max-held-size` |
-| What does not fit there, if its caller has no other | The overflow, so that a lone document always fits in the end |
+| Anything else | The shared pool, of `--max-held-size`. Work takes half at most, so that requests can wait for it |
+| What does not fit there | The overflow: one job for each caller, and its request if it has no other |
 """
 
 import asyncio
 from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from types import TracebackType
 from typing import Self
 
@@ -28,7 +28,7 @@ from jethro_parser.sharing.turns import SMALL_BYTES
 LIGHT_BYTES = 2 << 20
 LIGHT_POOL_BYTES = 128 << 20
 RETRY_DELAY_SECONDS = 2.0
-ROOM_SECONDS = 300.0  # the longest that a job waits for room
+ROOM_SECONDS = 300.0  # the longest that a job waits for room that only other callers have
 
 
 def overloaded(problem: str) -> JethroError:
@@ -46,6 +46,7 @@ class Hold:
         self._budget = budget
         self.caller = caller
         self.size = 0  # in bytes
+        self.request_size = 0  # its size before the work began
         self.pool: Pool | None = None
         self.is_working = False
 
@@ -56,6 +57,7 @@ class Hold:
 
     async def start_work(self, size: int) -> None:
         """Wait until the job may take so many bytes in all."""
+        self.request_size = self.size
         await self._budget.wait_for_room(self, size)
 
     def close(self) -> None:
@@ -73,7 +75,8 @@ class Budget:
         self._calls, self._jobs = Pool(limits.max_calls), Pool(limits.max_calls)
         self._light, self._shared = Pool(LIGHT_POOL_BYTES), Pool(limits.max_held_size)
         self._overflow = Pool(limits.max_memory * 2 // 3)
-        self._heavy_work = Pool(0)  # only counts each caller's working holds in the last two
+        self._shared_work = Pool(self._shared.limit // 2)  # the part of it that is being worked on
+        self._overflow_jobs: dict[str, Hold] = {}  # by caller
         self._waiting: dict[tuple[str, bool], deque[tuple[Hold, int, asyncio.Future[None]]]] = {}
 
     @contextmanager
@@ -98,21 +101,26 @@ class Budget:
         self._count(hold, -1)
         # An estimate is for the worst case, so a huge one is no reason to refuse. The `Brake` sees what is really used.
         size = min(size, max(self._overflow.limit, self._shared.limit) // 2)
-        if pool := self._pool_for(hold.caller, size, is_working):
+        if pool := self._pool_for(hold, size, is_working):
             hold.pool, hold.size, hold.is_working = pool, size, is_working
         self._count(hold, 1)
         return pool is not None
 
     async def wait_for_room(self, hold: Hold, size: int) -> None:
-        line = hold.caller, size <= LIGHT_BYTES
+        """A job that waits behind its own caller's is not refused, since each of those has its deadlines."""
+        is_light = size <= LIGHT_BYTES
+        line = hold.caller, is_light
         if line not in self._waiting and self.place(hold, size, is_working=True):
-            return None
+            return
         placed: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._waiting.setdefault(line, deque()).append((hold, size, placed))
-        with suppress(TimeoutError):
-            async with asyncio.timeout(ROOM_SECONDS):
-                return await placed
-        raise _full()
+        try:
+            while not placed.done():
+                await asyncio.wait([placed], timeout=ROOM_SECONDS)
+                if not (placed.done() or self._has_work(hold.caller, is_light)):
+                    raise _full()
+        finally:
+            placed.cancel()
 
     def release(self, hold: Hold) -> None:
         self._count(hold, -1)
@@ -134,24 +142,37 @@ class Budget:
             waiting.popleft()
         del self._waiting[line]
 
-    def _pool_for(self, caller: str, size: int, is_working: bool) -> Pool | None:
+    def _pool_for(self, hold: Hold, size: int, is_working: bool) -> Pool | None:
+        caller, shared, overflow = hold.caller, self._shared, self._overflow
         if is_working and size <= LIGHT_BYTES:
             return self._light if self._light.has_room(caller, size) else None
-        shared, overflow = self._shared, self._overflow
-        if not overflow.held_by(caller) and shared.has_room(caller, size):
-            return shared
-        # Requests that only wait leave half of the overflow free, so that some job can always start.
+        job = self._overflow_jobs.get(caller)
         if is_working:
-            is_alone, room = not self._heavy_work.held_by(caller), overflow.limit
+            if shared.has_room(caller, size) and self._shared_work.has_room(caller, size):
+                return shared
+            may_overflow, room = job is None, overflow.limit
         else:
-            is_alone, room = not (shared.held_by(caller) or overflow.held_by(caller)), overflow.limit // 2
-        return overflow if is_alone and (overflow.total + size <= room or not overflow.total) else None
+            if shared.has_room(caller, size + (job.request_size if job else 0)):
+                return shared
+            may_overflow = hold.pool is overflow or not (shared.held_by(caller) or overflow.held_by(caller))
+            room = overflow.limit // 2  # so that some job can always start
+        return overflow if may_overflow and (overflow.total + size <= room or not overflow.total) else None
+
+    def _has_work(self, caller: str, is_light: bool) -> bool:
+        if is_light:
+            return bool(self._light.held_by(caller))
+        return caller in self._overflow_jobs or bool(self._shared_work.held_by(caller))
 
     def _count(self, hold: Hold, sign: int) -> None:
         if hold.pool:
             hold.pool.add(hold.caller, sign * hold.size)
-            if hold.is_working and hold.pool is not self._light:
-                self._heavy_work.add(hold.caller, sign)
+        if hold.is_working and hold.pool is self._shared:
+            self._shared_work.add(hold.caller, sign * hold.size)
+        elif hold.is_working and hold.pool is self._overflow:
+            if sign > 0:
+                self._overflow_jobs[hold.caller] = hold
+            else:
+                del self._overflow_jobs[hold.caller]
 
 
 def _count_one(pool: Pool, caller: str, what: str) -> None:
