@@ -79,7 +79,9 @@ class _Request:
     def refuse(self, refusal: RefusalError) -> None:
         if self.exchange:
             self.exchange.close()
-        self.exchange, self.refusal, self.body = None, refusal.with_traceback(None), []
+        self.exchange, self.body = None, []
+        # A copy, since the frames of its traceback and its cause's hold the last piece that was read.
+        self.refusal = RefusalError(refusal.status, str(refusal), refusal.retry_delay)
         self.head.headers.clear()
 
 

@@ -112,6 +112,22 @@ async def test_unread_output_gives_up_its_room_and_its_job_can_be_resumed(parser
     assert output + "".join([each.text async for each in stub.Translate(request)]) == WORDY.replace("Hola", "Holao")
 
 
+async def test_a_step_with_no_room_fails_its_job_and_not_its_stream(parser, channel, monkeypatch):
+    monkeypatch.setattr(grpc_call.Access, "caller_of", lambda *_: "ana")
+    step, large = parser_pb2.TranslateStreamRequest, b"0" * 500_000
+    steps = [
+        step(job_id="refused", start=parser_pb2.TranslateRequest(content=large, **ES_EN), more=True),
+        step(job_id="refused", chunk=large),
+        step(job_id="small", start=parser_pb2.TranslateRequest(text="Hola.", **ES_EN)),
+    ]
+    with parser.budget.hold("ana") as hold:
+        hold.resize(900_000)
+        refused, *rest = [each async for each in parser_pb2_grpc.ParserServiceStub(channel).TranslateStream(steps)]
+    assert (refused.job_id, "--max-held-size" in refused.failure.message) == ("refused", True)
+    assert "".join(each.response.text for each in rest) == "Holao."
+    assert {each.job_id for each in rest} == {"small"}
+
+
 def post(text):
     body = codec.encode_call("translate", {"text": text})
     return b"POST /RPC2 HTTP/1.1\r\nConnection: close\r\nContent-Length: %d\r\n\r\n%b" % (len(body), body)

@@ -7,6 +7,7 @@ of a message's fields is a message too, and merging the runs gives the same as d
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 from typing import cast
 
 from google.protobuf.message import DecodeError, Message
@@ -16,6 +17,9 @@ from jethro_parser.sharing.turns import Steps
 
 _RUN_BYTES = 1 << 13
 _OTHER_FIELDS = 1000  # than glossary terms. Up to here, the limit on terms gives the refusal
+_OUTLINE_FIELDS = 8
+_COUNTED_BYTES = 1 << 18
+_TERM_TAG = b"\x82\x01"
 _VARINT, _DELIMITED = 0, 2
 _FIXED_BYTES = {1: 8, 5: 4}  # by wire type. Groups, the two that are left, do not exist in proto3
 _LONGEST_VARINT = 10
@@ -33,6 +37,22 @@ class _Tally:
 def decode(message: Message, data: bytes, max_terms: int) -> Steps[None]:
     """Fill in the message. Raises `DecodeError`, or `JethroError` if it has far more fields than a request may."""
     return _merge(message, data, range(len(data)), _Tally(), max_terms)
+
+
+def guess_terms(data: bytes) -> Steps[int]:
+    """About how many glossary terms a message has. They take several times their size once they are decoded."""
+    count = 0
+    for start in range(0, len(data), _COUNTED_BYTES):
+        count += data.count(_TERM_TAG, start, start + _COUNTED_BYTES)
+        yield
+    return count
+
+
+def decode_outline(message: Message, data: bytes) -> None:
+    """Fill in a message of a few fields, leaving its large ones empty. It is for one that has no room."""
+    for _, start, _, end in islice(_fields(data, 0, len(data)), _OUTLINE_FIELDS):
+        is_small = end - start < _RUN_BYTES
+        message.MergeFromString(data[start:end] if is_small else data[start : _varint(data, start)[1]] + b"\0")
 
 
 def _merge(message: Message, data: bytes, extent: range, fields: _Tally, max_terms: int) -> Steps[None]:
@@ -93,7 +113,7 @@ def _fields(data: bytes, position: int, end: int) -> Iterator[tuple[int, int, in
 def _short_terms() -> re.Pattern[bytes]:
     """Matches fields with the glossary's tag and a length of one byte, ten times faster than a loop steps over them."""
     values = b"|".join(rb"\x%02x.{%d}" % (length, length) for length in range(0x80))
-    return re.compile(rb"(?:\x82\x01(?:%b)){%d}" % (values, _TERMS_AT_ONCE), re.DOTALL)
+    return re.compile(rb"(?:%b(?:%b)){%d}" % (_TERM_TAG, values, _TERMS_AT_ONCE), re.DOTALL)
 
 
 def _varint(data: bytes, position: int) -> tuple[int, int]:

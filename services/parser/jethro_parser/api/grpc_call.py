@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from functools import partial
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 import grpc
 from google.protobuf.message import DecodeError, Message
@@ -12,12 +12,15 @@ from jethro.errors import JethroError, invalid
 from jethro.serving.access import Access, headers_of
 from jethro.serving.grpc_server import Context
 from jethro.settings.parser import Limits
-from jethro_parser.api.decoding import decode
+from jethro_parser.api.decoding import decode, decode_outline, guess_terms
+from jethro_parser.jobs.appraisal import request_cost
 from jethro_parser.jobs.pipeline import Caller, Pipeline
 from jethro_parser.sharing.budget import RETRY_DELAY_SECONDS
 from jethro_parser.sharing.turns import SMALL_BYTES, flow_of
 
 _Request = TypeVar("_Request", bound=Message)
+# A request and its size. If there was no room to decode it, only its outline, and the refusal.
+Received: TypeAlias = tuple[_Request, int | JethroError]
 
 REQUEST_SECONDS = 600.0  # gRPC shows no progress within a message, so this is for all of it: 64 MiB at 1 Mbit/s
 UNREAD_SECONDS = 300.0
@@ -50,11 +53,14 @@ class Call:
 
     async def receive_only(self, kind: type[_Request]) -> tuple[_Request, int]:
         """The one request of a call, and its size."""
-        if received := await self._receive_first(kind):
-            return received
-        raise invalid("the call ended without a request")
+        if not (received := await self._receive_first(kind)):
+            raise invalid("the call ended without a request")
+        request, size = received
+        if isinstance(size, JethroError):
+            raise size
+        return request, size
 
-    async def receive_each(self, kind: type[_Request]) -> AsyncIterator[tuple[_Request, int]]:
+    async def receive_each(self, kind: type[_Request]) -> AsyncIterator[Received[_Request]]:
         """The requests of a stream. It may be quiet for as long as it has jobs, so only the first has a deadline."""
         received = await self._receive_first(kind)
         while received:
@@ -74,7 +80,7 @@ class Call:
             message = f"the output was not read for {UNREAD_SECONDS:g} s; resume the job from its last checkpoint"
             raise JethroError(grpc.StatusCode.RESOURCE_EXHAUSTED, message, RETRY_DELAY_SECONDS) from None
 
-    async def _receive_first(self, kind: type[_Request]) -> tuple[_Request, int] | None:
+    async def _receive_first(self, kind: type[_Request]) -> Received[_Request] | None:
         receive = partial(self._receive, kind)
         try:
             return await self._pipeline.brake.read_first(self.origin, self._most, receive, REQUEST_SECONDS)
@@ -82,18 +88,31 @@ class Call:
             message = f"the request did not arrive in {REQUEST_SECONDS:g} s; send it in chunks, on TranslateStream"
             raise JethroError(grpc.StatusCode.DEADLINE_EXCEEDED, message) from None
 
-    async def _receive(self, kind: type[_Request]) -> tuple[_Request, int] | None:
+    async def _receive(self, kind: type[_Request]) -> Received[_Request] | None:
         data = await self._context.read()
         if not isinstance(data, bytes):  # the caller has finished writing
             return None
-        request, size, max_terms = kind(), len(data), self._pipeline.limits.max_glossary_terms
+        request = kind()
         try:
-            if size <= SMALL_BYTES:
-                request.MergeFromString(data)
-            else:
-                with self._pipeline.budget.hold(self.origin) as hold:
-                    hold.resize(2 * size)  # as bytes, and as a message
-                    await self._pipeline.turns.run(flow_of(self.origin, size), decode(request, data, max_terms))
+            if len(data) > SMALL_BYTES:
+                return request, await self._decode_large(request, data)
+            request.MergeFromString(data)
         except DecodeError:
             raise invalid(f"the request is not a {kind.DESCRIPTOR.name}") from None
-        return request, size
+        return request, len(data)
+
+    async def _decode_large(self, request: Message, data: bytes) -> int | JethroError:
+        """A refusal is returned, since on a stream it must end only the job that it is for."""
+        pipeline, size = self._pipeline, len(data)
+        flow, max_terms = flow_of(self.origin, size), pipeline.limits.max_glossary_terms
+        try:
+            with pipeline.budget.hold(self.origin) as hold:
+                hold.resize(size)
+                terms = await pipeline.turns.run(flow, guess_terms(data))
+                hold.resize(request_cost(size, min(terms, max_terms)))
+                await pipeline.turns.run(flow, decode(request, data, max_terms))
+        except JethroError as refusal:
+            request.Clear()
+            decode_outline(request, data)
+            return refusal.with_traceback(None)
+        return size

@@ -10,6 +10,7 @@ import grpc
 
 from jethro.errors import JethroError, invalid, past_limit
 from jethro.v1 import parser_pb2
+from jethro_parser.api.grpc_call import Received
 from jethro_parser.jobs.appraisal import request_cost
 from jethro_parser.jobs.pipeline import Send
 from jethro_parser.sharing.budget import Hold
@@ -61,8 +62,8 @@ class Multiplexer:
         # gRPC allows one write at a time. A job waits until its response is written, so the budget covers that too.
         self._events: asyncio.Queue[tuple[Event, asyncio.Future[None] | None] | None] = asyncio.Queue(maxsize=16)
 
-    async def serve(self, steps: AsyncIterator[tuple[Step, int]], write: Callable[[Event], Awaitable[None]]) -> None:
-        """`steps` come with their sizes. A `JethroError` from either argument ends every job, and is raised."""
+    async def serve(self, steps: AsyncIterator[Received[Step]], write: Callable[[Event], Awaitable[None]]) -> None:
+        """A `JethroError` from either argument ends every job, and is raised."""
         try:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(self._read(steps, tasks))
@@ -83,7 +84,7 @@ class Multiplexer:
             if written and not written.cancelled():
                 written.set_result(None)
 
-    async def _read(self, steps: AsyncIterator[tuple[Step, int]], tasks: asyncio.TaskGroup) -> None:
+    async def _read(self, steps: AsyncIterator[Received[Step]], tasks: asyncio.TaskGroup) -> None:
         async for step, size in steps:
             self._last_busy = time.monotonic()
             if len(step.job_id) > _LONGEST_JOB_ID:
@@ -114,11 +115,17 @@ class Multiplexer:
         message = f"the stream had no job for {STREAM_IDLE_SECONDS:g} s; open another"
         raise JethroError(grpc.StatusCode.DEADLINE_EXCEEDED, message)
 
-    def _advance(self, step: Step, size: int, tasks: asyncio.TaskGroup) -> None:
+    def _advance(self, step: Step, size: int | JethroError, tasks: asyncio.TaskGroup) -> None:
         """Apply one step, and start its job if that completes the document."""
         job_id, upload = step.job_id, self._uploads.get(step.job_id)
         is_open, has_failed = job_id in self._running or upload is not None, job_id in self._failed_uploads
         self._failed_uploads.discard(job_id)
+        if step.HasField("chunk") and has_failed:
+            if step.more:
+                self._failed_uploads.add(job_id)
+            return
+        if isinstance(size, JethroError):
+            raise size
         match step.WhichOneof("step"):
             case "start" if not job_id:
                 raise invalid("every step needs a `job_id`")
@@ -139,9 +146,6 @@ class Multiplexer:
                 if not step.more:
                     self._discard_upload(job_id)
                     self._start(job_id, upload.finish(), upload.start_size + len(upload.chunks), tasks)
-            case "chunk" if has_failed:
-                if step.more:
-                    self._failed_uploads.add(job_id)
             case "cancel" if is_open:
                 raise JethroError(grpc.StatusCode.CANCELLED, "the caller cancelled the job")
             case "cancel":

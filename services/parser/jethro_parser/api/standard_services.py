@@ -67,7 +67,7 @@ async def _each(call: Call, kind: type[Message]) -> AsyncIterator[Message]:
         yield _small(request, size)
 
 
-def _small(request: Message, size: int) -> Message:
-    if size > _MAX_REQUEST_BYTES:
+def _small(request: Message, size: int | JethroError) -> Message:
+    if isinstance(size, JethroError) or size > _MAX_REQUEST_BYTES:
         raise invalid(f"a request to this service has up to {_MAX_REQUEST_BYTES} bytes")
     return request

@@ -17,7 +17,7 @@ _WINDOW_BYTES_FOR_A_BYTE, _WINDOW_BYTES = 30, 1 << 19  # the open sentences
 _REQUEST_COPIES, _TEXT_COPIES, _UNPACKED_COPIES = 2, 5, 12
 _LISTED_COPIES = 30  # for sentences with their alignments, which wait for the end of their passage
 _SIGN_BYTES = 500  # a mark, an event or a protected span
-_TERM_BYTES, _COMPILED_TERM_BYTES = 100, 300
+_TERM_BYTES, _COMPILED_TERM_BYTES = 200, 300
 
 _NOT_SIGNS = bytes(set(range(256)) - set(b"\n$%&*<@[\\_`{|~"))
 _NOT_ASTRAL = bytes(range(0xF0))
