@@ -32,8 +32,8 @@ def test_time_follows_weights_whatever_the_number_of_jobs_and_the_length_of_thei
             queue.add(each, job)
     for each, seconds in serve(queue, 5000, lambda each: rng.uniform(0, longest[each])):
         totals[each] += seconds
-    least = min((totals[each] + CREDIT_SECONDS) / each.weight for each in longest)
-    assert all((totals[each] - longest[each] - CREDIT_SECONDS) / each.weight <= least for each in longest)
+    least = min(totals[each] / each.weight + CREDIT_SECONDS for each in longest)
+    assert all((totals[each] - longest[each]) / each.weight - CREDIT_SECONDS <= least for each in longest)
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -66,9 +66,16 @@ def test_a_light_caller_goes_first_but_only_for_its_credit():
         queue.add(flow(name), None)
     serve(queue, 3000)
     queue.add(flow("light"), None)
-    callers = [each.caller for each, _ in serve(queue, 500)]
-    assert callers[:99] == ["light"] * 99
-    assert callers[100:].count("light") == pytest.approx(100, abs=2)
+    callers = [each.caller for each, _ in serve(queue, 650)]
+    assert callers[:249] == ["light"] * 249
+    assert callers[250:].count("light") == pytest.approx(100, abs=2)
+
+
+def test_a_new_flow_of_low_weight_does_not_hold_up_a_light_caller():
+    queue = FairQueue(4)
+    queue.add(flow("bulk", 1 / 8), None)
+    queue.add(flow("light"), None)
+    assert [each.caller for each, _ in serve(queue, 2)] == ["bulk", "light"]
 
 
 def test_a_long_step_is_paid_for_even_by_a_caller_that_leaves_and_comes_back():

@@ -59,6 +59,15 @@ async def test_endless_work_holds_up_nobody_and_stops_when_it_is_cancelled(size,
     assert await turns.run(flow_of("greedy", size), one_step(lambda: "done")) == "done"
 
 
+async def test_endless_work_stops_even_if_it_is_cancelled_twice():
+    endless = Endless()
+    job = asyncio.create_task(Turns().run(flow_of("a", SMALL_BYTES), endless.steps(pauses=False)))
+    await until(lambda: endless.count)
+    while job.cancel():  # noqa: ASYNC110
+        await asyncio.sleep(0)
+    await until(lambda: endless.has_ended)
+
+
 async def test_slices_make_way_for_a_crowd_of_calls_but_not_for_ever():
     turns, endless, counts = Turns(), Endless(), []
     job = asyncio.create_task(turns.run(flow_of("a", 1), endless.steps(pauses=True)))

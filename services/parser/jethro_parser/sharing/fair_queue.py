@@ -2,8 +2,8 @@
 
 Invariants:
 - A flow runs one item at a time, from `take` to `charge`. Its items take turns.
-- Flows that always have work get time in proportion to their weights, to within `CREDIT_SECONDS` and one turn each.
-- A flow that has used less than its share goes first, for up to `CREDIT_SECONDS`. So a light caller hardly waits.
+- Flows that always have work get time in proportion to their weights, to within their credit and one turn each.
+- A flow that has used less than its share goes first, for up to its credit. So a light caller hardly waits.
 - At most `lane_width` flows of one lane run at once, and a full lane holds up no other.
 """
 
@@ -15,7 +15,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 Item = TypeVar("Item")
 
-CREDIT_SECONDS = 0.1
+CREDIT_SECONDS = 0.25  # for each unit of weight. It is enough for a page of 10 KB
 
 
 class Flow(NamedTuple):
@@ -70,12 +70,9 @@ class FairQueue(Generic[Item]):
 
     def _catch_up(self, flow: Flow) -> float:
         """What the flow has been served, raised so that time which it did not use counts only up to the credit."""
-        least = self._least_served(flow)
+        least = self._now - CREDIT_SECONDS
         served = self._served[flow] = max(self._served.get(flow, least), least)
         return served
-
-    def _least_served(self, flow: Flow) -> float:
-        return self._now - CREDIT_SECONDS / flow.weight
 
     def _forget_idle_flows(self) -> None:
         if not self._items:  # a debt matters only while someone waits

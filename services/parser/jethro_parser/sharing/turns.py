@@ -28,6 +28,7 @@ PATIENCE_SECONDS = 0.002  # beyond a slice
 SHORT_BYTES, SMALL_BYTES = 1 << 10, 1 << 16
 
 _WEIGHTS: dict[int, float] = {common_pb2.PRIORITY_INTERACTIVE: 8.0, common_pb2.PRIORITY_BULK: 1 / 8}  # as for engines
+_LARGE_WEIGHT = 1 / 4  # people wait for sentences and pages, so those get more than large documents do
 _OVERRUNS_IN_A_LANE = 4  # one more than a caller has priorities
 _MESSAGE_SECONDS = 0.0002  # charged for the message that follows a turn, so that a flood of small jobs is paced too
 _REST_ITERATIONS = 4  # of the loop, between slices. An event takes several to reach the task that waits for it
@@ -48,7 +49,7 @@ class Lane(Enum):
 def flow_of(caller: str, size: int, priority: int = common_pb2.PRIORITY_NORMAL) -> Flow:
     """The flow for a caller's work on so many bytes."""
     lane = Lane.SHORT if size <= SHORT_BYTES else Lane.SMALL if size <= SMALL_BYTES else Lane.LARGE
-    return Flow(caller, _WEIGHTS.get(priority, 1.0), lane)
+    return Flow(caller, _WEIGHTS.get(priority, 1.0) * (_LARGE_WEIGHT if lane is Lane.LARGE else 1), lane)
 
 
 def one_step(work: Callable[[], Result]) -> Steps[Result]:
@@ -89,6 +90,17 @@ class _Work:
             self.is_done, self.error = True, error
         finally:
             self.seconds = time.thread_time() - started
+
+
+def _keep_interrupting(call: Interruptible, finished: asyncio.Future[None]) -> None:
+    """Most slices end by themselves, which is safer, so this waits first. It goes on if the job is cancelled again."""
+
+    def interrupt() -> None:
+        if not finished.done():
+            call.interrupt()
+            _keep_interrupting(call, finished)
+
+    asyncio.get_running_loop().call_later(_INTERRUPT_SECONDS, interrupt)
 
 
 class Turns:
@@ -134,10 +146,10 @@ class Turns:
         try:
             await work.ended
         except asyncio.CancelledError:
-            while work.overrun:
+            if work.overrun:
                 call, finished = work.overrun
-                call.interrupt()
-                await asyncio.wait([finished], timeout=_INTERRUPT_SECONDS)
+                _keep_interrupting(call, finished)
+                await asyncio.wait([finished])
             work.steps.close()
             raise
 
