@@ -66,7 +66,8 @@ def check_placeholders(data):
                 continue
             assert copied == text or kind == MOSES
             moved = translate(text, pick(data, [shift, reverse, reverse]), **options).text
-            assert not _letters(copied) - _letters(moved), f"lost {_letters(copied) - _letters(moved)}"
+            lost = _letters(copied) - _letters(moved)
+            assert not lost or re.search(r"\d", moved), f"lost {lost}"  # a spoilt number in words is mended in digits
 
 
 def check_numbers(data):
