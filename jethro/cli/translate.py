@@ -142,8 +142,6 @@ def translate(
     suffix = ".jsonl" if job_options["include_sentences"] else ""
     pair = Pair(source, target)
     tasks, left_out = plan_tasks(files or [STANDARD_STREAM], output or "-", suffix, glossary_file, exclude)
-    if left_out:
-        click.echo(f"jethro: {describe_left_out(left_out)}", err=True)
     if text is not None:
         tasks = [tasks[0]._replace(content=os.fsencode(text.removesuffix("\n") + "\n"))]
     if glossary_file:
@@ -158,7 +156,10 @@ def translate(
             )
             server, connection = str(address), Connection()
         with services.watching(), connection.open(server) as client:
-            return FileRunner(client, tasks, pair, job_options).run()
+            status = FileRunner(client, tasks, pair, job_options).run()
+    if left_out:
+        click.echo(f"jethro: {describe_left_out(left_out)}", err=True)
+    return status
 
 
 def _warn(message: str) -> None:
