@@ -8,7 +8,8 @@ from urllib.parse import unquote
 MAX_LINK_LENGTH = 1000
 # In Markdown's two forms, in an attribute, or in a shortcode of Hugo's.
 _LINK = re.compile(
-    r"""(?: \]\( | \]: | (?:href|to|link)= | ref[ ] | path= ) [ ]{0,9}+ ["'<]?+ (?: \{\{[<%] [ ]?+ (?:rel)?ref [ ]"  )?+
+    r"""(?: \]\( | \]: | href= | to= | link= | ref[ ] | path= ) [ ]{0,9}+ ["'<]?+
+        (?: \{\{[<%] [ ]?+ (?:rel)?ref [ ]"  )?+
         (?! [a-z]{1,20}+: | // ) ([^\s"'<>()\[\]\#=]{0,300}+) (?: "[ ]?[>%]\}\}/? )?+ \# ([\w%.:-]{1,200}+)""",
     re.VERBOSE,
 )

@@ -12,8 +12,8 @@ from jethro_parser.document.marks import BREAK, WORD
 from jethro_parser.document.protected import outermost_icu_arguments
 from jethro_parser.inline.codes import MERGE_CONDITION
 
-_FILLER = "\ufdd1"
-HIDDEN = rf"\{{{_FILLER}++\}}"
+FILLER = "\ufdd1"
+HIDDEN = rf"\{{{FILLER}++\}}"
 
 # Braces in a script or between two code spans are no tag, so a tag stops at whatever could end those.
 _INSIDE = r"(?: [^{}`<\r\n] | <(?![/!]) | \r?\n(?![ \t>]*\r?\n|[ \t]*~~~) | \{(?![%\#])[^{}`<\r\n]{0,200}+\} ){1,1000}?"
@@ -36,7 +36,7 @@ _FRONT_MATTER = regex.compile(
 
 
 def filler(length: int) -> str:
-    return "{" + _FILLER * (length - 2) + "}"
+    return "{" + FILLER * (length - 2) + "}"
 
 
 def hide(source: str, tags: regex.Pattern[str]) -> str:

@@ -35,6 +35,7 @@ _HINT = re.compile(
 _BLOCK_OF_CODE = re.compile(rf"\[({'|'.join(sorted(tags.VERBATIM))})(?:[ =][^\[\]]{{0,200}}+)?\]", re.IGNORECASE)
 _OLD_CHOICE = re.compile(r"\{\s*+[\w.-]++\s*+,\s*+choice\s*+,")
 _CLOSING_TAG = re.compile(r"\[/[\w*-]{1,41}+\]")
+_MAY_END_LINE = Kind.GAP, Kind.LINE, Kind.ATOM
 _PROTECTOR = Protector(PLACEHOLDER_STEM)
 _NEAR, _FAR = 300, 20_000  # how much of the source around a passage is looked at, for labels and for closing tags
 
@@ -116,7 +117,7 @@ class _InlineReader:
 
     def _find_output(self, passage: Passage, output: ProgramOutput) -> Iterator[Token]:
         text, start = passage.text, 0
-        ends = [mark.offset for mark in passage.marks if self._ends_line(text, mark)]
+        ends = [mark.offset for mark in passage.marks if mark.kind in _MAY_END_LINE and self._ends_line(text, mark)]
         for end in (*ends, len(text)):
             if (line := text[start:end].strip()) and output.has(line, partial(self._following, passage, end)):
                 yield from _keep(passage, start, end)
@@ -125,7 +126,7 @@ class _InlineReader:
     def _ends_line(self, text: str, mark: Mark) -> bool:
         if mark.kind is Kind.GAP:
             return bool(LINE_BREAK.search(self._source, mark.start, mark.end))
-        return mark.kind is Kind.LINE or (mark.kind is Kind.ATOM and text[mark.offset] == BREAK)
+        return mark.kind is Kind.LINE or text[mark.offset] == BREAK
 
     def _following(self, passage: Passage, offset: int) -> str:
         return passage.text[offset : offset + _NEAR] + self._source[passage.end : passage.end + 2 * _NEAR]

@@ -71,13 +71,10 @@ class Element(NamedTuple):
 class OpenElements:
     def __init__(self, max_nesting: int) -> None:
         self._max_nesting = max_nesting
-        self._stack = [Element("", is_marked=False, is_hidden=False)]
+        self.current = Element("", is_marked=False, is_hidden=False)
+        self._stack = [self.current]
         self._depths: defaultdict[str, list[int]] = defaultdict(list)  # of the open elements of each name
         self._shown_blocks: list[int] = []
-
-    @property
-    def current(self) -> Element:
-        return self._stack[-1]
 
     @property
     def depth(self) -> int:
@@ -103,9 +100,13 @@ class OpenElements:
         if element.name in BLOCKS and not element.is_hidden:
             self._shown_blocks.append(self.depth)
         self._stack.append(element)
+        self.current = element
 
     def close(self, name: str) -> Element | None:
         """Close the named element and those inside it. An inline end tag does not reach out of a block."""
+        if name == (element := self.current).name:  # as in any well-formed page
+            self.close_to(self.depth - 1)
+            return element
         depth = self.innermost(_HEADINGS if name in _HEADINGS else [name])
         if depth == self.depth - 1:
             bound = 0
@@ -131,8 +132,8 @@ class OpenElements:
             self._close_outermost(*_IMPLIED_ENDS[name])
 
     def close_to(self, depth: int) -> None:
-        while self.depth > depth:
-            name = self._stack.pop().name
+        while len(self._stack) > depth:
+            name, self.current = self._stack.pop().name, self._stack[-1]
             self._depths[name].pop()
             if not self._depths[name]:
                 del self._depths[name]
@@ -140,7 +141,10 @@ class OpenElements:
                 self._shown_blocks.pop()
 
     def _close_outermost(self, names: frozenset[str], bounds: frozenset[str]) -> None:
-        while (depth := self.innermost(names)) and (depth == self.depth - 1 or depth >= self.innermost(bounds)):
+        while not names.isdisjoint(self._depths):
+            depth = self.innermost(names)
+            if depth < self.depth - 1 and depth < self.innermost(bounds):
+                return
             self.close_to(depth)
 
 

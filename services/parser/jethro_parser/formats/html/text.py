@@ -5,19 +5,18 @@ import re
 from collections.abc import Mapping, Sequence
 from html.entities import html5
 
-import regex
-
 from jethro_parser.document.builder import PassageBuilder
 from jethro_parser.document.marks import BREAK, Mark, interleave
 from jethro_parser.document.model import Copy
 from jethro_parser.formats import templates
 from jethro_parser.formats.html.tokens import SPACE
 
-_SPECIAL = regex.compile(
-    rf"""(?P<space> [{SPACE}]{{2,}}+ | [\t\n\f\r] )
-      | (?P<reference> & (?: \#[0-9]{{1,9}}+ | \#[xX][0-9a-fA-F]{{1,8}}+ | [A-Za-z][A-Za-z0-9]{{1,31}}+ ) ;? )
-      | {templates.HIDDEN}""",
-    regex.VERBOSE,
+# White space that is not one space, a character reference, or a template tag. `re` skips to the first character.
+_SPECIAL = re.compile(
+    rf"""[{SPACE}&{{] (?: (?P<space> (?<=[\t\n\f\r]) [{SPACE}]*+ | (?<=[ ]) [{SPACE}]++ )
+      | (?P<reference> (?<=&) (?: \#[0-9]{{1,9}}+ | \#[xX][0-9a-fA-F]{{1,8}}+ | [A-Za-z][A-Za-z0-9]{{1,31}}+ ) ;? )
+      | (?<=\{{) {templates.FILLER}++ \}} )""",
+    re.VERBOSE,
 )
 _LONG_NUMBER = re.compile(r"&#\d{10}")  # html.unescape raises on thousands of digits
 _ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
@@ -29,16 +28,19 @@ def read_text(builder: PassageBuilder, source: str, shadow: str, start: int, end
         if until > start:
             text = source[start:until]
             builder.words(start, until, text)
-            builder.spellings.update((each, each) for each in "&>{" if each in text)
+            for character in "&>{":
+                if character in text:
+                    builder.spellings[character] = character
 
     for special in _SPECIAL.finditer(shadow, start, end):
-        if special["reference"] and not _is_reference(special[0], shadow[special.end() : special.end() + 1]):
+        kind = special.lastgroup
+        if kind == "reference" and not _is_reference(special[0], shadow[special.end() : special.end() + 1]):
             continue
         plain(special.start())
         start = special.end()
-        if special["space"]:
+        if kind == "space":
             builder.gap(*special.span())
-        elif special["reference"]:
+        elif kind == "reference":
             read_reference(builder, *special.span(), special[0], html.unescape(special[0]))
         else:
             tag = source[slice(*special.span())]

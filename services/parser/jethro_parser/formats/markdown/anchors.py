@@ -18,6 +18,7 @@ _HAS_ID = re.compile(r"\{[^{}\n]{0,100}?(?<![^\s{:])#[\w-]")
 _HEADING_WITH_ID = re.compile(r"^#{1,6} [^{\n]{1,200}+(?<!\\)\{#[\w-]", re.MULTILINE)
 _HTML_ANCHOR = re.compile(r"""<a (?:id|name)=["']([^"'<>]{1,200}+)""")
 _ATTRIBUTES = re.compile(r"(?<= )\{:? ?(?=(?:\.|[\w-]++=)[^{}]*+\}$)")
+_NOT_IN_SLUG = regex.compile(r"[^\w -]")
 _MAX_HEADING = 1000
 _STRETCH = 1 << 16
 
@@ -76,7 +77,7 @@ class Anchors:
 
 def _github_slug(text: str) -> str:
     """As GitHub, Docusaurus and Hugo make it."""
-    return regex.sub(r"[^\w -]", "", text.strip().lower()).replace(" ", "-")
+    return _NOT_IN_SLUG.sub("", text.strip().lower()).replace(" ", "-")
 
 
 def _mkdocs_slug(text: str) -> str:

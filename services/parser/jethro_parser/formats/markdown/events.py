@@ -35,15 +35,12 @@ def parse(markdown: str, origin: int = 0) -> Iterator[Event]:
     data = markdown.encode()
     locate, keep_reference = int if markdown.isascii() else _locator(data), partial(_keep_reference, data)
     for event, extent in pyromark.events_with_range(markdown, options=OPTIONS, broken_link_callback=keep_reference):
-        kind, value = _unpack(event)
-        name = ""
+        kind, name, value = event, "", None
+        if not isinstance(event, str):
+            ((kind, value),) = event.items()
         if kind in ("Start", "End"):
-            name, value = _unpack(value)
+            ((name, value),) = [(value, None)] if isinstance(value, str) else value.items()
         yield Event(kind, name, value, origin + locate(extent["start"]), origin + locate(extent["end"]))
-
-
-def _unpack(event: Any) -> tuple[str, Any]:
-    return (event, None) if isinstance(event, str) else next(iter(event.items()))
 
 
 def _keep_reference(data: bytes, link: Any) -> tuple[str, str] | None:
@@ -62,4 +59,10 @@ def _locator(data: bytes) -> Callable[[int], int]:
     totals = array(
         "q", accumulate((count(start, start + _STRIDE) for start in range(0, len(data), _STRIDE)), initial=0)
     )
-    return lambda offset: totals[offset // _STRIDE] + count(offset - offset % _STRIDE, offset)
+
+    def locate(offset: int) -> int:
+        stride, rest = divmod(offset, _STRIDE)
+        is_ascii = not rest or totals[stride + 1] - totals[stride] == _STRIDE
+        return totals[stride] + (rest if is_ascii else count(offset - rest, offset))
+
+    return locate

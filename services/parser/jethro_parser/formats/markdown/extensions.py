@@ -41,10 +41,18 @@ _MARK = re.compile(
       | (?P<title> /{{3,}}+ [ ]*+ [\w-]++ [ ]*+ \| [ ]*+ | \*\[ [^\]\n]{{1,100}}+ \]: [ ]*+ )""",
     re.VERBOSE | re.MULTILINE,
 )
+# A line with none of these is plain CommonMark. It starts with one class of characters, which `re` skips to.
+_HINT = re.compile(
+    r"""[\\`{<$^~\[+:*=!?/xm]
+    (?: (?<=[\\`{<$^~]) | (?<=\[) [\[T*] | (?<=\*) [|\[] | (?<=:) [a-z:] | (?<![^\s>]:) (?<=:) [ \t]
+      | (?<=\+) \+ | (?<==) = | (?<=!) !! | (?<=\?) \?\? | (?<=/) // | (?<=ex|im) port )""",
+    re.VERBOSE,
+)
 _COMPONENT = re.compile(r"</?[A-Z]|\{\{[<%]")
 _ITEM_MARKS = "!!!", "???", "===", ": "
 _TITLE_ENDS = {'"': '"', "[": "]"}
 _MAX_TAGS = 32  # on a line that is a block
+_STRETCH = 1 << 14
 _STEPS = 64  # between pauses
 
 
@@ -96,8 +104,16 @@ class Extensions:
                 for span in self._read_line(margin, end):
                     end = max(end, span.end)
                     yield None
-            position = end + 1
+            position = self._skip_plain_lines(end + 1)
             yield None
+
+    def _skip_plain_lines(self, position: int) -> int:
+        """Where the line before the next hint starts. That one is read, to learn whether it is in a paragraph."""
+        if self._containers or self._fence:
+            return position
+        hint = _HINT.search(self._source, position, position + _STRETCH)
+        last_end = self._source.rfind("\n", position, hint.start() if hint else position + _STRETCH)
+        return max(self._source.rfind("\n", position, max(last_end, 0)) + 1, position)
 
     def _read_code(self, margin: re.Match[str], end: int) -> None:
         self._remove_excess(margin)

@@ -34,6 +34,7 @@ _INDENTED = Problem(
     "text that is indented like code was left untranslated, though MDX shows it as prose; indent it less, or fence it",
 )
 _MAX_SPAN = 16_000  # of a link or an emphasis that is kept in one passage
+_SHORT = 2000  # a text that is one chunk
 _STEPS = 256  # between pauses
 _STRETCH = 1 << 16
 
@@ -151,7 +152,8 @@ class MarkdownReader(HtmlReader):
 
     def _read_text(self, event: Event) -> Scan:
         start = max(event.start, self._position or 0)  # past an attribute list
-        self._note_heading(_HIDDEN.sub("", event.value) if self._heading is not None else "")
+        if self._heading is not None:
+            self._note_heading(_HIDDEN.sub("", event.value))
         # The backslash of an escape is outside its event.
         is_escaped = self._shadow.endswith("\\", self._position or 0, start) and not self._shadow[start].isalnum()
         if start >= event.end or not self._reach(start - is_escaped, event.end):
@@ -162,6 +164,9 @@ class MarkdownReader(HtmlReader):
         if is_escaped:
             self._builder.text(start - 1, start, "")
             self._builder.spellings[event.value[0]] = "\\" + event.value[0]
+        if event.end - start < _SHORT and "{" not in event.value and not self._builder.should_end:  # as most are
+            self._builder.words(start, event.end, self._source[start : event.end])
+            return
         for step, hidden in enumerate(_HIDDEN.finditer(self._shadow, start, event.end), 1):
             if hidden.start() >= start:
                 yield from self._read_plain(start, hidden.start())
