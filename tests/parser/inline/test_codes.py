@@ -49,6 +49,7 @@ def test_a_line_end_inside_a_sentence_gains_no_space():
         ("One~ file~|:count files~", 2),
         ("{0} No~ files~|{1} One~ file~|[2,*] Many~ files~", 3),
         ("no~ files~ | one~ file~ | {n} files~", 3),
+        ("Sort~ by~ name~|date~ in~ {n} rows~", 1),
         ("See~ {{a|b}} and~ *|NAME|* in~ %count% days~", 1),
     ],
 )
@@ -56,3 +57,7 @@ def test_the_forms_of_a_plural_are_translated_apart(template, count):
     source, expected = expand(template)
     text, result = translate_as("text", source)
     assert (text, len(result.sent)) == (expected, count)
+
+
+def test_a_line_end_before_a_sentence_ends_a_path():
+    assert translate(r"See C:\old\nThen go").sent == ["See X1", "Then go"]

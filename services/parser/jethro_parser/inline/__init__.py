@@ -22,6 +22,7 @@ from jethro_parser.inline import accelerators, codes, invisible, tags
 from jethro_parser.inline.accelerators import Accelerator
 from jethro_parser.inline.icu import Message
 from jethro_parser.inline.icu_syntax import CHOICE, MessageError, MessageReader
+from jethro_parser.inline.left_out import find_left_out
 from jethro_parser.inline.pieces import Cursor, Token, is_balanced, join, marks_within, pair_tags, restore, split
 from jethro_parser.inline.program_output import LEFT_OUT, ProgramOutput
 from jethro_parser.inline.switchers import Switchers
@@ -61,7 +62,7 @@ class _InlineReader:
         self._pair = pair
         self._output = output
         self._switchers = Switchers(source)
-        self._has_found_output = False
+        self._noticed: set[Problem] = set()
         self._end_of_code = ""  # the closing tag of a block of code that an earlier passage opened
         self._ahead: tuple[int, dict[str, int]] = -1, {}  # a stretch of the source, and its last closing tags
 
@@ -72,11 +73,13 @@ class _InlineReader:
         names = list(self._switchers.find_names(passage))
         if not (kept or names or self._end_of_code or _HINT.search(passage.text)):
             return passage
-        if kept and not self._has_found_output:
-            self._has_found_output = True
-            self.notices.append(Notice(LEFT_OUT, passage.start, passage.end))
+        if kept:
+            self._notice_once(passage, LEFT_OUT)
         found = _Tokens(passage)
         found.add(kept, names)
+        for extent in tags.parameters(found.rest) if "=" in found.rest else ():
+            if left_out := find_left_out(found.rest, *extent):
+                self._notice_once(passage, left_out.problem)
         found.add(tags.find_tags(found.rest, partial(self._is_closed_later, passage)), self._find_code(passage))
         found.add(tags.find_variables_as_tags(found.rest))
         found.add(codes.find_codes(found.rest), codes.find_plural_bars(found.rest, _PROTECTOR))
@@ -96,6 +99,11 @@ class _InlineReader:
             return passage
         text, marks = join(pair_tags(Cursor(passage, found.tokens).read(len(passage.text))))
         return replace(passage, text=text, marks=marks, render=partial(_write, passage.render, accelerator))
+
+    def _notice_once(self, passage: Passage, problem: Problem) -> None:
+        if problem not in self._noticed:
+            self._noticed.add(problem)
+            self.notices.append(Notice(problem, passage.start, passage.end))
 
     def _notice(self, passage: Passage, cause: str) -> None:
         problem = Problem(WARNING_REASON_UNSUPPORTED_CONTENT, f"an ICU message was left untranslated: {cause}")

@@ -20,6 +20,7 @@ _CODE = re.compile(
     re.VERBOSE,
 )
 _ESCAPES = re.compile(r"(?<!\\) (?: \\r\\n | \\n | \\[rt] (?![a-z]) )++", re.VERBOSE)
+_BEFORE_SENTENCE = re.compile(r"(?<![\\:])(?:\\r\\n|\\n){1,50}+(?=[A-Z][a-z]++ )")  # so it ends even a path
 _ONE_LINE_END = re.compile(r"(?:\\r)?\\n|<[^<]*")
 # Without a sign of a path, `\n` is a line end, except in a folder's name whose other letters make no word.
 _PATH_OR_COMMAND = re.compile(
@@ -31,11 +32,16 @@ _PATH_OR_COMMAND = re.compile(
 )
 _BACKSLASHED = re.compile(r"[^(\[\"'“‘].*[^.,;:!?)\]\"'”’]")
 _INTERVAL = r"(?: \{\d{1,9}+\} | [\[\]] (?:\d{1,9}+|\*|-Inf) ,[ ]? (?:\d{1,9}+|\*|\+?Inf) [\[\]] )"
-_COUNT = re.compile(rf":count\b | %count% | \{{(?:count|n)\}} | \A{_INTERVAL} .*? \|{_INTERVAL}", re.VERBOSE)
+_COUNT = re.compile(
+    rf":count\b | %count% | [ ]\|[ ] [^|{{]*+ \{{(?:count|n)\}} | \A{_INTERVAL} .*? \|{_INTERVAL}", re.VERBOSE
+)
 _FORM_START = re.compile(rf"\A{_INTERVAL} (?=[ ].*\|{_INTERVAL}) | \| {_INTERVAL}?", re.VERBOSE)
 
 
 def find_codes(text: str) -> Iterator[Token]:
+    if "\\n" in text:
+        yield from map(_escape, _BEFORE_SENTENCE.finditer(text))
+        text = _BEFORE_SENTENCE.sub(lambda escape: "\0" * len(escape[0]), text)
     for code in _CODE.finditer(text):
         if code["emoji"]:
             yield Token(*code.span(), Kind.ATOM, OBJECT)

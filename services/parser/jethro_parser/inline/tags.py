@@ -10,6 +10,7 @@ from functools import cache
 from itertools import pairwise
 
 from jethro_parser.document.marks import BREAK, OBJECT, WORD, Kind
+from jethro_parser.document.offsets import Range
 from jethro_parser.document.protected import ATTRIBUTES, has_word
 from jethro_parser.inline.pieces import Token
 
@@ -68,6 +69,11 @@ def find_tags(text: str, is_closed_later: Callable[[str], bool]) -> Iterator[Tok
         is_seam = first["closing"] and second["square"] and first.end() == second.start()
         if is_seam and not {_name(first), _name(second)} & _STYLES:
             yield Token(first.end(), first.end(), Kind.ATOM, BREAK)
+
+
+def parameters(text: str) -> Iterator[Range]:
+    """Where the shortcodes have theirs."""
+    return (tag.span("values") for tag in _tag().finditer(text) if tag["values"] and tag["values"][0] == " ")
 
 
 def _name(tag: re.Match[str]) -> str:

@@ -35,12 +35,15 @@ def parse(markdown: str, origin: int = 0) -> Iterator[Event]:
     data = markdown.encode()
     locate, keep_reference = int if markdown.isascii() else _locator(data), partial(_keep_reference, data)
     for event, extent in pyromark.events_with_range(markdown, options=OPTIONS, broken_link_callback=keep_reference):
-        kind, name, value = event, "", None
-        if not isinstance(event, str):
-            ((kind, value),) = event.items()
+        kind, value = _unpack(event)
+        name = ""
         if kind in ("Start", "End"):
-            ((name, value),) = [(value, None)] if isinstance(value, str) else value.items()
+            name, value = _unpack(value)
         yield Event(kind, name, value, origin + locate(extent["start"]), origin + locate(extent["end"]))
+
+
+def _unpack(event: Any) -> tuple[str, Any]:
+    return (event, None) if isinstance(event, str) else event.popitem()
 
 
 def _keep_reference(data: bytes, link: Any) -> tuple[str, str] | None:

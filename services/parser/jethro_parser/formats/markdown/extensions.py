@@ -21,9 +21,9 @@ from jethro_parser.document.model import PAUSE, Scan
 from jethro_parser.document.problems import Notice
 from jethro_parser.formats import templates
 from jethro_parser.formats.markdown import javascript
-from jethro_parser.formats.markdown.left_out import find_left_out
 from jethro_parser.formats.markdown.spans import Role, Span, Spans
 from jethro_parser.formats.markdown.view import Rewrite, View
+from jethro_parser.inline.left_out import find_left_out
 
 _BLOCK, _INLINE_TAG, _ITEM, _TITLE = "<?>", "<x>", "-   ", "# "
 _MARGIN = re.compile(r"([ \t]*+)(?:(?:>|[-+*](?=[ \t])|\d{1,9}[.)](?=[ \t]))[ \t]*+){0,100}+")

@@ -1,4 +1,4 @@
-"""Finds the prose in what a page keeps as code: props, a shortcode's parameters, and the text of an expression."""
+"""Finds the prose in what is kept as code: props, a shortcode's parameters, and the text of an expression."""
 
 import regex
 

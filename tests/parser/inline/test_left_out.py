@@ -19,6 +19,7 @@ def warnings(page):
         '{{< figure src="a.png" caption="Lakeside" >}}',
         '{{% notice tip "Good to know" %}}\nGo\n{{% /notice %}}',
         '{% include note.html content="Mind the gap." %}',
+        '[button url="/a" title="Buy now"]Go[/button]',
         '[Go](a.md){ .button title="Read it" }',
     ],
 )
