@@ -8,6 +8,7 @@ import errno
 import json
 import os
 import sys
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
@@ -19,7 +20,7 @@ import click
 import grpc
 from tqdm import tqdm
 
-from jethro.cli.file_plan import STANDARD_STREAM, Task
+from jethro.cli.file_plan import STANDARD_STREAM, Task, describe_left_out
 from jethro.cli.file_site import Site, is_in_hugo_site
 from jethro.client.request import JobOptions
 from jethro.client.results import Piece
@@ -70,14 +71,16 @@ class FileRunner:
             smoothing=0,
         )
 
-    def run(self) -> int:
-        """Return the command's exit status."""
+    def run(self, left_out: Counter[str]) -> int:
+        """Return the command's exit status. `left_out` counts, by ending, the files that got no task."""
         with self._bar:
             for task in self._tasks:
                 self._wait_until_fewer_than(_FILES_AT_ONCE)
                 with self._reporting_failure(task):
                     self._start(task)
             self._wait_until_fewer_than(1)
+        if left_out:
+            click.echo(f"jethro: {describe_left_out(left_out)}", err=True)
         if self._failed and len(self._tasks) > 1:
             raise click.ClickException(f"{self._failed} of {len(self._tasks)} files failed")
         return 1 if self._failed else 0 if self._is_whole else UNTRANSLATED_STATUS

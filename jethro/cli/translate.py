@@ -9,7 +9,7 @@ from typing import Any, Unpack
 import click
 
 from jethro.cli.connection import Connection
-from jethro.cli.file_plan import STANDARD_STREAM, describe_left_out, plan_tasks
+from jethro.cli.file_plan import STANDARD_STREAM, plan_tasks
 from jethro.cli.file_runner import FileRunner
 from jethro.client.request import CHOICES, JobOptions
 from jethro.glossary import read_glossary
@@ -156,10 +156,7 @@ def translate(
             )
             server, connection = str(address), Connection()
         with services.watching(), connection.open(server) as client:
-            status = FileRunner(client, tasks, pair, job_options).run()
-    if left_out:
-        click.echo(f"jethro: {describe_left_out(left_out)}", err=True)
-    return status
+            return FileRunner(client, tasks, pair, job_options).run(left_out)
 
 
 def _warn(message: str) -> None:

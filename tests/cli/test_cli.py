@@ -80,7 +80,7 @@ def test_a_folder_is_translated_at_once_and_a_bad_file_stops_no_other(moses, tmp
     done = run_jethro(*local(engine), ".", "-o", "out", "--glossary", "terms.csv", cwd=tmp_path)
 
     assert done.returncode == 1
-    failure, summary, notice = done.stderr.decode().splitlines()
+    failure, notice, summary = done.stderr.decode().splitlines()
     assert notice == "jethro: left out 2 files that Jethro cannot translate: 1 .png, 1 .csv"
     assert failure.startswith("jethro: error: broken.docx: the file is damaged")
     assert summary == "jethro: error: 1 of 5 files failed"

@@ -104,7 +104,7 @@ def test_prose_is_not_taken_for_a_span(text):
     ],
 )
 def test_an_address_does_not_swallow_the_words_that_touch_it(text, sent):
-    assert translate(text).sent == [sent]
+    assert translate(text, pair="en-de" if "See" in text else "zh-de").sent == [sent]
 
 
 @pytest.mark.parametrize("text", ["A <i>big</i> one", "A %s of %d now"])
