@@ -4,6 +4,9 @@ import random
 
 import pytest
 
+from jethro.v1 import balancer_pb2
+from jethro_balancer.scheduling.job import Job
+from jethro_balancer.scheduling.policies.adaptive import HEAD_START_WORDS, Adaptive
 from tests.support.simulation import Simulation, sentences, work_of
 
 SEEDS = range(6)
@@ -62,6 +65,25 @@ def test_a_caller_does_not_shed_its_debt_by_cancelling(seed):
         simulation.at(0.6 * turn + 0.5, job.end)
     run_until(simulation, 60)
     assert work_started(simulation, "s", since=15) >= 0.7 * work_started(simulation, "a", since=15)
+
+
+def test_a_caller_does_not_shed_its_debt_by_jobs_that_cost_nothing():
+    policy = Adaptive()
+
+    def open_job(caller, *texts):
+        policy.open(job := Job(balancer_pb2.Job(caller=caller), lambda: None))
+        for number, text in enumerate(texts):
+            job.queue(job.receive(number, text))
+        policy.update(job)
+        return job
+
+    steady, dear = open_job("steady", *["a long job"] * 1000), open_job("awkward", "dear")
+    policy.charge(dear.flow, 1, policy.take()[0].prepaid, cost=10 * HEAD_START_WORDS)
+    policy.close(dear)
+    for _ in range(20):
+        policy.close(open_job("awkward"))
+    open_job("awkward", "dear")
+    assert all(policy.take()[0].job is steady for _ in range(100))
 
 
 @pytest.mark.parametrize("seed", SEEDS)

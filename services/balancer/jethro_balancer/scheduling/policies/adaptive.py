@@ -31,6 +31,7 @@ class _Flow:
     weight: float
     served: float = 0.0  # words over weight, on a scale that all flows share
     served_words: int = 0
+    charged: float = 0.0  # words, since it last came back from being idle
     arrivals: dict[Job, int] = field(default_factory=dict)  # `served_words` when each job came
     waiting: Ranking[Job] = field(default_factory=Ranking)
     recent_cost: float = 1.0  # decaying sums over its calls
@@ -40,6 +41,10 @@ class _Flow:
     def price(self) -> float:
         """What one of its words is likely to cost."""
         return self.recent_cost / self.recent_words
+
+    def pay(self, words: float) -> None:
+        self.served += words / self.weight
+        self.charged += words
 
 
 class Adaptive(Policy):
@@ -61,7 +66,9 @@ class Adaptive(Policy):
 
     def open(self, job: Job) -> None:
         if flow := self._idle.pop(job.flow, None):
-            flow.served -= HEAD_START_WORDS / flow.weight  # it starts afresh, but for a larger debt
+            # It starts afresh, but for a larger debt. Jobs that cost nothing must not wear that down.
+            flow.served -= min(max(flow.charged, 0), HEAD_START_WORDS) / flow.weight
+            flow.charged = 0
         flow = flow or self._flows.get(job.flow) or _Flow(job.flow.caller, WEIGHTS.get(job.flow.priority, 1.0))
         self._flows[job.flow] = flow
         flow.arrivals[job] = flow.served_words
@@ -84,14 +91,14 @@ class Adaptive(Policy):
         self._served = min(max(self._served, flow.served - reach), flow.served + reach)
         sentence.prepaid = sentence.words * flow.price
         self._served += sentence.prepaid / self._waiting_weight
-        flow.served += sentence.prepaid / flow.weight
+        flow.pay(sentence.prepaid)
         flow.served_words += sentence.words
         self._rank_job(flow, job)
         return [sentence]
 
     def charge(self, name: FlowName, words: int, prepaid: float, cost: float) -> None:
         if flow := self._flows.get(name) or self._idle.get(name):
-            flow.served += (cost - prepaid) / flow.weight
+            flow.pay(cost - prepaid)
             flow.recent_cost = _DECAY * flow.recent_cost + cost
             flow.recent_words = _DECAY * flow.recent_words + words
             self._rank(flow)
