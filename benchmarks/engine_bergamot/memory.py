@@ -27,7 +27,8 @@ def megabytes_after_each_pair(flags: list[str], count: int) -> Iterator[int]:
         server = xmlrpc.client.ServerProxy(f"http://{engine.wait_until_ready()}/RPC2")
         for pair in PAIRS:
             news = (SHARED / f"data/wmt/ntrex.{Pair.parse(pair).source}").read_text("utf-8").splitlines()[:count]
-            calls = [{"methodName": "translate", "params": [{"text": text, "pair": pair}]} for text in news]
+            members = {"pair": pair, "report-untranslated": "true"}
+            calls = [{"methodName": "translate", "params": [{"text": text, **members}]} for text in news]
             for first in range(0, len(calls), CALL_SIZE):
                 replies = server.system.multicall(calls[first : first + CALL_SIZE])
                 if not isinstance(replies, list) or not all(isinstance(reply, list) for reply in replies):

@@ -26,6 +26,7 @@ class TranslateCall:
     search_algorithm: str = ""
     pop_limit: int = 0
     reports_cost: bool = False
+    reports_flaw: bool = False  # see `flaw`
     pair: str = ""  # only for an engine of many pairs, as is `model`
     model: str = ""
 
@@ -96,6 +97,7 @@ _MEMBERS = {
     "search-algorithm": _Member("search_algorithm", _string),
     "cube-pruning-pop-limit": _Member("pop_limit", _integer_from(1)),
     "report-cost": _Member("reports_cost", _flag),
+    "report-untranslated": _Member("reports_flaw", _flag),
     "pair": _Member("pair", _string),
     "model": _Member("model", _string),
 }

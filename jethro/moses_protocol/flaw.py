@@ -1,7 +1,8 @@
 """Why the built-in engine gave a sentence back in place of a translation.
 
 Such a reply is no fault, since the engine works and would say the same again. Its `text` holds the source sentence, and
-its member `UNTRANSLATED`, which clients of Moses ignore, names the flaw.
+its member `UNTRANSLATED` names the flaw. Only a call that asks for it gets such a reply. Any other gets a fault,
+because a client of Moses or an older balancer would ignore that member, and pass the source on as translated.
 """
 
 from enum import StrEnum

@@ -26,7 +26,7 @@ from jethro_parser.api.moses_call import BLANK_ANSWER, MosesCall
 from tests.fuzz.target import Target, literals, pick
 from tests.support.shared import SHARED
 
-_FULL_CALL = TranslateCall("la casa", True, True, True, True, 2, True, True, 5, "1", 9, "es-en", "tiny")
+_FULL_CALL = TranslateCall("la casa", True, True, True, True, 2, True, True, 5, "1", 9, True, True, "es-en", "tiny")
 _FULL_RESULT = {"text": "the house", "word-align": [{"source-word": 0, "target-word": 1}]}
 _FULL_RESULT |= {"align": [dict.fromkeys(codec.PHRASE_MEMBERS, 0)], "nbest": [{"hyp": "a house", "totalScore": -1.5}]}
 _VALUES = {"nil": "", "base64": "YQ==", "boolean": "1", "double": "nan", "i8": "1" * 12, "bigdecimal": "sNaN"}

@@ -22,7 +22,8 @@ from jethro_engine.translation import Options, Translation
 MAX_STACK = 16  # programs written for Moses ask for stacks of hundreds
 MAX_NBEST = 100
 
-_HONOURED = "stack", "nbest", "nbest-distinct", "word-align", BY_CHARACTERS, "xml-input", "report-cost"
+_REPORTS = "report-cost", "report-untranslated"
+_HONOURED = "stack", "nbest", "nbest-distinct", "word-align", BY_CHARACTERS, "xml-input", *_REPORTS
 _METER = Meter()  # one for the process, as CPU time is
 
 log = structlog.get_logger()
@@ -91,6 +92,8 @@ async def _translate(engine: Engine, call: TranslateCall) -> dict[str, Any]:
         bill.close()
     reply = {"text": translations[0].text, **_word_align(translations[0], options)}
     if flaw := translations[0].flaw:
+        if not call.reports_flaw:
+            raise Fault(INTERNAL_ERROR, flaw.message)
         reply[UNTRANSLATED] = flaw.value
     if call.reports_cost:
         reply[COST] = bill.seconds

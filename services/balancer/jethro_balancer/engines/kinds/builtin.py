@@ -49,7 +49,7 @@ class Builtin(EngineKind):
 
     async def translate(self, pool: Pool, calls: Sequence[TranslateCall], method: str = "translate") -> list[Outcome]:
         for call in calls:
-            call.reports_cost = True
+            call.reports_cost = call.reports_flaw = True
         if not (connection := await pool.multiplexed()):
             return await super().translate(pool, calls, method)
         return list(map(reply.outcome_of, await connection.call_each(method, map(TranslateCall.to_struct, calls))))
