@@ -15,7 +15,7 @@ import httptools
 from jethro.moses_protocol.codec import WireError
 from jethro.tls import SERVICE_NAME
 
-MAX_REPLY_BYTES = 8 << 20
+MAX_REQUEST_BYTES, MAX_REPLY_BYTES = 1 << 20, 8 << 20  # in `multiplex` too
 
 _Protocol = TypeVar("_Protocol", bound=asyncio.Protocol)
 

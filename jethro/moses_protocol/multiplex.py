@@ -16,7 +16,6 @@ import msgspec
 
 PROTOCOL = "jethro-calls/1"
 UPGRADE_HEADERS = f"Connection: Upgrade\r\nUpgrade: {PROTOCOL}\r\n\r\n"
-MAX_MESSAGE_BYTES = 8 << 20
 IDLE_SECONDS = 120.0  # the server closes a connection that has had no call for this long
 
 _LENGTH_BYTES = 4
@@ -62,6 +61,8 @@ class Peer(asyncio.Protocol, ABC, Generic[Incoming]):
     """One end of the connection. It closes on any message that it cannot read."""
 
     transport: asyncio.Transport
+    max_sent_bytes: int  # of one message
+    max_received_bytes: int
 
     def __init__(self, decoder: "msgspec.msgpack.Decoder[Incoming]") -> None:
         self._decode = decoder.decode
@@ -77,7 +78,7 @@ class Peer(asyncio.Protocol, ABC, Generic[Incoming]):
     def send(self, message: Message, linger_seconds: float = 0) -> None:
         """Write a message, within `linger_seconds`. Raise `ValueError` if it is too large or cannot be encoded."""
         body = _encode(message)
-        if len(body) > MAX_MESSAGE_BYTES:
+        if len(body) > self.max_sent_bytes:
             raise ValueError("the message is too large")
         if not linger_seconds and not self._is_flush_due:
             self._is_flush_due = True
@@ -99,7 +100,7 @@ class Peer(asyncio.Protocol, ABC, Generic[Incoming]):
         received += data
         while (body := start + _LENGTH_BYTES) <= len(received):
             length = int.from_bytes(received[start:body])
-            if length > MAX_MESSAGE_BYTES:
+            if length > self.max_received_bytes:
                 return self.transport.abort()
             if body + length > len(received):
                 break

@@ -10,7 +10,7 @@ import msgspec
 
 from jethro.moses_protocol import multiplex
 from jethro.moses_protocol.codec import Fault
-from jethro.moses_protocol.connection import NoReplyError, request_head
+from jethro.moses_protocol.connection import MAX_REPLY_BYTES, MAX_REQUEST_BYTES, NoReplyError, request_head
 from jethro.moses_protocol.multiplex import Call, Cancel, Failure, Peer, Result, Stopping
 
 _DECODER = msgspec.msgpack.Decoder(Result | Failure | Stopping)
@@ -20,6 +20,8 @@ _MAX_HEAD_BYTES = 1 << 14
 class MultiplexConnection(Peer[Result | Failure | Stopping]):
     """It asks for the upgrade as it connects, and takes calls once `upgraded` has come true."""
 
+    max_sent_bytes, max_received_bytes = MAX_REQUEST_BYTES, MAX_REPLY_BYTES
+
     def __init__(self, url: SplitResult) -> None:
         super().__init__(_DECODER)
         self.upgraded: asyncio.Future[bool] = self._loop.create_future()
@@ -28,17 +30,16 @@ class MultiplexConnection(Peer[Result | Failure | Stopping]):
         self._ids = count()
         self._results: dict[int, asyncio.Future[Any]] = {}
         self._is_draining = False
-        self._last_used = self._loop.time()
+        self._last_heard = self._loop.time()
 
     @property
     def takes_calls(self) -> bool:
-        """A connection is left well before the server would close it as idle, so that no call crosses that close."""
-        is_fresh = self._loop.time() - self._last_used < multiplex.IDLE_SECONDS / 2
+        """A silent connection takes none: the network may have dropped it, or the server may soon close it as idle."""
+        is_fresh = self._loop.time() - self._last_heard < multiplex.IDLE_SECONDS / 2
         return is_fresh and not (self._is_draining or self.transport.is_closing())
 
     async def call_each(self, method: str, arguments: Iterable[Any]) -> list[Any]:
         """Call `method` once for each argument, and return each result or `Fault`."""
-        self._last_used = self._loop.time()
         own: dict[int, asyncio.Future[Any]] = {}
         try:
             for argument in arguments:
@@ -82,6 +83,7 @@ class MultiplexConnection(Peer[Result | Failure | Stopping]):
         super().data_received(data)
 
     def message_received(self, message: Result | Failure | Stopping) -> None:
+        self._last_heard = self._loop.time()
         if isinstance(message, Stopping):
             self._is_draining = True
         else:

@@ -7,6 +7,7 @@ import msgspec
 
 from jethro.moses_protocol import multiplex
 from jethro.moses_protocol.codec import INTERNAL_ERROR, Fault
+from jethro.moses_protocol.connection import MAX_REPLY_BYTES, MAX_REQUEST_BYTES
 from jethro.moses_protocol.dispatch import Method, call_method
 from jethro.moses_protocol.multiplex import Call, Cancel, Failure, Peer, Result, Stopping
 
@@ -43,6 +44,8 @@ class MultiplexServer:
 
 class _Caller(Peer[Call | Cancel]):
     """One connection. Its calls are cancelled when it closes."""
+
+    max_sent_bytes, max_received_bytes = MAX_REPLY_BYTES, MAX_REQUEST_BYTES
 
     def __init__(self, methods: Mapping[str, Method], transport: asyncio.Transport) -> None:
         super().__init__(_DECODER)

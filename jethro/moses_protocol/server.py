@@ -16,13 +16,13 @@ from typing import cast
 
 import httptools
 
+from jethro.moses_protocol.connection import MAX_REQUEST_BYTES
 from jethro.moses_protocol.dispatch import Method as Method
 from jethro.moses_protocol.gate import Exchange, Gate, Head, RefusalError, Unguarded
 from jethro.moses_protocol.multiplex import PROTOCOL
 from jethro.moses_protocol.multiplex_server import MultiplexServer
 from jethro.transport.address import Address
 
-MAX_REQUEST_BYTES = 1 << 20
 MAX_HEAD_BYTES, MAX_HEADERS = 1 << 15, 100
 IDLE_SECONDS = 120.0  # with no byte sent or taken. A caller that has vanished must not keep its socket
 REQUEST_SECONDS = 600.0  # for all of a request to arrive
@@ -182,7 +182,7 @@ class _Caller(asyncio.Protocol):
             self._keep_alive = False
             request.refuse(RefusalError(HTTPStatus.BAD_REQUEST))
             return
-        if self._server.multiplex and request.head.headers.get("upgrade") == PROTOCOL:
+        if self._server.multiplex and request.exchange and request.head.headers.get("upgrade") == PROTOCOL:
             self.connection_lost(None)
             self._server.multiplex.adopt(self.transport)
             return

@@ -16,7 +16,7 @@ import grpc
 
 from jethro import JethroError
 from jethro.client.request import make_request
-from jethro.moses_protocol.server import MAX_REQUEST_BYTES
+from jethro.moses_protocol.connection import MAX_REQUEST_BYTES
 from jethro.transport.channel import CHANNEL_OPTIONS
 from tests.support.services import numbered
 from tests.support.shared import ROOT

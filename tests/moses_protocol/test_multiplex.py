@@ -8,7 +8,7 @@ import pytest
 from jethro.moses_protocol import multiplex
 from jethro.moses_protocol.call import TranslateCall
 from jethro.moses_protocol.codec import Fault
-from jethro.moses_protocol.connection import NoReplyError
+from jethro.moses_protocol.connection import MAX_REPLY_BYTES, MAX_REQUEST_BYTES, NoReplyError
 from jethro.moses_protocol.gate import Unguarded
 from jethro.moses_protocol.server import Server
 from jethro.serving.access import ssl_contexts
@@ -40,7 +40,7 @@ class Gated:
             case "bad":
                 raise Fault(-501, "bad")
             case "huge":
-                return "x" * (multiplex.MAX_MESSAGE_BYTES + 1)
+                return "x" * (MAX_REPLY_BYTES + 1)
         return arguments[0]
 
 
@@ -93,6 +93,22 @@ async def test_a_cancelled_call_stops_on_the_server(start):
     assert await call(pool, "next") == ["next"]
 
 
+async def test_calls_that_get_no_answer_do_not_keep_a_silent_connection_in_use(start):
+    _, pool = await start({"echo": (echo := Gated())})
+    silent = await pool.multiplexed()
+    silent._last_heard -= multiplex.IDLE_SECONDS
+    slow = asyncio.create_task(silent.call_each("echo", ["slow"]))
+    await echo.is_waiting.wait()
+    assert await pool.multiplexed() is not silent
+    echo.gate.set()
+    assert await slow == ["slow"]
+
+
+async def test_only_the_path_of_calls_is_upgraded(start):
+    _, pool = await start({"echo": Gated()})
+    assert await Pool(pool.url.replace("RPC2", "other")).multiplexed() is None
+
+
 async def test_a_server_that_dies_fails_the_calls_in_progress(start):
     server, _, echo, slow = await begin_slow_call(start)
     await server.stop(0)
@@ -114,7 +130,7 @@ async def test_a_server_that_stops_finishes_its_calls_and_is_sent_no_more(start)
     await stopping
 
 
-@pytest.mark.parametrize("junk", [b"\xff" * 4, b"\0\0\0\1\xc1", b"\0\0\0\2\x91\1", b"\0\0\0\0"])
+@pytest.mark.parametrize("junk", [(MAX_REQUEST_BYTES + 1).to_bytes(4), b"\0\0\0\1\xc1", b"\0\0\0\2\x91\1", b"\0\0\0\0"])
 async def test_a_message_that_cannot_be_read_closes_only_its_connection(start, junk):
     _, pool, _, slow = await begin_slow_call(start)
     (await pool.multiplexed()).transport.write(junk)
@@ -128,7 +144,7 @@ async def test_outcomes_are_the_same_by_either_protocol(start, upgrades):
     async def translate(arguments):
         if (text := arguments[0]["text"]) == "odd":
             raise Fault(-500, text)
-        flaw = {"untranslated": "copied"} if text == "copy" else {}
+        flaw = {"untranslated": "copied"} if text == "copy" and arguments[0]["report-untranslated"] else {}
         return {"text": text, "word-align": [{"source-word": 2, "target-word": 1}], "cost": 0.5} | flaw
 
     methods = {"translate": translate}
