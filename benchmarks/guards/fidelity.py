@@ -35,11 +35,10 @@ from jethro_parser.sentence.language import LanguageCheck
 from tests.parser.engine import make_job
 from tests.support.mozilla import PAIRS, mozilla_model
 
-TEXTS = {
-    "en-de": ("newstest2014", "ntrex", "book", "interface"),
+TEXTS = {  # by default
+    "en-de": ("newstest2014", "book", "interface"),
     "en-fr": ("ntrex",),
-    "en-pt": ("newstest2014", "ntrex", "book", "interface"),
-    "pt-en": ("ntrex",),
+    "en-pt": ("newstest2014", "ntrex", "interface"),
 }
 HEAD = ["Pair", "Text", "Sentences", "Given back", "BLEU, checks off", "Checks on", "CPU share", "Of it, retries"]
 _WINDOW = 1 << 20  # the whole document, so that retries share batches as they do with a busy engine's other work
@@ -153,8 +152,8 @@ def measure(engine: Engine, text: Text, show: bool) -> list[object]:
 
 
 @click.command(help=__doc__)
-@click.option("--pair", "pairs", type=click.Choice(TEXTS), multiple=True, help="Portuguese has Mozilla's tiny models.")
-@click.option("--text", "names", type=click.Choice(NAMES), multiple=True)
+@click.option("--pair", "pairs", type=click.Choice([*TEXTS, "pt-en"]), multiple=True)
+@click.option("--text", "names", type=click.Choice(NAMES), multiple=True, help="In place of each pair's default texts.")
 @click.option("--every", type=click.IntRange(1), default=1, show_default=True, help="Take only every Nth line.")
 @click.option("--show", is_flag=True, help="Print each line that was given back, with its unchecked translation.")
 def main(pairs: tuple[str, ...], names: tuple[str, ...], every: int, show: bool) -> None:
@@ -164,7 +163,7 @@ def main(pairs: tuple[str, ...], names: tuple[str, ...], every: int, show: bool)
     for pair in map(Pair.parse, pairs or TEXTS):
         model = str(mozilla_model(str(pair))) if str(pair) in PAIRS else "google-t5/t5-small"
         with start_engine(load_model(pair, ModelSettings(model=model)), SearchSettings(), threads=1) as engine:
-            for name in names or TEXTS[str(pair)]:
+            for name in names or TEXTS.get(str(pair), ["ntrex"]):
                 sample = Text(*(lines[::every] for lines in read_text(name, pair)))
                 rows.append([pair, name, *measure(engine, sample, show)])
     echo_table(HEAD, rows)
