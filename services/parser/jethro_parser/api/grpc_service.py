@@ -18,6 +18,7 @@ from jethro_parser.api.grpc_call import Call
 from jethro_parser.api.multiplexer import Multiplexer
 from jethro_parser.jobs.balancer_link import served_pairs
 from jethro_parser.jobs.pipeline import Pipeline, Send
+from jethro_parser.sharing.bursts import Bursts
 
 CONTRACT = parser_pb2.DESCRIPTOR.services_by_name["ParserService"]
 
@@ -30,6 +31,7 @@ class ParserService:
     def __init__(self, pipeline: Pipeline, access: Access) -> None:
         self._pipeline = pipeline
         self._access = access
+        self._bursts = Bursts()
 
     def add_to(self, server: grpc.aio.Server) -> None:
         """Register the methods. Unlike the generated code, this serves each as a stream of requests with one response.
@@ -90,7 +92,8 @@ class ParserService:
             try:
                 call = Call(context, self._pipeline, self._access)
                 stack.enter_context(self._pipeline.budget.open_call(call.origin))
-                last = await method(call)
+                async with self._bursts.admit(call.origin):
+                    last = await method(call)
                 return None if last is None else last.SerializeToString()
             except JethroError as error:
                 # gRPC keeps an abort's traceback until the collector runs, and this one's frames hold the document.

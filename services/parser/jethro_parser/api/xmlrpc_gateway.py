@@ -114,7 +114,8 @@ class Gateway:
             return _Exchange(self, self._turns, self._budget.hold(caller), head, pair)
 
     async def take_turn(self, host: str) -> None:
-        await self._turns.run(flow_of(host, 0), one_step(lambda: None))
+        """The read that follows is not timed, and costs several times what a turn is charged, so its weight is low."""
+        await self._turns.run(flow_of(host, 0, common_pb2.PRIORITY_BULK), one_step(lambda: None))
 
     async def translate(self, head: Head, caller: str, pair: Pair | None, call: MosesCall) -> balancer_pb2.Answer:
         with self._budget.hold(caller), tracing.span("xmlrpc call", head.headers.items()):  # a multicall has many jobs

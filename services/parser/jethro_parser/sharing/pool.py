@@ -2,7 +2,7 @@
 
 
 class Pool:
-    """A caller may hold as much as it leaves free. So one gets half at most, and a newcomer always finds room."""
+    """A caller may hold as much as it leaves free. So one gets half at most, and leaves room for a newcomer."""
 
     def __init__(self, limit: int) -> None:
         self.limit = limit

@@ -10,6 +10,7 @@ import asyncio
 import time
 from collections.abc import Callable, Generator
 from concurrent import futures
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import partial
@@ -24,7 +25,7 @@ Steps: TypeAlias = Generator[None, None, Result]
 
 SLICE_SECONDS = 0.001
 LONE_SLICE_SECONDS = 0.005  # while one flow has had the parser to itself for a second, since each slice has a cost
-PATIENCE_SECONDS = 0.002  # beyond a slice
+PATIENCE_SECONDS = 0.004  # beyond a slice. An ordinary sentence with tags can take that long
 SHORT_BYTES, SMALL_BYTES = 1 << 10, 1 << 16
 
 _WEIGHTS: dict[int, float] = {common_pb2.PRIORITY_INTERACTIVE: 8.0, common_pb2.PRIORITY_BULK: 1 / 8}  # as for engines
@@ -34,6 +35,7 @@ _MESSAGE_SECONDS = 0.0002  # charged for the message that follows a turn, so tha
 _REST_ITERATIONS = 4  # of the loop, between slices. An event takes several to reach the task that waits for it
 _CROWD_RESTS, _LONGEST_CROWD_RESTS, _CROWD_SECONDS = 3, 50, 0.001
 _INTERRUPT_SECONDS = 0.05
+_MOST_WAITS = 8
 
 
 class Lane(Enum):
@@ -90,6 +92,18 @@ class _Work:
             self.is_done, self.error = True, error
         finally:
             self.seconds = time.thread_time() - started
+
+
+def _ends_within(running: futures.Future[None], seconds: float) -> bool:
+    """Wait for so much processor time. On a busy machine a slice may take longer than that just to start."""
+    started = time.process_time()
+    for _ in range(_MOST_WAITS):
+        with suppress(TimeoutError):
+            running.result(seconds)
+            return True
+        if time.process_time() - started > seconds * 0.8:
+            break
+    return False
 
 
 def _keep_interrupting(call: Interruptible, finished: asyncio.Future[None]) -> None:
@@ -196,13 +210,11 @@ class Turns:
 
         call = Interruptible(partial(work.run_slice, self._slice_seconds))
         running = self._threads.submit(call)
-        try:
-            running.result(self._slice_seconds + PATIENCE_SECONDS)
-        except TimeoutError:
+        if _ends_within(running, self._slice_seconds + PATIENCE_SECONDS):
+            self._end_turn(flow, work)
+        else:
             work.overrun = call, asyncio.wrap_future(running)
             work.overrun[1].add_done_callback(end_overrun)
-        else:
-            self._end_turn(flow, work)
 
     def _end_turn(self, flow: Flow, work: _Work) -> None:
         if not work.ended.cancelled():
