@@ -2,7 +2,7 @@ from jethro.client.request import make_request
 from jethro.settings.parser import Limits
 from jethro_parser.jobs.appraisal import appraise
 from jethro_parser.sharing.budget import LIGHT_BYTES
-from jethro_parser.sharing.turns import finish
+from jethro_parser.sharing.turns import SHORT_BYTES, finish
 from tests.parser.formats import docx
 
 
@@ -28,3 +28,11 @@ def test_markup_wide_characters_listed_sentences_and_terms_each_add_to_the_cost(
 
 def test_an_ordinary_page_is_light_work():
     assert appraised('<p class="a">La <b>casa</b> es grande.</p>\n' * 500).cost < LIGHT_BYTES
+
+
+def test_short_text_that_is_dense_with_markup_is_kept_off_the_event_loop():
+    def size_of(unit):
+        request = make_request(unit * 200, "en", "de", {})
+        return finish(appraise(request, request.ByteSize(), Limits())).size
+
+    assert size_of("cat ") <= SHORT_BYTES < size_of("*a* ")

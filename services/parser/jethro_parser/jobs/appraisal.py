@@ -19,6 +19,7 @@ _LISTED_COPIES = 30  # for sentences with their alignments, which wait for the e
 _SIGN_BYTES = 500  # a mark, an event or a protected span
 _TERM_BYTES, _COMPILED_TERM_BYTES = 200, 300
 
+_SIZE_OF_A_SIGN = 16  # it takes as long as so many bytes of prose
 _NOT_SIGNS = bytes(set(range(256)) - set(b"\n$%&*<@[\\_`{|~"))
 _NOT_ASTRAL = bytes(range(0xF0))
 _PIECE_LENGTH, _PIECE_TERMS = 1 << 16, 250
@@ -27,7 +28,7 @@ _NOT_IN_FINGERPRINT = frozenset(["source", "target", "job_id", "caller", "priori
 
 
 class Appraisal(NamedTuple):
-    size: int  # of the request, with what it unpacks to
+    size: int  # of the request, with what it unpacks to and more for its markup. It decides the job's lane
     cost: int  # the most bytes that its job is likely to take
     fingerprint: bytes  # of the document and of each option that changes its translation
     glossary_fingerprint: bytes
@@ -36,6 +37,7 @@ class Appraisal(NamedTuple):
 class _Extent(NamedTuple):
     size: int
     cost: int
+    signs: int = 0
 
 
 def appraise(request: parser_pb2.TranslateRequest, size: int, limits: Limits) -> Steps[Appraisal]:
@@ -59,7 +61,8 @@ def appraise(request: parser_pb2.TranslateRequest, size: int, limits: Limits) ->
         cost += glossary_cost(max(size - document.size, 0), len(request.glossary))
     if request.include_sentences or request.alternatives:
         cost += (_LISTED_COPIES + 2 * request.alternatives) * document.size
-    return Appraisal(max(size, document.size), cost, fingerprint.digest(), glossary)
+    size = max(size, document.size) + _SIZE_OF_A_SIGN * document.signs
+    return Appraisal(size, cost, fingerprint.digest(), glossary)
 
 
 def request_cost(size: int, terms: int = 0) -> int:
@@ -92,7 +95,8 @@ def _measure(document: str | bytes, fingerprint: blake2b, limits: Limits) -> Ste
     if isinstance(document, bytes) and document.startswith(ZIP_SIGNATURE):
         unpacked = unpacked_size(document, limits.max_unpacked_size)
         return _Extent(size + unpacked, _REQUEST_COPIES * size + _UNPACKED_COPIES * unpacked)
-    return _Extent(size, (_REQUEST_COPIES - 1) * size + _TEXT_COPIES * width * len(document) + _SIGN_BYTES * signs)
+    cost = (_REQUEST_COPIES - 1) * size + _TEXT_COPIES * width * len(document) + _SIGN_BYTES * signs
+    return _Extent(size, cost, signs)
 
 
 def _fingerprint_terms(terms: Sequence[parser_pb2.Term]) -> Steps[bytes]:
