@@ -1,6 +1,7 @@
 """A steady caller of sentences and 10 KB pages: alone, beside each awkward caller, and beside all of them.
 
 Its jobs arrive on a timetable, whether or not the last has ended, so a stall counts against every job that it delays.
+It asks for about a fifth of a parser, since a caller that wants more than its share must wait for it.
 Each row has a new parser. The engine is a stand-in that takes a set time for each word.
 """
 
@@ -20,7 +21,7 @@ from tests.support.services import ES_EN, free_port
 from tests.support.shared import SHARED
 
 SLOTS, SECONDS_PER_WORD = 8, 0.0005
-SENTENCES_A_SECOND, PAGES_A_SECOND, PAGE_BYTES = 20, 2, 10_000
+SENTENCES_A_SECOND, PAGES_A_SECOND, PAGE_BYTES = 10, 1, 10_000
 MOST_SLOWDOWN, MOST_MEGABYTES = 5, 350
 ALL = "All of them at once"
 

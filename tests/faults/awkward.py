@@ -6,6 +6,7 @@ Each runs as a process of its own, until its standard input closes. It then prin
 import asyncio
 import json
 import resource
+import socket
 import subprocess
 import sys
 from collections import Counter
@@ -88,6 +89,8 @@ def unfinished_bodies(caller):
     async def stop_short():
         with suppress(ConnectionError):
             reader, writer = await asyncio.open_connection("127.0.0.1", caller.xmlrpc_port)
+            # Or this machine's kernel would take in every body at once, which costs it more than they cost the parser.
+            writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1 << 16)
             for start in range(0, len(request), 1 << 16):
                 writer.write(request[start : start + (1 << 16)])
                 await writer.drain()
