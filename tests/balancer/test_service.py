@@ -171,7 +171,9 @@ def test_units_of_several_sentences_share_a_call(moses, serve, tmp_path):
     engine, path, metrics = moses(shift), tmp_path / "levels.yaml", Address("127.0.0.1", free_port())
     write_levels(path, levels_with(engine.url, 4, unit_size=8))
     client = serve(engine, levels=path, policy="levels", metrics=metrics)
-    assert client.translate(numbered(64), **ES_EN).text == shifted(64)
+    # Labels, since a sentence whose language is in doubt is sent later, in a unit of its own.
+    labels = "".join(f"Casa {number}.\n" for number in range(64))
+    assert client.translate(labels, **ES_EN, line_breaks="keep").text == labels.replace("Casa", "Casao")
     samples = scrape(metrics)
     assert samples["jethro_call_seconds_count", "es-en"] == 8
     assert samples["jethro_level_parallelism", "es-en", "all"] == 2

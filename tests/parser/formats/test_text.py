@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from jethro.languages.numbers import cardinal_words
 from jethro_parser.formats.text.lines import detect_width, read_lines
 from tests.parser.engine import translate
 from tests.support.shared import shared
@@ -127,7 +128,11 @@ def test_books_keep_their_paragraphs_and_width(name):
     source = read(f"books/{name}")
     assert translate(source, pair=f"{name[:2]}-de").text == source
 
-    output = translate(source, lambda text: re.sub("(?<!mil)e", "ee", text), pair=f"{name[:2]}-de").text
+    def lengthen(word):
+        """A spoilt number would be mended, with digits."""
+        return word[0] if word[0].lower() in cardinal_words(name[:2]) else re.sub("(?<!mil)e", "ee", word[0])
+
+    output = translate(source, lambda text: re.sub(r"[^\W_]+", lengthen, text), pair=f"{name[:2]}-de").text
     assert output.count("ee") > source.count("e") / 2
     paragraphs = [re.split(r"\r\n(?:\r\n)+", re.sub("[eE]+", "e", text)) for text in (source, output)]
     assert ["".join(each.split()) for each in paragraphs[0]] == ["".join(each.split()) for each in paragraphs[1]]

@@ -35,6 +35,10 @@ ACCEPTANCE_SECONDS = 2.0  # how long after a pair's last response a new job assu
 log = structlog.get_logger()
 
 
+class StaleAcceptanceError(JethroError):
+    """A job went ahead on the acceptance of an earlier one, which no longer holds. It may be opened again."""
+
+
 class JobStream:
     """One job's sentences. If its balancer dies, it moves to another, and sends the unanswered ones again."""
 
@@ -133,7 +137,10 @@ class JobStream:
     async def _receive(self) -> Sequence[balancer_pb2.Answer]:
         response = await self._call.receive()
         if response.HasField("failure"):
-            raise JethroError.from_failure(response.failure)
+            error = JethroError.from_failure(response.failure)
+            if self.engine_kind and self.heard_at == -math.inf and error.code is grpc.StatusCode.UNAVAILABLE:
+                raise StaleAcceptanceError(error.code, error.message, error.retry_delay)
+            raise error
         if self.engine_kind and response.engine_kind not in (self.engine_kind, common_pb2.ENGINE_KIND_UNSPECIFIED):
             raise JethroError(grpc.StatusCode.UNAVAILABLE, "the pair changed to another kind of engine; try again")
         self.engine_kind = response.engine_kind or self.engine_kind

@@ -191,7 +191,9 @@ class Job:
 
     def _start(self, owner: _OpenSentence, treatment: Treatment) -> None:
         owner.treatment = treatment
-        owner.exchange = treatment.translator.translate(owner.sentence.text, owner.sentence.marks)
+        text = owner.sentence.text
+        is_alone = len(self._document.source) <= len(text) + len("\r\n")
+        owner.exchange = treatment.translator.translate(text, owner.sentence.marks, is_alone)
         self._advance(owner)
 
     def _advance(self, owner: _OpenSentence) -> None:

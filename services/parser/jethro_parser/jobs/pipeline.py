@@ -22,7 +22,7 @@ from jethro.v1 import balancer_pb2, parser_pb2
 from jethro_parser.dialects import choose_dialect
 from jethro_parser.document.model import Document
 from jethro_parser.jobs.appraisal import Appraisal, appraise, request_cost
-from jethro_parser.jobs.balancer_link import BalancerLink
+from jethro_parser.jobs.balancer_link import BalancerLink, StaleAcceptanceError
 from jethro_parser.jobs.glossaries import NO_GLOSSARY, Glossaries, compile_glossary
 from jethro_parser.jobs.intake import languages_of, survey, take_in
 from jethro_parser.jobs.job import BATCH_SENTENCES, Job
@@ -127,26 +127,39 @@ class Pipeline:
         counting, is_quick = survey(document, plan.pair), flow.lane is Lane.SHORT and not document.has_markup
         document, words = finish(counting) if is_quick else await self.turns.run(flow, counting)
 
-        async with RouteStream(self._balancer, request, timeout) as stream:
-            job = Job(request, document, glossary, plan.pair, await self._open(stream, plan.route, words))
-            answers: Sequence[balancer_pb2.Answer] = ()
-            while True:
-                batch, responses = await self.turns.run(flow, _advance(job, answers, responder, stream.window))
-                if job.is_done:
-                    break
-                if batch:
-                    await stream.write(batch)
-                for response in responses:
-                    await send(response)
-                if had_doubts := job.has_doubts:
-                    await self._settle(flow, job, plan.pair.target, stream)
-                can_go_on = had_doubts or not job.awaits_answers or (batch and job.has_room(stream.window))
-                answers = () if can_go_on else await stream.read()
+        async def exchange() -> list[parser_pb2.TranslateResponse]:
+            async with RouteStream(self._balancer, request, timeout) as stream:
+                job = Job(request, document, glossary, plan.pair, await self._open(stream, plan.route, words))
+                return await self._drive(flow, job, plan.pair.target, stream, responder, send)
 
+        try:
+            responses = await exchange()
+        except StaleAcceptanceError:  # the pair has just changed to another kind of engine
+            if responder.has_responded:
+                raise
+            responses = await exchange()
         last = responses.pop() if responses[-1].ByteSize() <= _LAST_RESPONSE_BYTES else responder.empty_ending()
         for response in responses:
             await send(response)
         return last
+
+    async def _drive(
+        self, flow: Flow, job: Job, target: str, stream: RouteStream, responder: Responder, send: Send
+    ) -> list[parser_pb2.TranslateResponse]:
+        """Pass sentences and answers until the job is done. Return its last responses, unsent."""
+        answers: Sequence[balancer_pb2.Answer] = ()
+        while True:
+            batch, responses = await self.turns.run(flow, _advance(job, answers, responder, stream.window))
+            if job.is_done:
+                return responses
+            if batch:
+                await stream.write(batch)
+            for response in responses:
+                await send(response)
+            if had_doubts := job.has_doubts:
+                await self._settle(flow, job, target, stream)
+            can_go_on = had_doubts or not job.awaits_answers or (batch and job.has_room(stream.window))
+            answers = () if can_go_on else await stream.read()
 
     async def _open(self, stream: RouteStream, route: Sequence[Pair], words: int) -> list[Step]:
         return [

@@ -28,6 +28,7 @@ class Responder:
             fingerprint + str(plan.pair).encode(), 0 if document.pack else len(document.source)
         )
         self.resumed_at = self._checkpoints.position_of(request.resume_from)
+        self.has_responded = False
         self._source = plan.source
         self._route = [common_pb2.Pair(source=source, target=target) for source, target in plan.route]
         self._job_id = request.job_id
@@ -45,6 +46,7 @@ class Responder:
     def respond(self, output: Output, done_characters: int, is_done: bool) -> list[parser_pb2.TranslateResponse]:
         if not (output.text or is_done):
             return []
+        self.has_responded = True
         self._warnings += output.warnings
         self._sentences += output.sentences
         pack = self._document.pack

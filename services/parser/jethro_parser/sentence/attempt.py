@@ -94,9 +94,9 @@ class Attempt:
             links = _with_spans(links, unmasked.spans)
         return Version(unmasked.text, links, unmasked.spans)
 
-    def check(self, version: Version) -> tuple[Version, Sequence[Span]]:
+    def check(self, version: Version, is_alone: bool = False) -> tuple[Version, Sequence[Span]]:
         """The version with what can be mended in it mended, and a span for each thing that cannot."""
-        mends, damaged = find_faults(self._prose, _prose_of(version), self._pair, version.spans)
+        mends, damaged = find_faults(self._prose, _prose_of(version), self._pair, version.spans, is_alone)
         return _mended(version, mends) if mends else version, damaged
 
     def is_copied(self, version: Version) -> bool:

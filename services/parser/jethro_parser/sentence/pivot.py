@@ -41,11 +41,11 @@ class RouteTranslator:
         self._glossary = glossary
         self._translators = [Translator(dialect, glossary, pair, always_align) for pair, dialect in steps]
 
-    def translate(self, text: str, marks: Sequence[Mark]) -> RouteExchange:
+    def translate(self, text: str, marks: Sequence[Mark], is_alone: bool = False) -> RouteExchange:
         if not self._steps:
             return untranslated(text, marks)
         if len(self._steps) == 1:
-            return (yield from _at_step(0, self._translators[0].translate(text, marks)))
+            return (yield from _at_step(0, self._translators[0].translate(text, marks, is_alone=is_alone)))
         return (yield from self._pivot(text, marks))
 
     def _pivot(self, text: str, marks: Sequence[Mark]) -> RouteExchange:

@@ -58,7 +58,9 @@ class Translator:
         self._glossary = glossary
         self._always_align = always_align
 
-    def translate(self, text: str, marks: Sequence[Mark], terms: list[Span] | None = None) -> Exchange:
+    def translate(
+        self, text: str, marks: Sequence[Mark], terms: list[Span] | None = None, is_alone: bool = False
+    ) -> Exchange:
         """`terms` are spans that are known already, in place of those that the glossary would find."""
         spans = with_samples(self._find_spans(text, terms), marks)
         align = self._always_align or _needs_alignment(text, marks)
@@ -79,7 +81,7 @@ class Translator:
                 break
             if attempt.is_copied(version):
                 return untranslated(text, marks, _COPIED)
-            version, damaged = attempt.check(version)
+            version, damaged = attempt.check(version, is_alone)
             if is_first and (swap := attempt.swapped_acronyms(version)):
                 damaged = [*damaged, *(yield from self._damaged_acronyms(swap))]
             if damaged:

@@ -24,7 +24,11 @@ from tests.parser.engine import translate
     ],
 )
 def test_a_translation_has_the_unmatched_marks_of_its_source_and_no_others(source, given, mended):
-    assert translate(source, lambda _: given, pair="en-fr").text == mended
+    assert translate(f"{source}\n\n***", lambda _: given, pair="en-fr").text == f"{mended}\n\n***"
+
+
+def test_a_mark_that_has_no_partner_in_the_document_is_left_to_the_engine():
+    assert translate('It is noon."\n', lambda _: "Il est midi.\xa0»", pair="en-fr").text == "Il est midi.\xa0»\n"
 
 
 def test_a_quotation_of_several_sentences_closes_as_it_opened():

@@ -12,13 +12,13 @@ from jethro_parser.sentence.checks.quotes import mend_quotes
 from jethro_parser.sentence.placeholders import Span
 
 
-def find_faults(prose: str, translation: str, pair: Pair, spans: Sequence[Link] = ()) -> Faults:
-    """`spans` say where what was hidden went."""
+def find_faults(prose: str, translation: str, pair: Pair, spans: Sequence[Link] = (), is_alone: bool = False) -> Faults:
+    """`spans` say where what was hidden went, and `is_alone` that the sentence is its whole document."""
     if translation == prose:
         return Faults()
     mends, damaged = check_numbers(prose, translation, pair, spans)
     return Faults(
-        [*mends, *mend_quotes(prose, translation, pair.target)],
+        [*mends, *mend_quotes(prose, translation, pair.target, is_alone)],
         [*damaged, *find_damaged_codes(prose, translation, pair)],
     )
 

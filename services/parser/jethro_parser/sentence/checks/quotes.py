@@ -51,8 +51,8 @@ class _Marks:
     opening: list[_Mark] = field(default_factory=list)
 
 
-def mend_quotes(prose: str, translation: str, language: str) -> list[Replacement]:
-    """Both texts have their spans blanked."""
+def mend_quotes(prose: str, translation: str, language: str, is_alone: bool = False) -> list[Replacement]:
+    """Both texts have their spans blanked. If the sentence `is_alone`, its unmatched marks have no partners."""
     if not (marks := _ANY_MARK.findall(prose)) or marks == (others := _ANY_MARK.findall(translation)):
         return []
     written, given = Counter(marks), Counter(others)
@@ -61,6 +61,8 @@ def mend_quotes(prose: str, translation: str, language: str) -> list[Replacement
     mends: list[Replacement] = []
     for kind in sorted(changed & ours.keys()):
         source = ours[kind]
+        if is_alone and (source.opening or source.closing):
+            continue
         target = theirs.get(kind) or _Marks()
         if source.opening or source.closing or target.opening or target.closing or not target.pairs:
             mends += _Mender(prose, translation, language).mend(source, target)
