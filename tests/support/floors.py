@@ -8,7 +8,7 @@ import tomllib
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-_EXTRAS_FOR_CONTRIBUTORS = ("dev", "hooks", "peers")
+_EXTRAS_FOR_CONTRIBUTORS = ("dev", "fuzz", "hooks", "peers")
 
 
 def floors(project):
