@@ -39,6 +39,32 @@ class _FormatEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Format.ValueTy
     """A Word document, sent as `content`."""
     FORMAT_MDX: _Format.ValueType  # 5
     """Markdown with JSX, as Docusaurus reads it."""
+    FORMAT_PO: _Format.ValueType  # 6
+    """A gettext catalogue or template."""
+    FORMAT_XLIFF: _Format.ValueType  # 7
+    """XLIFF 1.2 or 2.x."""
+    FORMAT_JSON: _Format.ValueType  # 8
+    """Strings in JSON, as i18next, ICU and Flutter's ARB have them."""
+    FORMAT_YAML: _Format.ValueType  # 9
+    """Strings in YAML, as Rails has them."""
+    FORMAT_PROPERTIES: _Format.ValueType  # 10
+    """Java properties."""
+    FORMAT_ANDROID: _Format.ValueType  # 11
+    """Android's string resources."""
+    FORMAT_XML: _Format.ValueType  # 12
+    """Any other XML, or a fragment of it."""
+    FORMAT_SRT: _Format.ValueType  # 13
+    """SubRip subtitles."""
+    FORMAT_VTT: _Format.ValueType  # 14
+    """WebVTT subtitles."""
+    FORMAT_PPTX: _Format.ValueType  # 15
+    """A PowerPoint presentation, sent as `content`."""
+    FORMAT_XLSX: _Format.ValueType  # 16
+    """An Excel workbook, sent as `content`."""
+    FORMAT_ODT: _Format.ValueType  # 17
+    """An OpenDocument text, sent as `content`."""
+    FORMAT_EPUB: _Format.ValueType  # 18
+    """An EPUB book, sent as `content`."""
 
 class Format(_Format, metaclass=_FormatEnumTypeWrapper):
     """How a document is written. A format that the server lacks is refused with UNIMPLEMENTED."""
@@ -55,6 +81,32 @@ FORMAT_DOCX: Format.ValueType  # 4
 """A Word document, sent as `content`."""
 FORMAT_MDX: Format.ValueType  # 5
 """Markdown with JSX, as Docusaurus reads it."""
+FORMAT_PO: Format.ValueType  # 6
+"""A gettext catalogue or template."""
+FORMAT_XLIFF: Format.ValueType  # 7
+"""XLIFF 1.2 or 2.x."""
+FORMAT_JSON: Format.ValueType  # 8
+"""Strings in JSON, as i18next, ICU and Flutter's ARB have them."""
+FORMAT_YAML: Format.ValueType  # 9
+"""Strings in YAML, as Rails has them."""
+FORMAT_PROPERTIES: Format.ValueType  # 10
+"""Java properties."""
+FORMAT_ANDROID: Format.ValueType  # 11
+"""Android's string resources."""
+FORMAT_XML: Format.ValueType  # 12
+"""Any other XML, or a fragment of it."""
+FORMAT_SRT: Format.ValueType  # 13
+"""SubRip subtitles."""
+FORMAT_VTT: Format.ValueType  # 14
+"""WebVTT subtitles."""
+FORMAT_PPTX: Format.ValueType  # 15
+"""A PowerPoint presentation, sent as `content`."""
+FORMAT_XLSX: Format.ValueType  # 16
+"""An Excel workbook, sent as `content`."""
+FORMAT_ODT: Format.ValueType  # 17
+"""An OpenDocument text, sent as `content`."""
+FORMAT_EPUB: Format.ValueType  # 18
+"""An EPUB book, sent as `content`."""
 Global___Format: _TypeAlias = Format  # noqa: Y015
 
 class _AnchorStyle:
