@@ -17,6 +17,7 @@ class Format(NamedTuple):
     title: str  # as messages write it
     endings: tuple[str, ...]
     is_binary: bool = False
+    family: str = ""  # the folder that its reader shares with others
 
     @property
     def number(self) -> parser_pb2.Format.ValueType:
@@ -25,7 +26,7 @@ class Format(NamedTuple):
 
 # A document whose format is not named goes to the first reader that recognises it.
 FORMATS = (
-    Format("docx", "DOCX", (".docx",), is_binary=True),
+    Format("docx", "DOCX", (".docx",), is_binary=True, family="office"),
     Format("markdown", "Markdown", (".markdown", ".md")),
     Format("mdx", "MDX", (".mdx",)),
     Format("html", "HTML", (".htm", ".html", ".xhtml")),

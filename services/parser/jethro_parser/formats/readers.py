@@ -9,7 +9,7 @@ from jethro_parser.formats.source import Source
 
 
 class Reader(Protocol):
-    """A module of this package, named for its format.
+    """A module named for its format, in this package or in its family's.
 
     Every parser loads it at the start, so it imports what only `read` needs inside that function.
     """
@@ -20,7 +20,11 @@ class Reader(Protocol):
     def read(self, source: Source) -> Document: ...
 
 
-READERS = {each: cast(Reader, import_module(f"{__package__}.{each.name}")) for each in FORMATS}
+def _reader_of(each: Format) -> Reader:
+    return cast(Reader, import_module(".".join(filter(None, (__package__, each.family, each.name)))))
+
+
+READERS = {each: _reader_of(each) for each in FORMATS}
 
 
 def detect_format(source: Source) -> Format | None:

@@ -11,7 +11,7 @@ from jethro.formats import OLE_SIGNATURE
 from jethro.languages.scripts import new_direction
 from jethro.pair import Pair
 from jethro_parser.document.model import PAUSE, Document, Scan
-from jethro_parser.formats.docx.package import NAMESPACES, Package, has_body
+from jethro_parser.formats.office.docx.package import NAMESPACES, Package, has_body
 from jethro_parser.formats.source import Source
 from jethro_parser.formats.xml_tree import read_blocks
 from jethro_parser.inline import read_inline
@@ -26,10 +26,10 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Document:
-    from jethro_parser.formats.docx.computed import Computed
-    from jethro_parser.formats.docx.direction import Turn
-    from jethro_parser.formats.docx.paragraph import Context, read_paragraph
-    from jethro_parser.formats.docx.skipped import report_skipped
+    from jethro_parser.formats.office.docx.computed import Computed
+    from jethro_parser.formats.office.docx.direction import Turn
+    from jethro_parser.formats.office.docx.paragraph import Context, read_paragraph
+    from jethro_parser.formats.office.docx.skipped import report_skipped
 
     package = _open(source)
     xml = _SEPARATOR.join(part.xml for part in package.text_parts)

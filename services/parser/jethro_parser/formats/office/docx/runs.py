@@ -8,7 +8,7 @@ from xml.sax.saxutils import escape
 
 from jethro_parser.document.marks import Kind, Mark, interleave
 from jethro_parser.document.model import Copy
-from jethro_parser.formats.docx.direction import Property, Turn, read_properties
+from jethro_parser.formats.office.docx.direction import Property, Turn, read_properties
 from jethro_parser.formats.xml_tree import Element
 
 NO_BREAK_HYPHEN = "\u2011"  # fonts lack it, so Word has an element for it

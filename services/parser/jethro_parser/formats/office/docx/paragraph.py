@@ -16,9 +16,9 @@ from jethro_parser.document.marks import BREAK, OBJECT, WORD, Kind
 from jethro_parser.document.model import Passage, Scan
 from jethro_parser.document.notes import is_note_mark
 from jethro_parser.formats.archive import damaged
-from jethro_parser.formats.docx.computed import FILLED_BY_WORD, PROSE_FIELD, Computed
-from jethro_parser.formats.docx.direction import Turn
-from jethro_parser.formats.docx.runs import NO_BREAK_HYPHEN, RunWriter, Style, Wrapping, read_style
+from jethro_parser.formats.office.docx.computed import FILLED_BY_WORD, PROSE_FIELD, Computed
+from jethro_parser.formats.office.docx.direction import Turn
+from jethro_parser.formats.office.docx.runs import NO_BREAK_HYPHEN, RunWriter, Style, Wrapping, read_style
 from jethro_parser.formats.xml_tree import Element
 
 _CONTAINERS = frozenset("bdo customXml dir hyperlink ins moveTo sdtContent smartTag".split())

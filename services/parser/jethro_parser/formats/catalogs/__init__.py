@@ -1,0 +1,1 @@
+"""Catalogues: the files in which programs keep their strings, each under a key."""

@@ -1,0 +1,1 @@
+"""The files of office suites: documents, slides and sheets, each a ZIP archive of XML."""
