@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import jethro
-from tests.parser.formats.office.docx import MAIN, document, run
+from tests.parser.formats.docx import MAIN, document, run
 from tests.parser.formats.structure import docx_parts, docx_runs
 from tests.support.services import ES_EN, JETHRO, free_port, is_listening, numbered, run_jethro, shifted, wait_until
 from tests.support.standin import shift

@@ -12,7 +12,7 @@ import jethro
 from jethro.serving.supervisor import LocalServices
 from jethro.settings.balancer import BalancerSettings
 from jethro.settings.engines import DEFAULT_ENGINE
-from tests.parser.formats.office.docx import MAIN
+from tests.parser.formats.docx import MAIN
 from tests.parser.formats.structure import docx_parts, docx_runs
 from tests.support.services import run_jethro
 from tests.support.shared import ROOT, shared

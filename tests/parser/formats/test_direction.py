@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from tests.parser.engine import translate
-from tests.parser.formats.office.docx import MAIN, document, part, run
+from tests.parser.formats.docx import MAIN, document, part, run
 
 
 def to_arabic(text):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from jethro import JethroError
 from tests.parser.engine import MOSES, NEURAL, copy, reverse, shift, shuffle, translate
-from tests.parser.formats.office.docx import MAIN, NAMESPACE, archive, document, field, part, run
+from tests.parser.formats.docx import MAIN, NAMESPACE, archive, document, field, part, run
 from tests.parser.formats.structure import docx_parts, docx_runs, docx_structure
 from tests.support.shared import shared
 

@@ -8,7 +8,7 @@ import pytest
 
 from jethro import JethroError
 from tests.parser.engine import make_job, shift, translate
-from tests.parser.formats.office.docx import document, field, run
+from tests.parser.formats.docx import document, field, run
 
 
 def control(setting, text):

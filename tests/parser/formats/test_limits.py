@@ -9,7 +9,7 @@ import pytest
 from jethro import JethroError
 from jethro.settings.parser import Limits
 from tests.parser.engine import make_job, shift, translate
-from tests.parser.formats.office.docx import MAIN, archive, document, part, run
+from tests.parser.formats.docx import MAIN, archive, document, part, run
 from tests.support.shared import ROOT
 
 LIMITS = Limits(max_document_size=2000, max_unpacked_size=5000, max_nesting=8, max_glossary_terms=2, max_alternatives=1)

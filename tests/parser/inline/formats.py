@@ -8,7 +8,7 @@ from html import escape, unescape
 import pytest
 
 from tests.parser.engine import MOSES, NEURAL, shift, translate
-from tests.parser.formats.office.docx import MAIN, document, run
+from tests.parser.formats.docx import MAIN, document, run
 
 FORMATS = "text", "html", "markdown", "docx"
 in_each_format = pytest.mark.parametrize("format_", FORMATS)

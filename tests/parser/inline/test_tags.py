@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.parser.engine import copy, reverse, shuffle, translate
-from tests.parser.formats.office.docx import document, run
+from tests.parser.formats.docx import document, run
 from tests.parser.inline.formats import FORMATS, expand, in_each_dialect, in_each_format, translate_as
 
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from jethro import JethroError
 from tests.parser.engine import Run, reverse, translate
 from tests.parser.formats import test_html, test_markdown, test_text
-from tests.parser.formats.office.docx import document, run
+from tests.parser.formats.docx import document, run
 
 DOCUMENTS = st.one_of(
     st.tuples(st.just("text"), test_text.DOCUMENTS),
