@@ -26,57 +26,67 @@ from jethro.v1 import balancer_pb2 as jethro_dot_v1_dot_balancer__pb2
 from jethro.v1 import common_pb2 as jethro_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16jethro/v1/parser.proto\x12\tjethro.v1\x1a\x18jethro/v1/balancer.proto\x1a\x16jethro/v1/common.proto\"\x95\x04\n\x10TranslateRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x0e\n\x06target\x18\x02 \x01(\t\x12\x0e\n\x04text\x18\x03 \x01(\tH\x00\x12\x11\n\x07\x63ontent\x18\x04 \x01(\x0cH\x00\x12!\n\x06\x66ormat\x18\x05 \x01(\x0e\x32\x11.jethro.v1.Format\x12\x10\n\x08\x65ncoding\x18\x06 \x01(\t\x12*\n\x0bline_breaks\x18\x07 \x01(\x0e\x32\x15.jethro.v1.LineBreaks\x12\x19\n\x11include_sentences\x18\x08 \x01(\x08\x12\x0e\n\x06job_id\x18\t \x01(\t\x12\x0e\n\x06\x63\x61ller\x18\n \x01(\t\x12%\n\x08priority\x18\x0b \x01(\x0e\x32\x13.jethro.v1.Priority\x12!\n\x06\x65\x66\x66ort\x18\x0c \x01(\x0e\x32\x11.jethro.v1.Effort\x12\x1f\n\x05trial\x18\r \x01(\x0b\x32\x10.jethro.v1.Level\x12\x13\n\x0bresume_from\x18\x0e \x01(\x04\x12\x14\n\x0c\x61lternatives\x18\x0f \x01(\r\x12!\n\x08glossary\x18\x10 \x03(\x0b\x32\x0f.jethro.v1.Term\x12\x19\n\x11\x66ront_matter_keys\x18\x14 \x03(\t\x12\x14\n\x0ckeep_anchors\x18\x15 \x03(\t\x12,\n\x0c\x61nchor_style\x18\x16 \x01(\x0e\x32\x16.jethro.v1.AnchorStyleB\n\n\x08\x64ocument\"&\n\x04Term\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x0e\n\x06target\x18\x02 \x01(\t\"\xae\x02\n\x11TranslateResponse\x12\x0e\n\x06job_id\x18\x01 \x01(\t\x12\x0e\n\x04text\x18\x02 \x01(\tH\x00\x12\x11\n\x07\x63ontent\x18\x03 \x01(\x0cH\x00\x12\x10\n\x08\x65ncoding\x18\x04 \x01(\t\x12%\n\x08progress\x18\x05 \x01(\x0b\x32\x13.jethro.v1.Progress\x12$\n\x08warnings\x18\x06 \x03(\x0b\x32\x12.jethro.v1.Warning\x12&\n\tsentences\x18\x07 \x03(\x0b\x32\x13.jethro.v1.Sentence\x12\x17\n\ncheckpoint\x18\x08 \x01(\x04H\x01\x88\x01\x01\x12\x0e\n\x06source\x18\t \x01(\t\x12\x1e\n\x05route\x18\n \x03(\x0b\x32\x0f.jethro.v1.PairB\x07\n\x05pieceB\r\n\x0b_checkpoint\"=\n\x08Progress\x12\x17\n\x0f\x64one_characters\x18\x01 \x01(\x04\x12\x18\n\x10total_characters\x18\x02 \x01(\x04\"\x94\x01\n\x07Warning\x12$\n\x04kind\x18\x01 \x01(\x0e\x32\x16.jethro.v1.WarningKind\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x0c\n\x04line\x18\x03 \x01(\x04\x12(\n\x06reason\x18\x04 \x01(\x0e\x32\x18.jethro.v1.WarningReason\x12\r\n\x05start\x18\x05 \x01(\x04\x12\x0b\n\x03\x65nd\x18\x06 \x01(\x04\"\x85\x01\n\x08Sentence\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x13\n\x0btranslation\x18\x02 \x01(\t\x12,\n\x0c\x61lternatives\x18\x03 \x03(\x0b\x32\x16.jethro.v1.Alternative\x12&\n\talignment\x18\x04 \x03(\x0b\x32\x13.jethro.v1.WordLink\"1\n\x0b\x41lternative\x12\x13\n\x0btranslation\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\"h\n\x08WordLink\x12\x14\n\x0csource_start\x18\x01 \x01(\r\x12\x12\n\nsource_end\x18\x02 \x01(\r\x12\x19\n\x11translation_start\x18\x03 \x01(\r\x12\x17\n\x0ftranslation_end\x18\x04 \x01(\r\"\x8f\x01\n\x16TranslateStreamRequest\x12\x0e\n\x06job_id\x18\x01 \x01(\t\x12,\n\x05start\x18\x02 \x01(\x0b\x32\x1b.jethro.v1.TranslateRequestH\x00\x12\x0f\n\x05\x63hunk\x18\x03 \x01(\x0cH\x00\x12\x10\n\x06\x63\x61ncel\x18\x04 \x01(\x08H\x00\x12\x0c\n\x04more\x18\x05 \x01(\x08\x42\x06\n\x04step\"\x9b\x01\n\x17TranslateStreamResponse\x12\x0e\n\x06job_id\x18\x01 \x01(\t\x12\x30\n\x08response\x18\x02 \x01(\x0b\x32\x1c.jethro.v1.TranslateResponseH\x00\x12\x0e\n\x04\x64one\x18\x03 \x01(\x08H\x00\x12%\n\x07\x66\x61ilure\x18\x04 \x01(\x0b\x32\x12.jethro.v1.FailureH\x00\x42\x07\n\x05\x65vent\"{\n\x15\x44\x65tectLanguageRequest\x12\x0e\n\x04text\x18\x01 \x01(\tH\x00\x12\x11\n\x07\x63ontent\x18\x02 \x01(\x0cH\x00\x12!\n\x06\x66ormat\x18\x03 \x01(\x0e\x32\x11.jethro.v1.Format\x12\x10\n\x08\x65ncoding\x18\x04 \x01(\tB\n\n\x08\x64ocument\"H\n\x16\x44\x65tectLanguageResponse\x12.\n\tlanguages\x18\x01 \x03(\x0b\x32\x1b.jethro.v1.DetectedLanguage\"8\n\x10\x44\x65tectedLanguage\x12\x10\n\x08language\x18\x01 \x01(\t\x12\x12\n\nconfidence\x18\x02 \x01(\x01\"\x16\n\x14ListLanguagesRequest\"Y\n\x15ListLanguagesResponse\x12\x1e\n\x05pairs\x18\x01 \x03(\x0b\x32\x0f.jethro.v1.Pair\x12 \n\x06routes\x18\x02 \x03(\x0b\x32\x10.jethro.v1.Route\"\'\n\x05Route\x12\x1e\n\x05steps\x18\x01 \x03(\x0b\x32\x0f.jethro.v1.Pair\"\x12\n\x10GetStatusRequest\"6\n\x11GetStatusResponse\x12!\n\x06status\x18\x01 \x01(\x0b\x32\x11.jethro.v1.Status*\xd9\x02\n\x06\x46ormat\x12\x16\n\x12\x46ORMAT_UNSPECIFIED\x10\x00\x12\x0f\n\x0b\x46ORMAT_TEXT\x10\x01\x12\x0f\n\x0b\x46ORMAT_HTML\x10\x02\x12\x13\n\x0f\x46ORMAT_MARKDOWN\x10\x03\x12\x0f\n\x0b\x46ORMAT_DOCX\x10\x04\x12\x0e\n\nFORMAT_MDX\x10\x05\x12\r\n\tFORMAT_PO\x10\x06\x12\x10\n\x0c\x46ORMAT_XLIFF\x10\x07\x12\x0f\n\x0b\x46ORMAT_JSON\x10\x08\x12\x0f\n\x0b\x46ORMAT_YAML\x10\t\x12\x15\n\x11\x46ORMAT_PROPERTIES\x10\n\x12\x12\n\x0e\x46ORMAT_ANDROID\x10\x0b\x12\x0e\n\nFORMAT_XML\x10\x0c\x12\x0e\n\nFORMAT_SRT\x10\r\x12\x0e\n\nFORMAT_VTT\x10\x0e\x12\x0f\n\x0b\x46ORMAT_PPTX\x10\x0f\x12\x0f\n\x0b\x46ORMAT_XLSX\x10\x10\x12\x0e\n\nFORMAT_ODT\x10\x11\x12\x0f\n\x0b\x46ORMAT_EPUB\x10\x12*^\n\x0b\x41nchorStyle\x12\x1c\n\x18\x41NCHOR_STYLE_UNSPECIFIED\x10\x00\x12\x15\n\x11\x41NCHOR_STYLE_HTML\x10\x01\x12\x1a\n\x16\x41NCHOR_STYLE_ATTRIBUTE\x10\x02*W\n\nLineBreaks\x12\x1b\n\x17LINE_BREAKS_UNSPECIFIED\x10\x00\x12\x14\n\x10LINE_BREAKS_KEEP\x10\x01\x12\x16\n\x12LINE_BREAKS_REFLOW\x10\x02*\xec\x01\n\x0bWarningKind\x12\x1c\n\x18WARNING_KIND_UNSPECIFIED\x10\x00\x12\x1d\n\x19WARNING_KIND_UNTRANSLATED\x10\x01\x12!\n\x1dWARNING_KIND_ENCODING_GUESSED\x10\x02\x12!\n\x1dWARNING_KIND_LANGUAGE_GUESSED\x10\x03\x12\x1e\n\x1aWARNING_KIND_SAME_LANGUAGE\x10\x04\x12\x18\n\x14WARNING_KIND_SKIPPED\x10\x05\x12 \n\x1cWARNING_KIND_RESUME_UNPROVEN\x10\x06\x32\xaa\x03\n\rParserService\x12H\n\tTranslate\x12\x1b.jethro.v1.TranslateRequest\x1a\x1c.jethro.v1.TranslateResponse0\x01\x12\\\n\x0fTranslateStream\x12!.jethro.v1.TranslateStreamRequest\x1a\".jethro.v1.TranslateStreamResponse(\x01\x30\x01\x12U\n\x0e\x44\x65tectLanguage\x12 .jethro.v1.DetectLanguageRequest\x1a!.jethro.v1.DetectLanguageResponse\x12R\n\rListLanguages\x12\x1f.jethro.v1.ListLanguagesRequest\x1a .jethro.v1.ListLanguagesResponse\x12\x46\n\tGetStatus\x12\x1b.jethro.v1.GetStatusRequest\x1a\x1c.jethro.v1.GetStatusResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16jethro/v1/parser.proto\x12\tjethro.v1\x1a\x18jethro/v1/balancer.proto\x1a\x16jethro/v1/common.proto\"\xcf\x04\n\x10TranslateRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x0e\n\x06target\x18\x02 \x01(\t\x12\x0e\n\x04text\x18\x03 \x01(\tH\x00\x12\x11\n\x07\x63ontent\x18\x04 \x01(\x0cH\x00\x12!\n\x05\x62\x61tch\x18\x11 \x01(\x0b\x32\x10.jethro.v1.BatchH\x00\x12!\n\x06\x66ormat\x18\x05 \x01(\x0e\x32\x11.jethro.v1.Format\x12\x10\n\x08\x65ncoding\x18\x06 \x01(\t\x12*\n\x0bline_breaks\x18\x07 \x01(\x0e\x32\x15.jethro.v1.LineBreaks\x12\x19\n\x11include_sentences\x18\x08 \x01(\x08\x12\x0e\n\x06job_id\x18\t \x01(\t\x12\x0e\n\x06\x63\x61ller\x18\n \x01(\t\x12%\n\x08priority\x18\x0b \x01(\x0e\x32\x13.jethro.v1.Priority\x12!\n\x06\x65\x66\x66ort\x18\x0c \x01(\x0e\x32\x11.jethro.v1.Effort\x12\x1f\n\x05trial\x18\r \x01(\x0b\x32\x10.jethro.v1.Level\x12\x13\n\x0bresume_from\x18\x0e \x01(\x04\x12\x14\n\x0c\x61lternatives\x18\x0f \x01(\r\x12!\n\x08glossary\x18\x10 \x03(\x0b\x32\x0f.jethro.v1.Term\x12\x15\n\rglossary_name\x18\x12 \x01(\t\x12\x19\n\x11\x66ront_matter_keys\x18\x14 \x03(\t\x12\x14\n\x0ckeep_anchors\x18\x15 \x03(\t\x12,\n\x0c\x61nchor_style\x18\x16 \x01(\x0e\x32\x16.jethro.v1.AnchorStyleB\n\n\x08\x64ocument\"+\n\x05\x42\x61tch\x12\r\n\x05texts\x18\x01 \x03(\t\x12\x13\n\x0b\x64\x65tect_each\x18\x02 \x01(\x08\"&\n\x04Term\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x0e\n\x06target\x18\x02 \x01(\t\"\xed\x02\n\x11TranslateResponse\x12\x0e\n\x06job_id\x18\x01 \x01(\t\x12\x0e\n\x04text\x18\x02 \x01(\tH\x00\x12\x11\n\x07\x63ontent\x18\x03 \x01(\x0cH\x00\x12\x10\n\x08\x65ncoding\x18\x04 \x01(\t\x12%\n\x08progress\x18\x05 \x01(\x0b\x32\x13.jethro.v1.Progress\x12$\n\x08warnings\x18\x06 \x03(\x0b\x32\x12.jethro.v1.Warning\x12&\n\tsentences\x18\x07 \x03(\x0b\x32\x13.jethro.v1.Sentence\x12\x17\n\ncheckpoint\x18\x08 \x01(\x04H\x01\x88\x01\x01\x12\x0e\n\x06source\x18\t \x01(\t\x12\x1e\n\x05route\x18\n \x03(\x0b\x32\x0f.jethro.v1.Pair\x12&\n\x07results\x18\x0b \x03(\x0b\x32\x15.jethro.v1.TextResult\x12\x15\n\rglossary_name\x18\x0c \x01(\tB\x07\n\x05pieceB\r\n\x0b_checkpoint\"\xcc\x01\n\nTextResult\x12\r\n\x05index\x18\x01 \x01(\r\x12\x0c\n\x04text\x18\x02 \x01(\t\x12#\n\x07\x66\x61ilure\x18\x03 \x01(\x0b\x32\x12.jethro.v1.Failure\x12$\n\x08warnings\x18\x04 \x03(\x0b\x32\x12.jethro.v1.Warning\x12&\n\tsentences\x18\x05 \x03(\x0b\x32\x13.jethro.v1.Sentence\x12\x0e\n\x06source\x18\x06 \x01(\t\x12\x1e\n\x05route\x18\x07 \x03(\x0b\x32\x0f.jethro.v1.Pair\"=\n\x08Progress\x12\x17\n\x0f\x64one_characters\x18\x01 \x01(\x04\x12\x18\n\x10total_characters\x18\x02 \x01(\x04\"\x94\x01\n\x07Warning\x12$\n\x04kind\x18\x01 \x01(\x0e\x32\x16.jethro.v1.WarningKind\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x0c\n\x04line\x18\x03 \x01(\x04\x12(\n\x06reason\x18\x04 \x01(\x0e\x32\x18.jethro.v1.WarningReason\x12\r\n\x05start\x18\x05 \x01(\x04\x12\x0b\n\x03\x65nd\x18\x06 \x01(\x04\"\x85\x01\n\x08Sentence\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x13\n\x0btranslation\x18\x02 \x01(\t\x12,\n\x0c\x61lternatives\x18\x03 \x03(\x0b\x32\x16.jethro.v1.Alternative\x12&\n\talignment\x18\x04 \x03(\x0b\x32\x13.jethro.v1.WordLink\"1\n\x0b\x41lternative\x12\x13\n\x0btranslation\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\"h\n\x08WordLink\x12\x14\n\x0csource_start\x18\x01 \x01(\r\x12\x12\n\nsource_end\x18\x02 \x01(\r\x12\x19\n\x11translation_start\x18\x03 \x01(\r\x12\x17\n\x0ftranslation_end\x18\x04 \x01(\r\"\x8f\x01\n\x16TranslateStreamRequest\x12\x0e\n\x06job_id\x18\x01 \x01(\t\x12,\n\x05start\x18\x02 \x01(\x0b\x32\x1b.jethro.v1.TranslateRequestH\x00\x12\x0f\n\x05\x63hunk\x18\x03 \x01(\x0cH\x00\x12\x10\n\x06\x63\x61ncel\x18\x04 \x01(\x08H\x00\x12\x0c\n\x04more\x18\x05 \x01(\x08\x42\x06\n\x04step\"\x9b\x01\n\x17TranslateStreamResponse\x12\x0e\n\x06job_id\x18\x01 \x01(\t\x12\x30\n\x08response\x18\x02 \x01(\x0b\x32\x1c.jethro.v1.TranslateResponseH\x00\x12\x0e\n\x04\x64one\x18\x03 \x01(\x08H\x00\x12%\n\x07\x66\x61ilure\x18\x04 \x01(\x0b\x32\x12.jethro.v1.FailureH\x00\x42\x07\n\x05\x65vent\"{\n\x15\x44\x65tectLanguageRequest\x12\x0e\n\x04text\x18\x01 \x01(\tH\x00\x12\x11\n\x07\x63ontent\x18\x02 \x01(\x0cH\x00\x12!\n\x06\x66ormat\x18\x03 \x01(\x0e\x32\x11.jethro.v1.Format\x12\x10\n\x08\x65ncoding\x18\x04 \x01(\tB\n\n\x08\x64ocument\"H\n\x16\x44\x65tectLanguageResponse\x12.\n\tlanguages\x18\x01 \x03(\x0b\x32\x1b.jethro.v1.DetectedLanguage\"8\n\x10\x44\x65tectedLanguage\x12\x10\n\x08language\x18\x01 \x01(\t\x12\x12\n\nconfidence\x18\x02 \x01(\x01\"\x16\n\x14ListLanguagesRequest\"Y\n\x15ListLanguagesResponse\x12\x1e\n\x05pairs\x18\x01 \x03(\x0b\x32\x0f.jethro.v1.Pair\x12 \n\x06routes\x18\x02 \x03(\x0b\x32\x10.jethro.v1.Route\"\'\n\x05Route\x12\x1e\n\x05steps\x18\x01 \x03(\x0b\x32\x0f.jethro.v1.Pair\"\x17\n\x15ListGlossariesRequest\"F\n\x16ListGlossariesResponse\x12,\n\nglossaries\x18\x01 \x03(\x0b\x32\x18.jethro.v1.NamedGlossary\"^\n\rNamedGlossary\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1e\n\x05pairs\x18\x02 \x03(\x0b\x32\x0f.jethro.v1.Pair\x12\x10\n\x08\x61ny_pair\x18\x03 \x01(\x08\x12\r\n\x05terms\x18\x04 \x01(\r\"\x12\n\x10GetStatusRequest\"6\n\x11GetStatusResponse\x12!\n\x06status\x18\x01 \x01(\x0b\x32\x11.jethro.v1.Status*\xd9\x02\n\x06\x46ormat\x12\x16\n\x12\x46ORMAT_UNSPECIFIED\x10\x00\x12\x0f\n\x0b\x46ORMAT_TEXT\x10\x01\x12\x0f\n\x0b\x46ORMAT_HTML\x10\x02\x12\x13\n\x0f\x46ORMAT_MARKDOWN\x10\x03\x12\x0f\n\x0b\x46ORMAT_DOCX\x10\x04\x12\x0e\n\nFORMAT_MDX\x10\x05\x12\r\n\tFORMAT_PO\x10\x06\x12\x10\n\x0c\x46ORMAT_XLIFF\x10\x07\x12\x0f\n\x0b\x46ORMAT_JSON\x10\x08\x12\x0f\n\x0b\x46ORMAT_YAML\x10\t\x12\x15\n\x11\x46ORMAT_PROPERTIES\x10\n\x12\x12\n\x0e\x46ORMAT_ANDROID\x10\x0b\x12\x0e\n\nFORMAT_XML\x10\x0c\x12\x0e\n\nFORMAT_SRT\x10\r\x12\x0e\n\nFORMAT_VTT\x10\x0e\x12\x0f\n\x0b\x46ORMAT_PPTX\x10\x0f\x12\x0f\n\x0b\x46ORMAT_XLSX\x10\x10\x12\x0e\n\nFORMAT_ODT\x10\x11\x12\x0f\n\x0b\x46ORMAT_EPUB\x10\x12*^\n\x0b\x41nchorStyle\x12\x1c\n\x18\x41NCHOR_STYLE_UNSPECIFIED\x10\x00\x12\x15\n\x11\x41NCHOR_STYLE_HTML\x10\x01\x12\x1a\n\x16\x41NCHOR_STYLE_ATTRIBUTE\x10\x02*W\n\nLineBreaks\x12\x1b\n\x17LINE_BREAKS_UNSPECIFIED\x10\x00\x12\x14\n\x10LINE_BREAKS_KEEP\x10\x01\x12\x16\n\x12LINE_BREAKS_REFLOW\x10\x02*\xec\x01\n\x0bWarningKind\x12\x1c\n\x18WARNING_KIND_UNSPECIFIED\x10\x00\x12\x1d\n\x19WARNING_KIND_UNTRANSLATED\x10\x01\x12!\n\x1dWARNING_KIND_ENCODING_GUESSED\x10\x02\x12!\n\x1dWARNING_KIND_LANGUAGE_GUESSED\x10\x03\x12\x1e\n\x1aWARNING_KIND_SAME_LANGUAGE\x10\x04\x12\x18\n\x14WARNING_KIND_SKIPPED\x10\x05\x12 \n\x1cWARNING_KIND_RESUME_UNPROVEN\x10\x06\x32\x81\x04\n\rParserService\x12H\n\tTranslate\x12\x1b.jethro.v1.TranslateRequest\x1a\x1c.jethro.v1.TranslateResponse0\x01\x12\\\n\x0fTranslateStream\x12!.jethro.v1.TranslateStreamRequest\x1a\".jethro.v1.TranslateStreamResponse(\x01\x30\x01\x12U\n\x0e\x44\x65tectLanguage\x12 .jethro.v1.DetectLanguageRequest\x1a!.jethro.v1.DetectLanguageResponse\x12R\n\rListLanguages\x12\x1f.jethro.v1.ListLanguagesRequest\x1a .jethro.v1.ListLanguagesResponse\x12U\n\x0eListGlossaries\x12 .jethro.v1.ListGlossariesRequest\x1a!.jethro.v1.ListGlossariesResponse\x12\x46\n\tGetStatus\x12\x1b.jethro.v1.GetStatusRequest\x1a\x1c.jethro.v1.GetStatusResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'jethro.v1.parser_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_FORMAT']._serialized_start=2269
-  _globals['_FORMAT']._serialized_end=2614
-  _globals['_ANCHORSTYLE']._serialized_start=2616
-  _globals['_ANCHORSTYLE']._serialized_end=2710
-  _globals['_LINEBREAKS']._serialized_start=2712
-  _globals['_LINEBREAKS']._serialized_end=2799
-  _globals['_WARNINGKIND']._serialized_start=2802
-  _globals['_WARNINGKIND']._serialized_end=3038
+  _globals['_FORMAT']._serialized_start=2835
+  _globals['_FORMAT']._serialized_end=3180
+  _globals['_ANCHORSTYLE']._serialized_start=3182
+  _globals['_ANCHORSTYLE']._serialized_end=3276
+  _globals['_LINEBREAKS']._serialized_start=3278
+  _globals['_LINEBREAKS']._serialized_end=3365
+  _globals['_WARNINGKIND']._serialized_start=3368
+  _globals['_WARNINGKIND']._serialized_end=3604
   _globals['_TRANSLATEREQUEST']._serialized_start=88
-  _globals['_TRANSLATEREQUEST']._serialized_end=621
-  _globals['_TERM']._serialized_start=623
-  _globals['_TERM']._serialized_end=661
-  _globals['_TRANSLATERESPONSE']._serialized_start=664
-  _globals['_TRANSLATERESPONSE']._serialized_end=966
-  _globals['_PROGRESS']._serialized_start=968
-  _globals['_PROGRESS']._serialized_end=1029
-  _globals['_WARNING']._serialized_start=1032
-  _globals['_WARNING']._serialized_end=1180
-  _globals['_SENTENCE']._serialized_start=1183
-  _globals['_SENTENCE']._serialized_end=1316
-  _globals['_ALTERNATIVE']._serialized_start=1318
-  _globals['_ALTERNATIVE']._serialized_end=1367
-  _globals['_WORDLINK']._serialized_start=1369
-  _globals['_WORDLINK']._serialized_end=1473
-  _globals['_TRANSLATESTREAMREQUEST']._serialized_start=1476
-  _globals['_TRANSLATESTREAMREQUEST']._serialized_end=1619
-  _globals['_TRANSLATESTREAMRESPONSE']._serialized_start=1622
-  _globals['_TRANSLATESTREAMRESPONSE']._serialized_end=1777
-  _globals['_DETECTLANGUAGEREQUEST']._serialized_start=1779
-  _globals['_DETECTLANGUAGEREQUEST']._serialized_end=1902
-  _globals['_DETECTLANGUAGERESPONSE']._serialized_start=1904
-  _globals['_DETECTLANGUAGERESPONSE']._serialized_end=1976
-  _globals['_DETECTEDLANGUAGE']._serialized_start=1978
-  _globals['_DETECTEDLANGUAGE']._serialized_end=2034
-  _globals['_LISTLANGUAGESREQUEST']._serialized_start=2036
-  _globals['_LISTLANGUAGESREQUEST']._serialized_end=2058
-  _globals['_LISTLANGUAGESRESPONSE']._serialized_start=2060
-  _globals['_LISTLANGUAGESRESPONSE']._serialized_end=2149
-  _globals['_ROUTE']._serialized_start=2151
-  _globals['_ROUTE']._serialized_end=2190
-  _globals['_GETSTATUSREQUEST']._serialized_start=2192
-  _globals['_GETSTATUSREQUEST']._serialized_end=2210
-  _globals['_GETSTATUSRESPONSE']._serialized_start=2212
-  _globals['_GETSTATUSRESPONSE']._serialized_end=2266
-  _globals['_PARSERSERVICE']._serialized_start=3041
-  _globals['_PARSERSERVICE']._serialized_end=3467
+  _globals['_TRANSLATEREQUEST']._serialized_end=679
+  _globals['_BATCH']._serialized_start=681
+  _globals['_BATCH']._serialized_end=724
+  _globals['_TERM']._serialized_start=726
+  _globals['_TERM']._serialized_end=764
+  _globals['_TRANSLATERESPONSE']._serialized_start=767
+  _globals['_TRANSLATERESPONSE']._serialized_end=1132
+  _globals['_TEXTRESULT']._serialized_start=1135
+  _globals['_TEXTRESULT']._serialized_end=1339
+  _globals['_PROGRESS']._serialized_start=1341
+  _globals['_PROGRESS']._serialized_end=1402
+  _globals['_WARNING']._serialized_start=1405
+  _globals['_WARNING']._serialized_end=1553
+  _globals['_SENTENCE']._serialized_start=1556
+  _globals['_SENTENCE']._serialized_end=1689
+  _globals['_ALTERNATIVE']._serialized_start=1691
+  _globals['_ALTERNATIVE']._serialized_end=1740
+  _globals['_WORDLINK']._serialized_start=1742
+  _globals['_WORDLINK']._serialized_end=1846
+  _globals['_TRANSLATESTREAMREQUEST']._serialized_start=1849
+  _globals['_TRANSLATESTREAMREQUEST']._serialized_end=1992
+  _globals['_TRANSLATESTREAMRESPONSE']._serialized_start=1995
+  _globals['_TRANSLATESTREAMRESPONSE']._serialized_end=2150
+  _globals['_DETECTLANGUAGEREQUEST']._serialized_start=2152
+  _globals['_DETECTLANGUAGEREQUEST']._serialized_end=2275
+  _globals['_DETECTLANGUAGERESPONSE']._serialized_start=2277
+  _globals['_DETECTLANGUAGERESPONSE']._serialized_end=2349
+  _globals['_DETECTEDLANGUAGE']._serialized_start=2351
+  _globals['_DETECTEDLANGUAGE']._serialized_end=2407
+  _globals['_LISTLANGUAGESREQUEST']._serialized_start=2409
+  _globals['_LISTLANGUAGESREQUEST']._serialized_end=2431
+  _globals['_LISTLANGUAGESRESPONSE']._serialized_start=2433
+  _globals['_LISTLANGUAGESRESPONSE']._serialized_end=2522
+  _globals['_ROUTE']._serialized_start=2524
+  _globals['_ROUTE']._serialized_end=2563
+  _globals['_LISTGLOSSARIESREQUEST']._serialized_start=2565
+  _globals['_LISTGLOSSARIESREQUEST']._serialized_end=2588
+  _globals['_LISTGLOSSARIESRESPONSE']._serialized_start=2590
+  _globals['_LISTGLOSSARIESRESPONSE']._serialized_end=2660
+  _globals['_NAMEDGLOSSARY']._serialized_start=2662
+  _globals['_NAMEDGLOSSARY']._serialized_end=2756
+  _globals['_GETSTATUSREQUEST']._serialized_start=2758
+  _globals['_GETSTATUSREQUEST']._serialized_end=2776
+  _globals['_GETSTATUSRESPONSE']._serialized_start=2778
+  _globals['_GETSTATUSRESPONSE']._serialized_end=2832
+  _globals['_PARSERSERVICE']._serialized_start=3607
+  _globals['_PARSERSERVICE']._serialized_end=4120
 # @@protoc_insertion_point(module_scope)

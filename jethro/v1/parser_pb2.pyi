@@ -207,6 +207,7 @@ class TranslateRequest(_message.Message):
     TARGET_FIELD_NUMBER: _builtins.int
     TEXT_FIELD_NUMBER: _builtins.int
     CONTENT_FIELD_NUMBER: _builtins.int
+    BATCH_FIELD_NUMBER: _builtins.int
     FORMAT_FIELD_NUMBER: _builtins.int
     ENCODING_FIELD_NUMBER: _builtins.int
     LINE_BREAKS_FIELD_NUMBER: _builtins.int
@@ -219,6 +220,7 @@ class TranslateRequest(_message.Message):
     RESUME_FROM_FIELD_NUMBER: _builtins.int
     ALTERNATIVES_FIELD_NUMBER: _builtins.int
     GLOSSARY_FIELD_NUMBER: _builtins.int
+    GLOSSARY_NAME_FIELD_NUMBER: _builtins.int
     FRONT_MATTER_KEYS_FIELD_NUMBER: _builtins.int
     KEEP_ANCHORS_FIELD_NUMBER: _builtins.int
     ANCHOR_STYLE_FIELD_NUMBER: _builtins.int
@@ -231,7 +233,7 @@ class TranslateRequest(_message.Message):
     content: _builtins.bytes
     """The document as the bytes of a file."""
     format: Global___Format.ValueType
-    """The format of the document."""
+    """The format of the document, or of each text of a batch. A batch that names none holds plain text and HTML."""
     encoding: _builtins.str
     """The encoding of `content`, such as "windows-1252". Detected if empty."""
     line_breaks: Global___LineBreaks.ValueType
@@ -250,8 +252,16 @@ class TranslateRequest(_message.Message):
     """Continues a job whose stream broke: send the same request with the last `checkpoint` received."""
     alternatives: _builtins.int
     """How many other translations to list with each sentence, at most. It implies `include_sentences`."""
+    glossary_name: _builtins.str
+    """A glossary that the server holds; see `ListGlossaries`. For the same words, a term of `glossary` wins over it.
+    NOT_FOUND if there is none of that name, or it has no terms for the job's languages.
+    """
     anchor_style: Global___AnchorStyle.ValueType
     """In Markdown: how a heading's anchor is written."""
+    @_builtins.property
+    def batch(self) -> Global___Batch:
+        """Many texts in place of one document. Their translations come back in `results`."""
+
     @_builtins.property
     def trial(self) -> _common_pb2.Level:
         """Runs the job at this level. Only the balancer that a tuner starts for itself accepts it."""
@@ -277,6 +287,7 @@ class TranslateRequest(_message.Message):
         target: _builtins.str = ...,
         text: _builtins.str = ...,
         content: _builtins.bytes = ...,
+        batch: Global___Batch | None = ...,
         format: Global___Format.ValueType = ...,
         encoding: _builtins.str = ...,
         line_breaks: Global___LineBreaks.ValueType = ...,
@@ -289,19 +300,50 @@ class TranslateRequest(_message.Message):
         resume_from: _builtins.int = ...,
         alternatives: _builtins.int = ...,
         glossary: _abc.Iterable[Global___Term] | None = ...,
+        glossary_name: _builtins.str = ...,
         front_matter_keys: _abc.Iterable[_builtins.str] | None = ...,
         keep_anchors: _abc.Iterable[_builtins.str] | None = ...,
         anchor_style: Global___AnchorStyle.ValueType = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "document", b"document", "text", b"text", "trial", b"trial"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["batch", b"batch", "content", b"content", "document", b"document", "text", b"text", "trial", b"trial"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["alternatives", b"alternatives", "anchor_style", b"anchor_style", "caller", b"caller", "content", b"content", "document", b"document", "effort", b"effort", "encoding", b"encoding", "format", b"format", "front_matter_keys", b"front_matter_keys", "glossary", b"glossary", "include_sentences", b"include_sentences", "job_id", b"job_id", "keep_anchors", b"keep_anchors", "line_breaks", b"line_breaks", "priority", b"priority", "resume_from", b"resume_from", "source", b"source", "target", b"target", "text", b"text", "trial", b"trial"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alternatives", b"alternatives", "anchor_style", b"anchor_style", "batch", b"batch", "caller", b"caller", "content", b"content", "document", b"document", "effort", b"effort", "encoding", b"encoding", "format", b"format", "front_matter_keys", b"front_matter_keys", "glossary", b"glossary", "glossary_name", b"glossary_name", "include_sentences", b"include_sentences", "job_id", b"job_id", "keep_anchors", b"keep_anchors", "line_breaks", b"line_breaks", "priority", b"priority", "resume_from", b"resume_from", "source", b"source", "target", b"target", "text", b"text", "trial", b"trial"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_document: _TypeAlias = _typing.Literal["text", "content"]  # noqa: Y015
+    _WhichOneofReturnType_document: _TypeAlias = _typing.Literal["text", "content", "batch"]  # noqa: Y015
     _WhichOneofArgType_document: _TypeAlias = _typing.Literal["document", b"document"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_document) -> _WhichOneofReturnType_document | None: ...
 
 Global___TranslateRequest: _TypeAlias = TranslateRequest  # noqa: Y015
+
+@_typing.final
+class Batch(_message.Message):
+    """Texts that are translated in one job, each as a document of its own."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXTS_FIELD_NUMBER: _builtins.int
+    DETECT_EACH_FIELD_NUMBER: _builtins.int
+    detect_each: _builtins.bool
+    """Where the source is detected: whether each text is judged by itself. Otherwise they are taken to share a language,
+    which suits labels, since a word or two is little evidence.
+    """
+    @_builtins.property
+    def texts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The texts. Any may be empty."""
+
+    def __init__(
+        self,
+        *,
+        texts: _abc.Iterable[_builtins.str] | None = ...,
+        detect_each: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["detect_each", b"detect_each", "texts", b"texts"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Batch: _TypeAlias = Batch  # noqa: Y015
 
 @_typing.final
 class Term(_message.Message):
@@ -345,6 +387,8 @@ class TranslateResponse(_message.Message):
     CHECKPOINT_FIELD_NUMBER: _builtins.int
     SOURCE_FIELD_NUMBER: _builtins.int
     ROUTE_FIELD_NUMBER: _builtins.int
+    RESULTS_FIELD_NUMBER: _builtins.int
+    GLOSSARY_NAME_FIELD_NUMBER: _builtins.int
     job_id: _builtins.str
     """The job's name in the logs."""
     text: _builtins.str
@@ -361,6 +405,8 @@ class TranslateResponse(_message.Message):
     """The language that the document is translated from: the nearest served to the one named or detected.
     It is "und" if it was to be detected and the document has no words.
     """
+    glossary_name: _builtins.str
+    """The request's `glossary_name`. A server that is too old to know that field leaves this empty."""
     @_builtins.property
     def progress(self) -> Global___Progress:
         """How far the job has come."""
@@ -377,6 +423,10 @@ class TranslateResponse(_message.Message):
     def route(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Pair]:
         """The pairs that the sentences go through: one, or two that meet in English. None if no translation is needed."""
 
+    @_builtins.property
+    def results(self) -> _containers.RepeatedCompositeFieldContainer[Global___TextResult]:
+        """For a batch: the next texts' results, in order. There is no `piece`, and each warning is in its text's result."""
+
     def __init__(
         self,
         *,
@@ -390,10 +440,12 @@ class TranslateResponse(_message.Message):
         checkpoint: _builtins.int | None = ...,
         source: _builtins.str = ...,
         route: _abc.Iterable[_common_pb2.Pair] | None = ...,
+        results: _abc.Iterable[Global___TextResult] | None = ...,
+        glossary_name: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_checkpoint", b"_checkpoint", "checkpoint", b"checkpoint", "content", b"content", "piece", b"piece", "progress", b"progress", "text", b"text"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_checkpoint", b"_checkpoint", "checkpoint", b"checkpoint", "content", b"content", "encoding", b"encoding", "job_id", b"job_id", "piece", b"piece", "progress", b"progress", "route", b"route", "sentences", b"sentences", "source", b"source", "text", b"text", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_checkpoint", b"_checkpoint", "checkpoint", b"checkpoint", "content", b"content", "encoding", b"encoding", "glossary_name", b"glossary_name", "job_id", b"job_id", "piece", b"piece", "progress", b"progress", "results", b"results", "route", b"route", "sentences", b"sentences", "source", b"source", "text", b"text", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__checkpoint: _TypeAlias = _typing.Literal["checkpoint"]  # noqa: Y015
     _WhichOneofArgType__checkpoint: _TypeAlias = _typing.Literal["_checkpoint", b"_checkpoint"]  # noqa: Y015
@@ -405,6 +457,60 @@ class TranslateResponse(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType_piece) -> _WhichOneofReturnType_piece | None: ...
 
 Global___TranslateResponse: _TypeAlias = TranslateResponse  # noqa: Y015
+
+@_typing.final
+class TextResult(_message.Message):
+    """What became of one text of a batch. A result of over 1 MiB comes in several, with the same `index`, to be joined."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    INDEX_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    FAILURE_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
+    SENTENCES_FIELD_NUMBER: _builtins.int
+    SOURCE_FIELD_NUMBER: _builtins.int
+    ROUTE_FIELD_NUMBER: _builtins.int
+    index: _builtins.int
+    """The text's place in the batch, from 0."""
+    text: _builtins.str
+    """Its translation."""
+    source: _builtins.str
+    """The language that it was translated from, as in `TranslateResponse`."""
+    @_builtins.property
+    def failure(self) -> _common_pb2.Failure:
+        """Set if it could not be translated. Then only `index` is set too, and the other texts are not affected."""
+
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Warning]:
+        """What the caller should know about it. Lines and positions count from the start of this text."""
+
+    @_builtins.property
+    def sentences(self) -> _containers.RepeatedCompositeFieldContainer[Global___Sentence]:
+        """Its sentences, if the request asked for them."""
+
+    @_builtins.property
+    def route(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Pair]:
+        """The pairs that it went through."""
+
+    def __init__(
+        self,
+        *,
+        index: _builtins.int = ...,
+        text: _builtins.str = ...,
+        failure: _common_pb2.Failure | None = ...,
+        warnings: _abc.Iterable[Global___Warning] | None = ...,
+        sentences: _abc.Iterable[Global___Sentence] | None = ...,
+        source: _builtins.str = ...,
+        route: _abc.Iterable[_common_pb2.Pair] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["failure", b"failure"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["failure", b"failure", "index", b"index", "route", b"route", "sentences", b"sentences", "source", b"source", "text", b"text", "warnings", b"warnings"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TextResult: _TypeAlias = TextResult  # noqa: Y015
 
 @_typing.final
 class Progress(_message.Message):
@@ -816,6 +922,83 @@ class Route(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Route: _TypeAlias = Route  # noqa: Y015
+
+@_typing.final
+class ListGlossariesRequest(_message.Message):
+    """Asks for the server's glossaries."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListGlossariesRequest: _TypeAlias = ListGlossariesRequest  # noqa: Y015
+
+@_typing.final
+class ListGlossariesResponse(_message.Message):
+    """The server's glossaries."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    GLOSSARIES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def glossaries(self) -> _containers.RepeatedCompositeFieldContainer[Global___NamedGlossary]:
+        """In the order of their names."""
+
+    def __init__(
+        self,
+        *,
+        glossaries: _abc.Iterable[Global___NamedGlossary] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["glossaries", b"glossaries"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListGlossariesResponse: _TypeAlias = ListGlossariesResponse  # noqa: Y015
+
+@_typing.final
+class NamedGlossary(_message.Message):
+    """A glossary that any request can name."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    PAIRS_FIELD_NUMBER: _builtins.int
+    ANY_PAIR_FIELD_NUMBER: _builtins.int
+    TERMS_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """What `TranslateRequest.glossary_name` takes."""
+    any_pair: _builtins.bool
+    """Whether it also serves every other pair, as a list of terms that stay as they are does."""
+    terms: _builtins.int
+    """How many terms it has, for the pair that has most."""
+    @_builtins.property
+    def pairs(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Pair]:
+        """The pairs that it has terms for."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        pairs: _abc.Iterable[_common_pb2.Pair] | None = ...,
+        any_pair: _builtins.bool = ...,
+        terms: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["any_pair", b"any_pair", "name", b"name", "pairs", b"pairs", "terms", b"terms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___NamedGlossary: _TypeAlias = NamedGlossary  # noqa: Y015
 
 @_typing.final
 class GetStatusRequest(_message.Message):

@@ -55,6 +55,11 @@ class ParserServiceStub:
                 request_serializer=jethro_dot_v1_dot_parser__pb2.ListLanguagesRequest.SerializeToString,
                 response_deserializer=jethro_dot_v1_dot_parser__pb2.ListLanguagesResponse.FromString,
                 _registered_method=True)
+        self.ListGlossaries = channel.unary_unary(
+                '/jethro.v1.ParserService/ListGlossaries',
+                request_serializer=jethro_dot_v1_dot_parser__pb2.ListGlossariesRequest.SerializeToString,
+                response_deserializer=jethro_dot_v1_dot_parser__pb2.ListGlossariesResponse.FromString,
+                _registered_method=True)
         self.GetStatus = channel.unary_unary(
                 '/jethro.v1.ParserService/GetStatus',
                 request_serializer=jethro_dot_v1_dot_parser__pb2.GetStatusRequest.SerializeToString,
@@ -67,7 +72,7 @@ class ParserServiceServicer:
     """
 
     def Translate(self, request, context):
-        """Translates one document. The responses' pieces, joined, are the translated document.
+        """Translates one document, or a batch of texts. The responses' pieces, joined, are the translated document.
         Overload is refused with RESOURCE_EXHAUSTED and the trailer `jethro-retry-delay-ms`.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
@@ -90,6 +95,13 @@ class ParserServiceServicer:
 
     def ListLanguages(self, request, context):
         """Lists the pairs that this service translates, and their routes.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListGlossaries(self, request, context):
+        """Lists the glossaries that a request can name.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -124,6 +136,11 @@ def add_ParserServiceServicer_to_server(servicer, server):
                     servicer.ListLanguages,
                     request_deserializer=jethro_dot_v1_dot_parser__pb2.ListLanguagesRequest.FromString,
                     response_serializer=jethro_dot_v1_dot_parser__pb2.ListLanguagesResponse.SerializeToString,
+            ),
+            'ListGlossaries': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListGlossaries,
+                    request_deserializer=jethro_dot_v1_dot_parser__pb2.ListGlossariesRequest.FromString,
+                    response_serializer=jethro_dot_v1_dot_parser__pb2.ListGlossariesResponse.SerializeToString,
             ),
             'GetStatus': grpc.unary_unary_rpc_method_handler(
                     servicer.GetStatus,
@@ -240,6 +257,33 @@ class ParserService:
             '/jethro.v1.ParserService/ListLanguages',
             jethro_dot_v1_dot_parser__pb2.ListLanguagesRequest.SerializeToString,
             jethro_dot_v1_dot_parser__pb2.ListLanguagesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListGlossaries(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/jethro.v1.ParserService/ListGlossaries',
+            jethro_dot_v1_dot_parser__pb2.ListGlossariesRequest.SerializeToString,
+            jethro_dot_v1_dot_parser__pb2.ListGlossariesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -34,7 +34,7 @@ class ParserServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> ParserServiceAsyncStub: ...
     Translate: _grpc.UnaryStreamMultiCallable[_parser_pb2.TranslateRequest, _parser_pb2.TranslateResponse]
-    """Translates one document. The responses' pieces, joined, are the translated document.
+    """Translates one document, or a batch of texts. The responses' pieces, joined, are the translated document.
     Overload is refused with RESOURCE_EXHAUSTED and the trailer `jethro-retry-delay-ms`.
     """
     TranslateStream: _grpc.StreamStreamMultiCallable[_parser_pb2.TranslateStreamRequest, _parser_pb2.TranslateStreamResponse]
@@ -43,6 +43,8 @@ class ParserServiceStub:
     """Tells which language a document is in, whether or not that language is served."""
     ListLanguages: _grpc.UnaryUnaryMultiCallable[_parser_pb2.ListLanguagesRequest, _parser_pb2.ListLanguagesResponse]
     """Lists the pairs that this service translates, and their routes."""
+    ListGlossaries: _grpc.UnaryUnaryMultiCallable[_parser_pb2.ListGlossariesRequest, _parser_pb2.ListGlossariesResponse]
+    """Lists the glossaries that a request can name."""
     GetStatus: _grpc.UnaryUnaryMultiCallable[_parser_pb2.GetStatusRequest, _parser_pb2.GetStatusResponse]
     """Reports the engines and the load of the balancer behind this parser."""
 
@@ -52,7 +54,7 @@ class ParserServiceAsyncStub(ParserServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Translate: _aio.UnaryStreamMultiCallable[_parser_pb2.TranslateRequest, _parser_pb2.TranslateResponse]  # type: ignore[assignment]
-    """Translates one document. The responses' pieces, joined, are the translated document.
+    """Translates one document, or a batch of texts. The responses' pieces, joined, are the translated document.
     Overload is refused with RESOURCE_EXHAUSTED and the trailer `jethro-retry-delay-ms`.
     """
     TranslateStream: _aio.StreamStreamMultiCallable[_parser_pb2.TranslateStreamRequest, _parser_pb2.TranslateStreamResponse]  # type: ignore[assignment]
@@ -61,6 +63,8 @@ class ParserServiceAsyncStub(ParserServiceStub):
     """Tells which language a document is in, whether or not that language is served."""
     ListLanguages: _aio.UnaryUnaryMultiCallable[_parser_pb2.ListLanguagesRequest, _parser_pb2.ListLanguagesResponse]  # type: ignore[assignment]
     """Lists the pairs that this service translates, and their routes."""
+    ListGlossaries: _aio.UnaryUnaryMultiCallable[_parser_pb2.ListGlossariesRequest, _parser_pb2.ListGlossariesResponse]  # type: ignore[assignment]
+    """Lists the glossaries that a request can name."""
     GetStatus: _aio.UnaryUnaryMultiCallable[_parser_pb2.GetStatusRequest, _parser_pb2.GetStatusResponse]  # type: ignore[assignment]
     """Reports the engines and the load of the balancer behind this parser."""
 
@@ -73,7 +77,7 @@ class ParserServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _parser_pb2.TranslateRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_parser_pb2.TranslateResponse], _abc.AsyncIterator[_parser_pb2.TranslateResponse]]:
-        """Translates one document. The responses' pieces, joined, are the translated document.
+        """Translates one document, or a batch of texts. The responses' pieces, joined, are the translated document.
         Overload is refused with RESOURCE_EXHAUSTED and the trailer `jethro-retry-delay-ms`.
         """
 
@@ -100,6 +104,14 @@ class ParserServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_parser_pb2.ListLanguagesResponse, _abc.Awaitable[_parser_pb2.ListLanguagesResponse]]:
         """Lists the pairs that this service translates, and their routes."""
+
+    @_abc_1.abstractmethod
+    def ListGlossaries(
+        self,
+        request: _parser_pb2.ListGlossariesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_parser_pb2.ListGlossariesResponse, _abc.Awaitable[_parser_pb2.ListGlossariesResponse]]:
+        """Lists the glossaries that a request can name."""
 
     @_abc_1.abstractmethod
     def GetStatus(

@@ -81,6 +81,10 @@ class ParserService:
         await call.receive_only(parser_pb2.ListLanguagesRequest)
         return _list_languages(served_pairs(await self._pipeline.status(call.time_remaining())))
 
+    async def ListGlossaries(self, call: Call) -> parser_pb2.ListGlossariesResponse:
+        await call.receive_only(parser_pb2.ListGlossariesRequest)
+        return parser_pb2.ListGlossariesResponse(glossaries=await self._pipeline.list_glossaries())
+
     async def GetStatus(self, call: Call) -> parser_pb2.GetStatusResponse:
         await call.receive_only(parser_pb2.GetStatusRequest)
         return parser_pb2.GetStatusResponse(status=await self._pipeline.status(call.time_remaining()))

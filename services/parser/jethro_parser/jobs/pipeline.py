@@ -88,6 +88,9 @@ class Pipeline:
 
         return await self._admit(request, size, caller, "detection", work)
 
+    async def list_glossaries(self) -> list[parser_pb2.NamedGlossary]:
+        return []
+
     async def status(self, timeout: float | None) -> balancer_pb2.Status:
         return await self._balancer.status(timeout)
 
