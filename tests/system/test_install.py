@@ -5,9 +5,11 @@ import shutil
 import site
 import subprocess
 import sys
+import tomllib
 
 import pytest
 
+import jethro
 from tests.support.shared import ROOT
 
 
@@ -37,3 +39,43 @@ def test_the_source_distribution_translates(sdist, tmp_path, has_compiler, monke
     assert done.stdout == "Guten Morgen.\n"
     assert ("slow" in done.stderr) != has_compiler
     assert (packages / "jethro_tuner/testbeds/es.txt").exists()
+
+
+CALLER = """
+import asyncio, sys
+import jethro
+
+async def translate():
+    async with jethro.AsyncClient(sys.argv[1]) as client:
+        return await client.translate("la casa", source="es", target="en")
+
+with jethro.Client(sys.argv[1]) as client:
+    print(client.translate("la casa", source="es", target="en").text, asyncio.run(translate()).text, sep="\\n")
+    print(client.languages() == [jethro.Pair.parse("es-en")], *jethro.__all__)
+"""
+
+
+def test_the_light_client_needs_only_grpc_and_protobuf(serve, moses, tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    run(sys.executable, "-m", "venv", "--without-pip", tmp_path)
+    python = tmp_path / "bin/python"
+    pins = "--constraint", ROOT / "constraints.txt"
+    run(sys.executable, "-m", "pip", "--python", python, "install", "--no-compile", *pins, ROOT / "jethro/client")
+    (packages,) = tmp_path.glob("lib/*/site-packages")
+    installed = {path.name.partition("-")[0] for path in packages.glob("*.dist-info")}
+    assert installed == {"jethro_client", "grpcio", "protobuf", "typing_extensions"}  # grpcio needs the last
+    assert (packages / "jethro/proto/jethro/v1/parser.proto").exists()
+
+    client = serve(moses())
+    expected = client.translate("la casa", source="es", target="en").text
+    done = run(python, "-c", CALLER, client.server, cwd=tmp_path)
+    assert done.stdout.splitlines() == [expected, expected, " ".join(["True", *jethro.__all__])]
+
+
+def test_the_two_distributions_agree_and_neither_needs_the_other():
+    full, light = (
+        tomllib.loads((folder / "pyproject.toml").read_text())["project"] for folder in (ROOT, ROOT / "jethro/client")
+    )
+    assert (light["version"], light["requires-python"]) == (full["version"], full["requires-python"])
+    assert set(light["dependencies"]) < set(full["dependencies"])
+    assert not [each for each in full["dependencies"] if each.startswith("jethro")]
