@@ -10,6 +10,7 @@ from contextlib import suppress
 
 from jethro.errors import JethroError, invalid, past_limit
 
+MIMETYPE = "mimetype"
 _MAX_PARTS = 50_000
 _MAX_PARTS_TO_SIZE = 5000  # listing more would hold up the event loop
 _ENTRY_SIGNATURE = b"PK\x01\x02"  # counting these bounds the parts, before the directory is read into objects
@@ -33,13 +34,18 @@ class Archive:
             raise damaged("its archive is cut short or corrupt") from None
 
     def repack(self, changed: Mapping[str, bytes]) -> bytes:
-        """The archive, with these parts in place of those of the same names."""
+        """The archive, with these parts in place of those of the same names.
+
+        OpenDocument and EPUB are known by `mimetype`, which must come first, stored, and with no extra field.
+        """
         if not changed:
             return self._content
         output = io.BytesIO()
         with zipfile.ZipFile(output, "w") as archive:
-            for entry in self._entries:
-                archive.writestr(copy.copy(entry), changed.get(entry.filename, self.parts[entry.filename]))
+            for entry in sorted(map(copy.copy, self._entries), key=lambda entry: entry.filename != MIMETYPE):
+                if entry.filename == MIMETYPE:
+                    entry.compress_type, entry.extra = zipfile.ZIP_STORED, b""
+                archive.writestr(entry, changed.get(entry.filename, self.parts[entry.filename]))
         return output.getvalue()
 
 

@@ -1,4 +1,4 @@
-"""Word documents. The source is the XML of the parts that hold text, joined by a character that XML cannot hold."""
+"""Word documents."""
 
 import re
 from collections.abc import Iterator
@@ -7,22 +7,26 @@ from itertools import count
 import regex
 
 from jethro.errors import invalid
-from jethro.formats import OLE_SIGNATURE
 from jethro.languages.scripts import new_direction
 from jethro.pair import Pair
 from jethro_parser.document.model import PAUSE, Document, Scan
-from jethro_parser.formats.office.docx.package import NAMESPACES, Package, has_body
+from jethro_parser.formats.archive import Archive
+from jethro_parser.formats.parts import Parts, is_old_or_locked, open_archive, root_of
 from jethro_parser.formats.source import Source
-from jethro_parser.formats.xml_tree import read_blocks
 from jethro_parser.inline import read_inline
 
-_SEPARATOR = "\0"
+NAMESPACES = (
+    "http://schemas.openxmlformats.org/wordprocessingml/2006/main",
+    "http://purl.oclc.org/ooxml/wordprocessingml/main",
+)
+_TEXT_ROOTS = ("comments", "document", "endnotes", "footnotes", "ftr", "hdr")
+_DIRECTION = re.compile(rb":(?:bidi|rtl)[ /]")
 _PARAGRAPH_END = re.compile(r"</(?:[\w.-]+:)?p>")
 _ID = regex.compile(r""":id=["'](\d{1,9})["']""")
 
 
 def recognises(source: Source) -> bool:
-    return _is_old_or_locked(source) or bool(source.archive and has_body(source.archive))
+    return is_old_or_locked(source) or bool(source.archive and _has_body(source.archive))
 
 
 def read(source: Source) -> Document:
@@ -31,27 +35,27 @@ def read(source: Source) -> Document:
     from jethro_parser.formats.office.docx.paragraph import Context, read_paragraph
     from jethro_parser.formats.office.docx.skipped import report_skipped
 
-    package = _open(source)
-    xml = _SEPARATOR.join(part.xml for part in package.text_parts)
+    archive = open_archive(source, "DOCX")
+    roots = {name: root_of(data, NAMESPACES) for name, data in archive.parts.items()}
+    if "document" not in roots.values():
+        raise invalid("the file is a ZIP archive, but not a Word document; save it as DOCX")
+    # The body comes first, so that a warning's paragraph number is the one that a reader would count.
+    names = sorted((name for name in roots if roots[name] in _TEXT_ROOTS), key=lambda name: roots[name] != "document")
+    parts = Parts(archive, names, source.limits.max_nesting)
+    styles_set_direction = any(_DIRECTION.search(archive.parts[name]) for name in roots if roots[name] == "styles")
+    xml = parts.xml
 
     def read_parts(pair: Pair) -> Scan:
         computed, direction = Computed(), new_direction(*pair)
         yield from computed.scan(xml)
-        yield from report_skipped(xml, package.archive.parts, computed.ranges)
-        turn = Turn(direction == "rtl", package.styles_set_direction) if direction else None
-        start, context = 0, Context(xml, computed, _free_ids(xml), turn)
-        for part in package.text_parts:
-            for paragraph in read_blocks(xml, start, start + len(part.xml), NAMESPACES, "p", source.limits.max_nesting):
+        yield from report_skipped(xml, archive.parts, computed.ranges)
+        turn = Turn(direction == "rtl", styles_set_direction) if direction else None
+        context = Context(xml, computed, _free_ids(xml), turn)
+        for part in parts:
+            for paragraph in parts.blocks(part, NAMESPACES, "p"):
                 yield from read_paragraph(paragraph, context) if paragraph else [PAUSE]
-            start += len(part.xml) + len(_SEPARATOR)
 
-    def scan(pair: Pair) -> Scan:
-        return read_inline(read_parts(pair), xml, pair)
-
-    def pack(output: str) -> bytes:
-        return package.repack(output.split(_SEPARATOR))
-
-    return Document(xml, scan, encoding="", has_markup=True, line_break=_PARAGRAPH_END, pack=pack)
+    return parts.document(lambda pair: read_inline(read_parts(pair), xml, pair), _PARAGRAPH_END)
 
 
 def _free_ids(xml: str) -> Iterator[int]:
@@ -59,17 +63,5 @@ def _free_ids(xml: str) -> Iterator[int]:
     yield from count(1 + max((int(match[1]) for match in _ID.finditer(xml)), default=0))
 
 
-def _open(source: Source) -> Package:
-    if isinstance(source.content, str):
-        raise invalid("a DOCX file is not text; send its bytes as `content`")
-    if _is_old_or_locked(source):
-        raise invalid("the file is an old Office document, or has a password; save it as DOCX without one")
-    if source.archive is None:
-        raise invalid("the file is not DOCX, which is a ZIP archive; check its format")
-    if not has_body(source.archive):
-        raise invalid("the file is a ZIP archive, but not a Word document; save it as DOCX")
-    return Package(source.archive, source.limits.max_nesting)
-
-
-def _is_old_or_locked(source: Source) -> bool:
-    return isinstance(source.content, bytes) and source.content.startswith(OLE_SIGNATURE)
+def _has_body(archive: Archive) -> bool:
+    return any(root_of(data, NAMESPACES) == "document" for data in archive.parts.values())

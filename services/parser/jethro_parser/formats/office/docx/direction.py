@@ -10,6 +10,7 @@ from typing import NamedTuple
 import regex
 
 from jethro_parser.document.model import Edit
+from jethro_parser.formats.office.styles import Property, read_properties
 from jethro_parser.formats.xml_tree import Element
 
 _TWINS = {"b": "bCs", "i": "iCs", "sz": "szCs"}
@@ -20,11 +21,6 @@ _AFTER_BIDI = frozenset(
 )
 _AFTER_RTL = frozenset("cs em lang eastAsianLayout specVanish oMath rPrChange".split())
 _LEFT_TO_RIGHT = regex.compile(r"(\p{Bidi_Class=L}(?:[^\p{Bidi_Class=R}\p{Bidi_Class=AL}]*[\p{Bidi_Class=L}0-9])?)")
-
-
-class Property(NamedTuple):
-    name: str
-    xml: str
 
 
 class Turn(NamedTuple):
@@ -61,12 +57,6 @@ class Turn(NamedTuple):
                 yield from sorted([each, Property(twin, each.xml.replace(w + each.name, w + twin))])
             elif each.name not in replaced:
                 yield each
-
-
-def read_properties(source: str, properties: Element | None) -> tuple[Property, ...]:
-    return (
-        tuple(Property(each.name, source[each.start : each.end]) for each in properties.children) if properties else ()
-    )
 
 
 def _insert(properties: list[Property], new: list[Property], later: frozenset[str]) -> list[Property]:

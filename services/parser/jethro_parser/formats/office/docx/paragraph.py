@@ -1,24 +1,27 @@
-"""Reads a Word paragraph as a passage.
-
-A paragraph is a row of runs, each with one style. The usual style goes unmarked, and each stretch in
-another is a tag. Links, insertions and the like are tags too, with their own usual style.
-"""
+"""Reads a Word paragraph as a passage."""
 
 import re
-from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
-from jethro_parser.document.builder import PassageBuilder
 from jethro_parser.document.marks import BREAK, OBJECT, WORD, Kind
 from jethro_parser.document.model import Passage, Scan
 from jethro_parser.document.notes import is_note_mark
 from jethro_parser.formats.archive import damaged
 from jethro_parser.formats.office.docx.computed import FILLED_BY_WORD, PROSE_FIELD, Computed
 from jethro_parser.formats.office.docx.direction import Turn
-from jethro_parser.formats.office.docx.runs import NO_BREAK_HYPHEN, RunWriter, Style, Wrapping, read_style
+from jethro_parser.formats.office.docx.runs import (
+    NO_BREAK_HYPHEN,
+    is_raised,
+    read_style,
+    read_text,
+    renumber_revisions,
+    write_runs,
+)
+from jethro_parser.formats.office.styles import RunBuilder, Wrapping
 from jethro_parser.formats.xml_tree import Element
 
 _CONTAINERS = frozenset("bdo customXml dir hyperlink ins moveTo sdtContent smartTag".split())
@@ -70,20 +73,18 @@ class ParagraphReader:
         self._context = context
         self._source = context.source
         self._paragraph = paragraph
-        self._builder = PassageBuilder()
-        self._style: Style | None = None  # of the style tag that is open
+        self._content = [child for child in paragraph.children if child.name != "pPr"]
+        self._builder = RunBuilder(self._content[0].start if self._content else paragraph.start)
 
     def read(self) -> Sequence[Passage]:
-        content = [child for child in self._paragraph.children if child.name != "pPr"]
-        if not content or _is_code(self._source, self._paragraph.child("pPr"), "pStyle"):
+        if not self._content or _is_code(self._source, self._paragraph.child("pPr"), "pStyle"):
             return []
-        # The passage covers whole runs, since all of them are written anew.
-        self._builder.text(content[0].start, content[0].start, "")
-        self._read_children(content)
-        self._set_style(None)
-        self._builder.text(content[-1].end, content[-1].end, "")
-        passages = self._builder.finish(self._writer(Style()))
-        return passages if passages is self._builder.inner else [self._unmark_usual_styles(passages[0])]
+        self._read_children(self._content)
+        write = partial(write_runs, self._paragraph.prefix, self._context.turn)
+        passages = self._builder.finish_runs(self._content[-1].end, write)
+        if passages is self._builder.inner or not (render := passages[0].render):
+            return passages
+        return [replace(passages[0], render=partial(renumber_revisions, render, self._context.revision_ids))]
 
     def _read_children(self, children: Sequence[Element]) -> None:
         for child in children:
@@ -109,10 +110,10 @@ class ParagraphReader:
             elif item.run and element.name in ("noBreakHyphen", "t"):
                 self._add_text(item, item.run, items[index + 1 : index + 2])
             elif content := self._prose_inside(element):
-                self._set_style(None)
+                self._builder.set_style(None)
                 self._builder.open(element.start, element.start, content[0].start, Wrapping())
                 self._read_children(content)
-                self._set_style(None)
+                self._builder.set_style(None)
                 self._builder.close(element.start, content[-1].end, element.end, Wrapping(), surely=True)
             else:
                 self._add_element(item)
@@ -149,12 +150,12 @@ class ParagraphReader:
         return fields
 
     def _is_prose_field(self, head: list[_Item]) -> bool:
-        parts = (item.element.text(self._source) for item in head if item.element.name == "instrText")
+        parts = (read_text(self._source, item.element) for item in head if item.element.name == "instrText")
         return bool(PROSE_FIELD.match("".join(parts)))
 
     def _add_text(self, item: _Item, run: Element, following: list[_Item]) -> None:
         element, properties = item.element, run.first("rPr")
-        text = element.text(self._source) if element.name == "t" else NO_BREAK_HYPHEN
+        text = read_text(self._source, element) if element.name == "t" else NO_BREAK_HYPHEN
         if not text:
             return
         style = read_style(self._source, properties, self._context.turn)
@@ -162,14 +163,13 @@ class ParagraphReader:
             self._add_atom(BREAK, [item])
         elif _is_code(self._source, properties, "rStyle"):
             self._add_atom(WORD, [item])
-        elif style.is_raised and is_note_mark(text, self._builder.tail, self._text_of(following)):
+        elif is_raised(style) and is_note_mark(text, self._builder.tail, self._text_of(following)):
             self._builder.point(*self._extent(item))
         else:
-            self._set_style(style)
-            self._builder.text(element.start, element.end, text.replace(BREAK, " "))
+            self._builder.run(element.start, element.end, text.replace(BREAK, " "), style)
 
     def _text_of(self, items: list[_Item]) -> str:
-        return "".join(element.text(self._source) for element, _ in items if element.name == "t")
+        return "".join(read_text(self._source, element) for element, _ in items if element.name == "t")
 
     def _add_element(self, item: _Item) -> None:
         element, builder = item.element, self._builder
@@ -210,7 +210,7 @@ class ParagraphReader:
         texts = (
             each for element, _ in items for each in ([element] if element.name == "t" else element.outermost("t"))
         )
-        label = "".join(each.text(self._source) for each in texts) or OBJECT if character == WORD else ""
+        label = "".join(read_text(self._source, each) for each in texts) or OBJECT if character == WORD else ""
         start, end, wrapping = self._extent(items[0], items[-1])
         self._builder.atom(start, end, character, label, wrapping)
 
@@ -227,7 +227,7 @@ class ParagraphReader:
 
         It also closes any open style tag, since those hold only text, so that each is one run.
         """
-        self._set_style(None)
+        self._builder.set_style(None)
         last, before, after = last or first, "", ""
         if first.run:
             properties = first.run.first("rPr")
@@ -235,37 +235,6 @@ class ParagraphReader:
         if last.run:
             after = self._source[last.run.content_end : last.run.end]
         return first.element.start, last.element.end, Wrapping(before, after)
-
-    def _set_style(self, style: Style | None) -> None:
-        if style != self._style:
-            position = self._builder.end
-            if self._style is not None:
-                self._builder.close(Style, position, position, self._style)
-            if style is not None:
-                self._builder.open(Style, position, position, style)
-            self._style = style
-
-    def _writer(self, style: Style) -> RunWriter:
-        return RunWriter(self._paragraph.prefix, style, self._context.revision_ids, self._context.turn)
-
-    def _unmark_usual_styles(self, passage: Passage) -> Passage:
-        """Give the paragraph and each tag in it a usual style, and drop the style tags that say the same."""
-        root = Wrapping()
-        scopes, owners = [root], []
-        lengths: defaultdict[Wrapping, Counter[Style]] = defaultdict(Counter)
-        for mark in passage.marks:
-            owners.append(scopes[-1])
-            if isinstance(mark.detail, Style):
-                lengths[scopes[-1]][mark.detail] += mark.offset if mark.kind is Kind.CLOSE else -mark.offset
-            elif mark.kind is Kind.OPEN:
-                scopes.append(mark.detail)
-            elif mark.kind is Kind.CLOSE:
-                scopes.pop()
-        for owner, styles in lengths.items():
-            owner.style = _usual_style(styles)
-        marks = [mark for mark, owner in zip(passage.marks, owners, strict=True) if mark.detail != owner.style]
-        writer = self._writer(root.style or Style())
-        return replace(passage, marks=marks, render=writer)
 
 
 def _check_run(run: Element) -> None:
@@ -279,12 +248,3 @@ def _check_run(run: Element) -> None:
 def _is_code(source: str, properties: Element | None, name: str) -> bool:
     style = properties and properties.child(name)
     return bool(style and _CODE_STYLE.search(style.attribute(source, "val")))
-
-
-def _usual_style(lengths: Counter[Style]) -> Style:
-    """The commonest style, or a plainer one that it only adds to.
-
-    The spaces between tags get the usual style, and would show an underline that the source's spaces lacked.
-    """
-    ((commonest, _),) = lengths.most_common(1)
-    return min((style for style in lengths if style.look <= commonest.look), key=lambda style: len(style.look))

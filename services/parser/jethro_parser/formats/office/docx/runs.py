@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import starmap
 from xml.sax.saxutils import escape
 
-from jethro_parser.document.marks import Kind, Mark, interleave
-from jethro_parser.document.model import Copy
-from jethro_parser.formats.office.docx.direction import Property, Turn, read_properties
-from jethro_parser.formats.xml_tree import Element
+from jethro_parser.document.marks import Mark
+from jethro_parser.document.model import Copy, Render
+from jethro_parser.formats.office.docx.direction import Turn
+from jethro_parser.formats.office.styles import Style, read_properties
+from jethro_parser.formats.xml_tree import Element, unescape
 
 NO_BREAK_HYPHEN = "\u2011"  # fonts lack it, so Word has an element for it
 
@@ -17,27 +16,17 @@ NO_BREAK_HYPHEN = "\u2011"  # fonts lack it, so Word has an element for it
 _PROOFING = frozenset(["lang", "noProof"])
 _DIRECTION = frozenset(["cs", "rtl"])
 _UNSEEN = re.compile(r"""\s[\w.-]+:hint=["']\w*["']|(?<!\s)\s++(?=/>)""")
+_RAW_SPACE = re.compile(r"[\t\r\n]+")
 _REVISION_ID = re.compile(r"""(<(?:[\w.-]++:)?rPrChange\b[^<>]*?[\s:]id\s*=\s*["'])(\d+)""")
 
 
-@dataclass(frozen=True)
-class Style:
-    look: frozenset[str] = frozenset()  # the properties that a reader can see
-    xml: str = field(default="", compare=False)
-    properties: tuple[Property, ...] = field(default=(), compare=False)
-
-    @property
-    def is_raised(self) -> bool:
-        return "superscript" in self.xml or "subscript" in self.xml
+def read_text(source: str, element: Element) -> str:
+    """Word shows a raw line end or tab as a space."""
+    return unescape(_RAW_SPACE.sub(" ", source[element.content_start : element.content_end]))
 
 
-@dataclass(eq=False)
-class Wrapping:
-    """What must surround a mark's source to make whole runs of it."""
-
-    before: str = ""
-    after: str = ""
-    style: Style | None = None  # of the unmarked text inside a tag
+def is_raised(style: Style) -> bool:
+    return "superscript" in style.xml or "subscript" in style.xml
 
 
 def read_style(source: str, element: Element | None, turn: Turn | None) -> Style:
@@ -53,46 +42,25 @@ def read_style(source: str, element: Element | None, turn: Turn | None) -> Style
     return Style(look, source[element.start : element.end], properties)
 
 
-class RunWriter:
-    def __init__(self, prefix: str, style: Style, revision_ids: Iterator[int], turn: Turn | None) -> None:
-        self._turn = turn
-        self._prefix = prefix
-        self._style = style
-        self._revision_ids = revision_ids
+def write_runs(w: str, turn: Turn | None, text: str, style: Style) -> str:
+    parts = turn.runs(w, text, style.properties) if turn else [(text, style.xml)]
+    return "".join(_run(w, *part) for part in parts)
 
-    def __call__(self, text: str, marks: Sequence[Mark], copy: Copy) -> str:
-        styles = [self._style]
-        written: list[str] = []
-        for part in interleave(text, marks):
-            if isinstance(part, str):
-                written += self._runs(part, styles[-1])
-                continue
-            if isinstance(part.detail, Wrapping):
-                written.append(part.detail.before + copy(part.start, part.end) + part.detail.after)
-            if part.kind is Kind.OPEN:
-                styles.append(part.detail if isinstance(part.detail, Style) else part.detail.style or styles[-1])
-            elif part.kind is Kind.CLOSE:
-                styles.pop()
-        return self._renumber("".join(written))
 
-    def _runs(self, text: str, style: Style) -> Iterator[str]:
-        parts = self._turn.runs(self._prefix, text, style.properties) if self._turn else [(text, style.xml)]
-        return starmap(self._run, parts)
+def renumber_revisions(render: Render, ids: Iterator[int], text: str, marks: Sequence[Mark], copy: Copy) -> str:
+    """Render, and give each tracked change of style a number of its own, since one run may have become several."""
+    seen = set()
 
-    def _run(self, text: str, properties: str) -> str:
-        w = self._prefix
-        parts = (
-            f'<{w}t xml:space="preserve">{escape(each)}</{w}t>' if each else "" for each in text.split(NO_BREAK_HYPHEN)
-        )
-        return f"<{w}r>{properties}{f'<{w}noBreakHyphen/>'.join(parts)}</{w}r>"
+    def renumber(match: re.Match[str]) -> str:
+        is_repeated = match[2] in seen
+        seen.add(match[2])
+        return f"{match[1]}{next(ids)}" if is_repeated else match[0]
 
-    def _renumber(self, xml: str) -> str:
-        """Give each tracked change of style a number of its own, since one run may have become several."""
-        seen = set()
+    return _REVISION_ID.sub(renumber, render(text, marks, copy))
 
-        def renumber(match: re.Match[str]) -> str:
-            is_repeated = match[2] in seen
-            seen.add(match[2])
-            return f"{match[1]}{next(self._revision_ids)}" if is_repeated else match[0]
 
-        return _REVISION_ID.sub(renumber, xml)
+def _run(w: str, text: str, properties: str) -> str:
+    parts = (
+        f'<{w}t xml:space="preserve">{escape(each)}</{w}t>' if each else "" for each in text.split(NO_BREAK_HYPHEN)
+    )
+    return f"<{w}r>{properties}{f'<{w}noBreakHyphen/>'.join(parts)}</{w}r>"

@@ -1,0 +1,118 @@
+"""The formatting of runs, as marks.
+
+A paragraph is a row of runs, each with one style. The usual style goes unmarked, and each stretch in another is a tag.
+Links and the like are tags too, with a usual style of their own. A translation is written as new runs.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import NamedTuple
+
+from jethro_parser.document.builder import PassageBuilder
+from jethro_parser.document.marks import Kind, Mark, interleave
+from jethro_parser.document.model import Copy, Passage
+from jethro_parser.formats.xml_tree import Element
+
+
+class Property(NamedTuple):
+    name: str
+    xml: str
+
+
+@dataclass(frozen=True)
+class Style:
+    look: frozenset[str] = frozenset()  # the properties that a reader can see
+    xml: str = field(default="", compare=False)
+    properties: tuple[Property, ...] = field(default=(), compare=False)
+
+
+@dataclass(eq=False)
+class Wrapping:
+    """The detail of a mark that is copied from the source: what must surround it to make whole runs of it."""
+
+    before: str = ""
+    after: str = ""
+    style: Style | None = None  # of the unmarked text inside a tag
+
+
+WriteRun = Callable[[str, Style], str]  # the XML of a text in one style
+
+
+class RunBuilder(PassageBuilder):
+    """Gathers a passage that covers whole runs, since all of them are written anew.
+
+    Each mark but a style's needs a `Wrapping` as its detail, and `set_style(None)` before it.
+    """
+
+    def __init__(self, start: int) -> None:
+        super().__init__()
+        self._style: Style | None = None  # of the tag that is open
+        self.text(start, start, "")
+
+    def run(self, start: int, end: int, text: str, style: Style) -> None:
+        self.set_style(style)
+        self.text(start, end, text)
+
+    def set_style(self, style: Style | None) -> None:
+        if style != self._style:
+            if self._style is not None:
+                self.close(Style, self.end, self.end, self._style)
+            if style is not None:
+                self.open(Style, self.end, self.end, style)
+            self._style = style
+
+    def finish_runs(self, end: int, write: WriteRun) -> Sequence[Passage]:
+        """The passage. If it has no word, its inner ones stand alone."""
+        self.set_style(None)
+        self.text(end, end, "")
+        passages = self.finish(partial(_render, write, Style()))
+        return passages if passages is self.inner else [_unmark_usual_styles(passages[0], write)]
+
+
+def read_properties(source: str, properties: Element | None) -> tuple[Property, ...]:
+    return tuple(Property(each.name, each.xml(source)) for each in properties.children) if properties else ()
+
+
+def _render(write: WriteRun, usual: Style, text: str, marks: Sequence[Mark], copy: Copy) -> str:
+    styles, written = [usual], []
+    for part in interleave(text, marks):
+        if isinstance(part, str):
+            written.append(write(part, styles[-1]))
+            continue
+        if isinstance(part.detail, Wrapping):
+            written.append(part.detail.before + copy(part.start, part.end) + part.detail.after)
+        if part.kind is Kind.OPEN:
+            styles.append(part.detail if isinstance(part.detail, Style) else part.detail.style or styles[-1])
+        elif part.kind is Kind.CLOSE:
+            styles.pop()
+    return "".join(written)
+
+
+def _unmark_usual_styles(passage: Passage, write: WriteRun) -> Passage:
+    """Give the paragraph and each tag in it a usual style, and drop the style tags that say the same."""
+    root = Wrapping()
+    scopes, owners = [root], []
+    lengths: defaultdict[Wrapping, Counter[Style]] = defaultdict(Counter)
+    for mark in passage.marks:
+        owners.append(scopes[-1])
+        if isinstance(mark.detail, Style):
+            lengths[scopes[-1]][mark.detail] += mark.offset if mark.kind is Kind.CLOSE else -mark.offset
+        elif mark.kind is Kind.OPEN:
+            scopes.append(mark.detail)
+        elif mark.kind is Kind.CLOSE:
+            scopes.pop()
+    for owner, styles in lengths.items():
+        owner.style = _usual_style(styles)
+    marks = [mark for mark, owner in zip(passage.marks, owners, strict=True) if mark.detail != owner.style]
+    return replace(passage, marks=marks, render=partial(_render, write, root.style or Style()))
+
+
+def _usual_style(lengths: Counter[Style]) -> Style:
+    """The commonest style, or a plainer one that it only adds to.
+
+    The spaces between tags get the usual style, and would show an underline that the source's spaces lacked.
+    """
+    ((commonest, _),) = lengths.most_common(1)
+    return min((style for style in lengths if style.look <= commonest.look), key=lambda style: len(style.look))
