@@ -27,6 +27,7 @@ class Format(NamedTuple):
 # A document whose format is not named goes to the first reader that recognises it.
 FORMATS = (
     Format("docx", "DOCX", (".docx",), is_binary=True, family="office"),
+    Format("xml", "XML", ()),  # many formats end in .xml, so the content decides
     Format("markdown", "Markdown", (".markdown", ".md")),
     Format("mdx", "MDX", (".mdx",)),
     Format("html", "HTML", (".htm", ".html", ".xhtml")),
@@ -53,7 +54,12 @@ REFUSED_FORMATS = (
     RefusedFormat("po", "a gettext PO or POT file", ".po .pot"),
     RefusedFormat("xliff", "an XLIFF file", ".mqxliff .sdlxliff .xlf .xliff"),
     RefusedFormat("android", "an Android XML resource file", ""),
-    RefusedFormat("xml", "an XML file", ".dita .plist .resw .resx .rss .stringsdict .svg .tmx .ttml .xaml .xml .xsl"),
+    RefusedFormat(
+        "special xml",
+        "a kind of XML with rules of its own",
+        ".dita .plist .resw .resx .rss .stringsdict .svg .tmx .ttml .xaml .xsl",
+        "`--format xml` translates the text of every element, and `--ignore-tags` names those that hold no prose",
+    ),
     RefusedFormat("json", "a JSON file", ".arb .ipynb .json .json5 .jsonc .jsonl .ndjson .xcstrings"),
     RefusedFormat("srt", "an SRT subtitle file", ".srt"),
     RefusedFormat("vtt", "a WebVTT subtitle file", ".vtt"),

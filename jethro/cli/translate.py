@@ -45,6 +45,10 @@ def _split_at_commas(_context: click.Context, _option: click.Parameter, values: 
     return [name.strip() for value in values for name in value.split(",")]
 
 
+def _names_option(flag: str, description: str) -> Any:
+    return click.option(flag, multiple=True, metavar="NAME,...", callback=_split_at_commas, help=description)
+
+
 @click.command()
 @click.argument("files", metavar="[FILE]...", nargs=-1, type=_InputPath(exists=True, allow_dash=True, path_type=Path))
 @click.option("--text", help="Translate this, in place of files.")
@@ -87,6 +91,14 @@ def _split_at_commas(_context: click.Context, _option: click.Parameter, values: 
     type=click.Choice(CHOICES["anchor_style"]),
     default="auto",
     help='html: <a id="anchor"></a>. attribute: {#anchor}. auto: an attribute for Hugo, and otherwise HTML.',
+)
+@_names_option("--ignore-tags", "In XML and HTML: leave these elements as they are.")
+@_names_option("--splitting-tags", "In XML: no sentence crosses these elements.")
+@_names_option("--non-splitting-tags", "In XML: these elements are inside sentences.")
+@click.option(
+    "--outline-detection/--no-outline-detection",
+    default=None,
+    help="In XML: whether other elements divide sentences, unless they stand among text. Unset: they do.",
 )
 @click.option(
     "--glossary",

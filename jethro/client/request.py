@@ -36,6 +36,10 @@ class JobOptions(TypedDict, total=False):
     front_matter_keys: Sequence[str] | None
     keep_anchors: Sequence[str] | None
     anchor_style: str | None
+    ignore_tags: Sequence[str] | None
+    splitting_tags: Sequence[str] | None
+    non_splitting_tags: Sequence[str] | None
+    outline_detection: bool | None
     timeout: float | None  # seconds for the whole job, retries included
 
 
@@ -52,7 +56,7 @@ def make_request(document: str | bytes, source: str, target: str, options: JobOp
         raise invalid("alternatives must be a small number, and not negative")
     if not isinstance(glossary := fields.get("glossary", {}), Mapping):
         raise TypeError("glossary must map terms to translations; `jethro.glossary.read_glossary` reads a file")
-    for name in ("front_matter_keys", "keep_anchors"):
+    for name in ("front_matter_keys", "keep_anchors", "ignore_tags", "splitting_tags", "non_splitting_tags"):
         if isinstance(fields.get(name), str):
             raise TypeError(f"{name} must be a list of names, not one string")
     fields["glossary"] = [{"source": term, "target": translation} for term, translation in glossary.items()]

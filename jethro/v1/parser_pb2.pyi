@@ -224,6 +224,10 @@ class TranslateRequest(_message.Message):
     FRONT_MATTER_KEYS_FIELD_NUMBER: _builtins.int
     KEEP_ANCHORS_FIELD_NUMBER: _builtins.int
     ANCHOR_STYLE_FIELD_NUMBER: _builtins.int
+    IGNORE_TAGS_FIELD_NUMBER: _builtins.int
+    SPLITTING_TAGS_FIELD_NUMBER: _builtins.int
+    NON_SPLITTING_TAGS_FIELD_NUMBER: _builtins.int
+    OUTLINE_DETECTION_FIELD_NUMBER: _builtins.int
     source: _builtins.str
     """The language of the document, as a BCP 47 tag such as "en" or "zh-TW". Detected if empty or "auto"."""
     target: _builtins.str
@@ -258,6 +262,8 @@ class TranslateRequest(_message.Message):
     """
     anchor_style: Global___AnchorStyle.ValueType
     """In Markdown: how a heading's anchor is written."""
+    outline_detection: _builtins.bool
+    """In XML: whether other elements divide sentences unless they stand among text. True if unset."""
     @_builtins.property
     def batch(self) -> Global___Batch:
         """Many texts in place of one document. Their translations come back in `results`."""
@@ -279,6 +285,18 @@ class TranslateRequest(_message.Message):
         """In Markdown: the anchors of headings that other pages link to, without "#", or "*" for all. A translated heading
         keeps such an anchor, as it does one that its own page links to.
         """
+
+    @_builtins.property
+    def ignore_tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """In XML and HTML: the elements that stay as they are, by name. Inside a sentence, each takes the place of a word."""
+
+    @_builtins.property
+    def splitting_tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """In XML: the elements that no sentence crosses, wherever they are."""
+
+    @_builtins.property
+    def non_splitting_tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """In XML: the elements that are inside sentences, wherever they are."""
 
     def __init__(
         self,
@@ -304,13 +322,22 @@ class TranslateRequest(_message.Message):
         front_matter_keys: _abc.Iterable[_builtins.str] | None = ...,
         keep_anchors: _abc.Iterable[_builtins.str] | None = ...,
         anchor_style: Global___AnchorStyle.ValueType = ...,
+        ignore_tags: _abc.Iterable[_builtins.str] | None = ...,
+        splitting_tags: _abc.Iterable[_builtins.str] | None = ...,
+        non_splitting_tags: _abc.Iterable[_builtins.str] | None = ...,
+        outline_detection: _builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["batch", b"batch", "content", b"content", "document", b"document", "text", b"text", "trial", b"trial"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_outline_detection", b"_outline_detection", "batch", b"batch", "content", b"content", "document", b"document", "outline_detection", b"outline_detection", "text", b"text", "trial", b"trial"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["alternatives", b"alternatives", "anchor_style", b"anchor_style", "batch", b"batch", "caller", b"caller", "content", b"content", "document", b"document", "effort", b"effort", "encoding", b"encoding", "format", b"format", "front_matter_keys", b"front_matter_keys", "glossary", b"glossary", "glossary_name", b"glossary_name", "include_sentences", b"include_sentences", "job_id", b"job_id", "keep_anchors", b"keep_anchors", "line_breaks", b"line_breaks", "priority", b"priority", "resume_from", b"resume_from", "source", b"source", "target", b"target", "text", b"text", "trial", b"trial"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_outline_detection", b"_outline_detection", "alternatives", b"alternatives", "anchor_style", b"anchor_style", "batch", b"batch", "caller", b"caller", "content", b"content", "document", b"document", "effort", b"effort", "encoding", b"encoding", "format", b"format", "front_matter_keys", b"front_matter_keys", "glossary", b"glossary", "glossary_name", b"glossary_name", "ignore_tags", b"ignore_tags", "include_sentences", b"include_sentences", "job_id", b"job_id", "keep_anchors", b"keep_anchors", "line_breaks", b"line_breaks", "non_splitting_tags", b"non_splitting_tags", "outline_detection", b"outline_detection", "priority", b"priority", "resume_from", b"resume_from", "source", b"source", "splitting_tags", b"splitting_tags", "target", b"target", "text", b"text", "trial", b"trial"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__outline_detection: _TypeAlias = _typing.Literal["outline_detection"]  # noqa: Y015
+    _WhichOneofArgType__outline_detection: _TypeAlias = _typing.Literal["_outline_detection", b"_outline_detection"]  # noqa: Y015
     _WhichOneofReturnType_document: _TypeAlias = _typing.Literal["text", "content", "batch"]  # noqa: Y015
     _WhichOneofArgType_document: _TypeAlias = _typing.Literal["document", b"document"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__outline_detection) -> _WhichOneofReturnType__outline_detection | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType_document) -> _WhichOneofReturnType_document | None: ...
 
 Global___TranslateRequest: _TypeAlias = TranslateRequest  # noqa: Y015

@@ -39,6 +39,15 @@ class SiteOptions(NamedTuple):
     anchor_style: str = ""  # "html" or "attribute"; empty to tell from the page
 
 
+class TagOptions(NamedTuple):
+    """What a caller says about the elements of XML, by their names."""
+
+    ignored: frozenset[str] = frozenset()  # HTML takes these too
+    splitting: frozenset[str] = frozenset()
+    non_splitting: frozenset[str] = frozenset()
+    outline_detection: bool = True
+
+
 @dataclass(frozen=True)
 class Source:
     """A document's content, with its named encoding and line breaks.
@@ -52,6 +61,7 @@ class Source:
     line_breaks: str = ""  # "keep" or "reflow"; empty to tell from the text
     language: str = ""  # it narrows the guess of an encoding
     site: SiteOptions = field(default_factory=SiteOptions)
+    tags: TagOptions = field(default_factory=TagOptions, kw_only=True)
 
     @cached_property
     def likely_encoding(self) -> str:

@@ -13,8 +13,9 @@ from functools import partial
 from jethro.formats import REFUSED_FORMATS, RefusedFormat
 from jethro_parser.formats.source import Source
 
-_XML_PROLOG = r"(?: \s | <\?[^>]*+> | <!--(?>.*?-->) | <!DOCTYPE\s(?!(?i:html))[^>]*+> )*+"
-_HTML_ROOT = r"<(?i: !doctype\s+html | html | head | body | div | p | section | article | h[1-6] | table | [ou]l )\b"
+_XML_PROLOG = r"(?: \s | <\?[^>]*+> | <!--(?>.*?-->) | <!DOCTYPE\s(?!(?i:html))[^>\[]*+(?:\[(?>.*?\]\s*+>)|>) )*+"
+_SPECIAL_ROOTS = "TS | configuration | martif | plist | project | rss | tbx | tmx | urlset | xsl:\\w++ | xsd?:schema"
+_SPECIAL_NAMESPACES = r"/2005/Atom | /ns/ttml | /winfx/2006/xaml | /apk/res/android | /developer/msbuild"
 _PO_STRING = r'(?: "(?:[^"\\\n]|\\.)*+" \s++ )++'
 _C_COMMENTS = r"(?: \s | //[^\n]*+ | /\*(?>.*?\*/) )*+"
 _TIME = r"\d{1,2}:\d\d:\d\d[,.]\d{1,3}"
@@ -22,12 +23,9 @@ _OPENINGS = {
     "po": rf"(?: \s | \#[^\n]*+ )*+ (?: msgctxt[ ]{_PO_STRING} )? msgid[ ]{_PO_STRING} (?:msgstr|msgid_plural)\b",
     "xliff": rf"{_XML_PROLOG} <xliff[\s>] [^<]*+ <",
     "android": rf"{_XML_PROLOG} (?: <resources(?:\s[^>]*+)?> \s*+ < | <string[ ]name= .*? </string> \s*+ < )",
-    "xml": rf"""(?= \s*+ <\?xml\s | \s*+ <!DOCTYPE\s ) {_XML_PROLOG} (?!{_HTML_ROOT}) <\w
-              | {_XML_PROLOG} (?!{_HTML_ROOT}|<svg|<math) <[\w:.-]++ \s (?:[^<>]*?\s)? xmlns[:=]
-              | (?! \s*+ <(?:a|b|i|u|s|em|strong|span|font|small|big|su[bp]|kbd|code|label|picture|svg|math)\b )
-                \s*+ <(?P<root>[a-z][\w:.]*+) [^<>]*+> [ ]*+\n \s*+ <[a-z] .* </(?P=root)> \s*+ \Z
-              | <(?P<record>[a-z][\w:.]*+) [^<>]*+> (?! <(?:a|b|i|u|s|em|strong|span|font|small|big|su[bp]|kbd|code)\b )
-                (?: <[a-z][^<>]*+> )++ [^<>]*+ (?: </[^<>]++> )++ <[a-z] .* > </(?P=record)> \s*+ \Z""",
+    "special xml": rf"""{_XML_PROLOG} (?: <(?:{_SPECIAL_ROOTS}) [\s>] | <root[\s>] .*? <(?:resheader|xsd:schema)\s
+                     | <[\w:.-]++ \s [^<>]*? (?:{_SPECIAL_NAMESPACES}) )
+                     | (?= \s*+ <[?!] ) {_XML_PROLOG} <svg\s | \s*+ <svg\s [^<>]*? xmlns .* </svg> \s*+ \Z""",
     "srt": rf"\s*+ \d++ [ ]*+\n {_TIME} [ ]-->[ ] {_TIME}",
     "vtt": r"WEBVTT (?: \n | [ \t][^\n]*+\n .*? --> )",
     "subtitles": rf"\s*+ (?: \[Script[ ]Info\]\n | {_TIME},{_TIME}\n | \{{\d++\}}\{{\d++\}} [^\n]*+ \n \{{\d )",
@@ -99,18 +97,12 @@ def _text_format(source: Source) -> str:
     if "\n" not in head.strip() and not head.startswith(("<", "{", "%", '"')):
         return ""  # a sentence, as most jobs are
     for name, opening in _OPENINGS.items():
-        if re.match(opening, head, re.VERBOSE | re.DOTALL) and not (name == "xml" and _is_html(head)):
+        if re.match(opening, head, re.VERBOSE | re.DOTALL):
             return name
     if source.body_start > 1 or any(re.search(sign, head, re.VERBOSE) for sign in (_PAGE, _MDX)):
         return ""  # a page may hold more code than prose
     lines = [line[:300].rstrip() for line in re.sub(_COMMENT, "", head, flags=re.VERBOSE).split("\n") if line.strip()]
     return next((name for name, has_shape in _SHAPES.items() if len(lines) > 1 and has_shape(lines)), "")
-
-
-def _is_html(head: str) -> bool:
-    """Whether a text that starts like XML, but with no declaration, holds HTML's common elements."""
-    names = "a|b|br|button|dd|div|em|h[1-6]|i|img|input|li|meta|option|p|script|source|span|strong|summary|td|th"
-    return not head.lstrip().startswith("<?xml") and bool(re.search(rf"<(?:{names})[\s/>]", head))
 
 
 def _share(pattern: str, lines: list[str]) -> float:

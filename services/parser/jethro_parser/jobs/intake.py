@@ -14,7 +14,7 @@ from jethro.settings.parser import Limits
 from jethro.v1 import parser_pb2
 from jethro_parser.document.model import Document, Passage
 from jethro_parser.formats.readers import READERS, detect_format
-from jethro_parser.formats.source import SiteOptions, Source
+from jethro_parser.formats.source import SiteOptions, Source, TagOptions
 from jethro_parser.formats.structured import detect_refused
 from jethro_parser.sharing.turns import Steps
 
@@ -24,7 +24,8 @@ _LONGEST_TAG = 255
 _FORMATS: dict[int, Format] = {each.number: each for each in FORMATS}
 _LINE_BREAKS = {parser_pb2.LINE_BREAKS_KEEP: "keep", parser_pb2.LINE_BREAKS_REFLOW: "reflow"}
 _ANCHOR_STYLES = {parser_pb2.ANCHOR_STYLE_HTML: "html", parser_pb2.ANCHOR_STYLE_ATTRIBUTE: "attribute"}
-_MAX_NAMES = 10_000
+_MAX_NAMES, _MAX_TAG_NAMES = 10_000, 200
+_TAG_NAME = re.compile(r"[^\s<>/,]{0,200}")
 _CONTROL = re.compile("[\x01-\x08\x0e-\x1a\x1c-\x1f]")
 _TITLES = " or ".join(each.title for each in reversed(FORMATS))
 _BINARY = f"the document is binary data, not text; export it as {_TITLES} first"
@@ -49,7 +50,28 @@ def source_of(request: parser_pb2.TranslateRequest, limits: Limits, language: st
         raise invalid(f"`front_matter_keys` and `keep_anchors` may have up to {_MAX_NAMES} entries each")
     keys, anchors = frozenset(request.front_matter_keys), frozenset(request.keep_anchors)
     site = SiteOptions(keys, anchors, _ANCHOR_STYLES.get(request.anchor_style, ""))
-    return Source(content, limits, request.encoding, _LINE_BREAKS.get(request.line_breaks, ""), language, site)
+    return Source(
+        content,
+        limits,
+        request.encoding,
+        _LINE_BREAKS.get(request.line_breaks, ""),
+        language,
+        site,
+        tags=_tag_options(request),
+    )
+
+
+def _tag_options(request: parser_pb2.TranslateRequest) -> TagOptions:
+    lists = request.ignore_tags, request.splitting_tags, request.non_splitting_tags
+    if max(map(len, lists)) > _MAX_TAG_NAMES:
+        raise invalid(f"`ignore_tags`, `splitting_tags` and `non_splitting_tags` may have {_MAX_TAG_NAMES} names each")
+    if not all(_TAG_NAME.fullmatch(name) for names in lists for name in names):
+        raise invalid("a list of tags must hold only the names of elements, such as `code`, with no brackets or spaces")
+    ignored, splitting, non_splitting = map(frozenset, lists)
+    if splitting & non_splitting:
+        raise invalid("an element is in both `splitting_tags` and `non_splitting_tags`; remove it from one")
+    detects_outline = request.outline_detection or not request.HasField("outline_detection")
+    return TagOptions(ignored, splitting, non_splitting, detects_outline)
 
 
 def read_document(source: Source, format_number: int) -> Document:

@@ -28,6 +28,7 @@ def read(source: Source) -> Document:
 
     def scan(pair: Pair) -> Scan:
         reader = HtmlReader(page.text, shadow, pair, source.limits.max_nesting, page.charset)
+        reader.ignored_tags = frozenset(name.lower() for name in source.tags.ignored)
         found = chain(page.edits, reader.read(templates.end_of_front_matter(page.text), len(shadow)))
         return read_inline(found, page.text, pair)
 

@@ -55,6 +55,7 @@ class _Hidden:
 
 class HtmlReader:
     def __init__(self, source: str, shadow: str, pair: Pair, max_nesting: int, charset: str) -> None:
+        self.ignored_tags: frozenset[str] = frozenset()  # in small letters
         self._source = source
         self._shadow = shadow
         self._pair = pair
@@ -160,6 +161,8 @@ class HtmlReader:
     def _describe(self, tag: Token, attributes: Mapping[str, Attribute], is_empty: bool) -> tuple[Element, str]:
         """The element, and the character that stands for it in a sentence if it is hidden."""
         parent, element = self._elements.current, self._elements.describe(tag.name, attributes)
+        if tag.name in self.ignored_tags:
+            return element._replace(is_marked=True, is_hidden=True), WORD
         if not _LANGUAGE_KEYS.isdisjoint(attributes):
             element = element._replace(language=self._languages.of(tag, attributes, parent))
             is_foreign, is_read = element.language != parent.language, not (element.is_hidden or is_empty)
@@ -197,6 +200,7 @@ class HtmlReader:
             self._builder.open(tag.name, tag.start, tag.end)
             return
         reader = HtmlReader(self._source, self._shadow, self._pair, self._max_nesting, self._charset)
+        reader.ignored_tags = self.ignored_tags
         reader._elements.open(self._elements.current)
         for found in reader.read(tag.end, content.start("closing")):
             if isinstance(found, Passage) and found is not PAUSE:

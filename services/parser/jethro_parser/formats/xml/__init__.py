@@ -18,7 +18,9 @@ _OPENING = rf"""(?= \s*+ <\?xml\s | \s*+ <!DOCTYPE\s ) {_PROLOG} (?!{_HTML_ROOT}
       \s*+ <(?P<root>[a-z][\w:.]*+) [^<>]*+> [ \r]*+\n \s*+ <[a-z] .* </(?P=root)> \s*+ \Z
     | <(?P<record>[a-z][\w:.]*+) [^<>]*+> (?! {_HTML_STYLE} )
       (?: <[a-z][^<>]*+> )++ [^<>]*+ (?: </[^<>]++> )++ <[a-z] .* > </(?P=record)> \s*+ \Z"""
-_HTML_ELEMENT = r"<(?:a|b|br|button|dd|div|em|h[1-6]|i|img|input|li|meta|option|p|script|source|span|strong|summary|t[dh])"
+_HTML_ELEMENT = (
+    r"<(?:a|b|br|button|dd|div|em|h[1-6]|i|img|input|li|meta|option|p|script|source|span|strong|summary|t[dh])"
+)
 
 
 def recognises(source: Source) -> bool:

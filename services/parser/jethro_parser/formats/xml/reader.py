@@ -1,6 +1,6 @@
 """Finds the passages of XML whose elements have no known meaning.
 
-Its outline is told from where its text lies. An element that has text of its own is a paragraph, and the elements inside
+Its outline is told from where its text lies. An element that has text of its own is a paragraph, and those inside
 it are inline. Any other element is structure, which no sentence crosses. A first pass finds the paragraphs, since an
 element's text may come after its children.
 """
@@ -42,12 +42,14 @@ _LANGUAGE = re.compile(r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{1,8}){0,3}")
 _NO_LANGUAGES = ("mis", "mul", "und", "zxx")
 _TAG = re.compile(r"<[^<>]*+>")
 _CAPITALISED = regex.compile(r"(?:<[^<>]{1,2000}+>|\s){0,200}+\p{Lu}")
-_ON_THE_NEXT_LINE = regex.compile(r"(?<=>[ \t\r]{0,9}\n[ \t]{0,200})")
+_ON_THE_NEXT_LINE = regex.compile(r"(?<=[>:][ \t\r]{0,9}\n[ \t]{0,200})")
 _TOP = -1  # stands for the start of a fragment's root, which has no tag
 _TOKENS_A_STEP = 100
 _LONG_TEXT, _MAX_LABEL = 4000, 200
 
-_IN_ATTRIBUTE = Problem(WARNING_REASON_UNSUPPORTED_CONTENT, "some text was left untranslated, the first in an attribute")
+_IN_ATTRIBUTE = Problem(
+    WARNING_REASON_UNSUPPORTED_CONTENT, "some text was left untranslated, the first in an attribute"
+)
 _IN_OTHER_LANGUAGE = Problem(
     WARNING_REASON_OTHER_LANGUAGE, "elements were left untranslated: `xml:lang` gives them another language"
 )
@@ -68,6 +70,7 @@ class XmlReader:
         self._max_nesting = source.limits.max_nesting
         self._charset = charset
         self._paragraphs: set[int] = set()  # where each element that has text of its own starts
+        self._roots = 0
         self._entities: set[str] = set()
         self._language = subtags(pair.source).language
         self._open: list[_Element] = []
@@ -103,6 +106,7 @@ class XmlReader:
                 yield PAUSE
             match token:
                 case Token("start", start):
+                    self._roots += len(starts) == 1
                     starts.append(start)
                 case Token("end"):
                     starts.pop()
@@ -186,7 +190,7 @@ class XmlReader:
         if _is_among(tag.name, self._tags.ignored) or tag.name in _CODE or "no" in marks:
             return True
         language = _language_of(attributes["xml:lang"].value) if "xml:lang" in attributes else ""
-        is_root = len(self._open) == 1 and _TOP not in self._paragraphs
+        is_root = len(self._open) == self._roots == 1 and _TOP not in self._paragraphs
         if not language or is_root or self._language in (language, "und"):
             return False
         if language != subtags(self._pair.target).language:
