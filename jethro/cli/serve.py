@@ -44,7 +44,8 @@ def serve(
     """
     public = parser.public
     # Check the addresses and credentials first, so that a mistake does not show only after a download.
-    for flag, address in {"--listen": listen, "--xmlrpc": public.xmlrpc, "--health": health}.items():
+    addresses = {"--listen": listen, "--http": public.http, "--xmlrpc": public.xmlrpc, "--health": health}
+    for flag, address in addresses.items():
         if address:
             check_free(address, flag)
     Access.for_callers(public.tls, public.tokens)

@@ -44,6 +44,19 @@ def ssl_contexts(tls: TLS | None, purpose: ssl.Purpose) -> Callable[[], ssl.SSLC
     return follow_files(tls.paths, partial(tls.ssl_context, purpose)).current if tls else None
 
 
+def server_ssl_context(tls: TLS | None) -> ssl.SSLContext | None:
+    """A context that follows rotated certificates. A listener cannot change its own, so each handshake is moved."""
+    if not (contexts := ssl_contexts(tls, ssl.Purpose.CLIENT_AUTH)):
+        return None
+
+    def move(connection: ssl.SSLObject | ssl.SSLSocket, _name: str | None, _context: ssl.SSLContext) -> None:
+        connection.context = contexts()
+
+    first = contexts()
+    first.sni_callback = move
+    return first
+
+
 class Access(grpc.aio.ServerInterceptor):
     """A server's certificates and tokens.
 

@@ -1,6 +1,7 @@
 """Runs a gRPC server with health checks and reflection."""
 
-from collections.abc import AsyncIterator, Callable, Sequence
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from typing import Any
 
@@ -24,8 +25,9 @@ async def serve_grpc(
     health_address: Address | None = None,
     max_message_bytes: int = 64 << 20,
     interceptors: Sequence[grpc.aio.ServerInterceptor] = (),
+    drains: Sequence[Callable[[], Awaitable[None]]] = (),
 ) -> None:
-    """Serve until a signal comes, then let the calls in progress finish."""
+    """Serve until a signal comes, then let the calls in progress finish. `drains` do that for other ports meanwhile."""
     options = (*SERVER_OPTIONS, ("grpc.max_receive_message_length", min(max_message_bytes, 2**31 - 1)))
     server = grpc.aio.server(options=options, interceptors=[*access.interceptors, *interceptors])
     add_service(server)
@@ -41,7 +43,7 @@ async def serve_grpc(
         await server.start()
         await serve_until_stopped(Address(address.host, port))
         await checks.enter_graceful_shutdown()
-        await server.stop(GRACE_SECONDS)
+        await asyncio.gather(server.stop(GRACE_SECONDS), *(drain() for drain in drains))
 
 
 @asynccontextmanager

@@ -7,7 +7,7 @@ import click
 
 from jethro.pair import Pair
 from jethro.settings.options import setting
-from jethro.settings.values import COUNT, PATH, parse_size
+from jethro.settings.values import COUNT, PATH, parse_origin, parse_size
 from jethro.tls import TLS
 from jethro.transport.address import Address
 
@@ -55,6 +55,12 @@ class PublicSettings:
     )
     tokens: Path | None = setting(
         None, PATH, "FILE", "Admit only these tokens: lines of CALLER TOKEN [EXPIRY]. Read again when it changes."
+    )
+    http: Address | None = setting(
+        None, Address.parse, "HOST:PORT", "Also serve the web page, and LibreTranslate's and DeepL's clients, here."
+    )
+    http_origin: tuple[str, ...] = setting(
+        (), parse_origin, "URL", "A site whose pages may call the HTTP port, or * for any. Repeatable."
     )
     xmlrpc: Address | None = setting(
         None, Address.parse, "HOST:PORT", "Also answer programs written for a Moses server, here."

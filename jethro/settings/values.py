@@ -4,6 +4,7 @@ import math
 import re
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import click
 
@@ -30,3 +31,13 @@ def parse_size(text: str | int) -> int:
         raise ValueError(f"{text!r} is not a size in bytes, such as 0, 500000 or 64MiB")
     number, prefix, binary = match.groups()
     return int(int(number) * (1024 if binary else 1000) ** " KMG".index(prefix or " "))
+
+
+def parse_origin(text: str) -> str:
+    """A site as a browser names it in the Origin header, such as `https://example.com`, or `*` for any."""
+    if text == "*":
+        return text
+    url = urlsplit(text.lower())
+    if not (text.isascii() and url.scheme and url.hostname) or url.path.strip("/") or url.query or "*" in text:
+        raise ValueError(f"{text!r} is not an origin, such as https://example.com or http://localhost:3000")
+    return f"{url.scheme}://{url.netloc}".removesuffix({"http": ":80", "https": ":443"}.get(url.scheme, ""))

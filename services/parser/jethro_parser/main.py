@@ -77,6 +77,11 @@ def command(
             if public.xmlrpc:
                 gateway = Gateway(link, pipeline, access, public.xmlrpc_pair)
                 await stack.enter_async_context(serving_xmlrpc(public.xmlrpc, gateway, public.tls, "--xmlrpc"))
+            drains = []
+            if public.http:
+                from jethro_parser.http.assembly import serving_http  # aiohttp takes 0.2 s to load
+
+                drains.append(await stack.enter_async_context(serving_http(public.http, parser, pipeline, access)))
             await serve_grpc(
                 listen,
                 CONTRACT.full_name,
@@ -85,6 +90,7 @@ def command(
                 health,
                 max_message_bytes(limits),
                 [StandardServices(pipeline)],
+                drains,
             )
 
     run_event_loop(serve())

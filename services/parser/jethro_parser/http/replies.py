@@ -1,0 +1,29 @@
+"""What the APIs' responses have in common."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+from urllib.parse import quote
+
+import msgspec
+from aiohttp import web
+
+from jethro.client.results import JobWarning
+
+
+def json_response(value: object, status: int = 200, headers: Mapping[str, str] | None = None) -> web.Response:
+    return web.Response(
+        body=msgspec.json.encode(value), status=status, headers=headers, content_type="application/json"
+    )
+
+
+def file_response(filename: str, content: bytes) -> web.Response:
+    """A download. It is the caller's own file, so a browser must not show it as a page of this server's."""
+    disposition = f"attachment; filename*=UTF-8''{quote(filename, safe='', errors='replace')}"
+    return web.Response(
+        body=content, content_type="application/octet-stream", headers={"Content-Disposition": disposition}
+    )
+
+
+def describe_warnings(warnings: Iterable[JobWarning]) -> list[dict[str, Any]]:
+    """Warnings as JSON, with the fields of the proto's `Warning`."""
+    return [each._asdict() | {"reason": each.reason, "start": each.start, "end": each.end} for each in warnings]

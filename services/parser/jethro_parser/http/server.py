@@ -1,0 +1,140 @@
+"""Runs aiohttp's server: TLS, the limit on connections, and a graceful stop. Nothing that a caller sent is logged."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import ExitStack
+from http import HTTPStatus
+from typing import Any, cast
+
+import structlog
+from aiohttp import web
+from aiohttp.http_exceptions import LineTooLong
+
+from jethro.errors import JethroError
+from jethro.serving.access import server_ssl_context
+from jethro.serving.lifecycle import GRACE_SECONDS, check_free
+from jethro.tls import TLS
+from jethro.transport.address import Address
+from jethro_parser.http.replies import json_response
+from jethro_parser.sharing.budget import RETRY_DELAY_SECONDS, Budget
+
+MAX_URL_BYTES = 1 << 16  # some clients put the text in the query
+MAX_HEADERS = 64
+IDLE_SECONDS = 620.0  # for the next request. A load balancer that keeps connections must close them first
+_BUFFER_BYTES = 1 << 16
+
+log = structlog.get_logger()
+
+
+class Server:
+    def __init__(self, answer: Callable[[web.BaseRequest], Awaitable[web.StreamResponse]], budget: Budget) -> None:
+        self.budget = budget
+        self.connections: set[_Connection] = set()
+        self._answer = answer
+        self._listener: asyncio.Server | None = None
+        self._is_stopping = False
+
+    async def start(self, address: Address, tls: TLS | None) -> Address:
+        """Return the bound address, which differs where the port was 0."""
+        check_free(address, "--http")
+        manager = web.Server(self._handle, handler_cancellation=True)
+        self._listener = await asyncio.get_running_loop().create_server(
+            lambda: _Connection(self, manager), *address, backlog=1024, ssl=server_ssl_context(tls)
+        )
+        return Address(address.host, self._listener.sockets[0].getsockname()[1])
+
+    async def stop(self) -> None:
+        """Refuse new requests, and give the others `GRACE_SECONDS`. aiohttp's own way stops reading their bodies."""
+        self._is_stopping = True
+        if self._listener:
+            self._listener.close()
+        for connection in list(self.connections):
+            if not connection.is_busy:
+                connection.force_close()
+        if self.connections:
+            await asyncio.wait([each.lost for each in self.connections], timeout=GRACE_SECONDS)
+        for connection in list(self.connections):
+            connection.abort()
+
+    async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
+        connection = cast(_Connection, request.protocol)
+        connection.is_busy = True
+        try:
+            return await self._answer(request)
+        finally:
+            connection.is_busy = False
+            if self._is_stopping:
+                connection.close()
+
+
+class _Connection(web.RequestHandler):
+    """It counts as an open call of its host's."""
+
+    def __init__(self, server: Server, manager: web.Server) -> None:
+        loop = asyncio.get_running_loop()
+        super().__init__(
+            manager,
+            loop=loop,
+            access_log=None,  # type: ignore[arg-type]
+            auto_decompress=False,
+            keepalive_timeout=IDLE_SECONDS,
+            max_headers=MAX_HEADERS,
+            max_line_size=MAX_URL_BYTES,
+            read_bufsize=_BUFFER_BYTES,
+        )
+        self.is_busy = False
+        self.lost: asyncio.Future[None] = loop.create_future()
+        self._server = server
+        self._counted = ExitStack()
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        super().connection_made(transport)
+        self._socket = cast(asyncio.Transport, transport)
+        self._server.connections.add(self)
+        host, *_ = transport.get_extra_info("peername") or ("",)
+        try:
+            self._counted.enter_context(self._server.budget.open_call(host))
+        except JethroError as error:
+            self._socket.write(_overloaded(error.message))
+            self.force_close()
+
+    def connection_lost(self, exc: BaseException | None) -> None:
+        super().connection_lost(exc)
+        self._counted.close()
+        self._server.connections.discard(self)
+        self.lost.set_result(None)
+
+    def abort(self) -> None:
+        self._socket.abort()
+
+    def handle_error(
+        self, request: web.BaseRequest, status: int = 500, exc: BaseException | None = None, message: str | None = None
+    ) -> web.StreamResponse:
+        """Answer a request that cannot be parsed. aiohttp would log the line that it failed on, and send it back."""
+        if status != HTTPStatus.BAD_REQUEST:
+            self.log_exception()
+            problem = "the parser failed; its log has the cause"
+        elif isinstance(exc, LineTooLong):
+            problem = f"a header is too long, or the URL is over {MAX_URL_BYTES} bytes; send long text in the body"
+        else:
+            problem = "the request is not valid HTTP/1.1; if the URL starts with https, try http"
+        response = json_response(_in_every_shape(problem), status)
+        response.force_close()
+        return response
+
+    def log_exception(self, *_arguments: Any, **_options: Any) -> None:
+        log.exception("connection crashed")
+
+
+def _in_every_shape(message: str) -> dict[str, str]:
+    """An error from before the path is known, as the clients of any API read it."""
+    return {"error": message, "message": message}
+
+
+def _overloaded(message: str) -> bytes:
+    body = cast(bytes, json_response(_in_every_shape(message)).body)
+    head = (
+        f"HTTP/1.1 429 Too Many Requests\r\nRetry-After: {RETRY_DELAY_SECONDS:.0f}\r\nConnection: close\r\n"
+        f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n"
+    )
+    return head.encode() + body
