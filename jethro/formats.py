@@ -20,6 +20,11 @@ class Format(NamedTuple):
     family: str = ""  # the folder that its reader shares with others
 
     @property
+    def is_catalog(self) -> bool:
+        """Whether it is a message catalogue: a program's strings, each with a key."""
+        return self.family == "catalogs"
+
+    @property
     def number(self) -> parser_pb2.Format.ValueType:
         return parser_pb2.Format.Value(f"FORMAT_{self.name.upper()}")
 
@@ -92,6 +97,11 @@ REFUSED_FORMATS = (
     RefusedFormat("epub", "an EPUB book", ".epub", "unpack it with a ZIP program, and translate its XHTML files"),
     RefusedFormat("image", "an image", ".gif .jpeg .jpg .png .tif .tiff .webp", "get its text with an OCR program"),
 )
+
+
+def update_refusal(chosen: Format) -> str:
+    titles = ", ".join(each.title for each in FORMATS if each.is_catalog)
+    return f"{chosen.title} has no keys by which to update a translation; only these formats can be updated: {titles}"
 
 
 def format_of(path: PurePath) -> Format | None:

@@ -40,6 +40,8 @@ class JobOptions(TypedDict, total=False):
     splitting_tags: Sequence[str] | None
     non_splitting_tags: Sequence[str] | None
     outline_detection: bool | None
+    existing: str | bytes | None  # a message catalogue's translation so far, to be filled in
+    omit_fuzzy: bool
     timeout: float | None  # seconds for the whole job, retries included
 
 
@@ -62,6 +64,8 @@ def make_request(document: str | bytes, source: str, target: str, options: JobOp
     fields["glossary"] = [{"source": term, "target": translation} for term, translation in glossary.items()]
     fields["text" if isinstance(document, str) else "content"] = document
     try:
+        if isinstance(fields.get("existing"), str):
+            fields["existing"] = fields["existing"].encode()
         return parser_pb2.TranslateRequest(source=source, target=target, **fields)
     except UnicodeEncodeError:
         raise invalid("the text holds a lone surrogate; pass the original bytes instead") from None

@@ -23,16 +23,18 @@ class JobWarning(_WarningTuple):
     reason: str = "unspecified"  # such as "invented"
     start: int = 0  # with `end`, the bounds of the slice of the source that it is about
     end: int = 0
+    key: str = ""  # of the string that it is about, in a message catalogue
 
     @classmethod
     def from_message(cls, message: parser_pb2.Warning) -> Self:
         warning = cls(_WARNING_KINDS.get(message.kind, "unspecified"), message.message, message.line)
         warning.reason = _REASONS.get(message.reason, "unspecified")
-        warning.start, warning.end = message.start, message.end
+        warning.start, warning.end, warning.key = message.start, message.end, message.key
         return warning
 
     def __str__(self) -> str:
-        return f"line {self.line}: {self.message}" if self.line else self.message
+        message = f"key {self.key!r}: {self.message}" if self.key else self.message
+        return f"line {self.line}: {message}" if self.line else message
 
 
 class DetectedLanguage(NamedTuple):

@@ -228,6 +228,8 @@ class TranslateRequest(_message.Message):
     SPLITTING_TAGS_FIELD_NUMBER: _builtins.int
     NON_SPLITTING_TAGS_FIELD_NUMBER: _builtins.int
     OUTLINE_DETECTION_FIELD_NUMBER: _builtins.int
+    EXISTING_FIELD_NUMBER: _builtins.int
+    OMIT_FUZZY_FIELD_NUMBER: _builtins.int
     source: _builtins.str
     """The language of the document, as a BCP 47 tag such as "en" or "zh-TW". Detected if empty or "auto"."""
     target: _builtins.str
@@ -264,6 +266,12 @@ class TranslateRequest(_message.Message):
     """In Markdown: how a heading's anchor is written."""
     outline_detection: _builtins.bool
     """In XML: whether other elements divide sentences unless they stand among text. True if unset."""
+    existing: _builtins.bytes
+    """In a message catalogue: the translated file that there is already. It comes back with the strings that it lacks,
+    and all that it has stays. Set but empty, there is none yet, and a string that fails is left out for the next run.
+    """
+    omit_fuzzy: _builtins.bool
+    """In PO: new translations are not marked `fuzzy`, so that `msgfmt` uses them without a review."""
     @_builtins.property
     def batch(self) -> Global___Batch:
         """Many texts in place of one document. Their translations come back in `results`."""
@@ -326,15 +334,21 @@ class TranslateRequest(_message.Message):
         splitting_tags: _abc.Iterable[_builtins.str] | None = ...,
         non_splitting_tags: _abc.Iterable[_builtins.str] | None = ...,
         outline_detection: _builtins.bool | None = ...,
+        existing: _builtins.bytes | None = ...,
+        omit_fuzzy: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_outline_detection", b"_outline_detection", "batch", b"batch", "content", b"content", "document", b"document", "outline_detection", b"outline_detection", "text", b"text", "trial", b"trial"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_existing", b"_existing", "_outline_detection", b"_outline_detection", "batch", b"batch", "content", b"content", "document", b"document", "existing", b"existing", "outline_detection", b"outline_detection", "text", b"text", "trial", b"trial"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_outline_detection", b"_outline_detection", "alternatives", b"alternatives", "anchor_style", b"anchor_style", "batch", b"batch", "caller", b"caller", "content", b"content", "document", b"document", "effort", b"effort", "encoding", b"encoding", "format", b"format", "front_matter_keys", b"front_matter_keys", "glossary", b"glossary", "glossary_name", b"glossary_name", "ignore_tags", b"ignore_tags", "include_sentences", b"include_sentences", "job_id", b"job_id", "keep_anchors", b"keep_anchors", "line_breaks", b"line_breaks", "non_splitting_tags", b"non_splitting_tags", "outline_detection", b"outline_detection", "priority", b"priority", "resume_from", b"resume_from", "source", b"source", "splitting_tags", b"splitting_tags", "target", b"target", "text", b"text", "trial", b"trial"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_existing", b"_existing", "_outline_detection", b"_outline_detection", "alternatives", b"alternatives", "anchor_style", b"anchor_style", "batch", b"batch", "caller", b"caller", "content", b"content", "document", b"document", "effort", b"effort", "encoding", b"encoding", "existing", b"existing", "format", b"format", "front_matter_keys", b"front_matter_keys", "glossary", b"glossary", "glossary_name", b"glossary_name", "ignore_tags", b"ignore_tags", "include_sentences", b"include_sentences", "job_id", b"job_id", "keep_anchors", b"keep_anchors", "line_breaks", b"line_breaks", "non_splitting_tags", b"non_splitting_tags", "omit_fuzzy", b"omit_fuzzy", "outline_detection", b"outline_detection", "priority", b"priority", "resume_from", b"resume_from", "source", b"source", "splitting_tags", b"splitting_tags", "target", b"target", "text", b"text", "trial", b"trial"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__existing: _TypeAlias = _typing.Literal["existing"]  # noqa: Y015
+    _WhichOneofArgType__existing: _TypeAlias = _typing.Literal["_existing", b"_existing"]  # noqa: Y015
     _WhichOneofReturnType__outline_detection: _TypeAlias = _typing.Literal["outline_detection"]  # noqa: Y015
     _WhichOneofArgType__outline_detection: _TypeAlias = _typing.Literal["_outline_detection", b"_outline_detection"]  # noqa: Y015
     _WhichOneofReturnType_document: _TypeAlias = _typing.Literal["text", "content", "batch"]  # noqa: Y015
     _WhichOneofArgType_document: _TypeAlias = _typing.Literal["document", b"document"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__existing) -> _WhichOneofReturnType__existing | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__outline_detection) -> _WhichOneofReturnType__outline_detection | None: ...
     @_typing.overload
@@ -577,6 +591,7 @@ class Warning(_message.Message):
     REASON_FIELD_NUMBER: _builtins.int
     START_FIELD_NUMBER: _builtins.int
     END_FIELD_NUMBER: _builtins.int
+    KEY_FIELD_NUMBER: _builtins.int
     kind: Global___WarningKind.ValueType
     """What happened, for programs."""
     message: _builtins.str
@@ -593,6 +608,8 @@ class Warning(_message.Message):
     """
     end: _builtins.int
     """Where it ends, exclusive."""
+    key: _builtins.str
+    """In a message catalogue: the key of the string, cut to 200 characters. It is the caller's text, unlike `message`."""
     def __init__(
         self,
         *,
@@ -602,10 +619,11 @@ class Warning(_message.Message):
         reason: _common_pb2.WarningReason.ValueType = ...,
         start: _builtins.int = ...,
         end: _builtins.int = ...,
+        key: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "kind", b"kind", "line", b"line", "message", b"message", "reason", b"reason", "start", b"start"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "key", b"key", "kind", b"kind", "line", b"line", "message", b"message", "reason", b"reason", "start", b"start"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

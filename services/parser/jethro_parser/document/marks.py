@@ -33,6 +33,7 @@ class Mark(NamedTuple):
     label: str = ""  # how an atom reads
     detail: Any = None  # what else its format needs to write it
     sample: str = ""  # for an atom that is a count: a number to show an engine in its place
+    is_ordered: bool = False  # for an atom: it may not pass another that is, as `%d` may not pass `%s`
 
     @property
     def width(self) -> int:

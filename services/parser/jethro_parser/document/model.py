@@ -12,7 +12,7 @@ from typing import NamedTuple
 from jethro.pair import Pair
 from jethro_parser.document.marks import Mark, Marked
 from jethro_parser.document.offsets import Origins
-from jethro_parser.document.problems import Notice
+from jethro_parser.document.problems import Notice, Problem
 
 LINE_BREAK = re.compile("\r\n|[\n\r\v\f\x85\u2028\u2029]")
 
@@ -25,6 +25,13 @@ class Variant(NamedTuple):
 
     number: int
     join: Callable[[Mapping[int, Marked]], Marked]  # makes what is rendered, from the translations by their numbers
+
+
+class Assembly(NamedTuple):
+    """What a passage writes from its inner ones."""
+
+    text: str | None  # None keeps the source
+    failures: Sequence[Notice]
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +54,9 @@ class Passage:
     # Where its text is in the source, if its writer can copy any part of that.
     origins: Origins | None = None
     variant: Variant | None = None
+    # Writes it from what became of its inner passages, by their slots. One that is absent came back as it went.
+    assemble: Callable[[Mapping[int, str | Problem]], Assembly] | None = None
+    slot: int | None = None  # with one, what it renders goes to the outer passage's `assemble`, and not to its range
 
     def inside_out(self) -> Iterator["Passage"]:
         for passage in self.inner:
@@ -89,6 +99,7 @@ class SentenceSpan:
     ends_passage: bool
     released_at: int | None  # where in the source the output that it completes ends
     gap_end: int | None = None  # where the next sentence starts, if the target's script decides on the spaces before it
+    outer: Passage | None = None  # the passage that the scan gave, which is its own or holds that
 
     @property
     def text(self) -> str:

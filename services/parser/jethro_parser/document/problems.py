@@ -16,3 +16,12 @@ class Notice(NamedTuple):
     problem: Problem
     start: int = 0  # in the source
     end: int = 0
+    key: str = ""  # of the string that it is about, in a message catalogue
+
+
+class UnsoundError(Exception):
+    """A writer's refusal of a translation. Only a passage with a `slot` can be refused."""
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem.message)
+        self.problem = problem

@@ -8,6 +8,7 @@ import regex
 from jethro.languages.scripts import CJK
 from jethro_parser.document.marks import Kind, Mark, Marked
 from jethro_parser.document.model import Edit, Passage, SentenceSpan
+from jethro_parser.document.problems import Notice, Problem, UnsoundError
 
 _ENDS_IN_CJK = regex.compile(rf"[{CJK}]\W{{0,5}}$", regex.REVERSE)
 
@@ -21,16 +22,23 @@ class Rebuilder:
         self._edits: list[Edit] = []  # past `position`, in order
         self._draft: _Draft | None = None
         self._variants: list[tuple[Passage, Marked]] = []  # of one range, with their translations
+        self._outcomes: dict[int, str | Problem] = {}  # by slot, for the passage that is being assembled
+        self._failures: list[Notice] = []
 
     def edit(self, edit: Edit) -> None:
         """Record an edit. It replaces any earlier edits inside its range, since its text already includes them."""
         if edit.start >= self.position:
             self._edits[self._edits_within(edit.start, edit.end)] = [edit]
 
-    def add(self, sentence: SentenceSpan, translation: str, marks: Sequence[Mark]) -> str:
+    def add(
+        self, sentence: SentenceSpan, translation: str, marks: Sequence[Mark], problem: Problem | None = None
+    ) -> str:
+        """`problem` is why the translation is only the source."""
         passage = sentence.passage
-        if self._variants and not (passage.variant and passage.start == self._variants[0][0].start):
+        if self._variants and not _are_variants(passage, self._variants[0][0]):
             self._join_variants()
+        if problem and passage.slot is not None:
+            self._outcomes.setdefault(passage.slot, problem)
         if passage.if_translated and translation != sentence.text:
             for edit in passage.if_translated:
                 self.edit(edit)
@@ -46,8 +54,23 @@ class Rebuilder:
                 if passage.variant:
                     self._variants.append((passage, Marked(text, draft.marks)))
                 elif text != passage.text:
-                    self.edit(Edit(passage.start, passage.end, passage.render(text, draft.marks, self._copy)))
-        return "" if sentence.released_at is None else self._release(sentence.released_at)
+                    self._render(passage, Marked(text, draft.marks))
+        if sentence.released_at is None:
+            return ""
+        if sentence.outer and sentence.outer.assemble:
+            self._join_variants()
+            outcomes, self._outcomes = self._outcomes, {}
+            self._assemble(sentence.outer, outcomes)
+        return self._release(sentence.released_at)
+
+    def skip(self, passage: Passage) -> None:
+        """Take a passage that has no sentence. It may come ahead of its turn."""
+        self._assemble(passage, {})
+
+    def take_failures(self) -> list[Notice]:
+        """The strings that the passages assembled since the last call had to leave out."""
+        failures, self._failures = self._failures, []
+        return failures
 
     def finish(self) -> str:
         return self._release(len(self._source))
@@ -57,9 +80,25 @@ class Rebuilder:
         if any(translation.text != passage.text for passage, translation in variants):
             last = variants[-1][0]
             assert last.variant
-            assert last.render
             joined = last.variant.join({each.variant.number: made for each, made in variants if each.variant})
-            self.edit(Edit(last.start, last.end, last.render(*joined, self._copy)))
+            self._render(last, joined)
+
+    def _render(self, passage: Passage, translation: Marked) -> None:
+        assert passage.render
+        if passage.slot is None:
+            self.edit(Edit(passage.start, passage.end, passage.render(*translation, self._copy)))
+        elif passage.slot not in self._outcomes:
+            try:
+                self._outcomes[passage.slot] = passage.render(*translation, self._copy)
+            except UnsoundError as error:
+                self._outcomes[passage.slot] = error.problem
+
+    def _assemble(self, passage: Passage, outcomes: dict[int, str | Problem]) -> None:
+        if passage.assemble:
+            text, failures = passage.assemble(outcomes)
+            self._failures += failures
+            if text is not None:
+                self.edit(Edit(passage.start, passage.end, text))
 
     def _release(self, end: int) -> str:
         if self._variants:
@@ -108,6 +147,10 @@ class _Draft:
         self.marks += [mark.at(mark.offset - origin + self._length) for mark in marks]
         self._pieces.append(text)
         self._length += len(text)
+
+
+def _are_variants(passage: Passage, first: Passage) -> bool:
+    return passage.variant is not None and (passage.start, passage.slot) == (first.start, first.slot)
 
 
 def _gap_after(sentence: SentenceSpan, translation: str) -> str:

@@ -62,6 +62,9 @@ class Source:
     language: str = ""  # it narrows the guess of an encoding
     site: SiteOptions = field(default_factory=SiteOptions)
     tags: TagOptions = field(default_factory=TagOptions, kw_only=True)
+    target: str = ""  # as the caller asked for it, which may be narrower than the language that is served
+    existing: "Source | None" = None  # the translation to update. Its content is empty if there is none yet
+    omit_fuzzy: bool = False
 
     @cached_property
     def likely_encoding(self) -> str:

@@ -43,21 +43,19 @@ _NEAR, _FAR = 300, 20_000  # how much of the source around a passage is looked a
 
 def read_inline(scan: Scan, source: str, pair: Pair, finds_output: bool = True) -> Scan:
     """`finds_output` is false for a reader that has left out the program output itself."""
-    reader = _InlineReader(source, pair, ProgramOutput() if finds_output else None)
+    reader = InlineReader(source, pair, ProgramOutput() if finds_output else None)
     for found in scan:
         if found is PAUSE or not isinstance(found, Passage):
             yield found
             continue
         passage = reader.read(found)
-        if reader.notices:
-            yield from reader.notices
-            reader.notices = []
+        yield from reader.take_notices()
         yield passage
 
 
-class _InlineReader:
-    def __init__(self, source: str, pair: Pair, output: ProgramOutput | None) -> None:
-        self.notices: list[Notice] = []
+class InlineReader:
+    def __init__(self, source: str, pair: Pair, output: ProgramOutput | None = None) -> None:
+        self._notices: list[Notice] = []
         self._source = source
         self._pair = pair
         self._output = output
@@ -65,6 +63,16 @@ class _InlineReader:
         self._noticed: set[Problem] = set()
         self._end_of_code = ""  # the closing tag of a block of code that an earlier passage opened
         self._ahead: tuple[int, dict[str, int]] = -1, {}  # a stretch of the source, and its last closing tags
+
+    def take_notices(self) -> list[Notice]:
+        """Those about the passages read since the last call."""
+        notices, self._notices = self._notices, []
+        return notices
+
+    def read_alone(self, passage: Passage) -> Passage:
+        """Read a passage that does not go on from the one before it, as a program's strings do not."""
+        self._end_of_code = ""
+        return self.read(passage)
 
     def read(self, passage: Passage) -> Passage:
         if passage.inner:
@@ -103,11 +111,11 @@ class _InlineReader:
     def _notice_once(self, passage: Passage, problem: Problem) -> None:
         if problem not in self._noticed:
             self._noticed.add(problem)
-            self.notices.append(Notice(problem, passage.start, passage.end))
+            self._notices.append(Notice(problem, passage.start, passage.end))
 
     def _notice(self, passage: Passage, cause: str) -> None:
         problem = Problem(WARNING_REASON_UNSUPPORTED_CONTENT, f"an ICU message was left untranslated: {cause}")
-        self.notices.append(Notice(problem, passage.start, passage.end))
+        self._notices.append(Notice(problem, passage.start, passage.end))
 
     def _read_message(self, passage: Passage, found: "_Tokens") -> Passage:
         nodes = MessageReader(found.rest, Cursor(passage, found.tokens)).read()

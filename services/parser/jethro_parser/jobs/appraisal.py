@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from hashlib import blake2b
+from operator import add
 from typing import NamedTuple
 
 from jethro.errors import past_limit
@@ -50,6 +51,10 @@ def appraise(request: parser_pb2.TranslateRequest, size: int, limits: Limits) ->
         if field.name in ("text", "content"):
             fingerprint.update(f"{field.name} {len(value)} ".encode())
             document = yield from _measure(value, fingerprint, limits)
+        elif field.name == "existing":
+            fingerprint.update(f"{field.name} {len(value)} ".encode())
+            existing = yield from _measure(value, fingerprint, limits)
+            document = _Extent(*map(add, document, existing))
         elif field.name == "glossary":
             glossary = yield from _fingerprint_terms(value)
             fingerprint.update(glossary)

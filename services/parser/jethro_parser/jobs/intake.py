@@ -6,7 +6,7 @@ from dataclasses import replace
 import grpc
 
 from jethro.errors import JethroError, invalid
-from jethro.formats import FORMATS, Format
+from jethro.formats import FORMATS, Format, update_refusal
 from jethro.languages.scripts import count_words
 from jethro.languages.tags import AUTO, parse_language
 from jethro.pair import Pair
@@ -50,6 +50,7 @@ def source_of(request: parser_pb2.TranslateRequest, limits: Limits, language: st
         raise invalid(f"`front_matter_keys` and `keep_anchors` may have up to {_MAX_NAMES} entries each")
     keys, anchors = frozenset(request.front_matter_keys), frozenset(request.keep_anchors)
     site = SiteOptions(keys, anchors, _ANCHOR_STYLES.get(request.anchor_style, ""))
+    target = request.target and _parse_tag("target", request.target)
     return Source(
         content,
         limits,
@@ -58,6 +59,9 @@ def source_of(request: parser_pb2.TranslateRequest, limits: Limits, language: st
         language,
         site,
         tags=_tag_options(request),
+        target=target,
+        existing=Source(request.existing, limits, language=target) if request.HasField("existing") else None,
+        omit_fuzzy=request.omit_fuzzy,
     )
 
 
@@ -76,6 +80,8 @@ def _tag_options(request: parser_pb2.TranslateRequest) -> TagOptions:
 
 def read_document(source: Source, format_number: int) -> Document:
     chosen = choose_format(source, format_number)
+    if source.existing and not chosen.is_catalog:
+        raise invalid(update_refusal(chosen))
     if chosen.is_binary:
         return READERS[chosen].read(source)
     _refuse_binary(source.head)

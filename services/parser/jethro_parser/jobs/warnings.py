@@ -4,6 +4,8 @@ from jethro.v1 import parser_pb2
 from jethro_parser.document.model import Document, SentenceSpan
 from jethro_parser.document.problems import Notice, Problem
 
+_LONGEST_KEY = 200  # in gettext a key is the whole text
+
 
 class Warner:
     def __init__(self, document: Document) -> None:
@@ -24,7 +26,16 @@ class Warner:
     def about_notice(self, notice: Notice) -> parser_pb2.Warning:
         reason, message = notice.problem
         warning = parser_pb2.Warning(kind=parser_pb2.WARNING_KIND_SKIPPED, reason=reason, message=message)
+        if notice.key:
+            warning.key = notice.key[:_LONGEST_KEY].encode(errors="replace").decode()
         return self._placed(warning, notice.start, notice.end) if notice.end else warning
+
+    def about_failure(self, failure: Notice) -> parser_pb2.Warning:
+        """The warning about a string of a message catalogue, which fails as a whole."""
+        warning = self.about_notice(failure)
+        warning.kind = parser_pb2.WARNING_KIND_UNTRANSLATED
+        warning.message = f"a string was left untranslated: {warning.message}"
+        return warning
 
     def _placed(self, warning: parser_pb2.Warning, start: int, end: int) -> parser_pb2.Warning:
         warning.line = self._line_at(start)

@@ -37,6 +37,7 @@ class Span(NamedTuple):
     translation: str  # its own text, but for a term or a number that the target writes in another way
     is_term: bool = False
     sample: str = ""  # a number to show in place of a count, for the plural form that the sentence is to take
+    is_ordered: bool = False  # it holds an atom that must keep its order
 
     def spelt_for(self, sentence: str, is_first: bool) -> str:
         """The translation, with a capital if it opens the sentence. A span that is only copied keeps its case."""
@@ -70,7 +71,12 @@ class _Place(NamedTuple):
 
 
 def with_samples(spans: list[Span], marks: Sequence[Mark]) -> list[Span]:
-    """The spans, with its sample for each that is just a count."""
+    """The spans, with what their atoms say: a sample for each that is just a count, and whether they may move."""
+    if ordered := [mark.offset for mark in marks if mark.is_ordered]:
+        spans = [
+            span._replace(is_ordered=bisect_left(ordered, span.start) < bisect_left(ordered, span.end))
+            for span in spans
+        ]
     samples = {(mark.offset, mark.offset + 1): mark.sample for mark in marks if mark.sample}
     return [span._replace(sample=samples.get(span[:2], "")) for span in spans] if samples else spans
 
@@ -206,7 +212,7 @@ class Masked:
         return [_Place(*place, number)] if (place := next(free, None)) else []
 
     def _may_come_in(self, order: list[str]) -> bool:
-        ordered = [number for number, span in self.spans.items() if is_ordered(span.translation)]
+        ordered = [number for number, span in self.spans.items() if span.is_ordered or is_ordered(span.translation)]
         return sorted(order) == sorted(self.spans) and [number for number in order if number in ordered] == ordered
 
     def _would_grow(self, span: Span) -> bool:

@@ -62,7 +62,7 @@ class Splitter:
                 released_at: int | None = passage.start + (gap_end or end)
             else:
                 released_at = None if current else outer.end
-            yield SentenceSpan(passage, start, end, slice(first, last), ends_passage, released_at, gap_end)
+            yield SentenceSpan(passage, start, end, slice(first, last), ends_passage, released_at, gap_end, outer)
 
     def _spans(self, text: str) -> Iterator[Range]:
         if not _LETTER.search(text):

@@ -1,0 +1,95 @@
+"""Makes the target language's plural forms from the source's.
+
+Each is made from the source's form for a number that takes it, and the engine is shown that number. So Polish `few`
+comes from "2 files", and `many` from "15 files".
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from itertools import takewhile
+from operator import eq
+from typing import NamedTuple, TypeVar
+
+from jethro.languages.numbers import format_number
+from jethro.pair import Pair
+from jethro_parser.document.marks import Kind
+from jethro_parser.formats.catalogs.entries import Count, Form
+from jethro_parser.formats.catalogs.variables import VARIABLE
+from jethro_parser.inline.plurals import Number, plural_rule, plural_samples
+
+_Key = TypeVar("_Key")
+
+_NAMED_AS_COUNT = re.compile(r"(?i:(?<![a-z])(?:count|cnt|n|num|number|amount|quantity)(?![a-z]))|Count|^%n$")
+_INTEGER = re.compile(r"%(?:[^{%]*[diu]|<PRI[diu]\w+>)")
+_BEFORE_WORD = re.compile(r"[ \xa0]?[^\W\d_]")
+_NAME = re.compile(r"[A-Za-z_]\w*")
+_NUMBER = re.compile(r"\d+")
+
+
+class _Variable(NamedTuple):
+    start: int
+    end: int
+    spelling: str
+
+
+def plural_forms(sources: Mapping[str, Form], pair: Pair, count: str = "") -> dict[str, Form]:
+    """The target's forms by their names in CLDR, as the `sources` are.
+
+    `count` is the name of the variable that counts, if the format fixes it.
+    """
+    return forms_for(plural_samples(pair.target, False), sources, pair.source, count)
+
+
+def forms_for(
+    samples: Mapping[_Key, Sequence[Number]], sources: Mapping[str, Form], language: str, count: str = ""
+) -> dict[_Key, Form]:
+    """A form for each list of the numbers that take it. `language` is that of the `sources`."""
+    rule, general = plural_rule(language, False), sources.get("other") or [*sources.values()][-1]
+    counter = _find_counter(general, sources.get("one", general), count)
+    forms = {}
+    for key, numbers in samples.items():
+        form = sources.get(rule(numbers[0]), general)
+        if counter and not _same_in(form, general, counter):
+            # "An hour ago" cannot be the form that Russian also has for 21 hours.
+            wider = [each for each in numbers if isinstance(each, int) and sources.get(rule(each), general) is general]
+            form, numbers = (general, wider) if wider else (form, numbers)
+        place = counter and _same_in(form, general, counter)
+        forms[key] = form._replace(count=Count(*place[:2], _sample(numbers, form, language))) if place else form
+    return forms
+
+
+def _variables(form: Form) -> list[_Variable]:
+    """Those in its text, and its atoms that read as one, as Android's `<xliff:g>%d</xliff:g>` does."""
+    atoms = (mark for mark in form.marks if mark.kind is Kind.ATOM and VARIABLE.fullmatch(mark.label))
+    found = [_Variable(*each.span(), each[0]) for each in VARIABLE.finditer(form.text) if each[0] != "%%"]
+    return sorted([*found, *(_Variable(atom.offset, atom.offset + 1, atom.label) for atom in atoms)])
+
+
+def _find_counter(plural: Form, singular: Form, name: str) -> _Variable | None:
+    """The variable that is likeliest to be the count: by its name, its type, and the word that changes after it."""
+    variables = _variables(plural)
+    if name:
+        return next((each for each in variables if name in _NAME.findall(each.spelling)), None)
+    change = sum(1 for _ in takewhile(bool, map(eq, plural.text, singular.text)))
+
+    def signs(each: _Variable) -> tuple[bool, bool, bool]:
+        is_named, is_integer = _NAMED_AS_COUNT.search(each.spelling), _INTEGER.fullmatch(each.spelling)
+        return bool(is_named), bool(is_integer), bool(_BEFORE_WORD.match(plural.text, each.end))
+
+    likely = [each for each in variables if any(signs(each))]
+    return max(likely, key=lambda each: (signs(each), each.start <= change, -abs(each.start - change)), default=None)
+
+
+def _same_in(form: Form, general: Form, variable: _Variable) -> _Variable | None:
+    """Where another form has a variable of the general one. If it has fewer that look alike, that one is gone."""
+    own, theirs = (
+        [each for each in _variables(text) if each.spelling == variable.spelling] for text in (form, general)
+    )
+    return own[theirs.index(variable)] if len(own) >= len(theirs) else None
+
+
+def _sample(numbers: Sequence[Number], form: Form, language: str) -> str:
+    """The best of the numbers that the text does not hold already, so that it can be found again."""
+    taken = set(_NUMBER.findall(VARIABLE.sub("", form.text)))
+    return format_number(Decimal(next((each for each in numbers if str(each) not in taken), numbers[0])), language)
