@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from jethro.pair import Pair
+from jethro.settings.credentials import ServiceCredentials
 from jethro.settings.options import setting
 from jethro.settings.values import COUNT, PATH, parse_origin, parse_size
 from jethro.tls import TLS
@@ -62,6 +63,9 @@ class PublicSettings:
     http_origin: tuple[str, ...] = setting(
         (), parse_origin, "URL", "A site whose pages may call the HTTP port, or * for any. Repeatable."
     )
+    document_seconds: int = setting(
+        600, COUNT, "SECONDS", "How long a file that was translated over HTTP can be fetched."
+    )
     xmlrpc: Address | None = setting(
         None, Address.parse, "HOST:PORT", "Also answer programs written for a Moses server, here."
     )
@@ -80,6 +84,19 @@ class PublicSettings:
     @property
     def is_guarded(self) -> bool:
         return bool(self.tokens or self.tls_client_ca)
+
+
+@dataclass(frozen=True)
+class ReplicaSettings:
+    """How a parser that is one of several reaches the other services."""
+
+    credentials: ServiceCredentials = ServiceCredentials()
+    document_listen: Address | None = setting(
+        None, Address.parse, "HOST:PORT", "With --http: where other parsers fetch the documents that this one holds."
+    )
+    document_peer: tuple[Address, ...] = setting(
+        (), Address.parse, "HOST:PORT", "Another parser's --document-listen, or a name for all of them. Repeatable."
+    )
 
 
 @dataclass(frozen=True)

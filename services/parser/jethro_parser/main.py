@@ -13,9 +13,8 @@ from jethro.serving.program import run
 from jethro.serving.traces import configure_traces
 from jethro.serving.xmlrpc_server import serving_xmlrpc
 from jethro.settings import options
-from jethro.settings.credentials import ServiceCredentials
 from jethro.settings.options import dataclass_options
-from jethro.settings.parser import ParserSettings
+from jethro.settings.parser import ParserSettings, ReplicaSettings
 from jethro.transport.address import Address
 from jethro_parser.api.grpc_call import max_message_bytes
 from jethro_parser.api.grpc_service import CONTRACT, ParserService
@@ -37,7 +36,7 @@ from jethro_parser.sharing.process import prepare_process
     help="How long a job waits while no balancer answers.",
 )
 @dataclass_options("parser", ParserSettings)
-@dataclass_options("credentials", ServiceCredentials)
+@dataclass_options("replicas", ReplicaSettings)
 @click.option(
     "--metrics",
     type=Address.parse,
@@ -53,12 +52,14 @@ def command(
     balancer: str,
     balancer_wait: float,
     parser: ParserSettings,
-    credentials: ServiceCredentials,
+    replicas: ReplicaSettings,
     metrics: Address | None,
     health: Address | None,
     log_level: str,
 ) -> None:
     """Cut documents into sentences for a balancer, and rebuild them."""
+    if (replicas.document_listen or replicas.document_peer) and not parser.public.http:
+        raise click.UsageError("--document-listen and --document-peer need --http")
     follow_supervisor()
     configure_logs("parser", log_level)
     configure_traces("parser")
@@ -66,7 +67,7 @@ def command(
         serve_metrics(metrics)
     public, limits = parser.public, parser.limits
     access = Access.for_callers(public.tls, public.tokens)
-    link = BalancerLink(balancer, credentials, balancer_wait, public.is_guarded)
+    link = BalancerLink(balancer, replicas.credentials, balancer_wait, public.is_guarded)
     pipeline = Pipeline(link, parser)
     service = ParserService(pipeline, access)
     prepare_process()
@@ -81,7 +82,8 @@ def command(
             if public.http:
                 from jethro_parser.http.assembly import serving_http  # aiohttp takes 0.2 s to load
 
-                drains.append(await stack.enter_async_context(serving_http(public.http, parser, pipeline, access)))
+                serving = serving_http(public.http, parser, replicas, pipeline, access)
+                drains.append(await stack.enter_async_context(serving))
             await serve_grpc(
                 listen,
                 CONTRACT.full_name,

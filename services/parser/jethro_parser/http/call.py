@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping
+from contextlib import AsyncExitStack
 from functools import lru_cache, partial
 from typing import TypeVar
 
@@ -44,6 +45,8 @@ class Call:
         self.fields = Fields({})
         self.path_values: Mapping[str, str] = {}  # by the names in braces in the route's path
         self.response: web.StreamResponse | None = None  # once it has begun
+        self.exits = AsyncExitStack()  # closed once the response has been written
+        self.counted = b""  # a body that is in the budget already, until then
         self._headers = headers
         self._hold: Hold | None = None
 
@@ -101,7 +104,7 @@ class Call:
         """Write what is left of a handler's response. A large one stays in the budget until it has been read."""
         body = response.body if isinstance(response, web.Response) else None
         if isinstance(body, bytes) and len(body) > SMALL_BYTES and self.request.method != "HEAD":
-            self.hold(len(body))
+            self.hold(0 if body is self.counted else len(body))
             await self.begin(response := web.StreamResponse(status=response.status, headers=_sized(response, body)))
             await self.write(body)
         elif self.response is None:

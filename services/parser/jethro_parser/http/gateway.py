@@ -81,7 +81,8 @@ class Gateway:
     async def _try_to_serve(self, call: Call, api: Api, routes: dict[str, Route]) -> Refusal | None:
         """A refusal is returned, so that the frames which hold the document are gone before it is written."""
         try:
-            await call.send(await self._serve(call, api, routes))
+            async with call.exits:
+                await call.send(await self._serve(call, api, routes))
         except JethroError as error:
             return Refusal.of(error)
         except Exception:

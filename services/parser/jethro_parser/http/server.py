@@ -12,7 +12,7 @@ from aiohttp.http_exceptions import LineTooLong
 
 from jethro.errors import JethroError
 from jethro.serving.access import server_ssl_context
-from jethro.serving.lifecycle import GRACE_SECONDS, check_free
+from jethro.serving.lifecycle import check_free
 from jethro.tls import TLS
 from jethro.transport.address import Address
 from jethro_parser.http.replies import json_response
@@ -44,7 +44,7 @@ class Server:
         return Address(address.host, self._listener.sockets[0].getsockname()[1])
 
     async def stop(self) -> None:
-        """Refuse new requests, and give the others `GRACE_SECONDS`. aiohttp's own way stops reading their bodies."""
+        """Refuse new requests, and wait for the others. aiohttp's own way stops reading their bodies."""
         self._is_stopping = True
         if self._listener:
             self._listener.close()
@@ -52,7 +52,11 @@ class Server:
             if not connection.is_busy:
                 connection.force_close()
         if self.connections:
-            await asyncio.wait([each.lost for each in self.connections], timeout=GRACE_SECONDS)
+            await asyncio.wait([each.lost for each in self.connections])
+
+    def close(self) -> None:
+        if self._listener:
+            self._listener.close()
         for connection in list(self.connections):
             connection.abort()
 
