@@ -5,7 +5,16 @@ with jethro.Client("localhost:50051") as client:
 """
 
 from jethro.client.asynchronous import AsyncClient
-from jethro.client.results import Alternative, DetectedLanguage, JobWarning, Piece, Result, Sentence, WordLink
+from jethro.client.results import (
+    Alternative,
+    DetectedLanguage,
+    JobWarning,
+    NamedGlossary,
+    Piece,
+    Result,
+    Sentence,
+    WordLink,
+)
 from jethro.client.synchronous import Client
 from jethro.errors import JethroError
 from jethro.pair import Pair
@@ -19,6 +28,7 @@ __all__ = [
     "DetectedLanguage",
     "JethroError",
     "JobWarning",
+    "NamedGlossary",
     "Pair",
     "Piece",
     "Result",

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from enum import IntEnum, auto
 from functools import lru_cache
 from os import PathLike
@@ -14,7 +14,7 @@ from typing import NamedTuple
 from jethro.errors import invalid
 from jethro.formats import OLE_SIGNATURE, ZIP_SIGNATURE
 from jethro.languages.code_pages import WESTERN, code_pages_of
-from jethro.languages.tags import name_of, nearest_first, primary_language
+from jethro.languages.tags import ENGLISH, name_of, nearest_first, parse_language_or_name, primary_language
 from jethro.text import decode, detect_encoding, marked_encoding, normalize
 
 MAX_TERM_CHARACTERS = 200
@@ -72,8 +72,34 @@ def read_glossary(path: str | PathLike[str], *, source: str, target: str) -> dic
     The file has two columns, or a row of titles that says which two to use. `source` and `target` are languages.
     """
     source, target = (each.lower().replace("_", "-") for each in (source, target))
-    try:
+    with _naming_the_file(path):
         return dict(_read_terms(_read_rows(_decode(Path(path).read_bytes(), {source, target})), source, target))
+
+
+def read_languages(path: str | PathLike[str]) -> list[str]:
+    """The languages that the file's titles name, from left to right. None unless they name at least two."""
+    with _naming_the_file(path):
+        rows = _read_rows(_decode(Path(path).read_bytes(), {ENGLISH}))
+    titles = next((cells for _, cells in rows[:_HEAD_ROWS] if sum(map(bool, cells)) > 1), [])
+    languages = list(dict.fromkeys(filter(None, map(_language_titled, titles))))
+    return languages if len(languages) > 1 else []
+
+
+def _language_titled(cell: str) -> str:
+    """The language of a title such as "de", "pt-BR", "German" or "German term"."""
+    with suppress(ValueError):
+        # "ID" heads row numbers, and a word of three letters, such as "key", is often some language's tag.
+        tag = parse_language_or_name(cell)
+        if name_of(tag) != tag and cell != "ID" and not (cell.lower() == tag and len(tag) == 3):
+            return tag
+    role = _role(cell, ENGLISH, ENGLISH)
+    return "" if role.clue is _Clue.PURPOSE else role.language
+
+
+@contextmanager
+def _naming_the_file(path: str | PathLike[str]) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise invalid(f"cannot read the glossary {path}: {error.strerror}") from None
     except ValueError as error:

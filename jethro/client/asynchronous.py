@@ -1,14 +1,23 @@
 """The asyncio client."""
 
 import asyncio
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterable
+from contextlib import aclosing
 from typing import Self, Unpack
 
 import grpc
 
-from jethro.client.request import JobOptions, make_detection_request, make_request
-from jethro.client.results import DetectedLanguage, Piece, Result, read_detected, read_routes
-from jethro.client.retries import Attempts, RetryPolicy
+from jethro.client.request import JobOptions, make_batch_request, make_detection_request, make_request
+from jethro.client.results import (
+    DetectedLanguage,
+    NamedGlossary,
+    Piece,
+    Result,
+    read_detected,
+    read_glossaries,
+    read_routes,
+)
+from jethro.client.retries import Attempts, BaseAttempts, BatchAttempts, Part, RetryPolicy
 from jethro.errors import JethroError, jethro_errors
 from jethro.languages.tags import AUTO
 from jethro.pair import Pair
@@ -42,19 +51,26 @@ class AsyncClient:
     ) -> AsyncGenerator[Piece, None]:
         """Yield the translation in order as it becomes ready. Closing the generator cancels the job."""
         job = Attempts(make_request(document, source, target, options), options.get("timeout"), self._retry_policy)
-        while True:
-            call = self._dialer.stub.Translate(job.request, timeout=job.timeout, metadata=self._dialer.metadata)
-            try:
-                async for response in call:
-                    for piece in job.receive(response):
-                        yield piece
-                for piece in job.finish():
-                    yield piece
-                return
-            except grpc.RpcError as error:
-                await asyncio.sleep(job.delay_after(JethroError.from_rpc(error, self._peer)))
-            finally:
-                call.cancel()
+        async with aclosing(self._run(job)) as pieces:
+            async for piece in pieces:
+                yield piece
+
+    async def translate_many(
+        self,
+        texts: Iterable[str],
+        *,
+        source: str = AUTO,
+        target: str,
+        detect_each: bool = False,
+        **options: Unpack[JobOptions],
+    ) -> list[Result]:
+        """Translate many texts in one job, and return a result for each. One that failed has an `error`.
+
+        A source that is not named is detected from all the texts together, or with `detect_each` for each of them.
+        """
+        request = make_batch_request(texts, source, target, detect_each, options)
+        job = BatchAttempts(request, options.get("timeout"), self._retry_policy)
+        return job.results_of([part async for part in self._run(job)])
 
     async def detect(
         self,
@@ -82,6 +98,14 @@ class AsyncClient:
             )
         return read_routes(response)
 
+    async def glossaries(self, timeout: float | None = 10.0) -> list[NamedGlossary]:
+        """The glossaries that a job can name with `glossary_name`."""
+        with jethro_errors(self._peer):
+            response = await self._dialer.stub.ListGlossaries(
+                parser_pb2.ListGlossariesRequest(), timeout=timeout, metadata=self._dialer.metadata
+            )
+        return read_glossaries(response)
+
     async def status(self, timeout: float | None = 10.0) -> balancer_pb2.Status:
         with jethro_errors(self._peer):
             return (
@@ -98,3 +122,18 @@ class AsyncClient:
 
     async def __aexit__(self, *_: object) -> None:
         await self.close()
+
+    async def _run(self, job: BaseAttempts[Part]) -> AsyncGenerator[Part, None]:
+        while True:
+            call = self._dialer.stub.Translate(job.request, timeout=job.timeout, metadata=self._dialer.metadata)
+            try:
+                async for response in call:
+                    for part in job.receive(response):
+                        yield part
+                for part in job.finish():
+                    yield part
+                return
+            except grpc.RpcError as error:
+                await asyncio.sleep(job.delay_after(JethroError.from_rpc(error, self._peer)))
+            finally:
+                call.cancel()

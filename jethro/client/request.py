@@ -1,6 +1,6 @@
 """A job's request, made from the arguments that both clients take."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypedDict
 
 from jethro.errors import invalid
@@ -33,6 +33,7 @@ class JobOptions(TypedDict, total=False):
     include_sentences: bool
     alternatives: int | None  # implies `include_sentences`
     glossary: Mapping[str, str | None] | None  # a term with no translation stays as it is
+    glossary_name: str | None  # of one that the server holds
     front_matter_keys: Sequence[str] | None
     keep_anchors: Sequence[str] | None
     anchor_style: str | None
@@ -69,6 +70,23 @@ def make_request(document: str | bytes, source: str, target: str, options: JobOp
         return parser_pb2.TranslateRequest(source=source, target=target, **fields)
     except UnicodeEncodeError:
         raise invalid("the text holds a lone surrogate; pass the original bytes instead") from None
+
+
+def make_batch_request(
+    texts: Iterable[str], source: str, target: str, detect_each: bool, options: JobOptions
+) -> parser_pb2.TranslateRequest:
+    if isinstance(texts, str | bytes | Mapping):
+        raise TypeError(f"texts must be a list of strings, not one {type(texts).__name__}")
+    request = make_request("", source, target, options)
+    request.batch.detect_each = detect_each
+    for index, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise TypeError(f"text {index} must be a string, not {type(text).__name__}")
+        try:
+            request.batch.texts.append(text)
+        except UnicodeEncodeError:
+            raise invalid(f"text {index} holds a lone surrogate, so the batch cannot be sent") from None
+    return request
 
 
 def make_detection_request(

@@ -2,8 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Self
+from itertools import groupby
+from operator import attrgetter
+from typing import NamedTuple, NoReturn, Self
 
+from jethro.errors import JethroError
 from jethro.pair import Pair
 from jethro.v1 import common_pb2, parser_pb2
 
@@ -110,7 +113,7 @@ class Piece:
 
 @dataclass(frozen=True)
 class Result:
-    """A whole translated document."""
+    """A whole translated document, or one text of a batch."""
 
     job_id: str
     text: str
@@ -119,6 +122,21 @@ class Result:
     sentences: list[Sentence]
     source: str = ""  # these two are as in `Piece`
     route: list[Pair] = field(default_factory=list)
+    error: JethroError | None = None  # only in a batch; see `FailedResult`
+
+    @staticmethod
+    def from_message(job_id: str, message: parser_pb2.TextResult) -> "Result":
+        if message.HasField("failure"):
+            return FailedResult(job_id, message.index, JethroError.from_failure(message.failure))
+        return Result(
+            job_id,
+            text := message.text,
+            text.encode(),
+            list(map(JobWarning.from_message, message.warnings)),
+            list(map(Sentence.from_message, message.sentences)),
+            message.source,
+            _pairs(message.route),
+        )
 
     @classmethod
     def from_pieces(cls, pieces: Sequence[Piece]) -> Self:
@@ -131,6 +149,62 @@ class Result:
             pieces[-1].source,
             pieces[-1].route,
         )
+
+
+class FailedResult(Result):
+    """A text of a batch that could not be translated.
+
+    It has no translation, so reading `text` or `content` raises its `error`: an empty string could pass unnoticed.
+    """
+
+    error: JethroError
+
+    def __init__(self, job_id: str, index: int, error: JethroError) -> None:
+        error = JethroError(error.code, f"text {index}: {error.message}")
+        vars(self).update(job_id=job_id, warnings=[], sentences=[], source="", route=[], error=error)
+
+    @property
+    def text(self) -> NoReturn:  # type: ignore[override]
+        raise self.error
+
+    @property
+    def content(self) -> NoReturn:  # type: ignore[override]
+        raise self.error
+
+    def __repr__(self) -> str:
+        return f"FailedResult(job_id={self.job_id!r}, error={self.error!r})"
+
+    def __eq__(self, other: object) -> bool:
+        return self is other
+
+    __hash__ = object.__hash__
+
+
+class NamedGlossary(NamedTuple):
+    """A glossary that the server holds, which a job can use by its `glossary_name`."""
+
+    name: str
+    pairs: list[Pair]
+    any_pair: bool  # whether it serves every other pair too
+    terms: int
+
+
+def join_results(parts: Iterable[parser_pb2.TextResult]) -> list[parser_pb2.TextResult]:
+    """One result for each text, since a very large one comes in parts."""
+    results: list[parser_pb2.TextResult] = []
+    for _, group in groupby(parts, attrgetter("index")):
+        result, *rest = group
+        if rest:
+            text = "".join(each.text for each in (result, *rest))
+            for part in rest:
+                result.MergeFrom(part)
+            result.text = text
+        results.append(result)
+    return results
+
+
+def read_glossaries(response: parser_pb2.ListGlossariesResponse) -> list[NamedGlossary]:
+    return [NamedGlossary(each.name, _pairs(each.pairs), each.any_pair, each.terms) for each in response.glossaries]
 
 
 def read_detected(response: parser_pb2.DetectLanguageResponse) -> list[DetectedLanguage]:

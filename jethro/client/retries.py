@@ -2,12 +2,19 @@
 
 import math
 import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
-from jethro.client.results import Piece
+import grpc
+
+from jethro.client.results import Piece, Result, join_results
 from jethro.errors import ConnectionLostError, JethroError, NotConnectedError
 from jethro.transport.backoff import with_jitter
 from jethro.v1 import parser_pb2
+
+Part = TypeVar("Part")
 
 MAX_BREAKS = 3  # in a row with no output between, so that a document that kills parsers cannot visit them all
 RECONNECT_SECONDS = 0.2
@@ -22,37 +29,41 @@ class RetryPolicy:
     has_connected: bool = False
 
 
-class Attempts:
+class BaseAttempts(ABC, Generic[Part]):
+    """Parts are held until a checkpoint covers them, since a resumed job would send them again."""
+
     def __init__(self, request: parser_pb2.TranslateRequest, timeout: float | None, policy: RetryPolicy) -> None:
         self.request = request  # as it should be sent next
         self._deadline = math.inf if timeout is None else time.monotonic() + timeout
         self._retry_policy = policy
         self._retry_until: float | None = None
-        self._held: list[Piece] = []  # a resumed job would send these again
+        self._held: list[Part] = []
         self._breaks = 0
 
     @property
     def timeout(self) -> float | None:
         return None if self._deadline == math.inf else self._deadline - time.monotonic()
 
-    def receive(self, response: parser_pb2.TranslateResponse) -> list[Piece]:
-        """The pieces that can now be handed over."""
+    def receive(self, response: parser_pb2.TranslateResponse) -> list[Part]:
+        """The parts that can now be handed over."""
         self._retry_policy.has_connected = True
         self._retry_until = None
         self.request.job_id = response.job_id
-        piece = Piece.from_response(response)
-        if not (self._held or piece.content or piece.warnings or piece.sentences):
-            return [piece]
-        self._held.append(piece)
+        if response.glossary_name != self.request.glossary_name:
+            raise _too_old("named glossaries")
+        parts, has_output = self._read(response)
+        if not (self._held or has_output):
+            return parts
+        self._held += parts
         if not response.HasField("checkpoint"):
             return []
         self.request.resume_from = response.checkpoint
         self._breaks = 0
         return self.finish()
 
-    def finish(self) -> list[Piece]:
-        pieces, self._held = self._held, []
-        return pieces
+    def finish(self) -> list[Part]:
+        parts, self._held = self._held, []
+        return parts
 
     def delay_after(self, error: JethroError) -> float:
         """The seconds to wait before trying again, or raise the error if that is no use."""
@@ -72,3 +83,31 @@ class Attempts:
     @property
     def _may_reconnect(self) -> bool:
         return (self._retry_policy.has_connected or self._breaks > 0) and self._breaks <= MAX_BREAKS
+
+    @abstractmethod
+    def _read(self, response: parser_pb2.TranslateResponse) -> tuple[list[Part], bool]:
+        """The parts in a response, and whether they hold anything that must not be seen twice."""
+
+
+class Attempts(BaseAttempts[Piece]):
+    def _read(self, response: parser_pb2.TranslateResponse) -> tuple[list[Piece], bool]:
+        piece = Piece.from_response(response)
+        return [piece], bool(piece.content or piece.warnings or piece.sentences)
+
+
+class BatchAttempts(BaseAttempts[parser_pb2.TextResult]):
+    def results_of(self, parts: Iterable[parser_pb2.TextResult]) -> list[Result]:
+        """One result for each text, from all the parts that were handed over."""
+        results = join_results(parts)
+        if [each.index for each in results] != list(range(len(self.request.batch.texts))):
+            raise JethroError(grpc.StatusCode.INTERNAL, "the server did not give one result for each text")
+        return [Result.from_message(self.request.job_id, each) for each in results]
+
+    def _read(self, response: parser_pb2.TranslateResponse) -> tuple[list[parser_pb2.TextResult], bool]:
+        if response.WhichOneof("piece"):  # it took the request for an empty document
+            raise _too_old("batches")
+        return list(response.results), bool(response.results)
+
+
+def _too_old(feature: str) -> JethroError:
+    return JethroError(grpc.StatusCode.UNIMPLEMENTED, f"this server does not know {feature}; upgrade it")

@@ -1,14 +1,22 @@
 """The blocking client."""
 
 import time
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from typing import Self, Unpack
 
 import grpc
 
-from jethro.client.request import JobOptions, make_detection_request, make_request
-from jethro.client.results import DetectedLanguage, Piece, Result, read_detected, read_routes
-from jethro.client.retries import Attempts, RetryPolicy
+from jethro.client.request import JobOptions, make_batch_request, make_detection_request, make_request
+from jethro.client.results import (
+    DetectedLanguage,
+    NamedGlossary,
+    Piece,
+    Result,
+    read_detected,
+    read_glossaries,
+    read_routes,
+)
+from jethro.client.retries import Attempts, BaseAttempts, BatchAttempts, Part, RetryPolicy
 from jethro.errors import JethroError, jethro_errors
 from jethro.languages.tags import AUTO
 from jethro.pair import Pair
@@ -43,17 +51,24 @@ class Client:
     ) -> Generator[Piece, None, None]:
         """Yield the translation in order as it becomes ready. Closing the generator cancels the job."""
         job = Attempts(make_request(document, source, target, options), options.get("timeout"), self._retry_policy)
-        while True:
-            call = self._dialer.stub.Translate(job.request, timeout=job.timeout, metadata=self._dialer.metadata)
-            try:
-                for response in call:
-                    yield from job.receive(response)
-                yield from job.finish()
-                return
-            except grpc.RpcError as error:
-                time.sleep(job.delay_after(JethroError.from_rpc(error, self._peer)))
-            finally:
-                call.cancel()
+        yield from self._run(job)
+
+    def translate_many(
+        self,
+        texts: Iterable[str],
+        *,
+        source: str = AUTO,
+        target: str,
+        detect_each: bool = False,
+        **options: Unpack[JobOptions],
+    ) -> list[Result]:
+        """Translate many texts in one job, and return a result for each. One that failed has an `error`.
+
+        A source that is not named is detected from all the texts together, or with `detect_each` for each of them.
+        """
+        request = make_batch_request(texts, source, target, detect_each, options)
+        job = BatchAttempts(request, options.get("timeout"), self._retry_policy)
+        return job.results_of(self._run(job))
 
     def detect(
         self,
@@ -81,6 +96,14 @@ class Client:
             )
         return read_routes(response)
 
+    def glossaries(self, timeout: float | None = 10.0) -> list[NamedGlossary]:
+        """The glossaries that a job can name with `glossary_name`."""
+        with jethro_errors(self._peer):
+            response = self._dialer.stub.ListGlossaries(
+                parser_pb2.ListGlossariesRequest(), timeout=timeout, metadata=self._dialer.metadata
+            )
+        return read_glossaries(response)
+
     def status(self, timeout: float | None = 10.0) -> balancer_pb2.Status:
         with jethro_errors(self._peer):
             return self._dialer.stub.GetStatus(
@@ -95,3 +118,16 @@ class Client:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _run(self, job: BaseAttempts[Part]) -> Generator[Part, None, None]:
+        while True:
+            call = self._dialer.stub.Translate(job.request, timeout=job.timeout, metadata=self._dialer.metadata)
+            try:
+                for response in call:
+                    yield from job.receive(response)
+                yield from job.finish()
+                return
+            except grpc.RpcError as error:
+                time.sleep(job.delay_after(JethroError.from_rpc(error, self._peer)))
+            finally:
+                call.cancel()

@@ -9,19 +9,19 @@ from jethro.pair import Pair
 
 def find_route(pair: Pair, served: Collection[Pair]) -> list[Pair] | None:
     """A pair with a model of its own is preferred, even one that is only the nearest. None if there is no route."""
-    if direct := _nearest(pair, served):
+    if direct := nearest_pair(pair, served):
         return [direct]
     if is_same_language(*pair):
         return None
-    there, onward = _nearest(Pair(pair.source, ENGLISH), served), _nearest(Pair(ENGLISH, pair.target), served)
+    there, onward = nearest_pair(Pair(pair.source, ENGLISH), served), nearest_pair(Pair(ENGLISH, pair.target), served)
     return [there, onward] if there and onward else None
 
 
 def all_routes(served: Collection[Pair]) -> dict[Pair, list[Pair]]:
     """The route of every pair that can be translated, in alphabetical order."""
     sources, targets = ({each[side] for each in served} for side in (0, 1))
-    first = {source: step for source in sources if (step := _nearest(Pair(source, ENGLISH), served))}
-    last = {target: step for target in targets if (step := _nearest(Pair(ENGLISH, target), served))}
+    first = {source: step for source in sources if (step := nearest_pair(Pair(source, ENGLISH), served))}
+    last = {target: step for target in targets if (step := nearest_pair(Pair(ENGLISH, target), served))}
     # As `find_route` would choose, which is too slow to ask for each of two thousand pairs.
     direct = {tuple(subtags(tag)[:2] for tag in each) for each in served}
     routes = {each: [each] for each in served}
@@ -32,8 +32,8 @@ def all_routes(served: Collection[Pair]) -> dict[Pair, list[Pair]]:
     return dict(sorted(routes.items()))
 
 
-def _nearest(pair: Pair, served: Collection[Pair]) -> Pair | None:
-    """The target's region matters more than the source's, since the caller reads the target."""
+def nearest_pair(pair: Pair, served: Collection[Pair]) -> Pair | None:
+    """The served pair that may stand in for this one. The target's region matters most, since the caller reads it."""
     if pair in served:
         return pair
     for target in nearest_first(pair.target, (each.target for each in served)):

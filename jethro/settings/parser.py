@@ -40,6 +40,7 @@ class Limits:
     max_unpacked_size: int = setting(256 << 20, parse_size, "BYTES", "The most that a Word document may unpack to.")
     max_nesting: int = setting(512, COUNT, "N", "The deepest nesting of markup.")
     max_glossary_terms: int = setting(100_000, COUNT, "N", "The largest glossary.")
+    max_batch_texts: int = setting(10_000, COUNT, "N", "The most texts in a batch.")
     max_alternatives: int = setting(10, click.IntRange(0, 999), "N", "The most alternatives for a sentence.")
 
 
@@ -104,3 +105,9 @@ class ParserSettings:
     dialects: DialectSettings = DialectSettings()
     limits: Limits = Limits()
     public: PublicSettings = PublicSettings()
+    glossaries: Path | None = setting(
+        None,
+        click.Path(exists=True, file_okay=False, path_type=Path),
+        "FOLDER",
+        "Glossaries that any request can name, such as shop.en-de.csv. Read again when they change.",
+    )

@@ -43,12 +43,13 @@ class Reloading(Generic[Value]):
             return self._value
 
     def _read_stamps(self) -> list[tuple[int, ...]]:
-        return [_stamp(path) for path in self._paths]
+        return [stamp_of(path) for path in self._paths]
 
 
-def _stamp(path: Path) -> tuple[int, ...]:
+def stamp_of(path: Path) -> tuple[int, ...]:
+    """What changes whenever a file does, or the file that a link leads to. Empty if there is none."""
     try:
         status = path.stat()
     except OSError:
         return ()
-    return status.st_ino, status.st_mtime_ns, status.st_size
+    return status.st_ino, status.st_mtime_ns, status.st_ctime_ns, status.st_size

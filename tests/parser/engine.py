@@ -12,9 +12,10 @@ from jethro.v1 import balancer_pb2, common_pb2
 from jethro_parser.dialects import choose_dialect
 from jethro_parser.jobs.appraisal import appraise
 from jethro_parser.jobs.intake import survey, take_in
-from jethro_parser.jobs.job import Job, step_of
+from jethro_parser.jobs.job import Job
 from jethro_parser.jobs.responses import Responder
 from jethro_parser.jobs.router import Plan
+from jethro_parser.jobs.window import step_of
 from jethro_parser.sentence.pivot import Step
 from jethro_parser.sentence.terms import Glossary
 from jethro_parser.sharing.turns import finish

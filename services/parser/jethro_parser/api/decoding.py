@@ -13,6 +13,9 @@ from typing import cast
 from google.protobuf.message import DecodeError, Message
 
 from jethro.errors import past_limit
+from jethro.settings.parser import Limits
+from jethro.v1 import parser_pb2
+from jethro_parser.jobs.appraisal import check_texts
 from jethro_parser.sharing.turns import Steps
 
 _RUN_BYTES = 1 << 13
@@ -20,6 +23,7 @@ _OTHER_FIELDS = 1000  # than glossary terms. Up to here, the limit on terms give
 _OUTLINE_FIELDS = 8
 _COUNTED_BYTES = 1 << 18
 _TERM_TAG = b"\x82\x01"
+_TEXT_TAG = 0x0A  # of `Batch.texts`
 _VARINT, _DELIMITED = 0, 2
 _FIXED_BYTES = {1: 8, 5: 4}  # by wire type. Groups, the two that are left, do not exist in proto3
 _LONGEST_VARINT = 10
@@ -27,16 +31,25 @@ _TERMS, _TERMS_AT_ONCE = 0, 32  # no field has this tag. It stands for so many s
 
 
 class _Tally:
-    total = 0
+    """Counts a message's fields, and refuses it as soon as they are too many."""
 
-    def add(self, count: int) -> int:
-        self.total += count
-        return self.total
+    def __init__(self, max_terms: int, max_texts: int) -> None:
+        self._max_terms, self._max_texts = max_terms, max_texts
+        self._fields = self._texts = 0
+
+    def add(self, message: Message, tag: int) -> None:
+        if tag == _TEXT_TAG and isinstance(message, parser_pb2.Batch):
+            self._texts += 1
+            check_texts(self._texts, self._max_texts)
+            return
+        self._fields += _TERMS_AT_ONCE if tag == _TERMS else 1
+        if self._fields > self._max_terms + _OTHER_FIELDS:
+            raise past_limit(f"the glossary has over {self._max_terms} terms; shorten it", "max_glossary_terms")
 
 
-def decode(message: Message, data: bytes, max_terms: int) -> Steps[None]:
+def decode(message: Message, data: bytes, max_terms: int, max_texts: int = Limits.max_batch_texts) -> Steps[None]:
     """Fill in the message. Raises `DecodeError`, or `JethroError` if it has far more fields than a request may."""
-    return _merge(message, data, range(len(data)), _Tally(), max_terms)
+    return _merge(message, data, range(len(data)), _Tally(max_terms, max_texts))
 
 
 def guess_terms(data: bytes) -> Steps[int]:
@@ -55,18 +68,17 @@ def decode_outline(message: Message, data: bytes) -> None:
         message.MergeFromString(data[start:end] if is_small else data[start : _varint(data, start)[1]] + b"\0")
 
 
-def _merge(message: Message, data: bytes, extent: range, fields: _Tally, max_terms: int) -> Steps[None]:
+def _merge(message: Message, data: bytes, extent: range, fields: _Tally) -> Steps[None]:
     view = cast(bytes, memoryview(data))  # protobuf takes any buffer, and this one's slices are not copies
     run = extent.start
     for tag, start, value_start, end in _fields(data, extent.start, extent.stop):
-        if fields.add(_TERMS_AT_ONCE if tag == _TERMS else 1) > max_terms + _OTHER_FIELDS:
-            raise past_limit(f"the glossary has over {max_terms} terms; shorten it", "max_glossary_terms")
+        fields.add(message, tag)
         if end - run < _RUN_BYTES:
             continue
         message.MergeFromString(view[run:start])
         run = start
         if end - value_start >= _RUN_BYTES and (inner := _inner_message(message, tag)) is not None:
-            yield from _merge(inner, data, range(value_start, end), fields, max_terms)
+            yield from _merge(inner, data, range(value_start, end), fields)
             run = end
         yield
     message.MergeFromString(view[run : extent.stop])

@@ -26,12 +26,14 @@ REQUEST_SECONDS = 600.0  # gRPC shows no progress within a message, so this is f
 UNREAD_SECONDS = 300.0
 
 _BYTES_FOR_A_TERM = 128
+_BYTES_FOR_A_TEXT = 5  # besides its own
 _BYTES_FOR_OPTIONS = 1 << 16
 _LONGEST_NAME = 128
 
 
 def max_message_bytes(limits: Limits) -> int:
-    return limits.max_document_size + _BYTES_FOR_A_TERM * limits.max_glossary_terms + _BYTES_FOR_OPTIONS
+    lists = _BYTES_FOR_A_TERM * limits.max_glossary_terms + _BYTES_FOR_A_TEXT * limits.max_batch_texts
+    return limits.max_document_size + lists + _BYTES_FOR_OPTIONS
 
 
 class Call:
@@ -110,7 +112,7 @@ class Call:
                 hold.resize(size)
                 terms = await pipeline.turns.run(flow, guess_terms(data))
                 hold.resize(request_cost(size, min(terms, max_terms)))
-                await pipeline.turns.run(flow, decode(request, data, max_terms))
+                await pipeline.turns.run(flow, decode(request, data, max_terms, pipeline.limits.max_batch_texts))
         except JethroError as refusal:
             request.Clear()
             decode_outline(request, data)

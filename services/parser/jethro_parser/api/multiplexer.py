@@ -134,6 +134,8 @@ class Multiplexer:
             case "start" if len(self._uploads) + len(self._running) >= MAX_OPEN_JOBS:
                 message = f"a stream holds up to {MAX_OPEN_JOBS} jobs; wait for some to end"
                 raise JethroError(grpc.StatusCode.RESOURCE_EXHAUSTED, message)
+            case "start" if step.more and step.start.HasField("batch"):
+                raise invalid("a batch comes in one step, without `more`")
             case "start" if step.more:
                 upload = self._uploads[job_id] = _Upload(
                     step.start, self._hold_for(step.start.caller), size, bytearray()

@@ -18,12 +18,13 @@ _WINDOW_BYTES_FOR_A_BYTE, _WINDOW_BYTES = 30, 1 << 19  # the open sentences
 _REQUEST_COPIES, _TEXT_COPIES, _UNPACKED_COPIES = 2, 5, 12
 _LISTED_COPIES = 30  # for sentences with their alignments, which wait for the end of their passage
 _SIGN_BYTES = 500  # a mark, an event or a protected span
+_TEXT_BYTES = 1000  # of a batch, with a result that waits for its turn
 _TERM_BYTES, _COMPILED_TERM_BYTES = 200, 300
 
 _SIZE_OF_A_SIGN = 16  # it takes as long as so many bytes of prose
 _NOT_SIGNS = bytes(set(range(256)) - set(b"\n$%&*<@[\\_`{|~"))
 _NOT_ASTRAL = bytes(range(0xF0))
-_PIECE_LENGTH, _PIECE_TERMS = 1 << 16, 250
+_PIECE_LENGTH, _PIECE_TERMS, _PIECE_TEXTS = 1 << 16, 250, 100
 # The job's languages count as they are served, not as they are spelt. Any field that is not named here counts.
 _NOT_IN_FINGERPRINT = frozenset(["source", "target", "job_id", "caller", "priority", "resume_from"])
 
@@ -33,6 +34,7 @@ class Appraisal(NamedTuple):
     cost: int  # the most bytes that its job is likely to take
     fingerprint: bytes  # of the document and of each option that changes its translation
     glossary_fingerprint: bytes
+    lengths: Sequence[int] = ()  # of a batch's texts, in characters
 
 
 class _Extent(NamedTuple):
@@ -46,6 +48,8 @@ def appraise(request: parser_pb2.TranslateRequest, size: int, limits: Limits) ->
     if request.alternatives > limits.max_alternatives:
         raise past_limit(f"a sentence may have up to {limits.max_alternatives} alternatives", "max_alternatives")
     check_terms(len(request.glossary), limits)
+    check_texts(len(request.batch.texts), limits.max_batch_texts)
+    lengths: list[int] = []
     fingerprint, glossary, document = blake2b(), b"", _Extent(0, 0)
     for field, value in request.ListFields():
         if field.name in ("text", "content"):
@@ -55,6 +59,8 @@ def appraise(request: parser_pb2.TranslateRequest, size: int, limits: Limits) ->
             fingerprint.update(f"{field.name} {len(value)} ".encode())
             existing = yield from _measure(value, fingerprint, limits)
             document = _Extent(*map(add, document, existing))
+        elif field.name == "batch":
+            document = yield from _measure_batch(value, lengths, fingerprint, limits)
         elif field.name == "glossary":
             glossary = yield from _fingerprint_terms(value)
             fingerprint.update(glossary)
@@ -67,7 +73,7 @@ def appraise(request: parser_pb2.TranslateRequest, size: int, limits: Limits) ->
     if request.include_sentences or request.alternatives:
         cost += (_LISTED_COPIES + 2 * request.alternatives) * document.size
     size = max(size, document.size) + _SIZE_OF_A_SIGN * document.signs
-    return Appraisal(size, cost, fingerprint.digest(), glossary)
+    return Appraisal(size, cost, fingerprint.digest(), glossary, lengths)
 
 
 def request_cost(size: int, terms: int = 0) -> int:
@@ -83,6 +89,25 @@ def glossary_cost(size: int, terms: int) -> int:
 def check_terms(count: int, limits: Limits) -> None:
     if count > limits.max_glossary_terms:
         raise past_limit(f"the glossary has over {limits.max_glossary_terms} terms; shorten it", "max_glossary_terms")
+
+
+def check_texts(count: int, most: int) -> None:
+    if count > most:
+        raise past_limit(f"the batch has over {most} texts; divide it", "max_batch_texts")
+
+
+def _measure_batch(batch: parser_pb2.Batch, lengths: list[int], fingerprint: blake2b, limits: Limits) -> Steps[_Extent]:
+    """Its texts count as one document. Their lengths are put in `lengths`."""
+    size = cost = signs = 0
+    for start in range(0, len(batch.texts), _PIECE_TEXTS):
+        texts = batch.texts[start : start + _PIECE_TEXTS]
+        lengths += map(len, texts)
+        extent = yield from _measure("".join(texts), fingerprint, limits)
+        size, cost, signs = size + extent.size, cost + extent.cost, signs + extent.signs
+        if size > limits.max_document_size:
+            raise past_limit(f"the batch is over {limits.max_document_size} bytes; divide it", "max_document_size")
+    fingerprint.update(f"batch {batch.detect_each} {lengths}".encode())
+    return _Extent(size, cost + _TEXT_BYTES * len(lengths), signs + len(lengths))
 
 
 def _measure(document: str | bytes, fingerprint: blake2b, limits: Limits) -> Steps[_Extent]:

@@ -11,6 +11,9 @@ from jethro.errors import invalid
 
 NOT_A_CHECKPOINT = "`resume_from` is not a checkpoint of this document; send the same request, or start again from 0"
 
+_GLOSSARY_CHANGED = (
+    "`resume_from` is not a checkpoint of this document, or the glossary that it names has changed; start again from 0"
+)
 _BITS = 52
 
 
@@ -20,8 +23,9 @@ def is_proven(checkpoint: int) -> bool:
 
 
 class Checkpoints:
-    def __init__(self, fingerprint: bytes, source_length: int) -> None:
+    def __init__(self, fingerprint: bytes, source_length: int, glossary_name: str = "") -> None:
         """`fingerprint` stands for the document and everything else that decides the output."""
+        self._refusal = _GLOSSARY_CHANGED if glossary_name else NOT_A_CHECKPOINT
         self._fingerprint = fingerprint
         self._source_length = source_length
         self._proof_bits = _BITS - source_length.bit_length()
@@ -35,5 +39,5 @@ class Checkpoints:
     def position_of(self, checkpoint: int) -> int:
         position = (checkpoint - (1 << _BITS)) >> self._proof_bits if is_proven(checkpoint) else checkpoint
         if position > self._source_length or (is_proven(checkpoint) and checkpoint != self.at(position)):
-            raise invalid(NOT_A_CHECKPOINT)
+            raise invalid(self._refusal)
         return position

@@ -18,8 +18,10 @@ from jethro_parser.formats.source import SiteOptions, Source, TagOptions
 from jethro_parser.formats.structured import detect_refused
 from jethro_parser.sharing.turns import Steps
 
+TOO_DEEP = "the markup is nested too deeply to be read; flatten it"
+
 _KEPT_CHARACTERS = 1 << 19  # the passages of a larger document would take too much memory
-_COUNTED_CHARACTERS = 1 << 13  # in one step
+COUNTED_CHARACTERS = 1 << 13  # in one step
 _LONGEST_TAG = 255
 _FORMATS: dict[int, Format] = {each.number: each for each in FORMATS}
 _LINE_BREAKS = {parser_pb2.LINE_BREAKS_KEEP: "keep", parser_pb2.LINE_BREAKS_REFLOW: "reflow"}
@@ -79,7 +81,10 @@ def _tag_options(request: parser_pb2.TranslateRequest) -> TagOptions:
 
 
 def read_document(source: Source, format_number: int) -> Document:
-    chosen = choose_format(source, format_number)
+    return read_as(choose_format(source, format_number), source)
+
+
+def read_as(chosen: Format, source: Source) -> Document:
     if source.existing and not chosen.is_catalog:
         raise invalid(update_refusal(chosen))
     if chosen.is_binary:
@@ -110,8 +115,8 @@ def survey(document: Document, pair: Pair) -> Steps[tuple[Document, int]]:
     """
     source, words = document.source, 0
     if not document.has_markup:
-        for start in range(0, len(source), _COUNTED_CHARACTERS):
-            words += count_words(source[start : start + _COUNTED_CHARACTERS]) - 1
+        for start in range(0, len(source), COUNTED_CHARACTERS):
+            words += count_words(source[start : start + COUNTED_CHARACTERS]) - 1
             yield
         return document, words + 1
     keeps, kept = len(source) <= _KEPT_CHARACTERS, []

@@ -12,35 +12,38 @@ from typing import NamedTuple, TypeVar
 import grpc
 import structlog
 
+from jethro.client.results import join_results
 from jethro.errors import JethroError, invalid
-from jethro.languages.identification import Guess, load_detector
+from jethro.languages.identification import Guess
 from jethro.pair import Pair
 from jethro.settings.parser import ParserSettings
 from jethro.transport import tracing
 from jethro.transport.tracing import Headers
 from jethro.v1 import balancer_pb2, parser_pb2
-from jethro_parser.dialects import choose_dialect
 from jethro_parser.document.model import Document
 from jethro_parser.jobs.appraisal import Appraisal, appraise, request_cost
-from jethro_parser.jobs.balancer_link import BalancerLink, StaleAcceptanceError
-from jethro_parser.jobs.glossaries import NO_GLOSSARY, Glossaries, compile_glossary
-from jethro_parser.jobs.intake import languages_of, survey, take_in
-from jethro_parser.jobs.job import BATCH_SENTENCES, Job
+from jethro_parser.jobs.balancer_link import BalancerLink
+from jethro_parser.jobs.batch.runner import BatchRunner
+from jethro_parser.jobs.batch.texts import Texts
+from jethro_parser.jobs.driver import Driver, Ending, Responses, Run, Send
+from jethro_parser.jobs.glossaries import NO_GLOSSARY, Glossaries, JobGlossaries, compile_glossary
+from jethro_parser.jobs.glossaries.named import GlossaryFolder
+from jethro_parser.jobs.intake import TOO_DEEP, languages_of, survey, take_in
+from jethro_parser.jobs.job import Job
 from jethro_parser.jobs.language_detection import detect_language
 from jethro_parser.jobs.responses import Responder
-from jethro_parser.jobs.route_stream import RouteStream
 from jethro_parser.jobs.router import Plan, Router
 from jethro_parser.sentence.pivot import Step
 from jethro_parser.sentence.terms import Glossary
 from jethro_parser.sharing.brake import Brake
 from jethro_parser.sharing.budget import LIGHT_BYTES, Budget
 from jethro_parser.sharing.fair_queue import Flow
-from jethro_parser.sharing.turns import SHORT_BYTES, Lane, Steps, Turns, finish, flow_of, one_step
+from jethro_parser.sharing.turns import SHORT_BYTES, Lane, Turns, finish, flow_of, one_step
 
-Send = Callable[[parser_pb2.TranslateResponse], Awaitable[None]]
+__all__ = ["Caller", "Pipeline", "Send"]
+
 _Result = TypeVar("_Result")
 
-_STEP_SENTENCES = 4  # cut between two chances to pause
 _LAST_RESPONSE_BYTES = 1 << 15  # under HTTP/2's first window, so that it needs no deadline of its own
 _JOB_ID = re.compile(r"[\w.:-]{1,64}", re.ASCII)
 
@@ -66,10 +69,12 @@ class Pipeline:
         self.budget = Budget(settings.limits)
         self.brake = Brake(settings.limits.max_memory)
         self._glossaries = Glossaries()
-        self._has_detector = False
+        self._named_glossaries = GlossaryFolder(settings.glossaries, settings.limits)
+        self._named_glossaries.watch()
         self._balancer = balancer
         self._router = Router(balancer)
-        self._cased = settings.dialects.cased
+        self._driver = Driver(balancer, self._router, self.turns, settings.dialects.cased)
+        self._batches = BatchRunner(self._driver, self._router, self.turns, settings.limits)
 
     async def run(
         self, request: parser_pb2.TranslateRequest, size: int, caller: Caller, send: Send, timeout: float | None
@@ -80,16 +85,31 @@ class Pipeline:
         """
         return await self._admit(request, size, caller, "job", partial(self._translate, request, send, timeout))
 
+    async def translate_many(
+        self, request: parser_pb2.TranslateRequest, size: int, caller: Caller, timeout: float | None
+    ) -> list[parser_pb2.TextResult]:
+        """`run` for a transport that answers a batch all at once: one result for each of its texts."""
+        results: list[parser_pb2.TextResult] = []
+
+        async def collect(response: parser_pb2.TranslateResponse) -> None:
+            results.extend(response.results)
+
+        await collect(await self.run(request, size, caller, collect, timeout))
+        return join_results(results)
+
     async def detect(self, request: parser_pb2.TranslateRequest, size: int, caller: Caller) -> list[Guess]:
-        """Every language that the request's document may be in, best first."""
+        """Every language that the request's document, or its batch as a whole, may be in, best first."""
 
         async def work(flow: Flow, _appraisal: Appraisal) -> list[Guess]:
+            if request.HasField("batch"):
+                texts = Texts(request, self.limits, "")
+                return await self._detect(flow, texts.together(range(len(texts))))
             return await self._detect(flow, await self._read(flow, request, ""))
 
         return await self._admit(request, size, caller, "detection", work)
 
     async def list_glossaries(self) -> list[parser_pb2.NamedGlossary]:
-        return []
+        return self._named_glossaries.describe()
 
     async def status(self, timeout: float | None) -> balancer_pb2.Status:
         return await self._balancer.status(timeout)
@@ -123,63 +143,26 @@ class Pipeline:
     async def _translate(
         self, request: parser_pb2.TranslateRequest, send: Send, timeout: float | None, flow: Flow, appraisal: Appraisal
     ) -> parser_pb2.TranslateResponse:
-        glossary = await self._glossary_of(flow, request, appraisal.glossary_fingerprint)
-        document, plan = await self._take_in(flow, request)
-        responder = Responder(request, document, plan, appraisal.fingerprint)
-        request.resume_from = responder.resumed_at
-        counting, is_quick = survey(document, plan.pair), flow.lane is Lane.SHORT and not document.has_markup
-        document, words = finish(counting) if is_quick else await self.turns.run(flow, counting)
-
-        async def exchange() -> list[parser_pb2.TranslateResponse]:
-            async with RouteStream(self._balancer, request, timeout) as stream:
-                job = Job(request, document, glossary, plan.pair, await self._open(stream, plan.route, words))
-                return await self._drive(flow, job, plan.pair.target, stream, responder, send)
-
-        try:
-            responses = await exchange()
-        except StaleAcceptanceError:  # the pair has just changed to another kind of engine
-            if responder.has_responded:
-                raise
-            responses = await exchange()
-        last = responses.pop() if responses[-1].ByteSize() <= _LAST_RESPONSE_BYTES else responder.empty_ending()
+        named = self._named_glossaries.get(request.glossary_name) if request.glossary_name else None
+        glossaries = JobGlossaries(await self._glossary_of(flow, request, appraisal.glossary_fingerprint), named)
+        translate = self._batches.run if request.HasField("batch") else self._translate_document
+        responses, empty_ending = await translate(Run(request, flow, send, timeout), glossaries, appraisal)
+        is_small = responses and responses[-1].ByteSize() <= _LAST_RESPONSE_BYTES
+        last = responses.pop() if is_small else empty_ending()
         for response in responses:
             await send(response)
         return last
 
-    async def _drive(
-        self, flow: Flow, job: Job, target: str, stream: RouteStream, responder: Responder, send: Send
-    ) -> list[parser_pb2.TranslateResponse]:
-        """Pass sentences and answers until the job is done. Return its last responses, unsent."""
-        answers: Sequence[balancer_pb2.Answer] = ()
-        while True:
-            batch, responses = await self.turns.run(flow, _advance(job, answers, responder, stream.window))
-            if job.is_done:
-                return responses
-            if batch:
-                await stream.write(batch)
-            for response in responses:
-                await send(response)
-            if had_doubts := job.has_doubts:
-                await self._settle(flow, job, target, stream)
-            can_go_on = had_doubts or not job.awaits_answers or (batch and job.has_room(stream.window))
-            answers = () if can_go_on else await stream.read()
-
-    async def _open(self, stream: RouteStream, route: Sequence[Pair], words: int) -> list[Step]:
-        return [
-            Step(pair, choose_dialect(step.engine_kind, pair, self._router.is_among(pair, self._cased)))
-            for pair, step in zip(route, await stream.open(route, words), strict=True)
-        ]
-
-    async def _settle(self, flow: Flow, job: Job, target: str, stream: RouteStream) -> None:
-        """Decide on the sentences that may be in another language, and open the routes that they need."""
-        await self._load_detector()
-        while job.has_doubts:
-            if language := await self.turns.run(flow, _settle_known(job)):
-                try:
-                    plan = await self._router.plan(Pair(language, target))
-                    job.translators.add(language, await self._open(stream, plan.route, words=0))
-                except JethroError as error:
-                    job.translators.refuse(language, error.message)
+    async def _translate_document(self, run: Run, glossaries: JobGlossaries, appraisal: Appraisal) -> Ending:
+        request, flow = run.request, run.flow
+        document, plan = await self._take_in(flow, request)
+        glossary = glossaries.for_plan(plan, request.target)
+        responder = Responder(request, document, plan, appraisal.fingerprint + glossaries.fingerprint)
+        request.resume_from = responder.resumed_at
+        counting, is_quick = survey(document, plan.pair), flow.lane is Lane.SHORT and not document.has_markup
+        document, words = finish(counting) if is_quick else await self.turns.run(flow, counting)
+        delivery = _DocumentDelivery(partial(Job, request, document, glossary, plan.pair), responder)
+        return Ending(await self._driver.drive(run, plan.route, words, delivery), responder.empty_ending)
 
     async def _glossary_of(self, flow: Flow, request: parser_pb2.TranslateRequest, fingerprint: bytes) -> Glossary:
         if not fingerprint:
@@ -202,14 +185,25 @@ class Pipeline:
         return self.turns.run(flow, one_step(partial(take_in, request, language, self.limits)))
 
     async def _detect(self, flow: Flow, document: Document) -> list[Guess]:
-        await self._load_detector()
+        await self._driver.load_detector()
         return await self.turns.run(flow, one_step(partial(detect_language, document)))
 
-    async def _load_detector(self) -> None:
-        """It takes a second, once, which is no caller's to pay for."""
-        if not self._has_detector:
-            await asyncio.to_thread(load_detector)
-            self._has_detector = True
+
+class _DocumentDelivery:
+    def __init__(self, make_job: Callable[[Sequence[Step]], Job], responder: Responder) -> None:
+        self._make_job = make_job
+        self._responder = responder
+
+    @property
+    def may_restart(self) -> bool:
+        return not self._responder.has_responded
+
+    def start(self, steps: Sequence[Step]) -> Job:
+        self._job = self._make_job(steps)
+        return self._job
+
+    def respond(self) -> Responses:
+        return self._responder.respond(self._job.release(), self._job.done_characters, self._job.is_done)
 
 
 @contextmanager
@@ -224,7 +218,7 @@ def _logging_outcome(kind: str, job_id: str) -> Iterator[None]:
         raise
     except RecursionError:  # hundreds of text boxes in each other, or a --max-nesting far above its default
         code = grpc.StatusCode.RESOURCE_EXHAUSTED
-        raise JethroError(code, "the markup is nested too deeply to be read; flatten it") from None
+        raise JethroError(code, TOO_DEEP) from None
     except grpc.aio.BaseError:
         raise asyncio.CancelledError from None  # `send` found the caller gone
     except Exception:
@@ -234,35 +228,3 @@ def _logging_outcome(kind: str, job_id: str) -> Iterator[None]:
         raise JethroError(code, f"the parser failed; its log has the cause under job {job_id}") from None
     finally:
         log.info(f"{kind} ended", job_id=job_id, code=code.name, seconds=round(time.monotonic() - started, 3))
-
-
-def _settle_known(job: Job) -> Steps[str]:
-    """Settle sentences in doubt, up to one whose language has no route yet. Return that language, if any."""
-    while job.has_doubts:
-        if language := job.settle():
-            return language
-        yield
-    return ""
-
-
-def _advance(
-    job: Job, answers: Sequence[balancer_pb2.Answer], responder: Responder, window: int
-) -> Steps[tuple[list[balancer_pb2.SourceSentence], list[parser_pb2.TranslateResponse]]]:
-    """Take in answers. Return the next batch for the balancer, and the responses that are ready."""
-    responses: list[parser_pb2.TranslateResponse] = []
-    batch: list[balancer_pb2.SourceSentence] = []
-    for answer in answers:
-        job.accept(answer)
-        yield
-    if answers:
-        responses += responder.respond(job.release(), job.done_characters, job.is_done)
-        if job.is_done:
-            return batch, responses
-    while len(batch) < BATCH_SENTENCES and job.has_room(window):
-        batch += (more := job.take(window, _STEP_SENTENCES))
-        if not (more or job.is_paused):
-            break
-        yield
-    if not job.awaits_answers:  # what is left needed no engine
-        responses += responder.respond(job.release(), job.done_characters, job.is_done)
-    return batch, responses

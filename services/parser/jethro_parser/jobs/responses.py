@@ -10,7 +10,7 @@ from jethro_parser.jobs.router import Plan
 from jethro_parser.metrics import count_warnings
 
 MAX_PIECE_CHARACTERS = 1 << 18
-_MAX_LISTED_BYTES = 1 << 20
+MAX_LISTED_BYTES = 1 << 20
 _UNPROVEN = parser_pb2.Warning(
     kind=parser_pb2.WARNING_KIND_RESUME_UNPROVEN,
     reason=common_pb2.WARNING_REASON_BARE_CHECKPOINT,
@@ -25,13 +25,14 @@ class Responder:
     ) -> None:
         """Raises `JethroError` unless the request's `resume_from` is 0 or a checkpoint of this very job."""
         self._checkpoints = Checkpoints(
-            fingerprint + str(plan.pair).encode(), 0 if document.pack else len(document.source)
+            fingerprint + str(plan.pair).encode(), 0 if document.pack else len(document.source), request.glossary_name
         )
         self.resumed_at = self._checkpoints.position_of(request.resume_from)
         self.has_responded = False
         self._source = plan.source
         self._route = [common_pb2.Pair(source=source, target=target) for source, target in plan.route]
         self._job_id = request.job_id
+        self._glossary_name = request.glossary_name
         self._is_text = not request.HasField("content")
         self._document = document
         self._unpacked: list[str] = []
@@ -86,7 +87,7 @@ class Responder:
         response, size = self._response(), 0
         listed: list[parser_pb2.Warning | parser_pb2.Sentence] = [*self._warnings, *self._sentences]
         for each in listed:
-            if size > _MAX_LISTED_BYTES:
+            if size > MAX_LISTED_BYTES:
                 yield response
                 response, size = self._response(), 0
             size += each.ByteSize()
@@ -97,7 +98,9 @@ class Responder:
         yield response
 
     def _response(self) -> parser_pb2.TranslateResponse:
-        response = parser_pb2.TranslateResponse(job_id=self._job_id, source=self._source, route=self._route)
+        response = parser_pb2.TranslateResponse(
+            job_id=self._job_id, source=self._source, route=self._route, glossary_name=self._glossary_name
+        )
         response.progress.total_characters = len(self._document.source)
         if self._is_text:
             response.text = ""

@@ -7,7 +7,7 @@ refused only on a fresh answer, since its pair may just have been added.
 import asyncio
 import math
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
 from typing import NamedTuple
@@ -53,6 +53,17 @@ class Router:
     async def plan_detected(self, guesses: Sequence[Guess], target: str) -> Plan:
         return await self._decide(partial(plan_detected_route, guesses, target))
 
+    async def plan_many(
+        self, plan_with: Callable[[frozenset[Pair]], Awaitable[list[Plan | JethroError]]]
+    ) -> list[Plan | JethroError]:
+        """A plan or a refusal for each of many texts."""
+        await asyncio.shield(self._ask())
+        served, outage = self._served, self._outage
+        plans = await plan_with(served)
+        if outage and any(isinstance(each, JethroError) for each in plans):
+            raise _not_ready(outage)
+        return plans
+
     def is_among(self, step: Pair, pairs: Collection[Pair]) -> bool:
         """Whether one of the pairs, such as those of an option, is this served pair or falls back to it."""
         return step in pairs or any(find_route(each, self._served) == [step] for each in pairs)
@@ -69,8 +80,7 @@ class Router:
         except JethroError:
             if not self._outage:
                 raise
-        message = f"no engine of many pairs is ready ({self._outage}); check it, then try again"
-        raise JethroError(grpc.StatusCode.UNAVAILABLE, message)
+        raise _not_ready(self._outage)
 
     def _ask(self) -> asyncio.Task[None]:
         """Start to refresh the served pairs, unless that is under way. A failure reaches only the jobs that wait."""
@@ -84,6 +94,11 @@ class Router:
         status = await self._balancer.wait_for_status()
         problems = [engine.problem for engine in status.many_pair_engines]
         self._served, self._outage = served_pairs(status), problems[0] if problems and all(problems) else ""
+
+
+def _not_ready(outage: str) -> JethroError:
+    message = f"no engine of many pairs is ready ({outage}); check it, then try again"
+    return JethroError(grpc.StatusCode.UNAVAILABLE, message)
 
 
 def plan_route(pair: Pair, served: Collection[Pair]) -> Plan:

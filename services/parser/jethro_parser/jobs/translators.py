@@ -17,6 +17,7 @@ MAX_STEPS = 2 * (1 + MAX_OTHER_LANGUAGES)
 class Treatment(NamedTuple):
     translator: RouteTranslator
     first_step: int = 0  # of its route, among the steps of all the job's routes
+    route: Sequence[Pair] = ()
     problem: Problem | None = None  # why its route has no steps
 
 
@@ -55,7 +56,9 @@ class Translators:
 
     def _along(self, steps: Sequence[Step]) -> Treatment:
         first_step, self._steps = self._steps, self._steps + len(steps)
-        return Treatment(RouteTranslator(steps, self._glossary, self._always_align), first_step)
+        return Treatment(
+            RouteTranslator(steps, self._glossary, self._always_align), first_step, [step.pair for step in steps]
+        )
 
     def _kept(self, language: str, ending: str) -> Treatment:
         problem = Problem(WARNING_REASON_OTHER_LANGUAGE, f"it is in {name_of(language)}, {ending}")

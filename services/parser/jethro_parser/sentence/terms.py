@@ -1,6 +1,7 @@
 """Finds a glossary's terms in a sentence, in a time that does not depend on how many there are."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 
 import regex
 
@@ -30,6 +31,7 @@ class Glossary:
         self._spellings: dict[str, tuple[str, ...]] = {}  # by the source in small letters
         self._lengths: dict[str, tuple[int, ...]] = {}  # in tokens, of the terms that start with a token
         self._has_stops = False
+        self._below: tuple[Glossary, ...] = ()
         for term in terms:
             self.add(term)
 
@@ -45,12 +47,20 @@ class Glossary:
         elif self._targets[source] != target:
             raise invalid(f"glossary term {self.count} gives an earlier term another translation; remove one of them")
 
+    def over(self, other: "Glossary") -> "Glossary":
+        """Both glossaries as one, without copying their terms. For the same words, this one's wins."""
+        both = copy(self)
+        both._below = (*self._below, other, *other._below)
+        both._has_stops |= other._has_stops
+        return both
+
     def find(self, text: str, protected: Sequence[Range] = ()) -> list[Span]:
         """The terms, in order. One may hold a protected span, but not cut into it."""
-        if not self._targets:
+        if not (self._targets or self._below):
             return []
         is_taken, spans = bytearray(len(text)), []
-        for span in sorted(self._matches(text), key=lambda span: span.start - span.end):
+        matches = (span for glossary in (self, *self._below) for span in glossary._matches(text))
+        for span in sorted(matches, key=lambda span: span.start - span.end):
             cuts_in = any(start < edge < end for start, end in protected for edge in span[:2])
             if not cuts_in and not any(is_taken[span.start : span.end]):
                 is_taken[span.start : span.end] = b"\1" * (span.end - span.start)

@@ -1,16 +1,40 @@
-"""Keeps compiled glossaries, since a caller usually sends the same one with every request."""
+"""A job's glossaries: the one that it carries, and the one that it names.
+
+The first kind is kept once it is compiled, since a caller usually sends the same one with every request.
+"""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from typing import NamedTuple
 from weakref import WeakValueDictionary
 
+from jethro.pair import Pair
 from jethro.v1 import parser_pb2
 from jethro_parser.jobs.appraisal import glossary_cost
+from jethro_parser.jobs.glossaries.named import NamedGlossary
+from jethro_parser.jobs.router import Plan
 from jethro_parser.sentence.terms import Glossary
 from jethro_parser.sharing.turns import Steps
 
 KEPT_BYTES = 64 << 20
 NO_GLOSSARY = Glossary()
+
+
+class JobGlossaries(NamedTuple):
+    own: Glossary
+    named: NamedGlossary | None
+
+    @property
+    def fingerprint(self) -> bytes:
+        """Of the terms that are not in the request, so that a job is never resumed with others."""
+        return self.named.fingerprint if self.named else b""
+
+    def for_plan(self, plan: Plan, target: str) -> Glossary:
+        """`target` is as the caller asked for it: a glossary may be for pt-BR where the engine is for pt."""
+        if not (self.named and plan.route):
+            return self.own
+        named = self.named.for_pair(Pair.of(plan.source, target))
+        return self.own.over(named) if self.own.count else named
 
 
 def compile_glossary(terms: Sequence[parser_pb2.Term]) -> Steps[Glossary]:

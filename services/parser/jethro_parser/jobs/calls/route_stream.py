@@ -8,7 +8,7 @@ from contextlib import AsyncExitStack
 from jethro.pair import Pair
 from jethro.v1 import balancer_pb2, parser_pb2
 from jethro_parser.jobs.balancer_link import BalancerLink, JobStream
-from jethro_parser.jobs.job import step_of
+from jethro_parser.jobs.window import step_of
 
 _WINDOW_WITHOUT_ENGINES = 128
 
