@@ -164,11 +164,11 @@ class FailedResult(Result):
         vars(self).update(job_id=job_id, warnings=[], sentences=[], source="", route=[], error=error)
 
     @property
-    def text(self) -> NoReturn:  # type: ignore[override]
+    def text(self) -> NoReturn:
         raise self.error
 
     @property
-    def content(self) -> NoReturn:  # type: ignore[override]
+    def content(self) -> NoReturn:
         raise self.error
 
     def __repr__(self) -> str:
