@@ -32,6 +32,8 @@ class Format(NamedTuple):
 # A document whose format is not named goes to the first reader that recognises it.
 FORMATS = (
     Format("docx", "DOCX", (".docx",), is_binary=True, family="office"),
+    Format("srt", "SRT", (".srt",), family="subtitles"),
+    Format("vtt", "WebVTT", (".vtt",), family="subtitles"),
     Format("xml", "XML", ()),  # many formats end in .xml, so the content decides
     Format("markdown", "Markdown", (".markdown", ".md")),
     Format("mdx", "MDX", (".mdx",)),
@@ -66,8 +68,6 @@ REFUSED_FORMATS = (
         "`--format xml` translates the text of every element, and `--ignore-tags` names those that hold no prose",
     ),
     RefusedFormat("json", "a JSON file", ".arb .ipynb .json .json5 .jsonc .jsonl .ndjson .xcstrings"),
-    RefusedFormat("srt", "an SRT subtitle file", ".srt"),
-    RefusedFormat("vtt", "a WebVTT subtitle file", ".vtt"),
     RefusedFormat("subtitles", "a subtitle file", ".ass .sbv .ssa .sub"),
     RefusedFormat("latex", "a LaTeX file", ".bib .cls .latex .sty .tex"),
     RefusedFormat("rtf", "an RTF file", ".rtf", f"{_SAVE_AS_DOCX}; `--format text` forces it, which may break it"),

@@ -49,7 +49,6 @@ def test_real_files_are_known_by_their_content_as_by_their_ending():
         ("properties", "# Labels\nmenu.open = Open \\\n  it\nmenu.close = Close\n"),
         ("ini", '[site]\ntitle = "Home"\n'),
         ("csv", 'id,text\n1,"Hello, Ann"\n2,Goodbye\n'),
-        ("srt", "1\n00:00:01,000 --> 00:00:02,000\n<i>Hi</i>\n"),
         ("subtitles", "[Script Info]\nTitle: A film\n"),
         ("latex", "% A paper\n\\documentclass[a4paper]{article}\n\\begin{document}\n"),
         ("rtf", r"{\rtf1\ansi Hello}"),

@@ -26,8 +26,6 @@ _OPENINGS = {
     "special xml": rf"""{_XML_PROLOG} (?: <(?:{_SPECIAL_ROOTS}) [\s>] | <root[\s>] .*? <(?:resheader|xsd:schema)\s
                      | <[\w:.-]++ \s [^<>]*? (?:{_SPECIAL_NAMESPACES}) )
                      | (?= \s*+ <[?!] ) {_XML_PROLOG} <svg\s | \s*+ <svg\s [^<>]*? xmlns .* </svg> \s*+ \Z""",
-    "srt": rf"\s*+ \d++ [ ]*+\n {_TIME} [ ]-->[ ] {_TIME}",
-    "vtt": r"WEBVTT (?: \n | [ \t][^\n]*+\n .*? --> )",
     "subtitles": rf"\s*+ (?: \[Script[ ]Info\]\n | {_TIME},{_TIME}\n | \{{\d++\}}\{{\d++\}} [^\n]*+ \n \{{\d )",
     "latex": r"""(?: \s | %[^\n]*+ )*+ (?: \\ (?: documentclass | usepackage | begin | chapter | (?:sub)*section )
                  \*? (?:\[[^\]]*+\])? \{ [^\n]*+ (?<=[}\]]) [ ]*+\n \s*+ \S
