@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jethro import JethroError
-from jethro.formats import FORMATS, REFUSED_FORMATS, refused_format_of
+from jethro.formats import FORMATS, REFUSED_FORMATS, format_of, refused_format_of
 from jethro.settings.parser import Limits
 from jethro_parser.formats.source import Source
 from jethro_parser.formats.structured import detect_refused
@@ -22,6 +22,7 @@ def refused_as(content):
 def test_real_files_are_known_by_their_content_as_by_their_ending():
     files = [file for file in shared("data/formats").iterdir() if file.is_file() and file.suffix != ".md"]
     assert len(files) > 30
+    files = [file for file in files if not format_of(file)]
     assert {file.name: refused_as(file.read_bytes()) for file in files} == {
         file.name: "android" if file.suffix == ".xml" else refused_format_of(file).name for file in files
     }

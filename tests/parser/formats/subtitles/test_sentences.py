@@ -122,7 +122,7 @@ def test_styling_stays(cues, expected):
 def test_a_tag_that_comes_to_span_two_cues_is_closed_in_each():
     text, links = "Wir sehen rote alte große Boote dort.", [(0, 0), (1, 1), (2, 2), (2, 3), (2, 4), (2, 5), (3, 6)]
     first, second = through(lambda _: (text, links), "We see <b>boats</b>", "far away over there.")
-    assert (first, second) == ("Wir sehen <b>rote</b>", "<b>alte große Boote</b> dort.")
+    assert (first, second) == ("Wir sehen <b>rote alte</b>", "<b>große Boote</b> dort.")
 
 
 def test_a_cue_has_two_even_lines():

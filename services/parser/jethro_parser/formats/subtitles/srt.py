@@ -7,7 +7,7 @@ from jethro_parser.formats.source import Source
 from jethro_parser.formats.subtitles.cues import TIMING
 
 # It asks for whole times, since "9:00 -> 9:30" starts a timetable.
-_OPENING = re.compile(rf"[\s\ufeff]*+ (?: \d++ [ \t]*+ [\r\n]\s*+ )?+ (?=\d++:\d++:\d++[,.:]\d) {TIMING}", re.VERBOSE)
+_OPENING = re.compile(rf"[\s\ufeff]*+ (?: \d++\s++ )?+ (?=\d++:\d++:\d++[,.:]\d) {TIMING}", re.VERBOSE)
 
 
 def recognises(source: Source) -> bool:
