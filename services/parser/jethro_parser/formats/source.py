@@ -10,6 +10,7 @@ from jethro.languages.code_pages import code_pages_of
 from jethro.settings.parser import Limits
 from jethro.text import UNICODE_ENCODINGS, WIDE_ENCODINGS, codec_named, decode, detect_encoding
 from jethro_parser.formats.archive import Archive
+from jethro_parser.formats.structured import text_format
 from jethro_parser.formats.templates import end_of_front_matter
 
 _HEAD_LENGTH = 1 << 14
@@ -87,6 +88,11 @@ class Source:
     def body_start(self) -> int:
         """Where the page starts in the head, after any byte-order mark and front matter."""
         return end_of_front_matter(self.head)
+
+    @cached_property
+    def shape(self) -> str:
+        """The name of the structured format that its text looks like, such as `yaml` or `ini`, if any."""
+        return "" if self.archive else text_format(self)
 
     @cached_property
     def archive(self) -> Archive | None:

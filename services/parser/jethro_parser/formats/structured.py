@@ -1,4 +1,4 @@
-"""Recognises, by their content, the structured formats that have no reader.
+"""Recognises, by their content, the structured formats that have no reader, and those that must be told from them.
 
 A sign must be one that prose does not show: a fixed opening, or a shape that nearly every line has. Only the head of a
 document is looked at, so the work is bounded.
@@ -9,9 +9,12 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 from jethro.formats import REFUSED_FORMATS, RefusedFormat
-from jethro_parser.formats.source import Source
+
+if TYPE_CHECKING:
+    from jethro_parser.formats.source import Source
 
 _XML_PROLOG = r"(?: \s | <\?[^>]*+> | <!--(?>.*?-->) | <!DOCTYPE\s(?!(?i:html))[^>\[]*+(?:\[(?>.*?\]\s*+>)|>) )*+"
 _SPECIAL_ROOTS = "TS | configuration | martif | plist | project | rss | tbx | tmx | urlset | xsl:\\w++ | xsd?:schema"
@@ -75,12 +78,12 @@ _PAGE = r"(?m) ^[ ]{0,3} (?:```|~~~) | ^[ ]*+ </?[A-Za-z][\w.]*+ (?:[ ]?/?>|[ ]\
 _MDX = r"(?m) \A (?:import[ ].*+\n++)++ (?: \#++[ ] | [A-Z]\w*+[ ]\w++[ ] )"
 
 
-def detect_refused(source: Source) -> RefusedFormat | None:
-    name = _binary_format(source) or ("" if source.archive else _text_format(source))
+def detect_refused(source: "Source") -> RefusedFormat | None:
+    name = _binary_format(source) or source.shape
     return next((each for each in REFUSED_FORMATS if each.name == name), None)
 
 
-def _binary_format(source: Source) -> str:
+def _binary_format(source: "Source") -> str:
     if isinstance(source.content, bytes) and source.content.startswith(_IMAGES):
         return "image"
     parts = source.archive.parts if source.archive else {}
@@ -88,7 +91,8 @@ def _binary_format(source: Source) -> str:
     return next((name for sign, name in _ARCHIVES.items() if sign in signs), "")
 
 
-def _text_format(source: Source) -> str:
+def text_format(source: "Source") -> str:
+    """The name of the structured format that a text shows the signs of, if any."""
     head = source.head.lstrip("\ufeff").replace("\r\n", "\n")
     if re.match(_JSON, head, re.VERBOSE | re.DOTALL):
         return "json"

@@ -176,9 +176,14 @@ def refuse_doctype() -> None:
 
 
 def read_blocks(
-    source: str, start: int, end: int, namespaces: Collection[str], names: str | Collection[str], max_nesting: int
+    source: str,
+    start: int,
+    end: int,
+    namespaces: Collection[str],
+    names: str | Collection[str] | None,
+    max_nesting: int,
 ) -> Iterator[Element | None]:
-    """The outermost elements of those names, such as paragraphs, and None for a pause. One inside is in the tree.
+    """The outermost elements of those names, or of any, and None for a pause. One inside is in the tree.
 
     `namespaces` are the format's own. An empty one among them stands for elements that have none.
     """
@@ -202,7 +207,7 @@ def read_blocks(
             depth += is_open
             check_nesting(depth, max_nesting)
             prefix, colon, name = tag[2].rpartition(":")
-            if path or (name in blocks and prefix in ours):
+            if path or blocks is None or (name in blocks and prefix in ours):
                 name = name if prefix in ours else f":{name}"
                 element = Element(name, prefix + colon, tag.start(), tag.end(), tag.end(), tag.end())
                 size = size + 1 if path else 1
