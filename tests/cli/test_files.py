@@ -9,7 +9,7 @@ from jethro.cli.file_plan import describe_left_out, plan_tasks
 from tests.support.services import run_jethro
 from tests.support.standin import shift
 
-FILES = "a.md a.de.md api/b.md api/old/c.md drafts/d.md drafts/e.png x.png y.PNG z.yml LICENSE .git/f.json".split()
+FILES = "a.md a.de.md api/b.md api/old/c.md drafts/d.md drafts/e.png x.png y.PNG z.ini LICENSE .git/f.json".split()
 
 
 def write(folder, files):
@@ -44,19 +44,19 @@ def test_exclude(site, globs, missing):
 
 def test_files_that_are_left_out_are_counted_by_ending(site):
     notice = describe_left_out(plan_tasks([site], "out", "", None, ["drafts"]).left_out)
-    assert notice == "left out 4 files that Jethro cannot translate: 2 .png, 1 with no ending, 1 .yml"
+    assert notice == "left out 4 files that Jethro cannot translate: 2 .png, 1 with no ending, 1 .ini"
     with pytest.raises(click.UsageError, match=r"holds no file.*left out 5 files"):
         plan_tasks([site], "out", "", None, ["*.md"])
 
 
 def test_a_structured_file_is_refused_unless_it_is_forced(moses, serve, tmp_path):
-    write(tmp_path, {"a.yml": "casa", "b": '{"casa": "roja"}', "c.pdf": "%PDF-1.7"})
+    write(tmp_path, {"a.ini": "casa", "b": "[casa]\ncolor = roja\n", "c.pdf": "%PDF-1.7"})
     command = "translate", "--from", "es", "--to", "en", "--server", serve(moses(shift)).address
-    done = run_jethro(*command, "a.yml", "b", "c.pdf", "-o", "out", cwd=tmp_path)
-    yaml, json, pdf, _ = sorted(done.stderr.decode().splitlines(), key=lambda line: line.replace("3 of", "z"))
+    done = run_jethro(*command, "a.ini", "b", "c.pdf", "-o", "out", cwd=tmp_path)
+    by_ending, by_content, pdf, _ = sorted(done.stderr.decode().splitlines(), key=lambda line: line.replace("3 of", "z"))
     assert (done.returncode, (tmp_path / "out").exists()) == (1, False)
-    assert ("YAML" in yaml, "--format text" in yaml, "JSON" in json, "DOCX" in pdf) == (True,) * 4
-    assert run_jethro(*command, "a.yml", "--format", "text", cwd=tmp_path).stdout == b"casao"
+    assert ("INI" in by_ending, "--format text" in by_ending, "INI" in by_content, "DOCX" in pdf) == (True,) * 4
+    assert run_jethro(*command, "a.ini", "--format", "text", cwd=tmp_path).stdout == b"casao"
 
 
 def test_pages_keep_the_anchors_that_other_pages_link_to(moses, serve, tmp_path):

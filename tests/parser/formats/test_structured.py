@@ -8,22 +8,27 @@ from hypothesis import strategies as st
 from jethro import JethroError
 from jethro.formats import FORMATS, REFUSED_FORMATS, format_of, refused_format_of
 from jethro.settings.parser import Limits
+from jethro_parser.formats.readers import detect_format
 from jethro_parser.formats.source import Source
 from jethro_parser.formats.structured import detect_refused
 from tests.parser.engine import shift, translate
 from tests.support.shared import shared
 
 
-def refused_as(content):
-    found = detect_refused(Source(content, Limits()))
-    return found and found.name
+def known_as(content):
+    """The format that is refused, or else the catalogue that is read."""
+    source = Source(content, Limits())
+    if refused := detect_refused(source):
+        return refused.name
+    found = detect_format(source)
+    return found.name if found and found.is_catalog else None
 
 
 def test_real_files_are_known_by_their_content_as_by_their_ending():
     files = [file for file in shared("data/formats").iterdir() if file.is_file() and file.suffix != ".md"]
     assert len(files) > 30
     files = [file for file in files if not format_of(file)]
-    assert {file.name: refused_as(file.read_bytes()) for file in files} == {
+    assert {file.name: known_as(file.read_bytes()) for file in files} == {
         file.name: "android" if file.suffix == ".xml" else refused_format_of(file).name for file in files
     }
 
@@ -64,7 +69,7 @@ def test_real_files_are_known_by_their_content_as_by_their_ending():
     ],
 )
 def test_structured_text(name, content, newline):
-    assert refused_as(content.replace("\n", newline).encode()) == name
+    assert known_as(content.replace("\n", newline).encode()) == name
 
 
 @pytest.mark.parametrize(
@@ -102,7 +107,7 @@ def test_structured_text(name, content, newline):
     ],
 )
 def test_prose_that_resembles_it(prose):
-    assert refused_as(prose) is None
+    assert known_as(prose) is None
 
 
 VALUES = st.recursive(st.none() | st.booleans() | st.integers() | st.text(), st.lists, max_leaves=8)
@@ -110,13 +115,13 @@ VALUES = st.recursive(st.none() | st.booleans() | st.integers() | st.text(), st.
 
 @given(st.dictionaries(st.text(), VALUES, min_size=1), st.sampled_from([None, 2]), st.integers(16_300, 16_384))
 def test_any_json_object_wherever_its_head_ends(value, indent, length):
-    assert refused_as(json.dumps({"first": "a" * (length - 20), "rest": value}, indent=indent)) == "json"
+    assert known_as(json.dumps({"first": "a" * (length - 20), "rest": value}, indent=indent)) == "json"
 
 
 def test_the_refusal_says_how_to_force_it():
-    with pytest.raises(JethroError, match=r"INVALID_ARGUMENT: this is a YAML file.*`--format text` forces it"):
-        translate("en:\n  hello: Hi\n", format=None)
-    assert "Hio" in translate("en:\n  hello: Hi\n", shift, format="text").text
+    with pytest.raises(JethroError, match=r"INVALID_ARGUMENT: this is a TOML or INI file.*`--format text` forces it"):
+        translate("[en]\nhello = Hi\n", format=None)
+    assert "Hio" in translate("[en]\nhello = Hi\n", shift, format="text").text
 
 
 def test_no_ending_has_two_formats():
