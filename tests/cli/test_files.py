@@ -53,7 +53,9 @@ def test_a_structured_file_is_refused_unless_it_is_forced(moses, serve, tmp_path
     write(tmp_path, {"a.ini": "casa", "b": "[casa]\ncolor = roja\n", "c.pdf": "%PDF-1.7"})
     command = "translate", "--from", "es", "--to", "en", "--server", serve(moses(shift)).address
     done = run_jethro(*command, "a.ini", "b", "c.pdf", "-o", "out", cwd=tmp_path)
-    by_ending, by_content, pdf, _ = sorted(done.stderr.decode().splitlines(), key=lambda line: line.replace("3 of", "z"))
+    by_ending, by_content, pdf, _ = sorted(
+        done.stderr.decode().splitlines(), key=lambda line: line.replace("3 of", "z")
+    )
     assert (done.returncode, (tmp_path / "out").exists()) == (1, False)
     assert ("INI" in by_ending, "--format text" in by_ending, "INI" in by_content, "DOCX" in pdf) == (True,) * 4
     assert run_jethro(*command, "a.ini", "--format", "text", cwd=tmp_path).stdout == b"casao"
