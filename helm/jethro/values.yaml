@@ -111,12 +111,41 @@ parser:
     maxNesting: 512
     maxGlossaryTerms: 100000
     maxAlternatives: 10
+  # A port for the web page, and for LibreTranslate's and DeepL's clients. See docs/http/kubernetes.md.
+  http:
+    enabled: false
+    port: 5000
+    # The sites whose pages may call it, such as https://example.com, or "*" for any.
+    origins: []
+    # How long a translated file can be fetched.
+    documentSeconds: 600
   # A port for programs that were written for a Moses server.
   xmlrpc:
     enabled: false
     port: 8080
     # The pair at /RPC2. Empty for the first pool's. Every pair is also at a path such as /es-en/RPC2.
     pair: ""
+
+# An Ingress for parser.http. Anyone who reaches it can translate, unless access.tokensSecret is set.
+ingress:
+  enabled: false
+  # Empty for the cluster's default class.
+  className: ""
+  hosts: []
+  # A Secret with the hosts' certificate, at which the controller ends TLS. Empty for plain HTTP.
+  tlsSecret: ""
+  # Use these to raise the controller's limits on a body's size and on a response's time.
+  annotations: {}
+
+# The same as an HTTPRoute of the Gateway API.
+route:
+  enabled: false
+  # The Gateways to attach to, such as [{name: public, namespace: gateways}].
+  parentRefs: []
+  hosts: []
+  # The longest that a request may take, such as 10m. Empty for the Gateway's default, which may be 15 s.
+  timeout: ""
+  annotations: {}
 
 balancer:
   replicas: 2
@@ -162,6 +191,7 @@ networkPolicy:
   # Moses has no authentication, so only this keeps others from it. The network plugin must enforce it.
   enabled: true
   # NetworkPolicy peers that may call the parser, and that may read the metrics. Empty for all.
+  # With `ingress` or `route`, the callers must include the controller's pods.
   callers: []
   scrapers: []
 

@@ -10,7 +10,7 @@ import yaml
 
 from jethro.v1.balancer_pb2 import Status
 from jethro_balancer import metrics
-from jethro_parser.metrics import WARNINGS
+from jethro_parser.metrics import HTTP_REQUESTS, WARNINGS
 from tests.support.commands import COMMANDS
 from tests.support.shared import ROOT
 
@@ -26,6 +26,7 @@ MOSES = {
     "nodeTypes": ["small", "large"],
     "resources": {"limits": {"cpu": "3500m"}},
 }
+HTTP = {"http": {"enabled": True, "port": 80}}
 EVERYTHING = {
     "pools": [
         MOSES | {"moses": {"cased": True}, "scaling": {"mode": "keda"}},
@@ -36,7 +37,7 @@ EVERYTHING = {
             "scaling": {"mode": "external"},
         },
     ],
-    "parser": {"xmlrpc": {"enabled": True}},
+    "parser": {"xmlrpc": {"enabled": True}, "http": {"enabled": True, "origins": ["*", "https://example.com"]}},
     "access": dict.fromkeys(["tlsSecret", "clientCaSecret", "tokensSecret", "serviceTlsSecret", "testSecret"], "s"),
     "tracing": {"endpoint": "http://collector:4317"},
     "monitoring": {"prometheusUrl": "http://p", "serviceMonitor": True, "alerts": True, "dashboard": True},
@@ -173,6 +174,39 @@ def test_a_cluster_wide_right_is_granted_only_where_it_is_needed_and_allowed():
         assert not names(render(values), "ClusterRole")
 
 
+def test_an_ingress_and_a_route_lead_to_the_http_port():
+    ingress = {"enabled": True, "className": "edge", "hosts": ["a.example", "*.b.example"], "tlsSecret": "hosts"}
+    route = {"enabled": True, "parentRefs": [{"name": "public"}], "hosts": ["a.example"], "timeout": "10m"}
+    objects = render({"parser": HTTP, "ingress": ingress, "route": route})
+    spec = objects["Ingress", "jethro"]["spec"]
+    assert (spec["ingressClassName"], spec["tls"]) == ("edge", [{"secretName": "hosts", "hosts": ingress["hosts"]}])
+    backends = {rule["host"]: rule["http"]["paths"][0]["backend"]["service"] for rule in spec["rules"]}
+    assert backends == {host: {"name": "jethro", "port": {"number": 80}} for host in ingress["hosts"]}
+    assert objects["HTTPRoute", "jethro"]["spec"] == {
+        "parentRefs": [{"name": "public"}],
+        "hostnames": ["a.example"],
+        "rules": [{"backendRefs": [{"name": "jethro", "port": 80}], "timeouts": {"request": "10m"}}],
+    }
+    (target,) = (each["targetPort"] for each in objects["Service", "jethro"]["spec"]["ports"] if each["port"] == 80)
+    (parser,) = (each for each in containers(objects) if each["name"] == "parser")
+    (port,) = (each["containerPort"] for each in parser["ports"] if each["name"] == target)
+    assert f"--http=0.0.0.0:{port}" in parser["args"]
+
+
+def test_only_parsers_reach_each_others_documents_and_also_while_they_stop():
+    callers = [{"namespaceSelector": {"matchLabels": {"name": "edge"}}}]
+    objects = render({"parser": HTTP, "networkPolicy": {"callers": callers}})
+    (parser,) = (each for each in containers(objects) if each["name"] == "parser")
+    given = COMMANDS["jethro-parser"].make_context("", parser["args"]).params
+    (peers,) = given["document_peer"]
+    service, policy = objects["Service", peers.host]["spec"], objects["NetworkPolicy", "jethro-parser"]["spec"]
+    assert (service["clusterIP"], service["publishNotReadyAddresses"]) == ("None", True)
+    assert (peers.port, service["selector"]) == (given["document_listen"].port, policy["podSelector"]["matchLabels"])
+    allowed = {port["port"]: rule["from"] for rule in policy["ingress"] for port in rule["ports"]}
+    assert allowed[peers.port] == [{"podSelector": policy["podSelector"]}]
+    assert allowed[given["http"].port] == allowed[50051]
+
+
 @pytest.mark.parametrize(
     ("values", "cause"),
     [
@@ -183,6 +217,10 @@ def test_a_cluster_wide_right_is_granted_only_where_it_is_needed_and_allowed():
         ({"pools": [MOSES, {"name": "b", "pair": "es-en"}]}, "cannot share a pair"),
         ({"pools": [MOSES | {"image": ""}]}, "Moses needs `image`"),
         ({"pools": [MOSES | {"scaling": {"mode": "keda"}}]}, "monitoring.prometheusUrl"),
+        ({"ingress": {"enabled": True, "hosts": ["a.example"]}}, "need parser.http.enabled"),
+        ({"parser": HTTP, "ingress": {"enabled": True}}, "ingress.hosts"),
+        ({"parser": HTTP, "route": {"enabled": True}}, "route.parentRefs"),
+        ({"parser": {"http": {"origins": ["example.com"]}}}, "origins"),
         ({"access": {"clientCaSecret": "a"}}, "needs access.tlsSecret"),
     ],
 )
@@ -194,7 +232,7 @@ def test_bad_values_are_refused_by_name(values, cause):
 
 def metric_names():
     status = Status(pairs=[{}])
-    families = [*metrics.StatusCollector(lambda: status).collect(), *WARNINGS.describe()]
+    families = [*metrics.StatusCollector(lambda: status).collect(), *WARNINGS.describe(), *HTTP_REQUESTS.describe()]
     families += [
         family for each in vars(metrics).values() if hasattr(each, "_labelnames") for family in each.describe()
     ]

@@ -5,10 +5,16 @@
 {{- $_ := set $peers . (dict "podSelector" (dict "matchLabels" $labels)) }}
 {{- end }}
 {{- $callers := .Values.networkPolicy.callers }}
+{{- $public := list (dict "port" 50051) (dict "port" 8080) }}
+{{- $amongParsers := list }}
+{{- if .Values.parser.http.enabled }}
+{{- $public = append $public (dict "port" 5000) }}
+{{- $amongParsers = list (dict "from" (list $peers.parser) "ports" (list (dict "port" 50053))) }}
+{{- end }}
 {{- $ingress := dict
-  "parser" (list
-    (dict "from" (ternary list (append $callers $peers.test) (empty $callers)) "ports" (list (dict "port" 50051) (dict "port" 8080)))
-    (dict "from" .Values.networkPolicy.scrapers "ports" (list (dict "port" 9090))))
+  "parser" (concat (list
+    (dict "from" (ternary list (append $callers $peers.test) (empty $callers)) "ports" $public)
+    (dict "from" .Values.networkPolicy.scrapers "ports" (list (dict "port" 9090)))) $amongParsers)
   "balancer" (list
     (dict "from" (list $peers.parser $peers.balancer) "ports" (list (dict "port" 50052)))
     (dict "from" .Values.networkPolicy.scrapers "ports" (list (dict "port" 9090))))

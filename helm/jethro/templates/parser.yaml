@@ -30,6 +30,15 @@ spec:
             - --cased={{ .pair }}
             {{- end }}
             {{- end }}
+            {{- if $parser.http.enabled }}
+            - --http=0.0.0.0:5000
+            {{- range $parser.http.origins }}
+            - {{ print "--http-origin=" . | quote }}
+            {{- end }}
+            - --document-seconds={{ int64 $parser.http.documentSeconds }}
+            - --document-listen=0.0.0.0:50053
+            - --document-peer={{ include "jethro.fullname" . }}-documents:50053
+            {{- end }}
             {{- if $parser.xmlrpc.enabled }}
             - --xmlrpc=0.0.0.0:8080
             - --xmlrpc-pair={{ $parser.xmlrpc.pair | default (first $pools).pair }}
@@ -47,6 +56,10 @@ spec:
           ports:
             - {name: grpc, containerPort: 50051}
             - {name: metrics, containerPort: 9090}
+            {{- if $parser.http.enabled }}
+            - {name: http, containerPort: 5000}
+            - {name: documents, containerPort: 50053}
+            {{- end }}
             {{- if $parser.xmlrpc.enabled }}
             - {name: xmlrpc, containerPort: 8080}
             {{- end }}
@@ -70,6 +83,10 @@ spec:
     {{- include "jethro.selector" $self | nindent 4 }}
   ports:
     - {name: grpc, port: {{ $parser.service.port }}, targetPort: grpc}
+    {{- if $parser.http.enabled }}
+    {{- $protocol := ternary "http" "https" (empty $access.tlsSecret) }}
+    - {name: {{ $protocol }}, port: {{ $parser.http.port }}, targetPort: http, appProtocol: {{ $protocol }}}
+    {{- end }}
     {{- if $parser.xmlrpc.enabled }}
     - {name: xmlrpc, port: {{ $parser.xmlrpc.port }}, targetPort: xmlrpc}
     {{- end }}
