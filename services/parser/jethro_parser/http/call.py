@@ -64,6 +64,11 @@ class Call:
         await self.run(request, keep)
         return Result.from_pieces(pieces)
 
+    async def translate_many(self, request: parser_pb2.TranslateRequest) -> list[parser_pb2.TextResult]:
+        """One result for each text of the request's batch."""
+        self.release()
+        return await self.pipeline.translate_many(request, request.ByteSize(), self.caller, None)
+
     async def detect(self, request: parser_pb2.TranslateRequest) -> list[Guess]:
         """Every language that the request's document may be in, best first."""
         self.release()

@@ -8,7 +8,8 @@ from jethro.formats import FORMATS, format_of, refused_format_of
 from jethro.v1 import parser_pb2
 from jethro_parser.http.fields import Upload
 
-ENDINGS = sorted({ending for each in FORMATS for ending in each.endings})
+_TOLD_BY_CONTENT = ".xml"  # several formats have it
+ENDINGS = sorted({_TOLD_BY_CONTENT, *(ending for each in FORMATS for ending in each.endings)})
 
 
 def file_request(
@@ -16,7 +17,7 @@ def file_request(
 ) -> parser_pb2.TranslateRequest:
     """Raises `JethroError` for an ending with no reader. A file with no ending is told by its content."""
     options, path = JobOptions(**options or {}), path_of(upload.name)
-    if not options.get("format") and path.suffix:
+    if not options.get("format") and path.suffix.lower() not in ("", _TOLD_BY_CONTENT):
         if not (named := format_of(path)):
             refused = refused_format_of(path)
             what = f"that of {refused.title}" if refused else "not known"

@@ -15,10 +15,12 @@ from jethro_parser.http.call import Call
 from jethro_parser.http.origins import Origins
 from jethro_parser.http.refusals import HttpError, Refusal, not_found
 from jethro_parser.jobs.pipeline import Pipeline
+from jethro_parser.metrics import count_request
 from jethro_parser.sharing.bursts import Bursts
 from jethro_parser.sharing.turns import SMALL_BYTES
 
 _SCHEMES = ("bearer", "deepl-auth-key")
+_HUNG_UP = 499  # nginx's status for a caller that left before the response began
 # A handler may replace any of these.
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -64,6 +66,7 @@ class Gateway:
             call.hang_up()
         finally:
             call.release()
+            count_request(_path_of(routes), _HUNG_UP if call.response is None else call.response.status)
         return web.Response() if call.response is None else call.response
 
     def _find(self, parts: Sequence[str]) -> tuple[_Resource, dict[str, str]]:
@@ -88,7 +91,7 @@ class Gateway:
         except Exception:
             if call.response is not None and (call.request.transport is None or call.request.transport.is_closing()):
                 return None
-            log.exception("request crashed", path=next(iter(routes.values())).path if routes else "")
+            log.exception("request crashed", path=_path_of(routes))
             return Refusal(500, grpc.StatusCode.INTERNAL, "the parser failed; its log has the cause")
         return None
 
@@ -142,6 +145,11 @@ class Gateway:
         if not call.request.content.is_eof():
             response.force_close()
         await call.send(response)
+
+
+def _path_of(routes: dict[str, Route]) -> str:
+    """The path as the route spells it. The request's own may hold a key."""
+    return next((route.path for route in routes.values()), "other")
 
 
 def _token_of(call: Call, api: Api) -> str:

@@ -14,7 +14,170 @@ tags:
   - name: Jethro
 
 paths:
+  /openapi.json:
+    get:
+      tags: [Jethro]
+      summary: Gives this description.
+      security: []
+      responses:
+        "200":
+          description: This description.
+          content:
+            application/json:
+              schema: {type: object, required: [openapi, paths]}
+        default: {$ref: "#/components/responses/LibreTranslateError"}
+
   # LibreTranslate's routes.
+
+  /translate:
+    post:
+      tags: [LibreTranslate]
+      summary: Translates a text, or a list of texts in one job.
+      requestBody:
+        content:
+          application/json: &libre-text
+            schema: {$ref: "#/components/schemas/LibreTranslateText"}
+          application/x-www-form-urlencoded: *libre-text
+      responses:
+        "200":
+          description: The translation. For a list, each field is a list with an item for each text.
+          content:
+            application/json:
+              schema:
+                oneOf:
+                  - $ref: "#/components/schemas/LibreTranslateTranslation"
+                  - $ref: "#/components/schemas/LibreTranslateTranslations"
+        default: {$ref: "#/components/responses/LibreTranslateError"}
+
+  /detect:
+    post:
+      tags: [LibreTranslate]
+      summary: Tells which language a text is in, whether or not that language is served.
+      requestBody:
+        content:
+          application/json: &libre-detect
+            schema:
+              type: object
+              required: [q]
+              properties:
+                q: {type: [string, array], items: {type: string}, description: A list is judged as a whole.}
+                format: {type: string, default: text}
+                api_key: {type: [string, "null"]}
+          application/x-www-form-urlencoded: *libre-detect
+      responses:
+        "200":
+          description: Up to five languages, best first. With no clue it is English, at 0.
+          content:
+            application/json:
+              schema: {type: array, minItems: 1, items: {$ref: "#/components/schemas/LibreTranslateGuess"}}
+        default: {$ref: "#/components/responses/LibreTranslateError"}
+
+  /translate_file:
+    post:
+      tags: [LibreTranslate]
+      summary: Translates a file, and answers when it can be downloaded.
+      requestBody:
+        content:
+          multipart/form-data:
+            schema:
+              type: object
+              required: [file, source, target]
+              properties:
+                file: {type: string, contentMediaType: application/octet-stream, description: Its ending names its format.}
+                source: {type: string, examples: [en, auto]}
+                target: {type: string, examples: [de]}
+                format: {type: string, description: "A format's name, in place of the one that the ending gives."}
+                glossary: {type: string, description: The name of one of the server's glossaries.}
+                api_key: {type: string}
+      responses:
+        "200":
+          description: Where the translation is.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [translatedFileUrl, warnings]
+                additionalProperties: false
+                properties:
+                  translatedFileUrl: {type: string, format: uri}
+                  warnings: {type: array, items: {$ref: "#/components/schemas/Warning"}}
+        default: {$ref: "#/components/responses/LibreTranslateError"}
+
+  /download_file/{name}:
+    get:
+      tags: [LibreTranslate]
+      summary: Gives a translated file to whoever has its URL, until it expires.
+      security: []
+      parameters:
+        - {name: name, in: path, required: true, schema: {type: string}}
+      responses:
+        "200":
+          description: The file, as an attachment.
+          content:
+            application/octet-stream: {}
+        default: {$ref: "#/components/responses/LibreTranslateError"}
+
+  /languages:
+    get: &libre-languages
+      tags: [LibreTranslate]
+      summary: Lists the languages, each with those that it can be translated into.
+      security: []
+      responses:
+        "200":
+          description: In the order of their codes. One that is only a target has no targets.
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  type: object
+                  required: [code, name, targets]
+                  additionalProperties: false
+                  properties:
+                    code: {type: string}
+                    name: {type: string}
+                    targets: {type: array, items: {type: string}}
+        default: {$ref: "#/components/responses/LibreTranslateError"}
+    post: *libre-languages
+
+  /frontend/settings:
+    get:
+      tags: [LibreTranslate]
+      summary: Tells an app what the server offers.
+      security: []
+      responses:
+        "200":
+          description: The settings.
+          content:
+            application/json:
+              schema:
+                type: object
+                minProperties: 8
+                additionalProperties: false
+                properties:
+                  charLimit: {const: -1}
+                  frontendTimeout: {type: integer, description: Milliseconds to wait after a key is typed.}
+                  apiKeys: {type: boolean}
+                  keyRequired: {type: boolean}
+                  suggestions: {const: false}
+                  filesTranslation: {const: true}
+                  supportedFilesFormat: {type: array, items: {type: string, examples: [.docx]}}
+                  language:
+                    type: object
+                    required: [source, target]
+                    additionalProperties:
+                      type: object
+                      required: [code, name]
+                      properties: {code: {type: string}, name: {type: string}}
+        default: {$ref: "#/components/responses/LibreTranslateError"}
+
+  /suggest:
+    post:
+      tags: [LibreTranslate]
+      summary: Always refuses, with 403, since the server stores no text.
+      security: []
+      responses:
+        default: {$ref: "#/components/responses/LibreTranslateError"}
 
   /health:
     get:
@@ -176,8 +339,49 @@ components:
         line: {type: integer, description: From 1. It is 0 for the whole text.}
         start: {type: integer, description: "Where the sentence starts in the source, in code points."}
         end: {type: integer}
+        key: {type: string, description: "In a message catalogue, the key of the string."}
 
     # LibreTranslate's schemas.
+
+    LibreTranslateText:
+      type: object
+      required: [q, source, target]
+      properties:
+        q: {type: [string, array], items: {type: string}, description: A list can be sent only as JSON.}
+        source: {type: string, examples: [en, auto], description: "With `auto`, a list gets one language for all."}
+        target: {type: string, examples: [de]}
+        format: {type: string, default: text, examples: [text, html]}
+        alternatives: {type: integer, minimum: 0, description: How many other translations of a plain text to give.}
+        glossary: {type: string, description: The name of one of the server's glossaries.}
+        api_key: {type: [string, "null"], description: "The token, in place of the Authorization header."}
+
+    LibreTranslateGuess:
+      type: object
+      required: [language, confidence]
+      additionalProperties: false
+      properties:
+        language: {type: string}
+        confidence: {type: number, minimum: 0, maximum: 100}
+
+    LibreTranslateTranslation:
+      type: object
+      required: [translatedText, warnings]
+      additionalProperties: false
+      properties:
+        translatedText: &libre-translated {type: string}
+        detectedLanguage: &libre-guess {$ref: "#/components/schemas/LibreTranslateGuess"}
+        alternatives: &libre-alternatives {type: array, items: {type: string}}
+        warnings: &libre-warnings {type: array, items: {$ref: "#/components/schemas/Warning"}}
+
+    LibreTranslateTranslations:
+      type: object
+      required: [translatedText, warnings]
+      additionalProperties: false
+      properties:
+        translatedText: {type: array, items: *libre-translated}
+        detectedLanguage: {type: array, items: *libre-guess}
+        alternatives: {type: array, items: *libre-alternatives}
+        warnings: {type: array, items: *libre-warnings}
 
     # DeepL's schemas.
 

@@ -16,6 +16,11 @@ def json_response(value: object, status: int = 200, headers: Mapping[str, str] |
     )
 
 
+def error_response(status: int, message: str) -> web.Response:
+    """An error that belongs to no API, as the clients of any read it."""
+    return json_response({"error": message, "message": message}, status)
+
+
 def file_response(filename: str, content: bytes) -> web.Response:
     """A download. It is the caller's own file, so a browser must not show it as a page of this server's."""
     disposition = f"attachment; filename*=UTF-8''{quote(filename, safe='', errors='replace')}"
@@ -26,4 +31,9 @@ def file_response(filename: str, content: bytes) -> web.Response:
 
 def describe_warnings(warnings: Iterable[JobWarning]) -> list[dict[str, Any]]:
     """Warnings as JSON, with the fields of the proto's `Warning`."""
-    return [each._asdict() | {"reason": each.reason, "start": each.start, "end": each.end} for each in warnings]
+    return [
+        each._asdict()
+        | {"reason": each.reason, "start": each.start, "end": each.end}
+        | ({"key": each.key} if each.key else {})
+        for each in warnings
+    ]

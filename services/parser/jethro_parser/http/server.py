@@ -7,7 +7,7 @@ from http import HTTPStatus
 from typing import Any, cast
 
 import structlog
-from aiohttp import web
+from aiohttp import EMPTY_PAYLOAD, StreamReader, web
 from aiohttp.http_exceptions import LineTooLong
 
 from jethro.errors import JethroError
@@ -15,11 +15,11 @@ from jethro.serving.access import server_ssl_context
 from jethro.serving.lifecycle import check_free
 from jethro.tls import TLS
 from jethro.transport.address import Address
-from jethro_parser.http.replies import json_response
+from jethro_parser.http.replies import error_response
 from jethro_parser.sharing.budget import RETRY_DELAY_SECONDS, Budget
 
 MAX_URL_BYTES = 1 << 16  # some clients put the text in the query
-MAX_HEADERS = 64
+MAX_HEAD_BYTES, MAX_HEADERS = 1 << 17, 64
 IDLE_SECONDS = 620.0  # for the next request. A load balancer that keeps connections must close them first
 _BUFFER_BYTES = 1 << 16
 
@@ -62,7 +62,7 @@ class Server:
 
     async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
         connection = cast(_Connection, request.protocol)
-        connection.is_busy = True
+        connection.begin(request)
         try:
             return await self._answer(request)
         finally:
@@ -90,6 +90,8 @@ class _Connection(web.RequestHandler):
         self.lost: asyncio.Future[None] = loop.create_future()
         self._server = server
         self._counted = ExitStack()
+        self._body: StreamReader = EMPTY_PAYLOAD  # of the last request that began
+        self._head_bytes = 0  # of the requests that have not begun
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         super().connection_made(transport)
@@ -108,6 +110,20 @@ class _Connection(web.RequestHandler):
         self._server.connections.discard(self)
         self.lost.set_result(None)
 
+    def begin(self, request: web.BaseRequest) -> None:
+        self.is_busy, self._body = True, request.content
+        if not self._messages:
+            self._head_bytes = 0
+
+    def data_received(self, data: bytes) -> None:
+        """aiohttp limits each header, but with many of them, and requests sent ahead, it would hold megabytes."""
+        if data and (self._messages[-1][1] if self._messages else self._body).is_eof():
+            if self._head_bytes > MAX_HEAD_BYTES:
+                self.abort()
+                return
+            self._head_bytes += len(data)
+        super().data_received(data)
+
     def abort(self) -> None:
         self._socket.abort()
 
@@ -122,7 +138,7 @@ class _Connection(web.RequestHandler):
             problem = f"a header is too long, or the URL is over {MAX_URL_BYTES} bytes; send long text in the body"
         else:
             problem = "the request is not valid HTTP/1.1; if the URL starts with https, try http"
-        response = json_response(_in_every_shape(problem), status)
+        response = error_response(status, problem)
         response.force_close()
         return response
 
@@ -130,13 +146,8 @@ class _Connection(web.RequestHandler):
         log.exception("connection crashed")
 
 
-def _in_every_shape(message: str) -> dict[str, str]:
-    """An error from before the path is known, as the clients of any API read it."""
-    return {"error": message, "message": message}
-
-
 def _overloaded(message: str) -> bytes:
-    body = cast(bytes, json_response(_in_every_shape(message)).body)
+    body = cast(bytes, error_response(429, message).body)
     head = (
         f"HTTP/1.1 429 Too Many Requests\r\nRetry-After: {RETRY_DELAY_SECONDS:.0f}\r\nConnection: close\r\n"
         f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n"

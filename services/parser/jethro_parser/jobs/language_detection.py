@@ -19,7 +19,7 @@ UNDETERMINED = "und"  # BCP 47's tag for a text whose language cannot be told
 _SAMPLE_CHARACTERS = 10_000
 _SAMPLED_CHARACTERS = 200_000  # the sample is spread over these, so that a preface or a menu does not decide
 _PIECE_CHARACTERS = 1000
-_NO_EVIDENCE = 0.02  # in a text such as "OK" the detector finds nothing, and every language gets less than this
+NO_EVIDENCE = 0.02  # in a text such as "OK" the detector finds nothing, and every language gets less than this
 _SURE = 0.5  # from this confidence, a language that is not served is refused and not mistaken for one that is
 
 
@@ -48,7 +48,7 @@ def choose_source(guesses: Sequence[Guess], target: str, sources: Collection[str
     if not served or (served[0] is not best and best.confidence >= _SURE):
         raise _not_served(best, target)
     chosen = served[0]
-    if chosen.confidence < _NO_EVIDENCE:
+    if chosen.confidence < NO_EVIDENCE:
         chosen = next((each for each in served if each.language == ENGLISH), chosen)
     elif chosen is best and chosen.confidence >= _SURE * sum(each.confidence for each in served):
         return Choice(chosen.language)

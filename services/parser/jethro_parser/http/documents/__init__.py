@@ -55,6 +55,10 @@ class Documents:
         call.release()
         return self._store.start(call.caller, request, filename)
 
+    async def finish(self, ticket: Ticket) -> DocumentStatus:
+        """Wait for a job that this request started. If it fails, or the caller hangs up, the document is forgotten."""
+        return DocumentStatus.from_message(await self._store.finish(ticket))
+
     async def status(self, call: Call, ticket: Ticket, wait: float = 0.0) -> DocumentStatus:
         """The status, once the job has ended or so many seconds have passed."""
         status, _ = await self._visit(call, ticket, wait=wait)
@@ -62,7 +66,7 @@ class Documents:
 
     async def fetch(self, call: Call, ticket: Ticket) -> tuple[DocumentStatus, bytes]:
         """The status, and the translated file if it is done."""
-        return await self._visit(call, ticket, fetch=True)
+        return await self._visit(call, ticket, fetch=call.request.method != "HEAD")
 
     async def discard(self, call: Call, ticket: Ticket) -> None:
         """End the job, and forget the document."""

@@ -92,6 +92,18 @@ class Store:
         self._by_caller.setdefault(caller.name, set()).add(document)
         return document.ticket
 
+    async def finish(self, ticket: Ticket) -> documents_pb2.DocumentProgress:
+        """Wait for a job's end, and raise its failure. Unless it has a translation then, the document is forgotten."""
+        document = self._documents[ticket.id]
+        try:
+            await asyncio.wait([document.job])
+        finally:
+            if not document.status.HasField("size"):
+                self._forget(document)
+        if document.status.HasField("failure"):
+            raise JethroError.from_failure(document.status.failure)
+        return document.status
+
     def find(self, ticket: Ticket) -> Document | None:
         document = self._documents.get(ticket.id)
         is_opened = document and secrets.compare_digest(document.ticket.key.encode(), ticket.key.encode())
