@@ -34,6 +34,8 @@ FORMATS = (
     Format("docx", "DOCX", (".docx",), is_binary=True, family="office"),
     Format("srt", "SRT", (".srt",), family="subtitles"),
     Format("vtt", "WebVTT", (".vtt",), family="subtitles"),
+    Format("po", "PO", (".po", ".pot"), family="catalogs"),
+    Format("xliff", "XLIFF", (".mqxliff", ".sdlxliff", ".xlf", ".xliff"), family="catalogs"),
     Format("json", "JSON", (".arb", ".json", ".jsonc"), family="catalogs"),
     Format("yaml", "YAML", (".yaml", ".yml"), family="catalogs"),
     Format("properties", "Java properties", (".properties",), family="catalogs"),
@@ -62,8 +64,6 @@ class RefusedFormat(NamedTuple):
 
 _SAVE_AS_DOCX = "save it as DOCX, and translate that"
 REFUSED_FORMATS = (
-    RefusedFormat("po", "a gettext PO or POT file", ".po .pot"),
-    RefusedFormat("xliff", "an XLIFF file", ".mqxliff .sdlxliff .xlf .xliff"),
     RefusedFormat(
         "special xml",
         "a kind of XML with rules of its own",

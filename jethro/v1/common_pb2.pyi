@@ -130,6 +130,8 @@ class _WarningReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Warning
     """The document is in the target language."""
     WARNING_REASON_BARE_CHECKPOINT: _WarningReason.ValueType  # 20
     """`resume_from` is a position with no proof of its document, as older servers give."""
+    WARNING_REASON_SOURCE_CHANGED: _WarningReason.ValueType  # 25
+    """A string's existing translation was kept, but was made for another source text."""
 
 class WarningReason(_WarningReason, metaclass=_WarningReasonEnumTypeWrapper):
     """The cause of a warning."""
@@ -160,6 +162,8 @@ WARNING_REASON_TARGET_LANGUAGE: WarningReason.ValueType  # 11
 """The document is in the target language."""
 WARNING_REASON_BARE_CHECKPOINT: WarningReason.ValueType  # 20
 """`resume_from` is a position with no proof of its document, as older servers give."""
+WARNING_REASON_SOURCE_CHANGED: WarningReason.ValueType  # 25
+"""A string's existing translation was kept, but was made for another source text."""
 Global___WarningReason: _TypeAlias = WarningReason  # noqa: Y015
 
 @_typing.final

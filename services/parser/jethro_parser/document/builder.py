@@ -7,7 +7,7 @@ from typing import Any
 import regex
 
 from jethro.languages.scripts import CJK, HAN, KANA
-from jethro_parser.document.marks import BREAK, Kind, Mark
+from jethro_parser.document.marks import BREAK, Kind, Mark, Marked
 from jethro_parser.document.model import Passage, Render
 from jethro_parser.document.offsets import Origins, Substitution
 from jethro_parser.document.protected import has_word
@@ -96,6 +96,12 @@ class PassageBuilder:
         if is_paired:
             self._open.pop()
         self.point(start, end, detail, kind=Kind.CLOSE if is_paired else Kind.FIXED)
+
+    def marked(self) -> Marked:
+        """The text and its marks so far, for a reader that makes no passage itself."""
+        for _, index in self._open:
+            self._fix(index)
+        return Marked("".join(self._pieces), self.marks)
 
     def finish(self, render: Render) -> Sequence[Passage]:
         """The passage. If it has no word, its inner ones stand alone."""

@@ -19,12 +19,9 @@ if TYPE_CHECKING:
 _XML_PROLOG = r"(?: \s | <\?[^>]*+> | <!--(?>.*?-->) | <!DOCTYPE\s(?!(?i:html))[^>\[]*+(?:\[(?>.*?\]\s*+>)|>) )*+"
 _SPECIAL_ROOTS = "TS | configuration | martif | plist | project | rss | tbx | tmx | urlset | xsl:\\w++ | xsd?:schema"
 _SPECIAL_NAMESPACES = r"/2005/Atom | /ns/ttml | /winfx/2006/xaml | /apk/res/android | /developer/msbuild"
-_PO_STRING = r'(?: "(?:[^"\\\n]|\\.)*+" \s++ )++'
 _C_COMMENTS = r"(?: \s | //[^\n]*+ | /\*(?>.*?\*/) )*+"
 _TIME = r"\d{1,2}:\d\d:\d\d[,.]\d{1,3}"
 _OPENINGS = {
-    "po": rf"(?: \s | \#[^\n]*+ )*+ (?: msgctxt[ ]{_PO_STRING} )? msgid[ ]{_PO_STRING} (?:msgstr|msgid_plural)\b",
-    "xliff": rf"{_XML_PROLOG} <xliff[\s>] [^<]*+ <",
     "android": rf"{_XML_PROLOG} (?: <resources(?:\s[^>]*+)?> \s*+ < | <string[ ]name= .*? </string> \s*+ < )",
     "special xml": rf"""{_XML_PROLOG} (?: <(?:{_SPECIAL_ROOTS}) [\s>] | <root[\s>] .*? <(?:resheader|xsd:schema)\s
                      | <[\w:.-]++ \s [^<>]*? (?:{_SPECIAL_NAMESPACES}) )

@@ -175,6 +175,19 @@ def refuse_doctype() -> None:
     raise damaged("its XML has a DOCTYPE, which its format forbids")
 
 
+class Tag(NamedTuple):
+    element: Element  # it covers only the tag, and its name never has the prefix
+    is_end: bool
+
+
+def read_tags(source: str, start: int, end: int) -> Iterator[Tag]:
+    """The start and end tags in a range, for elements that are too large to be read as trees."""
+    for tag in _TAG.finditer(source, start, end):
+        if tag[2]:
+            prefix, colon, name = tag[2].rpartition(":")
+            yield Tag(Element(name, prefix + colon, tag.start(), tag.end(), tag.end(), tag.end()), bool(tag[1]))
+
+
 def read_blocks(
     source: str,
     start: int,

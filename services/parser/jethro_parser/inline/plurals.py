@@ -31,6 +31,23 @@ def plural_samples(language: str, is_ordinal: bool) -> Mapping[str, Sequence[Num
     rule, samples = plural_rule(language, is_ordinal), defaultdict(list)
     for number in _ORDINALS if is_ordinal else _CARDINALS:
         samples[rule(number)].append(number)
-    if len(others := samples["other"]) > 4:  # 2 to 4 are often spelt out, and 1 is not the usual case
-        samples["other"] = sorted(others, key=lambda number: number < 5)
+    samples["other"] = _usual_first(samples["other"])
     return {form: samples[form] for form in FORMS if form in samples}
+
+
+def samples_by_form(rule: Callable[[int], int], forms: range) -> Mapping[int, Sequence[Number]]:
+    """The same for a rule of gettext's, which numbers its forms. Raises `KeyError` if it gives one that is not listed.
+
+    A form that no whole number takes is for fractions.
+    """
+    samples: dict[int, list[Number]] = {form: [] for form in forms}
+    for number in _CARDINALS:
+        if isinstance(number, int):
+            samples[rule(number)].append(number)
+    samples[forms[-1]] = _usual_first(samples[forms[-1]])
+    return {form: numbers or _CARDINALS[-1:] for form, numbers in samples.items()}
+
+
+def _usual_first(numbers: list[Number]) -> list[Number]:
+    """The order for a language's general form: 2 to 4 are often spelt out, and 1 is not the usual case."""
+    return sorted(numbers, key=lambda number: number < 5) if len(numbers) > 4 else numbers

@@ -7,12 +7,13 @@ A reader says where each is and how to write it. What holds for strings in every
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 from jethro.moses_protocol.placeholder import PLACEHOLDER_STEM
 from jethro.pair import Pair
-from jethro.v1.common_pb2 import WARNING_REASON_SPAN_DAMAGED
-from jethro_parser.document.marks import WORD, Kind, Mark, Marked
+from jethro.v1.common_pb2 import WARNING_REASON_SPAN_DAMAGED, WARNING_REASON_UNSUPPORTED_CONTENT
+from jethro_parser.document.marks import BREAK, WORD, Kind, Mark, Marked
 from jethro_parser.document.model import PAUSE, Assembly, Copy, Edit, Passage, Scan
 from jethro_parser.document.problems import Notice, Problem, UnsoundError
 from jethro_parser.document.protected import Protector
@@ -22,6 +23,12 @@ from jethro_parser.inline.icu_syntax import CHOICE
 from jethro_parser.inline.pieces import Cursor, Replaced, Token, join, marks_within, restore, split
 
 _PROTECTOR = Protector(PLACEHOLDER_STEM)
+_LAYOUT = re.compile(r" ?\r?\n|[\t\r\v\f]++")
+_UNFINISHED_LINE = re.compile(r"\S \S++ \S*[\w,]\Z")
+_MAX_LENGTH = 100_000  # a string is held and written whole
+_TOO_LONG = Problem(
+    WARNING_REASON_UNSUPPORTED_CONTENT, f"a string of over {_MAX_LENGTH} characters was left untranslated; divide it"
+)
 _VARIABLE_DAMAGED = Problem(WARNING_REASON_SPAN_DAMAGED, "the engine lost, added or reordered a variable")
 
 
@@ -90,6 +97,10 @@ def _scan_entry(entry: Entry, reader: InlineReader) -> Scan:
     for string in entry.strings:
         if slots:
             yield PAUSE
+        if any(len(form.text) + len(form.marks) > _MAX_LENGTH for form in string.forms):
+            slots.append(None)
+            yield Notice(_TOO_LONG, entry.start, entry.end, string.key)
+            continue
         first = len(passages)
         forms = [
             reader.read_alone(_passage(entry, string, form, slot)) for slot, form in enumerate(string.forms, first)
@@ -104,36 +115,50 @@ def _scan_entry(entry: Entry, reader: InlineReader) -> Scan:
 
 
 def _passage(entry: Entry, string: String, form: Form, slot: int) -> Passage:
-    text, marks = _hide_variables(form, string.variables)
+    text, marks = _hide_syntax(form, string.variables)
     return Passage(entry.start, entry.end, text, partial(_render, string, form), marks, slot=slot)
 
 
-def _hide_variables(form: Form, pattern: re.Pattern[str]) -> Marked:
-    """Make an atom of the count, and of each variable that is no protected span."""
-    tokens = [Token(*each, Kind.ATOM, WORD) for each in _exposed(form, pattern) if not marks_within(form.marks, *each)]
-    marked = Marked(form.text, form.marks)
-    if tokens:
-        marked = join(Cursor(Passage(0, 0, form.text, marks=form.marks), tokens).read(len(form.text)))
-    elif not form.count:
-        return marked
-    marks, hidden = [], 0
-    for mark in marked.marks:
-        is_count = form.count and mark.width and mark.offset + hidden == form.count.start
-        if isinstance(mark.detail, Replaced):
-            hidden += len(mark.label) - 1
-            mark = mark._replace(is_ordered=is_unnumbered(mark.label))
-        marks.append(mark._replace(sample=form.count.sample) if form.count and is_count else mark)
-    return Marked(marked.text, marks)
+def _hide_syntax(form: Form, pattern: re.Pattern[str]) -> Marked:
+    """Make marks of the count, of each variable that is no protected span, and of tabs and wrapped lines."""
+    text, marks, count = form
+    if count and marks:  # the count may be an atom of the format's
+        marks = [
+            each._replace(sample=count.sample) if each.width and each.offset == count.start else each for each in marks
+        ]
+    tokens = sorted([*_exposed_variables(form, pattern), *_layout(text)], key=lambda token: token.start)
+    if not tokens:
+        return Marked(text, marks)
+    taken = {each.offset for each in marks if each.width}
+    apart = [tokens[0], *(token for before, token in pairwise(tokens) if token.start >= before.end)]
+    free = [each for each in apart if not marks_within(marks, *each[:2]) and taken.isdisjoint(range(*each[:2]))]
+    text, marks = join(Cursor(Passage(0, 0, text, marks=marks), free).read(len(text)))
+    return Marked(text, [_as_variable(each) if isinstance(each.detail, Replaced) else each for each in marks])
 
 
-def _exposed(form: Form, pattern: re.Pattern[str]) -> Iterator[tuple[int, int]]:
+def _exposed_variables(form: Form, pattern: re.Pattern[str]) -> Iterator[Token]:
+    """A token's name is the number that it is shown as, if it is the count."""
     prose = ""
     for variable in pattern.finditer(form.text):
         prose = prose or _PROTECTOR.blank(form.text)
         start, end = variable.span()
-        is_count = form.count and start == form.count.start
-        if WORD not in variable[0] and (is_count or prose[start:end].strip("\0")):
-            yield start, end
+        sample = form.count.sample if form.count and start == form.count.start else ""
+        if sample or prose[start:end].strip("\0"):
+            yield Token(start, end, Kind.ATOM, WORD, sample)
+
+
+def _as_variable(mark: Mark) -> Mark:
+    return mark._replace(sample=mark.detail.name, is_ordered=is_unnumbered(mark.label))
+
+
+def _layout(text: str) -> Iterator[Token]:
+    """A tab parts columns. A line end after three words and before a small letter is inside its sentence."""
+    for found in () if text.isprintable() else _LAYOUT.finditer(text):
+        start, end = found.span()
+        if found[0][-1] != "\n":
+            yield Token(start, end, Kind.ATOM, BREAK)
+        elif text[end : end + 1].islower() and _UNFINISHED_LINE.search(text[max(start - 60, 0) : start]):
+            yield Token(start, end, Kind.LINE, " ")
 
 
 def _render(string: String, form: Form, text: str, marks: Sequence[Mark], _copy: Copy) -> str:
