@@ -128,4 +128,4 @@ def test_no_ending_has_two_formats():
     endings = [ending for each in REFUSED_FORMATS for ending in each.endings.split()]
     endings += [ending for each in FORMATS for ending in each.endings]
     assert len(set(endings)) == len(endings)
-    assert refused_format_of(PurePath("de.POT")).name == "po"
+    assert refused_format_of(PurePath("de.INI")).name == "ini"

@@ -27,7 +27,7 @@ class Variant(NamedTuple):
     join: Callable[[Mapping[int, Marked]], Marked]  # makes what is rendered, from the translations by their numbers
 
 
-class Assembly(NamedTuple):
+class Assembled(NamedTuple):
     """What a passage writes from its inner ones."""
 
     text: str | None  # None keeps the source
@@ -55,7 +55,7 @@ class Passage:
     origins: Origins | None = None
     variant: Variant | None = None
     # Writes it from what became of its inner passages, by their slots. One that is absent came back as it went.
-    assemble: Callable[[Mapping[int, str | Problem]], Assembly] | None = None
+    assemble: Callable[[Mapping[int, str | Problem]], Assembled] | None = None
     slot: int | None = None  # with one, what it renders goes to the outer passage's `assemble`, and not to its range
 
     def inside_out(self) -> Iterator["Passage"]:
@@ -88,6 +88,7 @@ class Document:
     has_markup: bool = False  # then a scan can refuse it, and not all of the source is words
     line_break: re.Pattern[str] = LINE_BREAK  # what warnings count
     pack: Callable[[str], bytes] | None = None  # makes the file from the whole output, if it cannot go in pieces
+    whole: "Callable[[], Document] | None" = None  # what to tell the language from, if only some of that is translated
 
 
 @dataclass(frozen=True, slots=True)

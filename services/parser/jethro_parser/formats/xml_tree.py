@@ -84,7 +84,7 @@ class Element:
         if found := self.find_attribute(source, name):
             return Edit(found.start, found.end, escape_attribute(value))
         # It covers a character, or a passage that starts at the same place would be taken to include it.
-        end = self.content_start - (2 if self.content_start == self.end else 1)
+        end = self.content_start - (2 if source[self.content_start - 2] == "/" else 1)
         return Edit(end, end + 1, f' {name}="{escape_attribute(value)}"{source[end]}')
 
     def text(self, source: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 
 import grpc
 
@@ -93,6 +94,8 @@ def read_as(chosen: Format, source: Source) -> Document:
     document = READERS[chosen].read(source)
     if "\0" in document.source:
         raise invalid(_BINARY)
+    if source.existing:  # the few strings that are missing are too little to tell a language by
+        return replace(document, whole=partial(READERS[chosen].read, replace(source, existing=None)))
     return document
 
 

@@ -62,6 +62,7 @@ class Assembly:
                 if is_resumed:
                     self._notices.append(found)
             elif found.end >= resume_from:
+                sentence = None
                 for sentence in splitter.split(found):
                     if (sentence.released_at or found.end) <= resume_from:
                         is_resumed |= sentence.released_at == resume_from
@@ -70,6 +71,8 @@ class Assembly:
                         yield OpenSentence(sentence, notices, length <= sentence.end - sentence.start + len("\r\n"))
                     else:
                         raise invalid(NOT_A_CHECKPOINT)
+                if sentence is None:
+                    self._rebuilder.skip(found)
         if not is_resumed:
             raise invalid(NOT_A_CHECKPOINT)
 
@@ -78,11 +81,13 @@ class Assembly:
         sentence, translation = owner.sentence, owner.translation
         assert translation
         self._held_warnings += map(self._warner.about_notice, owner.notices)
-        if problem := translation.problem or owner.treatment.problem:
+        problem = translation.problem or owner.treatment.problem
+        if problem and sentence.passage.slot is None:  # a catalogue's string fails as a whole
             self._held_warnings.append(self._warner.about_sentence(sentence, problem))
         if self._lists_sentences:
             self._held_sentences.append(list_sentence(sentence, translation, self._alternatives))
-        self._pieces.append(self._rebuilder.add(sentence, translation.best.text, translation.marks))
+        self._pieces.append(self._rebuilder.add(sentence, translation.best.text, translation.marks, problem))
+        self._held_warnings += map(self._warner.about_failure, self._rebuilder.take_failures())
         if sentence.released_at is not None:
             self._ready.warnings += self._held_warnings
             self._ready.sentences += self._held_sentences

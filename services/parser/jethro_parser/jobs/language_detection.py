@@ -30,7 +30,7 @@ class Choice(NamedTuple):
 
 def detect_language(document: Document) -> list[Guess]:
     """Every language that it may be in, best first, or none if it has no words. The first call takes a second."""
-    sample = _sample(document)
+    sample = _sample(document.whole() if document.whole else document)
     return rank_languages(sample) if sample else []
 
 

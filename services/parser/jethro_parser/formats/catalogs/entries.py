@@ -14,7 +14,7 @@ from jethro.moses_protocol.placeholder import PLACEHOLDER_STEM
 from jethro.pair import Pair
 from jethro.v1.common_pb2 import WARNING_REASON_SPAN_DAMAGED, WARNING_REASON_UNSUPPORTED_CONTENT
 from jethro_parser.document.marks import BREAK, WORD, Kind, Mark, Marked
-from jethro_parser.document.model import PAUSE, Assembly, Copy, Edit, Passage, Scan
+from jethro_parser.document.model import PAUSE, Assembled, Copy, Edit, Passage, Scan
 from jethro_parser.document.problems import Notice, Problem, UnsoundError
 from jethro_parser.document.protected import Protector
 from jethro_parser.formats.catalogs.variables import VARIABLE, is_unnumbered, keeps_variables
@@ -169,7 +169,7 @@ def _render(string: String, form: Form, text: str, marks: Sequence[Mark], _copy:
     return string.render(text, marks)
 
 
-def _assemble(entry: Entry, slots: Sequence[range | None], outcomes: Mapping[int, str | Problem]) -> Assembly:
+def _assemble(entry: Entry, slots: Sequence[range | None], outcomes: Mapping[int, str | Problem]) -> Assembled:
     results: list[Sequence[str] | None] = []
     failures = []
     for string, own in zip(entry.strings, slots, strict=True):
@@ -181,4 +181,4 @@ def _assemble(entry: Entry, slots: Sequence[range | None], outcomes: Mapping[int
                 break
             forms.append(string.render(form.text, form.marks) if outcome is None else outcome)
         results.append(forms if len(forms) == len(string.forms) else None)
-    return Assembly(entry.write(results), failures)
+    return Assembled(entry.write(results), failures)

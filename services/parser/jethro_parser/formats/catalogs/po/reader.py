@@ -103,15 +103,20 @@ class _Filler:
         self._rule = file.rule_for(target)
 
     def find(self, problems: dict[Key, Problem]) -> Iterator[Entry | Passage | Edit | Notice]:
-        if not self._file.header.message and self._file.text.strip("\ufeff \t\r\n"):
-            yield from self._header_edits()
-        for message in read_messages(self._file.text):
+        header = self._file.header.message
+        for index, message in enumerate(read_messages(self._file.text)):
             if problem := problems.get(message.key):
                 yield Notice(problem, message.body, message.end, message.name)
-            if message == self._file.header.message:
-                yield from self._header_edits()
-            else:
-                yield self._entry(message) or PAUSE
+            entry = self._entry(message)
+            for edit in self._header_edits() if message == header or not (header or index) else ():
+                if entry and entry.start == edit.start:  # its text would take the place of a new header's
+                    entry = entry._replace(write=partial(self._write_after, edit.text, entry))
+                else:
+                    yield edit
+            yield entry or PAUSE
+
+    def _write_after(self, header: str, entry: Entry, results: Results) -> str:
+        return header + (entry.write(results) or self._file.text[entry.start : entry.end])
 
     def _header_edits(self) -> Iterator[Edit]:
         header = self._file.header

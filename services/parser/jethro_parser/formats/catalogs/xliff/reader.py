@@ -84,7 +84,7 @@ def _survey(document: Xliff, target: str) -> _Survey:
         if document.names_languages(node):
             language = other_language(document.attribute(node.element, document.target_attribute), target)
             source_language = document.attribute(node.element, document.source_attribute).replace("_", "-")
-        for segment in document.segments(node.element) if node.is_unit and node.is_translatable else ():
+        for segment in document.segments(node.element) if node.is_unit else ():
             if document.has_text(segment.target):
                 is_copy = is_unreviewed_copy(document, segment)
                 if language and not is_copy:
