@@ -1,6 +1,7 @@
 """Prints the CPU time of the service beside the last release's. Both run at once, and take turns at the same work."""
 
 import asyncio
+import json
 import statistics
 import subprocess
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -29,6 +30,7 @@ TODAY = Checkout("today", ROOT)
 EN_PT, ES_EN = {"source": "en", "target": "pt"}, {"source": "es", "target": "en"}
 BOOK_CHARACTERS = 40_000
 SMALL_JOBS, AT_ONCE = 400, 50
+BATCH_TEXTS, LONGEST_LABEL = 1000, 60
 LONG_JOB_SENTENCES, SLOTS, SECONDS_PER_WORD = 4000, 2, 0.00015
 
 
@@ -98,6 +100,30 @@ def sentences(checkouts: Sequence[Checkout], rounds: int) -> None:
         print(f"\n{each.name}: {_ratio(costs[many, each.name], costs[few, each.name]):.2f}x with {ENGINES} as with 2")
 
 
+def batches(_checkouts: Sequence[Checkout], rounds: int) -> None:
+    """Only today's code has batches. They are short, so they get five times the rounds."""
+    texts = _labels()[:BATCH_TEXTS]
+    assert len(texts) == BATCH_TEXTS
+    with ExitStack() as stack:
+        (engine, engine_pid), (url,) = stack.enter_context(_tiny_engine()), stack.enter_context(stand_ins(1))
+        address, pids = stack.enter_context(TODAY.serve(engine, f"--engine=en-de={url}"))
+        client, rows = stack.enter_context(jethro.Client(address)), []
+        service = Service(address, {**pids, "engine": engine_pid})
+        for name, target, source in ("Tiny model", "pt", "en"), ("Tiny model", "pt", "auto"), ("Stand-in", "de", "en"):
+            options = {"source": source, "target": target}
+            work = {
+                "document": partial(client.translate, "\n".join(texts), **options, format="text", line_breaks="keep"),
+                "batch": partial(client.translate_many, texts, **options),
+            }
+            costs = _in_turn({kind: partial(_cost, service, each) for kind, each in work.items()}, 5 * rounds)
+            for parts in ["parser"], list(service.pids):
+                document, batch = ([{part: each[part] for part in parts} for each in costs[kind]] for kind in work)
+                cells = (_microseconds(each, len(texts), *parts) for each in (document, batch))
+                rows.append([name, source, "All" if parts[1:] else "Parser", *cells, f"{_ratio(batch, document):.2f}x"])
+    header = ["Engine", "Source", "Services", "One document", "A batch", "Ratio"]
+    report.table(f"{len(texts):,} strings of real programs: CPU microseconds for each", header, rows)
+
+
 def start_up(checkouts: Sequence[Checkout], rounds: int) -> None:
     """It is short and noisy, so it gets three times the rounds. The one to warm up fills the cache."""
 
@@ -131,6 +157,19 @@ def _tiny_model() -> list[str]:
 
 def _news(language: str) -> list[str]:
     return shared(f"data/wmt/ntrex.{language}").read_text().splitlines()
+
+
+def _labels() -> list[str]:
+    """The distinct one-line strings of three programs' interfaces."""
+
+    def strings(tree: object) -> Iterator[str]:
+        if isinstance(tree, dict):
+            yield from (text for key, value in tree.items() if not key.startswith("@") for text in strings(value))
+        elif isinstance(tree, str) and len(tree.splitlines()) == 1 and len(tree) <= LONGEST_LABEL:
+            yield tree
+
+    files = (shared(f"data/formats/{name}") for name in ("excalidraw.json", "headlamp-i18next.json", "gallery.arb"))
+    return list(dict.fromkeys(text for file in files for text in strings(json.loads(file.read_text()))))
 
 
 def _cost(service: Service, work: Callable[[], object]) -> Costs:
@@ -178,7 +217,14 @@ def _ratio(above: Sequence[Costs], below: Sequence[Costs]) -> float:
     return statistics.median(sum(a.values()) / sum(b.values()) for a, b in zip(above, below, strict=True))
 
 
-PARTS = {"book": book, "small-jobs": small_jobs, "sentences": sentences, "start-up": start_up, "idle": idle}
+PARTS = {
+    "book": book,
+    "small-jobs": small_jobs,
+    "sentences": sentences,
+    "batches": batches,
+    "start-up": start_up,
+    "idle": idle,
+}
 
 
 @click.command(help=__doc__)
