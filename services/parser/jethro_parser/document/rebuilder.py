@@ -73,7 +73,8 @@ class Rebuilder:
         return failures
 
     def finish(self) -> str:
-        return self._release(len(self._source))
+        is_complete = self.position == len(self._source) and not (self._edits or self._variants)
+        return "" if is_complete else self._release(len(self._source))
 
     def _join_variants(self) -> None:
         variants, self._variants = self._variants, []

@@ -6,7 +6,7 @@ from functools import partial
 
 from jethro.pair import Pair
 from jethro_parser.document.marks import Mark
-from jethro_parser.document.model import PAUSE, Copy, Document, Passage, Scan
+from jethro_parser.document.model import LINE_BREAK, PAUSE, Copy, Document, Passage, Scan
 from jethro_parser.document.problems import Notice
 from jethro_parser.formats.source import Source
 from jethro_parser.formats.text.lines import Line, Role, detect_width, measure_width, read_lines
@@ -51,6 +51,8 @@ def read(source: Source) -> Document:
 
 def _wrapped_width(text: str, is_forced: bool) -> int | None:
     """The width that the text is wrapped at, or None if it is not. `is_forced` means that the caller says it is."""
+    if not (is_forced or LINE_BREAK.search(text)):
+        return None
     return detect_width(read_lines(text)) or (measure_width(read_lines(text)) if is_forced else None)
 
 

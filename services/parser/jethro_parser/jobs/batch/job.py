@@ -53,6 +53,10 @@ class BatchJob(Window):
         self._open_texts: deque[_OpenText] = deque()
         self._crashes: dict[int, JethroError] = {}  # by the `id` of an open sentence
 
+    def has_room(self, window: int) -> bool:
+        """Texts with no sentence take room too, while they wait for those before them."""
+        return bool(self._unsent) or (len(self._open_texts) <= 2 * window and super().has_room(window))
+
     def release(self) -> Iterator[tuple[int, Outcome]]:
         """Remove the finished sentences at the front, and yield the texts that they complete, with their indexes."""
         while self._open_texts:

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import fields
+from functools import partial
 
 import grpc
 import structlog
@@ -14,6 +15,7 @@ from jethro.settings.parser import Limits
 from jethro.v1 import parser_pb2
 from jethro_parser.document.model import Document, Scan
 from jethro_parser.formats import html
+from jethro_parser.formats.source import Source
 from jethro_parser.jobs.intake import COUNTED_CHARACTERS, TOO_DEEP, choose_format, read_as, source_of
 from jethro_parser.sharing.turns import Steps
 
@@ -25,11 +27,13 @@ class Texts:
         """Raises `JethroError` for options that no text could be read with. `language` is empty if not yet known."""
         self._texts = request.batch.texts
         self._job_id = request.job_id
-        self._blank = source_of(request, limits, language)
-        self._format = choose_format(self._blank, request.format or parser_pb2.FORMAT_TEXT)
-        self._html = (
-            None if request.format or request.line_breaks else choose_format(self._blank, parser_pb2.FORMAT_HTML)
-        )
+        blank = source_of(request, limits, language)
+        # `dataclasses.replace` would take a tenth as long as all else that a short text needs.
+        options = {each.name: getattr(blank, each.name) for each in fields(blank) if each.name != "content"}
+        self._source_of = partial(Source, **options)
+        self._format = choose_format(blank, request.format or parser_pb2.FORMAT_TEXT)
+        is_named = request.format or request.line_breaks
+        self._html = None if is_named else choose_format(blank, parser_pb2.FORMAT_HTML)
         if request.HasField("existing"):
             raise invalid("`existing` is the translation of one file, so it cannot go with a batch")
         if self._format.is_binary:
@@ -42,9 +46,10 @@ class Texts:
         text = self._texts[index]
         if not text or text.isspace():  # as an empty field of a form is, whatever the format
             return Document(text, lambda _: iter(()))
-        source = replace(self._blank, content=text)
-        is_html = self._html and "<" in text and html.recognises(source)
-        return read_as(self._html if self._html and is_html else self._format, source)
+        source = self._source_of(text)
+        if self._html and "<" in text and html.recognises(source):
+            return read_as(self._html, source)
+        return read_as(self._format, source)
 
     def together(self, indexes: Sequence[int]) -> Document:
         """The prose of those texts that can be read, as one document. It is only for detecting their language."""
