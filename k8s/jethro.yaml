@@ -666,6 +666,7 @@ spec:
             - --metrics=0.0.0.0:9090
             - --balancer=dns:///jethro-balancer:50052
             - --max-alternatives=10
+            - --max-batch-texts=10000
             - --max-calls=5000
             - --max-document-size=64MiB
             - --max-glossary-terms=100000

@@ -110,6 +110,7 @@ parser:
     maxUnpackedSize: 256MiB
     maxNesting: 512
     maxGlossaryTerms: 100000
+    maxBatchTexts: 10000
     maxAlternatives: 10
   # A port for the web page, and for LibreTranslate's and DeepL's clients. See docs/http/kubernetes.md.
   http:
@@ -119,6 +120,8 @@ parser:
     origins: []
     # How long a translated file can be fetched.
     documentSeconds: 600
+  # A ConfigMap of glossaries that any request can name, with keys such as shop.en-de.csv. See docs/glossaries.md.
+  glossariesConfigMap: ""
   # A port for programs that were written for a Moses server.
   xmlrpc:
     enabled: false

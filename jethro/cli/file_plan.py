@@ -18,6 +18,7 @@ class Task(NamedTuple):
     file: Path
     destination: Path
     content: bytes | None = None  # given in place of a file
+    target: str = ""  # its language
 
     @property
     def name(self) -> str:

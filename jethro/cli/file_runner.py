@@ -9,7 +9,7 @@ import json
 import os
 import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -35,6 +35,7 @@ from jethro.serving.program import UNTRANSLATED_STATUS
 _FILES_AT_ONCE = 16  # enough to keep engines busy when each has a sentence or two
 # With these, no other file would fare better.
 _FATAL = (
+    grpc.StatusCode.FAILED_PRECONDITION,
     grpc.StatusCode.NOT_FOUND,
     grpc.StatusCode.PERMISSION_DENIED,
     grpc.StatusCode.UNAUTHENTICATED,
@@ -49,14 +50,26 @@ class _Running:
 
 
 class FileRunner:
-    def __init__(self, client: Client, tasks: Sequence[Task], pair: Pair, options: JobOptions) -> None:
+    def __init__(
+        self,
+        client: Client,
+        tasks: Sequence[Task],
+        source: str,
+        options: JobOptions,
+        glossaries: Mapping[str, Mapping[str, str]],
+    ) -> None:
+        """`glossaries` has the terms for each task's target, if there are any."""
         self._client = client
         self._tasks = tasks
-        self._pair = pair
+        self._source = source
+        self._glossaries = glossaries
+        self._has_many_targets = len({task.target for task in tasks}) > 1
+        self._unserved: set[str] = set()  # the targets whose remaining tasks would all fail alike
         self._options = options
-        self._site = Site(task.file for task in tasks)
+        self._site = Site(dict.fromkeys(task.file for task in tasks))
         self._running: dict[Task, _Running] = {}
         self._news: Queue[tuple[Task, Piece | Exception | None]] = Queue(_FILES_AT_ONCE)  # None: it is complete
+        self._piped: dict[Path, bytes] = {}
         self._written = self._failed = 0
         self._is_whole = True
         self._announced: set[tuple[Pair, ...]] = set()
@@ -76,6 +89,9 @@ class FileRunner:
         with self._bar:
             for task in self._tasks:
                 self._wait_until_fewer_than(_FILES_AT_ONCE)
+                if task.target in self._unserved:
+                    self._failed += 1
+                    continue
                 with self._reporting_failure(task):
                     self._start(task)
             self._wait_until_fewer_than(1)
@@ -88,7 +104,7 @@ class FileRunner:
     def _start(self, task: Task) -> None:
         if not self._options.get("format") and (refused := refused_format_of(task.file)):
             raise invalid(refused.refusal)
-        document = _read(task.file) if task.content is None else task.content
+        document = self._read(task)
         if task.destination != STANDARD_STREAM:
             _check_writable(task.destination)
         elif document.startswith(ZIP_SIGNATURE) and sys.stdout.isatty() and not self._options["include_sentences"]:
@@ -98,8 +114,19 @@ class FileRunner:
         self._running[task] = _Running()
         Thread(target=self._translate, args=(task, document), daemon=True).start()
 
+    def _read(self, task: Task) -> bytes:
+        """What is not a plain file, such as a pipe, can be read only once, so it is kept for the other targets."""
+        if task.content is not None:
+            return task.content
+        if task.file != STANDARD_STREAM and task.file.is_file():
+            return task.file.read_bytes()
+        if task.file not in self._piped:
+            self._piped[task.file] = _read(task.file)
+        return self._piped[task.file]
+
     def _translate(self, task: Task, document: bytes) -> None:
         options = self._options.copy()
+        options["glossary"] = self._glossaries.get(task.target)
         if not options.get("format") and (named := format_of(task.file)):
             options["format"] = named.name
         if options.get("format") in ("markdown", "mdx"):
@@ -107,7 +134,7 @@ class FileRunner:
             if options.get("anchor_style") == "auto" and is_in_hugo_site(task.file.absolute().parent):
                 options["anchor_style"] = "attribute"
         try:
-            for piece in self._client.stream(document, source=self._pair.source, target=self._pair.target, **options):
+            for piece in self._client.stream(document, source=self._source, target=task.target, **options):
                 self._news.put((task, piece))
             self._news.put((task, None))
         except Exception as error:
@@ -127,7 +154,7 @@ class FileRunner:
 
     def _receive(self, task: Task, piece: Piece) -> None:
         running = self._running[task]
-        if piece.route and (self._pair.source == AUTO or len(piece.route) > 1):
+        if piece.route and (self._source == AUTO or len(piece.route) > 1):
             self._announce(piece.route)
         content = _json_lines(piece) if self._options["include_sentences"] else piece.content
         if task.destination == STANDARD_STREAM:
@@ -138,7 +165,7 @@ class FileRunner:
         self._bar.update((piece.progress - running.progress) * self._sizes[task])
         running.progress = piece.progress
         for warning in piece.warnings:
-            self._bar.write(f"jethro: warning: {task.name}: {warning} [{warning.reason}]", file=sys.stderr)
+            self._bar.write(f"jethro: warning: {self._name(task)}: {warning} [{warning.reason}]", file=sys.stderr)
             self._is_whole &= warning.kind != "untranslated"
 
     def _announce(self, route: Sequence[Pair]) -> None:
@@ -163,10 +190,18 @@ class FileRunner:
         try:
             yield
         except JethroError as error:
-            is_of_its_language = error.code is grpc.StatusCode.NOT_FOUND and self._pair.source == AUTO
-            if error.code in _FATAL and not is_of_its_language:
-                raise click.ClickException(f"{task.name}: {error.message}") from None
-            self._fail(task, f"{task.name}: {error.message}")
+            message = f"{self._name(task)}: {error.message}"
+            if (
+                error.code is grpc.StatusCode.NOT_FOUND and self._source == AUTO
+            ):  # another file's language may be served
+                self._fail(task, message)
+            elif error.code is grpc.StatusCode.NOT_FOUND and self._has_many_targets:
+                self._fail(task, "" if task.target in self._unserved else message)
+                self._unserved.add(task.target)
+            elif error.code in _FATAL:
+                raise click.ClickException(message) from None
+            else:
+                self._fail(task, message)
         except BrokenPipeError:
             raise  # click ends quietly, as `| head` expects
         except OSError as error:
@@ -176,7 +211,11 @@ class FileRunner:
     def _fail(self, task: Task, message: str) -> None:
         self._running.pop(task, None)
         self._failed += 1
-        self._bar.write(f"jethro: error: {message}", file=sys.stderr)
+        if message:
+            self._bar.write(f"jethro: error: {message}", file=sys.stderr)
+
+    def _name(self, task: Task) -> str:
+        return f"{task.name} ({task.target})" if self._has_many_targets else task.name
 
     def _describe(self) -> str:
         return self._tasks[0].name if len(self._tasks) == 1 else f"{self._written}/{len(self._tasks)} files"

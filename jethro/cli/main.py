@@ -2,6 +2,7 @@
 
 import click
 
+from jethro.cli.glossaries import glossaries
 from jethro.cli.languages import languages
 from jethro.cli.models import models
 from jethro.cli.serve import serve
@@ -11,7 +12,7 @@ from jethro.cli.tune import tune
 from jethro.serving.program import run
 
 
-@click.group(commands=[translate, languages, models, serve, tune, status])
+@click.group(commands=[translate, languages, glossaries, models, serve, tune, status])
 @click.version_option(package_name="jethro")
 def command() -> None:
     """Translate documents on your own machines."""

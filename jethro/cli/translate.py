@@ -9,10 +9,10 @@ from typing import Any, Unpack
 import click
 
 from jethro.cli.connection import Connection
-from jethro.cli.file_plan import STANDARD_STREAM, plan_tasks
+from jethro.cli.file_plan import STANDARD_STREAM, Plan, plan_tasks
 from jethro.cli.file_runner import FileRunner
+from jethro.cli.targets import parse_targets, plan_targets, read_glossaries
 from jethro.client.request import CHOICES, JobOptions
-from jethro.glossary import read_glossary
 from jethro.languages.routes import find_route
 from jethro.languages.tags import AUTO, is_same_language, parse_language_or_name
 from jethro.pair import Pair
@@ -24,6 +24,7 @@ from jethro.settings.engines import ALL_PAIRS, EVERY_PAIR, EngineSpec, engines_o
 from jethro.settings.models import StoreSettings
 from jethro.settings.options import dataclass_options
 from jethro.settings.parser import DialectSettings, ParserSettings
+from jethro.settings.values import FOLDER
 
 
 class _InputPath(click.Path):
@@ -60,8 +61,20 @@ def _names_option(flag: str, description: str) -> Any:
     metavar="LANGUAGE",
     help="A tag or a name, such as pt-BR or German.",
 )
-@options.target
-@click.option("-o", "--output", type=click.Path(), help="A file, or a folder. Unset: standard output.")
+@options.option(
+    "--to",
+    "targets",
+    type=parse_targets,
+    required=True,
+    metavar="LANGUAGE,...",
+    help="The language to translate into, or several.",
+)
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(),
+    help="A file, or a folder. {to} stands for each language. Unset: standard output.",
+)
 @click.option("--exclude", multiple=True, metavar="GLOB", help="Leave out these files and folders. Repeatable.")
 @click.option("--format", type=click.Choice(CHOICES["format"]), help="Unset: told from the file's name or content.")
 @click.option("--encoding", metavar="NAME", help="The input's encoding, such as windows-1252. Unset: detected.")
@@ -106,6 +119,13 @@ def _names_option(flag: str, description: str) -> Any:
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="A CSV or TSV file of terms and their translations. A term with none stays as it is.",
 )
+@click.option("--glossary-name", metavar="NAME", help="A glossary that the server holds; see `jethro glossaries`.")
+@click.option(
+    "--glossaries",
+    type=FOLDER,
+    metavar="FOLDER",
+    help="Without --server: where --glossary-name finds its glossary, as for `jethro serve`.",
+)
 @click.option(
     "--sentences",
     "include_sentences",
@@ -130,10 +150,11 @@ def translate(
     files: Sequence[Path],
     text: str | None,
     source: str,
-    target: str,
+    targets: Sequence[str],
     output: str | None,
     exclude: Sequence[str],
     glossary_file: Path | None,
+    glossaries: Path | None,
     server: str | None,
     connection: Connection,
     engines: Sequence[EngineSpec],
@@ -150,25 +171,32 @@ def translate(
         raise click.UsageError("give --text or files, not both; put quotation marks around a text with spaces")
     if server and (engines or dialects.cased or slots):
         raise click.UsageError("--engine, --cased and --slots set up a local service, so they cannot go with --server")
+    if glossaries and (server or not job_options["glossary_name"]):
+        raise click.UsageError("--glossaries goes with --glossary-name, and not with --server, which has its own")
+    if job_options["glossary_name"] and not (server or glossaries):
+        raise click.UsageError("--glossary-name needs --server, or a folder as --glossaries; a file is for --glossary")
+    if glossary_file and source == AUTO:
+        raise click.UsageError("--glossary needs --from, since its terms are in one language")
     job_options["include_sentences"] |= bool(job_options["alternatives"])
     suffix = ".jsonl" if job_options["include_sentences"] else ""
-    pair = Pair(source, target)
-    tasks, left_out = plan_tasks(files or [STANDARD_STREAM], output or "-", suffix, glossary_file, exclude)
+    paths = files or [STANDARD_STREAM]
+
+    def plan_one(_target: str, option: str | None) -> Plan:
+        return plan_tasks(paths, option or "-", suffix, glossary_file, exclude)
+
+    tasks, left_out = plan_targets(targets, paths, output, plan_one)
     if text is not None:
-        tasks = [tasks[0]._replace(content=os.fsencode(text.removesuffix("\n") + "\n"))]
-    if glossary_file:
-        if source == AUTO:
-            raise click.UsageError("--glossary needs --from, since its terms are in one language")
-        job_options["glossary"] = read_glossary(glossary_file, source=source, target=target)
+        tasks = [task._replace(content=os.fsencode(text.removesuffix("\n") + "\n")) for task in tasks]
+    terms = read_glossaries(glossary_file, source, targets) if glossary_file else {}
     interrupt_on_termination()
     with LocalServices(log_level="error", store=store, on_restart=_warn, fork=True) as services:
         if not server:
-            address = services.start(
-                _engines_for(pair, engines), BalancerSettings(slots=slots), ParserSettings(dialects)
-            )
+            needed = dict.fromkeys(each for target in targets for each in _engines_for(Pair(source, target), engines))
+            parser = ParserSettings(dialects, glossaries=glossaries)
+            address = services.start(list(needed), BalancerSettings(slots=slots), parser)
             server, connection = str(address), Connection()
         with services.watching(), connection.open(server) as client:
-            return FileRunner(client, tasks, pair, job_options).run(left_out)
+            return FileRunner(client, tasks, source, job_options, terms).run(left_out)
 
 
 def _warn(message: str) -> None:

@@ -8,7 +8,7 @@ import click
 from jethro.pair import Pair
 from jethro.settings.credentials import ServiceCredentials
 from jethro.settings.options import setting
-from jethro.settings.values import COUNT, PATH, parse_origin, parse_size
+from jethro.settings.values import COUNT, FOLDER, PATH, parse_origin, parse_size
 from jethro.tls import TLS
 from jethro.transport.address import Address
 
@@ -107,7 +107,7 @@ class ParserSettings:
     public: PublicSettings = PublicSettings()
     glossaries: Path | None = setting(
         None,
-        click.Path(exists=True, file_okay=False, path_type=Path),
+        FOLDER,
         "FOLDER",
         "Glossaries that any request can name, such as shop.en-de.csv. Read again when they change.",
     )

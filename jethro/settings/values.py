@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 import click
 
 PATH = click.Path(path_type=Path)
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 COUNT = click.IntRange(min=1)
 
 

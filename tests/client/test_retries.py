@@ -44,6 +44,8 @@ def test_an_early_refusal_does_not_use_up_the_patience_of_a_long_job(job, monkey
 def test_a_server_that_passes_over_a_batch_or_a_glossary_s_name_is_not_believed():
     policy = retries.RetryPolicy(retry_seconds=60)
     with pytest.raises(JethroError, match="does not know batches"):
-        retries.BatchAttempts(TranslateRequest(batch={"texts": ["a"]}), None, policy).receive(TranslateResponse(text=""))
+        retries.BatchAttempts(TranslateRequest(batch={"texts": ["a"]}), None, policy).receive(
+            TranslateResponse(text="")
+        )
     with pytest.raises(JethroError, match="does not know named glossaries"):
         retries.Attempts(TranslateRequest(glossary_name="shop"), None, policy).receive(TranslateResponse(text="a"))

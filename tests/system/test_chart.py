@@ -244,3 +244,12 @@ def test_alerts_dashboard_and_autoscalers_use_metrics_that_exist():
     used = set(re.findall(r"\bjethro_[a-z_]+", str(render(EVERYTHING))))
     assert "jethro_backlog_words" in used
     assert used <= metric_names()
+
+
+def test_glossaries_are_mounted_whole_so_that_changes_reach_the_parser():
+    pod = render({"parser": {"glossariesConfigMap": "terms"}})["Deployment", "jethro-parser"]["spec"]["template"][
+        "spec"
+    ]
+    assert {"name": "glossaries", "configMap": {"name": "terms"}} in pod["volumes"]
+    assert {"name": "glossaries", "mountPath": "/glossaries", "readOnly": True} in pod["containers"][0]["volumeMounts"]
+    assert "--glossaries=/glossaries" in pod["containers"][0]["args"]

@@ -43,6 +43,9 @@ spec:
             - --xmlrpc=0.0.0.0:8080
             - --xmlrpc-pair={{ $parser.xmlrpc.pair | default (first $pools).pair }}
             {{- end }}
+            {{- if $parser.glossariesConfigMap }}
+            - --glossaries=/glossaries
+            {{- end }}
             {{- if $access.tlsSecret }}
             - --tls-cert=/secrets/tls/tls.crt
             - --tls-key=/secrets/tls/tls.key
@@ -67,10 +70,16 @@ spec:
             {{- toYaml $parser.resources | nindent 12 }}
           volumeMounts:
             {{- include "jethro.mounts" $secrets | nindent 12 }}
+            {{- if $parser.glossariesConfigMap }}
+            - {name: glossaries, mountPath: /glossaries, readOnly: true}
+            {{- end }}
       nodeSelector: {{ toJson $parser.nodeSelector }}
       tolerations: {{ toJson $parser.tolerations }}
       volumes:
         {{- include "jethro.volumes" $secrets | nindent 8 }}
+        {{- with $parser.glossariesConfigMap }}
+        - {name: glossaries, configMap: {name: {{ quote . }}}}
+        {{- end }}
 ---
 apiVersion: v1
 kind: Service

@@ -97,7 +97,7 @@ def test_a_glossary_with_a_file_that_was_never_sound_is_refused_and_the_others_w
 
 
 def test_other_files_are_passed_over(tmp_path):
-    files = {name: "\0" for name in ("README.md", ".shop.csv", "~$shop.csv", "shop.csv.bak")}
+    files = dict.fromkeys(("README.md", ".shop.csv", "~$shop.csv", "shop.csv.bak"), "\x00")
     assert refusal(read(tmp_path, files).get, "shop") == "NOT_FOUND: no glossary `shop`; the server has none"
     assert "has no --glossaries" in refusal(GlossaryFolder(None, Limits()).get, "shop")
 
@@ -150,15 +150,16 @@ FILES = {"shop.es-en.csv": "casa,mansion\nlibros,tomes\n", "names.csv": "Madrid"
 
 @pytest.fixture(scope="module")
 def client(tmp_path_factory):
-    folder, engine = tmp_path_factory.mktemp("glossaries"), StandIn(shift)
+    folder, engines = tmp_path_factory.mktemp("glossaries"), {"es": StandIn(shift), "de": StandIn(shift)}
     publish(folder, 1, FILES)
     with LocalServices("error") as services:
-        specs = [EngineSpec(Pair.parse(pair), engine.url + path) for pair, path in (("es-en", ""), ("de-en", "?de"))]
+        specs = [EngineSpec(Pair(source, "en"), engine.url) for source, engine in engines.items()]
         address = str(services.start(specs, BalancerSettings(cache_size=0), ParserSettings(glossaries=folder)))
         with jethro.Client(address) as client:
             client.address, client.folder = address, folder
             yield client
-    engine.kill()
+    for engine in engines.values():
+        engine.kill()
 
 
 def test_a_job_names_a_glossary_and_its_own_terms_win(client):
@@ -194,7 +195,10 @@ def test_the_commands_list_and_use_them(client):
 
 def test_a_config_map_s_change_is_taken_up_and_no_job_resumes_across_it(client):
     options, text = {"glossary_name": "news"}, numbered(70)
-    requests = make_request(text, "es", "en", options), make_batch_request(text.splitlines(), "es", "en", False, options)
+    requests = (
+        make_request(text, "es", "en", options),
+        make_batch_request(text.splitlines(), "es", "en", False, options),
+    )
     with grpc.insecure_channel(client.address) as channel:
         translate = parser_pb2_grpc.ParserServiceStub(channel).Translate
         for request in requests:
