@@ -68,7 +68,7 @@ def test_the_light_client_needs_only_grpc_and_protobuf(serve, moses, tmp_path, m
 
     client = serve(moses())
     expected = client.translate("la casa", source="es", target="en").text
-    done = run(python, "-c", CALLER, client.server, cwd=tmp_path)
+    done = run(python, "-c", CALLER, client.address, cwd=tmp_path)
     assert done.stdout.splitlines() == [expected, expected, " ".join(["True", *jethro.__all__])]
 
 
