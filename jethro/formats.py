@@ -32,6 +32,8 @@ class Format(NamedTuple):
 # A document whose format is not named goes to the first reader that recognises it.
 FORMATS = (
     Format("docx", "DOCX", (".docx",), is_binary=True, family="office"),
+    Format("odt", "ODT", (".odt", ".ott"), is_binary=True, family="office"),
+    Format("epub", "EPUB", (".epub",), is_binary=True),
     Format("srt", "SRT", (".srt",), family="subtitles"),
     Format("vtt", "WebVTT", (".vtt",), family="subtitles"),
     Format("po", "PO", (".po", ".pot"), family="catalogs"),
@@ -92,10 +94,8 @@ REFUSED_FORMATS = (
     RefusedFormat("patch", "a patch", ".diff .patch"),
     RefusedFormat("pdf", "a PDF file", ".pdf", "translate the document that it was made from, or export it as DOCX"),
     RefusedFormat("doc", "an old Word document", ".doc .dot", _SAVE_AS_DOCX),
-    RefusedFormat("odt", "an OpenDocument text", ".odt .ott", _SAVE_AS_DOCX),
     RefusedFormat("pptx", "a presentation (PPTX or ODP)", ".odp .ppt .pptx", "export its text as DOCX or HTML"),
     RefusedFormat("xlsx", "a spreadsheet (XLSX or ODS)", ".ods .xls .xlsm .xlsx", "export it as HTML"),
-    RefusedFormat("epub", "an EPUB book", ".epub", "unpack it with a ZIP program, and translate its XHTML files"),
     RefusedFormat("image", "an image", ".gif .jpeg .jpg .png .tif .tiff .webp", "get its text with an OCR program"),
 )
 

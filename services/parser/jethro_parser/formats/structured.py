@@ -42,8 +42,6 @@ _OPENINGS = {
 _IMAGES = b"\x89PNG\r\n", b"\xff\xd8\xff", b"GIF87a", b"GIF89a"
 # By a part's name, or by what the part called `mimetype` holds.
 _ARCHIVES = {
-    b"application/epub+zip": "epub",
-    b"application/vnd.oasis.opendocument.text": "odt",
     b"application/vnd.oasis.opendocument.presentation": "pptx",
     b"application/vnd.oasis.opendocument.spreadsheet": "xlsx",
     b"ppt/presentation.xml": "pptx",

@@ -234,6 +234,16 @@ def read_blocks(
                     yield element
 
 
+def find_start_tag(source: str, start: int, end: int, name: str) -> Element | None:
+    """The first element of that name, as if it held nothing. It is for one that is too large to be a block."""
+    for tag in _TAG.finditer(source, start, end):
+        prefix, colon, found = (tag[2] or "").rpartition(":")
+        if found == name and not tag[1]:
+            is_open = source[tag.end() - 2] != "/"
+            return Element(name, prefix + colon, tag.start(), tag.end(), tag.end(), tag.end() + is_open)
+    return None
+
+
 def _fault(part: str, how: str) -> JethroError:
     return damaged(f"its part {part[:100]!a} {how}") if part else invalid(f"the XML {how}")
 

@@ -56,6 +56,12 @@ def decode_page(source: Source) -> Page:
     return Page(text, encoding, "ascii" if is_undecided else encoding, [], warning if is_guessed else "")
 
 
+def declare_unicode(text: str, start: int, end: int) -> list[Edit]:
+    """The edits that a page in UTF-8 needs if it declares a legacy encoding, as one that was all ASCII may."""
+    wrong = (each for each in _declarations(text[start : min(end, start + _HEAD_LENGTH)]) if _codec(each.text) != "utf-8")
+    return [Edit(start + each.start, start + each.end, "utf-8") for each in wrong]
+
+
 def _declarations(text: str) -> list[Edit]:
     """Where the page names an encoding that browsers know, and by what name."""
     found = [prolog.span(1)] if (prolog := _IN_PROLOG.match(text)) else []

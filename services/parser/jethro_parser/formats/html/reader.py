@@ -173,7 +173,7 @@ class HtmlReader:
                 if problem := self._languages.problem_with(element.language):
                     self._found.append(Notice(problem, tag.start, tag.end))
                 return element._replace(is_marked=True, is_hidden=True), WORD
-        if tag.name in UNSEEN or is_note(self._shadow, tag, self._builder.tail):
+        if tag.name in UNSEEN or is_note(self._shadow, tag, attributes, self._builder.tail):
             return element._replace(is_hidden=True), ""
         if (tag.name in OBJECTS and tag.name != "math") or is_icon(self._shadow, tag, attributes):
             return element._replace(is_hidden=True), OBJECT

@@ -75,6 +75,8 @@ class Writer:
         escapes = _ESCAPES | {"{": "&#123;"} | dict(self._spellings)  # a brace could open a template tag
         if _LONG_NUMBER.search(text) or html.unescape(text) != text:
             escapes["&"] = "&amp;"
+        if "]]>" in text:  # XHTML allows it only as the end of a CDATA section
+            escapes[">"] = "&gt;"
         if self._quote is not None:
             quote = self._quote or '"'
             escapes[quote] = _QUOTES[quote]
