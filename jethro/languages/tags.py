@@ -1,7 +1,7 @@
 """BCP 47 language tags: their spelling, their names, and which tag may stand in for another."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -47,6 +47,15 @@ def subtags(tag: str) -> Subtags:
     likely = get_global("likely_subtags")
     full = likely.get(f"{language}_{region}") or likely.get(language) or "_"
     return Subtags(language, script.title() or (implied if len(implied) == 4 else full.split("_")[1]), region)
+
+
+def likely_region(tag: str) -> str:
+    """The region that a tag names, or else the one where most of its readers are. It is empty if none is known."""
+    from babel.core import get_global
+
+    language, script, region = subtags(tag)
+    likely: Mapping[str, str] = get_global("likely_subtags")
+    return region or (likely.get(f"{language}_{script}") or likely.get(language, "")).rpartition("_")[2]
 
 
 def is_same_language(one: str, other: str) -> bool:

@@ -14,9 +14,9 @@ _ICON_FONT = re.compile(r"(?<!\S)(?:material-(?:icons|symbols)|google-(?:materia
 _ICON = re.compile(r"(?<![a-z])icons?(?!\S)")
 _LIGATURE = re.compile(r"\s{0,200}+[a-z0-9_-]{1,60}+\s{0,200}+</")
 _RAISED = re.compile(r"((?:<[^<>]{1,500}+>|[^<>]){1,40}?)</su[bp]>(.?)", re.IGNORECASE | re.DOTALL)
+_LONGEST_MARK = 500  # with its tags
 _ROLES = "class", "epub:type", "role"
 _NUMBERING = re.compile(r"noteref|fnanchor|footnote-?ref|page-?(?:break|no|num)", re.IGNORECASE)
-_SHORT_CONTENT = re.compile(r"((?:<a\b[^<>]{0,500}+>[^<>]{0,20}+</a>|<[^<>]{1,500}+>|[^<>]){0,30}?)</(a|span)>")
 _NUMBER = re.compile(r"\W*+(?:(?:page|pg?)\b\W*+)?(?:\d++|[ivxlcdm]++|\w)?\W*+", re.IGNORECASE)
 _TAG = re.compile(r"<[^<>]*+>")
 _WORD = re.compile(r"(?<![&\w])[^\W\d_]{2}")
@@ -40,8 +40,8 @@ def is_icon(html: str, tag: Token, attributes: Mapping[str, Attribute]) -> bool:
 def is_note(html: str, tag: Token, attributes: Mapping[str, Attribute], before: str) -> bool:
     """Whether an element is the mark of a note, or the number of a printed page, and so no word of its sentence."""
     if tag.name in ("a", "span") and any(_NUMBERING.search(attributes[key].value) for key in _ROLES if key in attributes):
-        content = _SHORT_CONTENT.match(html, tag.end)
-        return bool(content and content[2].lower() == tag.name and _NUMBER.fullmatch(_TAG.sub("", content[1])))
+        end = html.find(f"</{tag.name}>", tag.end, tag.end + _LONGEST_MARK)
+        return end >= 0 and bool(_NUMBER.fullmatch(_TAG.sub("", html[tag.end : end])))
     raised = _RAISED.match(html, tag.end) if tag.name in ("sub", "sup") else None
     return bool(raised and is_note_mark(_TAG.sub("", raised[1]) or "*", before, raised[2]))
 
