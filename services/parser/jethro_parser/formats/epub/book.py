@@ -87,7 +87,9 @@ class _BookReader:
         yield from self._update_language(self._start_tag(part, "package"))
         yield from self._turn_pages(self._start_tag(part, "spine"))
         xml, titles, has_language = self._xml, set(), False
-        for block in self._parts.blocks(part, PACKAGE_NAMESPACES, ("description", "language", "meta", "reference", "title")):
+        for block in self._parts.blocks(
+            part, PACKAGE_NAMESPACES, ("description", "language", "meta", "reference", "title")
+        ):
             if block is None:
                 yield PAUSE
             elif block.name == "language":

@@ -54,7 +54,9 @@ class _Lister:
 
     def elements(self, part: str, namespace: str, *names: str) -> Iterator[tuple[str, Element]]:
         xml = read_xml(self._parts[part], self._max_nesting, part, allows_doctype=True)
-        return ((xml, each) for each in read_blocks(xml, 0, len(xml), (namespace, ""), names, self._max_nesting) if each)
+        return (
+            (xml, each) for each in read_blocks(xml, 0, len(xml), (namespace, ""), names, self._max_nesting) if each
+        )
 
     def refuse_drm(self) -> None:
         if self._parts.get(_ENCRYPTION, b"").strip():

@@ -58,7 +58,9 @@ def decode_page(source: Source) -> Page:
 
 def declare_unicode(text: str, start: int, end: int) -> list[Edit]:
     """The edits that a page in UTF-8 needs if it declares a legacy encoding, as one that was all ASCII may."""
-    wrong = (each for each in _declarations(text[start : min(end, start + _HEAD_LENGTH)]) if _codec(each.text) != "utf-8")
+    wrong = (
+        each for each in _declarations(text[start : min(end, start + _HEAD_LENGTH)]) if _codec(each.text) != "utf-8"
+    )
     return [Edit(start + each.start, start + each.end, "utf-8") for each in wrong]
 
 

@@ -39,7 +39,9 @@ def is_icon(html: str, tag: Token, attributes: Mapping[str, Attribute]) -> bool:
 
 def is_note(html: str, tag: Token, attributes: Mapping[str, Attribute], before: str) -> bool:
     """Whether an element is the mark of a note, or the number of a printed page, and so no word of its sentence."""
-    if tag.name in ("a", "span") and any(_NUMBERING.search(attributes[key].value) for key in _ROLES if key in attributes):
+    if tag.name in ("a", "span") and any(
+        _NUMBERING.search(attributes[key].value) for key in _ROLES if key in attributes
+    ):
         end = html.find(f"</{tag.name}>", tag.end, tag.end + _LONGEST_MARK)
         return end >= 0 and bool(_NUMBER.fullmatch(_TAG.sub("", html[tag.end : end])))
     raised = _RAISED.match(html, tag.end) if tag.name in ("sub", "sup") else None

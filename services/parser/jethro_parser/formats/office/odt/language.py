@@ -54,7 +54,10 @@ class LanguageChange:
         new = {_name(each, self._new): old[_name(each, self._old)] for each in _SEEN if _name(each, self._old) in old}
         if is_default or old.get(_name("language", self._old)) in self._replaced:
             language, script, _ = subtags(self.tag)
-            new |= {_name("language", self._new): language, _name("country", self._new): likely_region(self.tag) or "none"}
+            new |= {
+                _name("language", self._new): language,
+                _name("country", self._new): likely_region(self.tag) or "none",
+            }
             details = {_name("script", self._new): script, _name("rfc-language-tag", self._new): self.tag}
             new |= {name: value for name, value in details.items() if name in old}
         return new

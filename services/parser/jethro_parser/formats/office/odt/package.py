@@ -29,7 +29,9 @@ _LABELS = frozenset(
 _BLOCKS = _PARAGRAPHS | _LABELS | STYLE_BLOCKS | {"language", "tracked-changes"}
 _PARAGRAPH_END = re.compile(r"</(?:[\w.-]{1,40}+:)?[ph]>")
 _CHART = re.compile(rb":chart[\s>]")
-_SIGNED = Problem(WARNING_REASON_UNSUPPORTED_CONTENT, "the document's digital signature does not hold for its translation")
+_SIGNED = Problem(
+    WARNING_REASON_UNSUPPORTED_CONTENT, "the document's digital signature does not hold for its translation"
+)
 
 
 def read_package(archive: Archive, source: Source) -> Document:
@@ -39,7 +41,9 @@ def read_package(archive: Archive, source: Source) -> Document:
         raise damaged(f"it has no part {_BODY!r}")
     objects = [name for name in archive.parts if name.endswith(f"/{_BODY}")]
     objects = [name for name in objects if root_of(archive.parts[name], [_OASIS("office")])]  # not a formula
-    charts = [name for name in objects if _CHART.search(archive.parts[name]) and b":spreadsheet" not in archive.parts[name]]
+    charts = [
+        name for name in objects if _CHART.search(archive.parts[name]) and b":spreadsheet" not in archive.parts[name]
+    ]
     # The body comes first, so that a warning's paragraph number is the one that a reader would count.
     names = [name for name in (_BODY, _STYLES, *charts, _PROPERTIES) if archive.parts.get(name) or name == _BODY]
     parts = Parts(archive, names, source.limits.max_nesting)

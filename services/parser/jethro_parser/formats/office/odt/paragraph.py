@@ -23,7 +23,8 @@ _RANGE = re.compile(r"(bookmark|change|[\w-]{1,30}-mark)-(start|end)")
 # A field shows a copy of text that is elsewhere. Where that is translated, so is the copy.
 _COPIES = frozenset("chapter description placeholder subject text-input title".split())
 _UNTRANSLATED_FIELDS = frozenset(
-    "conditional-text drop-down hidden-text user-defined user-field-get variable-get variable-input variable-set".split()
+    "conditional-text drop-down hidden-text user-defined user-field-get variable-get"
+    " variable-input variable-set".split()
 )
 _SPACES = re.compile(r"[ \t\r\n]+")
 _TAG = re.compile(r"<[^<>]*+>")
@@ -89,7 +90,9 @@ class ParagraphReader:
 
     def _read_text(self, start: int, end: int) -> Iterator[None]:
         can_cut = not self._is_one_passage and self._xml.find("<", start, end) < 0
-        for first, last in (each.span() for each in CHUNK.finditer(self._xml, start, end)) if can_cut else [(start, end)]:
+        for first, last in (
+            (each.span() for each in CHUNK.finditer(self._xml, start, end)) if can_cut else [(start, end)]
+        ):
             text = _SPACES.sub(" ", unescape(self._xml[first:last]))
             self._builder.text(first, last, text.removeprefix(" ") if self._builder.tail.endswith(" ") else text)
             yield
