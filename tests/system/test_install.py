@@ -56,6 +56,7 @@ with jethro.Client(sys.argv[1]) as client:
 
 
 def test_the_light_client_needs_only_grpc_and_protobuf(serve, moses, tmp_path, monkeypatch):
+    client = serve(moses())
     monkeypatch.delenv("PYTHONPATH", raising=False)
     run(sys.executable, "-m", "venv", "--without-pip", tmp_path)
     python = tmp_path / "bin/python"
@@ -66,7 +67,6 @@ def test_the_light_client_needs_only_grpc_and_protobuf(serve, moses, tmp_path, m
     assert installed == {"jethro_client", "grpcio", "protobuf", "typing_extensions"}  # grpcio needs the last
     assert (packages / "jethro/proto/jethro/v1/parser.proto").exists()
 
-    client = serve(moses())
     expected = client.translate("la casa", source="es", target="en").text
     done = run(python, "-c", CALLER, client.address, cwd=tmp_path)
     assert done.stdout.splitlines() == [expected, expected, " ".join(["True", *jethro.__all__])]
