@@ -2,6 +2,7 @@
 
 import json
 import os
+import queue
 import signal
 import subprocess
 import threading
@@ -108,19 +109,25 @@ def test_it_gives_up_on_a_child_that_keeps_dying(moses, monkeypatch, tmp_path, s
     monkeypatch.setattr(child, "MAX_RESTARTS", 1)
     monkeypatch.setattr(child, "STEADY_SECONDS", steady_seconds)
     (levels := tmp_path / "levels.yaml").write_text("{version: 1, pairs: []}")
-    news = []
+    news, readiness, restart = [], queue.Queue(), child.Child._restart
+
+    def restart_and_tell(self):
+        """An open port would not show that the child has said that it is ready."""
+        readiness.put(is_ready := restart(self))
+        return is_ready
+
+    monkeypatch.setattr(child.Child, "_restart", restart_and_tell)
 
     def kill_and_wait(balancer):
         for _ in range(kills):
-            (old := balancer.process).kill()
-            wait_until(lambda old=old: balancer.process is not old and is_listening(port))
+            balancer.process.kill()
+            assert readiness.get()
         levels.unlink()
         balancer.process.kill()
         threading.Event().wait()
 
     with LocalServices("error", on_restart=news.append) as services:
         services.start([parse_engine(f"es-en={moses().url}")], BalancerSettings(levels=levels))
-        port = int(services.children[-1].arguments[-1].rpartition(":")[2])
         message = "the balancer exited with status [12], and has died after each of 1 restarts"
         with pytest.raises(click.ClickException, match=message), services.watching():
             kill_and_wait(services.children[0])
