@@ -41,6 +41,8 @@ class Limits:
     max_nesting: int = setting(512, COUNT, "N", "The deepest nesting of markup.")
     max_glossary_terms: int = setting(100_000, COUNT, "N", "The largest glossary.")
     max_batch_texts: int = setting(10_000, COUNT, "N", "The most texts in a batch.")
+    max_stored_glossaries: int = setting(1000, COUNT, "N", "The glossaries that a caller may have in --glossary-store.")
+    max_stored_size: int = setting(64 << 20, parse_size, "BYTES", "The size of all of a caller's stored glossaries.")
     max_alternatives: int = setting(10, click.IntRange(0, 999), "N", "The most alternatives for a sentence.")
 
 
@@ -66,6 +68,9 @@ class PublicSettings:
     )
     document_seconds: int = setting(
         600, COUNT, "SECONDS", "How long a file that was translated over HTTP can be fetched."
+    )
+    glossary_store: Path | None = setting(
+        None, PATH, "FOLDER", "Keep the glossaries that DeepL's clients make here. Unset: they cannot make any."
     )
     xmlrpc: Address | None = setting(
         None, Address.parse, "HOST:PORT", "Also answer programs written for a Moses server, here."

@@ -11,7 +11,7 @@ from jethro.serving.access import Access
 from jethro.serving.lifecycle import GRACE_SECONDS
 from jethro.settings.parser import ParserSettings, ReplicaSettings
 from jethro.transport.address import Address
-from jethro_parser.http import libretranslate, native, openapi, page
+from jethro_parser.http import deepl, libretranslate, native, openapi, page
 from jethro_parser.http.api import Api
 from jethro_parser.http.documents import Documents
 from jethro_parser.http.documents.peers import Peers, serving_peers
@@ -27,6 +27,7 @@ log = structlog.get_logger()
 def make_apis(settings: ParserSettings, pipeline: Pipeline, documents: Documents) -> list[Api]:
     return [
         libretranslate.make_api(documents, has_tokens=bool(settings.public.tokens)),
+        deepl.make_api(settings, documents),
         native.make_api(),
         page.make_api(native.refuse),
         openapi.make_api(),

@@ -127,6 +127,15 @@ class Call:
             self._hold = self._hold or self.pipeline.budget.hold(self.caller.name)
             self._hold.resize(size)
 
+    async def reserve(self, size: int) -> None:
+        """Wait for room to work on so many bytes, as a job does. It keeps only its body's room while it waits."""
+        if size > max(SMALL_BYTES, self._hold.size if self._hold else 0):
+            body_size = self._hold.request_size if self._hold else 0
+            self.release()
+            self._hold = self.pipeline.budget.hold(self.caller.name)
+            self._hold.resize(body_size)
+            await self._hold.start_work(size)
+
     def release(self) -> None:
         if self._hold:
             self._hold.close()

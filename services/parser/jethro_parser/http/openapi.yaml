@@ -194,6 +194,292 @@ paths:
 
   # DeepL's routes.
 
+  /v2/translate:
+    post:
+      tags: [DeepL]
+      summary: Translates texts.
+      requestBody:
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/DeepLTexts"}}
+      responses:
+        "200":
+          description: A translation for each text, in order.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/DeepLTranslations"}}
+        default: {$ref: "#/components/responses/DeepLError"}
+    get:
+      tags: [DeepL]
+      summary: The same, with the parameters in the query.
+      parameters:
+        - {name: text, in: query, required: true, schema: {type: string}}
+        - {name: target_lang, in: query, required: true, schema: {type: string}}
+      responses:
+        "200":
+          description: A translation for each text, in order.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/DeepLTranslations"}}
+        default: {$ref: "#/components/responses/DeepLError"}
+
+  /v2/languages:
+    get:
+      tags: [DeepL]
+      summary: Lists the source or the target languages.
+      parameters:
+        - {name: type, in: query, required: false, schema: {enum: [source, target]}}
+      responses:
+        "200":
+          description: The languages.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/DeepLLanguages"}}
+        default: {$ref: "#/components/responses/DeepLError"}
+    post:
+      tags: [DeepL]
+      summary: The same, for older clients.
+      parameters:
+        - {name: type, in: query, required: false, schema: {enum: [source, target]}}
+      responses:
+        "200":
+          description: The languages.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/DeepLLanguages"}}
+        default: {$ref: "#/components/responses/DeepLError"}
+
+  /v3/languages:
+    get:
+      tags: [DeepL]
+      summary: Lists the languages of a resource. One that Jethro lacks has none.
+      parameters:
+        - {name: resource, in: query, required: true, schema: {type: string, examples: [translate_text, glossary]}}
+      responses:
+        "200":
+          description: The languages.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/DeepLLanguagesOfResource"}}
+        default: {$ref: "#/components/responses/DeepLError"}
+
+  /v2/usage:
+    get:
+      tags: [DeepL]
+      summary: Counts the characters that this parser has translated for the caller since it started.
+      responses:
+        "200":
+          description: The count. The limit stands for none.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/DeepLUsage"}}
+        default: {$ref: "#/components/responses/DeepLError"}
+    post:
+      tags: [DeepL]
+      summary: The same, for older clients.
+      responses:
+        "200":
+          description: The count. The limit stands for none.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/DeepLUsage"}}
+        default: {$ref: "#/components/responses/DeepLError"}
+
+  /v2/document:
+    post:
+      tags: [DeepL]
+      summary: Starts to translate a file.
+      requestBody:
+        content:
+          multipart/form-data: {schema: {$ref: "#/components/schemas/DeepLUpload"}}
+      responses:
+        "200":
+          description: The document's id and key.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/DeepLTicket"}}
+        default: {$ref: "#/components/responses/DeepLError"}
+
+  /v2/document/{id}:
+    parameters: [{name: id, in: path, required: true, schema: {type: string}}]
+    post:
+      tags: [DeepL]
+      summary: Gives a document's status, once its job has ended or 3 s have passed.
+      requestBody:
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/DeepLDocumentKey"}}
+      responses:
+        "200":
+          description: The status.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/DeepLDocumentStatus"}}
+        default: {$ref: "#/components/responses/DeepLError"}
+
+  /v2/document/{id}/result:
+    parameters: [{name: id, in: path, required: true, schema: {type: string}}]
+    post:
+      tags: [DeepL]
+      summary: Gives the translated file, once. It is refused with 503 until the file is ready.
+      requestBody:
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/DeepLDocumentKey"}}
+      responses:
+        "200":
+          description: The file.
+          content:
+            application/octet-stream: {schema: {type: string, format: binary}}
+        default: {$ref: "#/components/responses/DeepLError"}
+
+  /v2/glossary-language-pairs:
+    get:
+      tags: [DeepL]
+      summary: Lists the pairs for which a glossary can be made.
+      responses:
+        "200":
+          description: The pairs. There are none without `--glossary-store`.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/DeepLGlossaryPairs"}}
+        default: {$ref: "#/components/responses/DeepLError"}
+
+  /v2/glossaries:
+    post:
+      tags: [DeepL]
+      summary: Makes a glossary for one pair.
+      requestBody:
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/DeepLNewGlossary"}}
+      responses:
+        "201":
+          description: The glossary.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/DeepLGlossary"}}
+        default: {$ref: "#/components/responses/DeepLError"}
+    get:
+      tags: [DeepL]
+      summary: Lists the caller's and the operator's glossaries that are for one pair.
+      responses:
+        "200":
+          description: The glossaries.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/DeepLGlossaries"}}
+        default: {$ref: "#/components/responses/DeepLError"}
+
+  /v2/glossaries/{id}:
+    parameters: [{name: id, in: path, required: true, schema: {type: string}}]
+    get:
+      tags: [DeepL]
+      summary: Describes a glossary.
+      responses:
+        "200":
+          description: The glossary.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/DeepLGlossary"}}
+        default: {$ref: "#/components/responses/DeepLError"}
+    delete:
+      tags: [DeepL]
+      summary: Deletes a glossary.
+      responses:
+        "204":
+          description: It is deleted.
+        default: {$ref: "#/components/responses/DeepLError"}
+
+  /v2/glossaries/{id}/entries:
+    parameters: [{name: id, in: path, required: true, schema: {type: string}}]
+    get:
+      tags: [DeepL]
+      summary: Gives a glossary's entries.
+      responses:
+        "200":
+          description: One to a line.
+          content:
+            text/tab-separated-values: {schema: {type: string}}
+        default: {$ref: "#/components/responses/DeepLError"}
+
+  /v3/glossaries:
+    post:
+      tags: [DeepL]
+      summary: Makes a glossary.
+      requestBody:
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/DeepLNewMultilingualGlossary"}}
+      responses:
+        "201":
+          description: The glossary.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/DeepLMultilingualGlossary"}}
+        default: {$ref: "#/components/responses/DeepLError"}
+    get:
+      tags: [DeepL]
+      summary: Lists the caller's and the operator's glossaries.
+      responses:
+        "200":
+          description: The glossaries.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/DeepLMultilingualGlossaries"}}
+        default: {$ref: "#/components/responses/DeepLError"}
+
+  /v3/glossaries/{id}:
+    parameters: [{name: id, in: path, required: true, schema: {type: string}}]
+    get:
+      tags: [DeepL]
+      summary: Describes a glossary.
+      responses:
+        "200":
+          description: The glossary.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/DeepLMultilingualGlossary"}}
+        default: {$ref: "#/components/responses/DeepLError"}
+    patch:
+      tags: [DeepL]
+      summary: Renames a glossary, or merges entries into it.
+      requestBody:
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/DeepLGlossaryChange"}}
+      responses:
+        "200":
+          description: The glossary.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/DeepLMultilingualGlossary"}}
+        default: {$ref: "#/components/responses/DeepLError"}
+    delete:
+      tags: [DeepL]
+      summary: Deletes a glossary.
+      responses:
+        "204":
+          description: It is deleted.
+        default: {$ref: "#/components/responses/DeepLError"}
+
+  /v3/glossaries/{id}/entries:
+    parameters: [{name: id, in: path, required: true, schema: {type: string}}]
+    get:
+      tags: [DeepL]
+      summary: Gives one dictionary's entries.
+      parameters:
+        - {name: source_lang, in: query, required: true, schema: {type: string}}
+        - {name: target_lang, in: query, required: true, schema: {type: string}}
+      responses:
+        "200":
+          description: The dictionary, alone in a list.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/DeepLGlossaryChange"}}
+        default: {$ref: "#/components/responses/DeepLError"}
+
+  /v3/glossaries/{id}/dictionaries:
+    parameters: [{name: id, in: path, required: true, schema: {type: string}}]
+    put:
+      tags: [DeepL]
+      summary: Adds or replaces a dictionary.
+      requestBody:
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/DeepLEntries"}}
+      responses:
+        "200":
+          description: The dictionary.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/DeepLDictionary"}}
+        default: {$ref: "#/components/responses/DeepLError"}
+    delete:
+      tags: [DeepL]
+      summary: Deletes a dictionary.
+      parameters:
+        - {name: source_lang, in: query, required: true, schema: {type: string}}
+        - {name: target_lang, in: query, required: true, schema: {type: string}}
+      responses:
+        "204":
+          description: It is deleted.
+        default: {$ref: "#/components/responses/DeepLError"}
+
   # Jethro's own routes, and the page.
 
   /v1/translate:
@@ -313,6 +599,12 @@ components:
 
     # DeepL's responses.
 
+    DeepLError:
+      description: A refusal. 403 is for a missing or wrong key, and 456 for a caller with too many glossaries.
+      content:
+        application/json:
+          schema: {type: object, required: [message], properties: {message: {type: string}}}
+
     # Jethro's own responses.
 
     JethroStream:
@@ -384,6 +676,135 @@ components:
         warnings: {type: array, items: *libre-warnings}
 
     # DeepL's schemas.
+
+    DeepLTexts:
+      type: object
+      required: [text, target_lang]
+      properties:
+        text: {type: array, items: {type: string}}
+        source_lang: {type: string, description: Detected for each text if it is absent.}
+        target_lang: {type: string}
+        tag_handling: {enum: [xml, html]}
+        ignore_tags: {type: array, items: {type: string}}
+        splitting_tags: {type: array, items: {type: string}}
+        non_splitting_tags: {type: array, items: {type: string}}
+        outline_detection: {type: boolean}
+        split_sentences: {enum: ["0", "1", nonewlines]}
+        formality: {enum: [default, prefer_less, prefer_more]}
+        model_type: {enum: [latency_optimized, quality_optimized, prefer_quality_optimized]}
+        glossary_id: {type: string, description: "A glossary's id, or the name of one of the operator's."}
+    DeepLTranslations:
+      type: object
+      required: [translations]
+      properties:
+        translations:
+          type: array
+          items:
+            type: object
+            required: [text, detected_source_language, billed_characters, warnings]
+            properties:
+              text: {type: string}
+              detected_source_language: {type: string}
+              billed_characters: {type: integer}
+              model_type_used: {type: string}
+              warnings: {type: array, items: {$ref: "#/components/schemas/Warning"}}
+    DeepLLanguages:
+      type: array
+      items:
+        type: object
+        required: [language, name]
+        properties: {language: {type: string}, name: {type: string}, supports_formality: {const: false}}
+    DeepLLanguagesOfResource:
+      type: array
+      items:
+        type: object
+        required: [lang, name, usable_as_source, usable_as_target, status, features]
+        properties:
+          lang: {type: string}
+          name: {type: string}
+          usable_as_source: {type: boolean}
+          usable_as_target: {type: boolean}
+          status: {const: stable}
+          features: {type: object}
+    DeepLUsage:
+      type: object
+      required: [character_count, character_limit]
+      properties: {character_count: {type: integer}, character_limit: {type: integer}}
+    DeepLUpload:
+      type: object
+      required: [file, target_lang]
+      properties:
+        file: {type: string, format: binary}
+        filename: {type: string, description: In place of the file's own name. Its ending names the format.}
+        source_lang: {type: string}
+        target_lang: {type: string}
+        glossary_id: {type: string}
+    DeepLTicket:
+      type: object
+      required: [document_id, document_key, warnings]
+      properties:
+        document_id: {type: string}
+        document_key: {type: string}
+        warnings: {type: array, items: {$ref: "#/components/schemas/Warning"}}
+    DeepLDocumentKey: {type: object, required: [document_key], properties: {document_key: {type: string}}}
+    DeepLDocumentStatus:
+      type: object
+      required: [document_id, status, warnings]
+      properties:
+        document_id: {type: string}
+        status: {enum: [queued, translating, done, error]}
+        seconds_remaining: {type: integer}
+        billed_characters: {type: integer}
+        error_message: {type: string}
+        warnings: {type: array, items: {$ref: "#/components/schemas/Warning"}}
+    DeepLPair:
+      type: object
+      required: [source_lang, target_lang]
+      properties: {source_lang: {type: string}, target_lang: {type: string}}
+    DeepLGlossaryPairs:
+      type: object
+      required: [supported_languages]
+      properties: {supported_languages: {type: array, items: {$ref: "#/components/schemas/DeepLPair"}}}
+    DeepLEntries:
+      allOf: [{$ref: "#/components/schemas/DeepLPair"}]
+      required: [entries]
+      properties: {entries: {type: string}, entries_format: {enum: [tsv, csv]}}
+    DeepLDictionary:
+      allOf: [{$ref: "#/components/schemas/DeepLPair"}]
+      required: [entry_count]
+      properties: {entry_count: {type: integer}}
+    DeepLNewGlossary:
+      allOf: [{$ref: "#/components/schemas/DeepLEntries"}]
+      required: [name]
+      properties: {name: {type: string}}
+    DeepLGlossaryChange:
+      type: object
+      properties:
+        name: {type: string}
+        dictionaries: {type: array, items: {$ref: "#/components/schemas/DeepLEntries"}}
+    DeepLNewMultilingualGlossary:
+      allOf: [{$ref: "#/components/schemas/DeepLGlossaryChange"}]
+      required: [name, dictionaries]
+    DeepLGlossaryIdentity:
+      type: object
+      required: [glossary_id, name, creation_time]
+      properties: {glossary_id: {type: string}, name: {type: string}, creation_time: {type: string, format: date-time}}
+    DeepLGlossary:
+      allOf: [{$ref: "#/components/schemas/DeepLGlossaryIdentity"}, {$ref: "#/components/schemas/DeepLDictionary"}]
+      required: [ready]
+      properties: {ready: {const: true}}
+    DeepLMultilingualGlossary:
+      allOf: [{$ref: "#/components/schemas/DeepLGlossaryIdentity"}]
+      required: [dictionaries]
+      properties: {dictionaries: {type: array, items: {$ref: "#/components/schemas/DeepLDictionary"}}}
+    DeepLGlossaries:
+      type: object
+      required: [glossaries]
+      properties: {glossaries: {type: array, items: {$ref: "#/components/schemas/DeepLGlossary"}}}
+    DeepLMultilingualGlossaries:
+      type: object
+      required: [glossaries]
+      properties: {glossaries: {type: array, items: {$ref: "#/components/schemas/DeepLMultilingualGlossary"}}}
 
     # Jethro's own schemas.
 

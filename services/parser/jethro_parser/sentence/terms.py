@@ -39,7 +39,7 @@ class Glossary:
         self.count += 1
         source, target = term.source, term.target
         if len(source) + len(target) <= _LONGEST_TIDIED:
-            source, target = _plain(source), " ".join(target.split())
+            source, target = plain_spelling(source), " ".join(target.split())
         if problem := find_problem(source, target):
             raise invalid(f"glossary term {self.count} {problem}")
         if source not in self._targets:
@@ -88,10 +88,10 @@ class Glossary:
     def _matches(self, text: str) -> Iterator[Span]:
         tokens, boundaries = list(_TOKEN.finditer(text)), Boundaries(text)
         for index, token in enumerate(tokens):
-            for length in self._lengths.get(_plain(token[0]).lower(), ()):
+            for length in self._lengths.get(plain_spelling(token[0]).lower(), ()):
                 if index + length <= len(tokens):
                     start, end = token.start(), tokens[index + length - 1].end()
-                    if (term := self._look_up(_plain(text[start:end]))) and boundaries.are_around(start, end):
+                    if (term := self._look_up(plain_spelling(text[start:end]))) and boundaries.are_around(start, end):
                         yield Span(start, end, self._targets[term] or text[start:end], is_term=True)
 
     def _look_up(self, words: str) -> str | None:
@@ -106,5 +106,5 @@ class Glossary:
         return next(fitting, None)
 
 
-def _plain(text: str) -> str:
+def plain_spelling(text: str) -> str:
     return " ".join(normalize("NFC", text).replace("’", "'").split())
