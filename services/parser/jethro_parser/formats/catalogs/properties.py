@@ -51,7 +51,7 @@ class Properties(Syntax):
             line = _LINE.match(self.text, position)
             assert line
             position = line.end()
-            if line["entry"]:
+            if line["entry"] and line["entry"] != "\\":
                 self.count_node(1)
                 key, text = (self._unescape(*line.span(part)) for part in ("key", "value"))
                 nodes.append(Node(key, *line.span("entry"), *line.span("key"), *line.span("value"), text))

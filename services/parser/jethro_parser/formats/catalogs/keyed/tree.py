@@ -112,7 +112,7 @@ class Syntax(ABC):
         return f",{self.newline}{lead}"
 
     def indent(self, node: Node) -> str:
-        return re.sub(r"\S", " ", self._lead(node))
+        return re.sub(r"\S", " ", self._lead(node)) if node.start < node.end else ""
 
     def adopt(self, text: str) -> str:
         """Text from another file, as this one would write it."""

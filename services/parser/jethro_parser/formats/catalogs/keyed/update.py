@@ -118,7 +118,7 @@ class Updater:
     def _fill(self, slot: Slot, old: Node, is_item: bool) -> _Steps:
         """Write the source's entry in place of a blank one, under the key that this has and after its comments."""
         existing, end = self._existing, old.end
-        if slot.path and slot.node.style in ("|", ">") and (rest := existing.line_end.match(existing.text, end)):
+        if slot.node.style[:1] in ("|", ">") and (rest := existing.line_end.match(existing.text, end)):
             end = rest.end()  # a comment after a block of text would become a part of it
         draft = Draft(self._outline, existing, partial(self._admits, old.start, old))
         write = yield from draft.entry(slot._replace(key=old.key) if not slot.path and old.key else slot, is_item)
