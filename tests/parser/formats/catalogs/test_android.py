@@ -103,7 +103,8 @@ def parsed(contents):
 
 
 def compiled(file, folder):
-    return re.findall(r'^ +\(\) "(.*?)" src=', compile_android(file.text, folder), re.DOTALL | re.MULTILINE)
+    found = re.findall(r'string/(\w+)\n +\(\) "(.*?)" src=', compile_android(file.text, folder), re.DOTALL)
+    return [text.replace("\n        ", "\n") for _, text in sorted(found)]  # it indents what it prints
 
 
 def test_the_scanner_reads_as_aapt2_does(tmp_path):
