@@ -22,7 +22,7 @@ def string(content, name="a"):
 @pytest.mark.parametrize(
     ("content", "expected"),
     [
-        ("Don\\'t \\\"go\\\" &amp; run", "Dono\\'to \\\"goo\\\" &amp; runo"),
+        ('Don\\\'t \\"go\\" &amp; run', 'Dono\\\'to \\"goo\\" &amp; runo'),
         ('"Don\'t go "', '"Dono\\\'to goo "'),
         ("\n  Go\n  home.\\nNow\\u0020\n", "\n  Goo homeo.\\nNowo\\u0020\n"),
         ("\\@ home", "\\@ homeo"),
@@ -40,7 +40,7 @@ def test_a_string(content, expected):
 
 
 def test_a_translation_is_escaped():
-    assert string("A l\\'a &amp; \\\"b\\\"") in translated(resources(string("A cat")), "android", saying("l'a & \"b\""))
+    assert string('A l\\\'a &amp; \\"b\\"') in translated(resources(string("A cat")), "android", saying('l\'a & "b"'))
     assert string("\\? cat") in translated(resources(string("A cat")), "android", lambda _: "? cat")
 
 
@@ -109,7 +109,20 @@ def compiled(file, folder):
 
 def test_the_scanner_reads_as_aapt2_does(tmp_path):
     rng = random.Random(0)
-    pieces = [*"ab \n@?é", "  ", '" a\'  "', "\\'", '\\"', "\\\\", "\\n", "\\t", "\\u00e9", "&amp;", "&#97;", "<![CDATA[a <]]>"]
+    pieces = [
+        *"ab \n@?é",
+        "  ",
+        '" a\'  "',
+        "\\'",
+        '\\"',
+        "\\\\",
+        "\\n",
+        "\\t",
+        "\\u00e9",
+        "&amp;",
+        "&#97;",
+        "<![CDATA[a <]]>",
+    ]
     file, nodes = parsed("a" + "".join(rng.choices(pieces, k=rng.randrange(9))) for _ in range(300))
     assert [node.text for node in nodes] == compiled(file, tmp_path)
 

@@ -82,7 +82,9 @@ def test_arb():
 
 def test_chromes_messages():
     notes = {"description": "A greeting", "placeholders": {"user": {"content": "$1", "example": "Some name"}}}
-    assert values({"hi": {"message": "Hello $USER$, again"} | notes}) == {"hi": {"message": "Helloo $USER$, againo"} | notes}
+    assert values({"hi": {"message": "Hello $USER$, again"} | notes}) == {
+        "hi": {"message": "Helloo $USER$, againo"} | notes
+    }
     nested = {"error": {"message": "Failed", "description": "Try again"}, "ok": "Fine"}
     assert values(nested)["error"]["description"] == "Tryo againo"
 
@@ -153,7 +155,9 @@ def test_the_scanner_refuses_what_python_does_but_for_a_last_comma(text):
         return True
 
     is_read = succeeds(lambda: list(Json(text, "the file", 100).parse()))
-    assert is_read == succeeds(lambda: json.loads(text)) or {",]", ",}"} & {text.replace(" ", "")[i : i + 2] for i in range(12)}
+    assert is_read == succeeds(lambda: json.loads(text)) or {",]", ",}"} & {
+        text.replace(" ", "")[i : i + 2] for i in range(12)
+    }
 
 
 @given(st.text(st.characters(codec="utf-8", exclude_characters="'")), st.sampled_from(['"a"', '"\\u00e9\\/"']))

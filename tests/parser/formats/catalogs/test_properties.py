@@ -1,6 +1,8 @@
+import re
+
 import javaproperties
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from icu4py.messageformat import MessageFormat
 
@@ -63,6 +65,9 @@ def parsed(text):
 
 @given(st.lists(st.sampled_from([*"ab =:#!\\\t\f\n\rné", "\r\n", "\\u00e9", "\\\n"]), max_size=20).map("".join))
 def test_the_scanner_agrees_with_another(text):
+    assume(
+        not re.search(r"(?:\A|[\r\n])[ \t\f]*\\[\r\n]", text)
+    )  # Java's releases differ on a line of only a backslash
     assert [(node.key, node.text) for node in parsed(text)[1]] == javaproperties.loads(text, object_pairs_hook=list)
 
 

@@ -65,7 +65,12 @@ def test_a_plain_value_is_quoted_where_it_must_be(words):
 
 @pytest.mark.parametrize(
     ("root", "pair", "expected"),
-    [("en", "en-no", '"no"'), ("'en-GB'", "en:pt-BR", "'pt-BR'"), ("en_US", "en:pt-BR", "pt_BR"), ("app", "en-de", "app")],
+    [
+        ("en", "en-no", '"no"'),
+        ("'en-GB'", "en:pt-BR", "'pt-BR'"),
+        ("en_US", "en:pt-BR", "pt_BR"),
+        ("app", "en-de", "app"),
+    ],
 )
 def test_the_root_key(root, pair, expected):
     assert translated(f"{root}:\n  a: Hi\n", "yaml", pair=pair) == f"{expected}:\n  a: Hio\n"
@@ -93,7 +98,9 @@ def test_a_plural_with_an_anchor_is_warned_of():
 
 
 def test_hugos_files():
-    source = "- id: home\n  translation: Home\n- id: words\n  translation:\n    one: word\n    other: '{{ .Count }} words'\n"
+    source = (
+        "- id: home\n  translation: Home\n- id: words\n  translation:\n    one: word\n    other: '{{ .Count }} words'\n"
+    )
     home, words = load(translated(source, "yaml", pair="en-pl"), "yaml")
     assert home == {"id": "home", "translation": "Homeo"}
     assert (words["id"], words["translation"]["few"]) == ("words", "{{ .Count }} wordso")
@@ -125,8 +132,12 @@ def test_errors_have_a_cause_and_a_place(source, message):
         translated(source, "yaml")
 
 
-TEXTS = st.text("aeno1 \n\t:#-'\"\\,[]{}&*!|>%@é😀\x85\u2028.", max_size=10) | st.sampled_from(["No", "1.5", "~", "2024-01-02"])
-TREES = st.recursive(TEXTS, lambda each: st.lists(each) | st.dictionaries(st.text("abc: ", min_size=1), each), max_leaves=6)
+TEXTS = st.text("aeno1 \n\t:#-'\"\\,[]{}&*!|>%@é😀\x85\u2028.", max_size=10) | st.sampled_from(
+    ["No", "1.5", "~", "2024-01-02"]
+)
+TREES = st.recursive(
+    TEXTS, lambda each: st.lists(each) | st.dictionaries(st.text("abc: ", min_size=1), each), max_leaves=6
+)
 
 
 @given(TREES, st.sampled_from([None, "'", '"', "|", ">"]), st.booleans(), TEXTS)
@@ -142,6 +153,8 @@ def test_any_value_can_be_replaced_and_the_others_stay(tree, style, flow, text):
         if not (node.text and node.text.strip() and new) or "''" in old or {"\x85", "\u2028"} & set(old):
             continue
         assert node.text == (old.strip(" \n") if is_block else old)
-        written = source[: node.value_start] + file.spell(node, new.replace("'", "’"), (), file) + source[node.value_end :]
+        written = (
+            source[: node.value_start] + file.spell(node, new.replace("'", "’"), (), file) + source[node.value_end :]
+        )
         after = flatten(yaml.load(written, yaml.CSafeLoader))
         assert after == before | {path: old.replace(node.text, new.replace("'", "’"))}

@@ -34,7 +34,9 @@ def load(text, format_):
             else "".join(each.itertext())
             for each in ElementTree.fromstring(text)
         }
-    return {"json": json.loads, "yaml": YAML(typ="safe", pure=True).load, "properties": javaproperties.loads}[format_](text)
+    return {"json": json.loads, "yaml": YAML(typ="safe", pure=True).load, "properties": javaproperties.loads}[format_](
+        text
+    )
 
 
 def flatten(value, path=()):
@@ -53,7 +55,9 @@ def compile_android(text, folder):
     file.write_text(text)
     done = subprocess.run(["aapt2", "compile", file, "-o", folder], capture_output=True, text=True, check=False)
     assert (done.returncode, done.stderr) == (0, "")
-    dump = subprocess.run(["aapt2", "dump", "apc", folder / "values_strings.arsc.flat"], capture_output=True, check=True)
+    dump = subprocess.run(
+        ["aapt2", "dump", "apc", folder / "values_strings.arsc.flat"], capture_output=True, check=True
+    )
     return (dump.stdout + dump.stderr).decode()
 
 
@@ -80,5 +84,3 @@ def update(text, existing, format_, engine=shift, **options):
 
 def keys_warned_of(run):
     return [each.key for each in run.warnings]
-
-

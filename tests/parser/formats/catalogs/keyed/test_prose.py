@@ -37,7 +37,9 @@ def test_a_well_known_file_of_settings_is_refused(source, kind):
 
 
 def test_labels_under_the_same_keys_are_translated():
-    run = translate('{"name": "Name", "version": "Version", "license": "License", "scripts": "Scripts"}', shift, format=None)
+    run = translate(
+        '{"name": "Name", "version": "Version", "license": "License", "scripts": "Scripts"}', shift, format=None
+    )
     assert ("Versiono" in run.text, run.warnings) == (True, [])
 
 

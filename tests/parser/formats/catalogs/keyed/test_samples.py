@@ -16,7 +16,9 @@ def test_a_copy_changes_only_what_the_format_must(name):
     text, format_ = sample(name)
     assert detect_format(Source(text, Limits())).name == format_
     expected = re.sub(r"(?m)^en:", "de:", text)
-    expected = re.sub(r'\n *<string [^>]*translatable="false".*', "", expected).replace('">\n\n    <!-- Common', '">\n    <!-- Common')
+    expected = re.sub(r'\n *<string [^>]*translatable="false".*', "", expected).replace(
+        '">\n\n    <!-- Common', '">\n    <!-- Common'
+    )
     if name.endswith(".arb"):
         expected = re.sub(r"\A\{(\s+)", r'{\1"@@locale": "de",\1', text)
     assert translated(text, format_, copy) == expected
@@ -37,7 +39,10 @@ def test_a_first_update_is_a_translation_and_a_second_sends_nothing(name):
         ("json", '{\n "n_one": "{{count}} café",\n "n_other": "{{count}} cafés"\n}\n'),
         ("yaml", "en:\n  n:\n    one: A café\n    other: |\n      Some.\n      Cafés.\n"),
         ("properties", "a=A café\nb=Go\n"),
-        ("android", '<resources>\n<plurals name="n">\n<item quantity="other">%d cafés</item>\n</plurals>\n</resources>'),
+        (
+            "android",
+            '<resources>\n<plurals name="n">\n<item quantity="other">%d cafés</item>\n</plurals>\n</resources>',
+        ),
     ],
 )
 def test_other_encodings_and_line_ends_give_the_same_result(format_, text, encoding, newline):

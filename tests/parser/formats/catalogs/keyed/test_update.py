@@ -67,7 +67,9 @@ def test_only_what_is_missing_is_added(format_, source, existing, expected):
 def test_missing_plural_forms_are_added_and_extra_ones_stay():
     source = '{"n_one": "{{count}} cat", "n_other": "{{count}} cats"}'
     result = json.loads(update(source, '{"n_one": "kot", "n_two": "x", "n_many": "kotów"}', "json", pair="en-pl").text)
-    assert result == {"n_one": "kot", "n_two": "x", "n_many": "kotów"} | dict.fromkeys(["n_few", "n_other"], "{{count}} catso")
+    assert result == {"n_one": "kot", "n_two": "x", "n_many": "kotów"} | dict.fromkeys(
+        ["n_few", "n_other"], "{{count}} catso"
+    )
 
 
 @pytest.mark.parametrize("existing", ["", "{}", '{"b": "Goodo"}'])
@@ -94,7 +96,9 @@ def test_what_cannot_be_merged_is_kept_and_named(source, existing, key):
 
 
 def test_android_gets_the_namespaces_and_entities_that_a_new_string_needs(tmp_path):
-    source = '<!DOCTYPE resources [<!ENTITY app "Big">]>' + resources(string("Old"), string("Go <xliff:g>%s</xliff:g> &app;", "b"))
+    source = '<!DOCTYPE resources [<!ENTITY app "Big">]>' + resources(
+        string("Old"), string("Go <xliff:g>%s</xliff:g> &app;", "b")
+    )
     run = update(source, f"<resources>{string('Alt')}</resources>", "android")
     assert "Goo %s Big" in compile_android(run.text, tmp_path)
 
@@ -116,7 +120,9 @@ def trees(leaves, depth=3):
 
 WRITERS = {
     "json": lambda tree, indent: json.dumps(tree, indent=indent if indent > 2 else None),
-    "yaml": lambda tree, indent: yaml.dump(tree, indent=indent, sort_keys=False, default_style="|" if indent > 3 else None),
+    "yaml": lambda tree, indent: yaml.dump(
+        tree, indent=indent, sort_keys=False, default_style="|" if indent > 3 else None
+    ),
 }
 
 
