@@ -77,7 +77,7 @@ def test_arb():
     result = values(source, pair="en-pl")
     assert (result["@@locale"], result["@a"]) == ("pl", notes)
     assert MessageFormat(result["a"], "pl").format({"n": 5}) == "Youo haveo 5 fileso"
-    assert list(values({"a": "Hi", "@a": {}}, pair="en:pt-BR").items())[0] == ("@@locale", "pt_BR")
+    assert values({"a": "Hi", "@a": {}}, pair="en:pt-BR")["@@locale"] == "pt_BR"
 
 
 def test_chromes_messages():

@@ -4,8 +4,9 @@ from jethro import JethroError
 from jethro_parser.formats.catalogs.keyed.prose import is_prose
 from tests.parser.engine import shift, translate
 
-CODES = """https://a.org/b #ff00aa true rtl en-US zh-Hant userName com.example.App MAX_SIZE application/json img/a.png 12px
-    550e8400-e29b-41d4-a716-446655440000 Ctrl+S :year UTF-8 YYYY-MM-DD dd/MM/yyyy yyyyMMdd %Y-%m-%d ./run""".split()
+CODES = """https://a.org/b #ff00aa true rtl en-US zh-Hant userName com.example.App MAX_SIZE application/json
+    img/a.png 12px 550e8400-e29b-41d4-a716-446655440000 Ctrl+S :year UTF-8 YYYY-MM-DD
+    dd/MM/yyyy yyyyMMdd %Y-%m-%d ./run""".split()
 SPACED_CODES = ["MMM d, yyyy", "h:mm a", "EEE, d 'of' MMM", "%b %d", "%B %d at %H:%M", "rgba(0, 0, 0, .5)"]
 PROSE = """OK Save save Yes/No and/or e-mail sign-in Loading... ...more etc. May Add am N/A Wi-Fi Name: 保存""".split()
 SPACED_PROSE = ["%d days", "%d of %d", "%dm ago", "%s at %s", "Use the form YYYY-MM-DD", "100% Match", "A day"]

@@ -10,7 +10,8 @@ from jethro_parser.formats.catalogs.keyed.tree import Node
 _LONGEST_CODE = 2000
 # One token. Addresses, paths and snake_case need no rule, since they are protected wherever they are.
 _TOKEN = re.compile(
-    r"""true | false | null | ltr | rtl | \#[0-9A-Fa-f]{3,8}+ | [:@?][\w+:/.]++ | (?: \.{0,2}/ | [~^*] | \.(?=[a-z]) ) \S++
+    r"""true | false | null | ltr | rtl | \#[0-9A-Fa-f]{3,8}+ | [:@?][\w+:/.]++
+      | (?: \.{0,2}/ | [~^*] | \.(?=[a-z]) ) \S++
       | (?:data|tel|urn|about|classpath|jdbc|file):\S++ | [a-z][a-z0-9+.-]*+://\S++
       | [a-z]{2,}+ (?: [A-Z][a-z0-9]*+ )++ | [A-Za-z][\w-]++ (?: [.:] [A-Za-z][\w-]++ )++ | [^\W_]++ (?: _[^\W_]++ )++
       | [a-z]{2,3}+ (?: -[A-Z][a-z]{3} | -[A-Z]{2} ){1,2}+ | (?i:utf|iso|sha)-[\d-]++
@@ -25,7 +26,8 @@ _STRFTIME = re.compile(r"%[-_^0]?[A-Za-z](?![A-Za-z]{2})")
 _ONLY_IN_STRFTIME = re.compile(r"%-?[YyHIMBbAam](?![A-Za-z]{2})|%-[del]")
 # The letters of CLDR's and Moment's patterns, with the text that they quote.
 _DATE_PATTERN = re.compile(
-    r"""(?: (?> Do | [yY]{1,4}+ | M{1,5}+ | L{1,5}+ | [dD]{1,4}+ | E{1,5}+ | [hH]{1,2}+ | mm? | ss? | S{1,3}+ | [aA]\b | [zZ] )
+    r"""(?: (?> Do | [yY]{1,4}+ | M{1,5}+ | L{1,5}+ | [dD]{1,4}+ | E{1,5}+ | [hH]{1,2}+
+                | mm? | ss? | S{1,3}+ | [aA]\b | [zZ] )
             (?: [\s,.:/()T-]++ | '[^']++' | \[[^\]]++\] | (?=[yYMdDHms]) | \Z )++ )++""",
     re.VERBOSE,
 )
