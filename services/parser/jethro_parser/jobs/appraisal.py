@@ -18,7 +18,7 @@ _WINDOW_BYTES_FOR_A_BYTE, _WINDOW_BYTES = 30, 1 << 19  # the open sentences
 _REQUEST_COPIES, _TEXT_COPIES, _UNPACKED_COPIES = 2, 5, 12
 _LISTED_COPIES = 30  # for sentences with their alignments, which wait for the end of their passage
 _SIGN_BYTES = 500  # a mark, an event or a protected span
-_TEXT_BYTES = 1000  # of a batch, with a result that waits for its turn
+_TEXT_BYTES = 2000  # of a batch: the evidence of its language, and a result that waits for its turn
 _TERM_BYTES, _COMPILED_TERM_BYTES = 200, 300
 
 _SIZE_OF_A_SIGN = 16  # it takes as long as so many bytes of prose

@@ -34,10 +34,11 @@ def detect_language(document: Document) -> list[Guess]:
     return rank_languages(sample) if sample else []
 
 
-def choose_source(guesses: Sequence[Guess], target: str, sources: Collection[str]) -> Choice:
+def choose_source(guesses: Sequence[Guess], target: str, sources: Collection[str], is_doubtful: bool = False) -> Choice:
     """The language to translate from. `sources` are those that have a route to `target`.
 
     A few words are rarely enough to tell a language, so they are taken for the likeliest that is served.
+    `is_doubtful` asks for a warning however sure the guesses look.
     """
     if not guesses:
         return Choice(UNDETERMINED)
@@ -50,7 +51,7 @@ def choose_source(guesses: Sequence[Guess], target: str, sources: Collection[str
     chosen = served[0]
     if chosen.confidence < NO_EVIDENCE:
         chosen = next((each for each in served if each.language == ENGLISH), chosen)
-    elif chosen is best and chosen.confidence >= _SURE * sum(each.confidence for each in served):
+    elif chosen is best and not is_doubtful and chosen.confidence >= _SURE * sum(each.confidence for each in served):
         return Choice(chosen.language)
     return Choice(
         chosen.language,

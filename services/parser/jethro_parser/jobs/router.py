@@ -113,8 +113,10 @@ def plan_route(pair: Pair, served: Collection[Pair]) -> Plan:
     raise JethroError(grpc.StatusCode.NOT_FOUND, f"no engine translates {pair}; {advice}")
 
 
-def plan_detected_route(guesses: Sequence[Guess], target: str, served: frozenset[Pair]) -> Plan:
-    language, doubt = choose_source(guesses, target, _sources_for(target, served))
+def plan_detected_route(
+    guesses: Sequence[Guess], target: str, served: frozenset[Pair], is_doubtful: bool = False
+) -> Plan:
+    language, doubt = choose_source(guesses, target, sources_for(target, served), is_doubtful)
     if language == UNDETERMINED:
         return Plan(language, ())
     plan = plan_route(Pair(language, target), served)
@@ -124,5 +126,5 @@ def plan_detected_route(guesses: Sequence[Guess], target: str, served: frozenset
 
 
 @lru_cache(maxsize=256)
-def _sources_for(target: str, served: frozenset[Pair]) -> frozenset[str]:
+def sources_for(target: str, served: frozenset[Pair]) -> frozenset[str]:
     return frozenset(source for source, _ in served if find_route(Pair(source, target), served))

@@ -8,18 +8,16 @@ from functools import partial
 import grpc
 
 from jethro.errors import JethroError
-from jethro.languages.identification import Guess
 from jethro.pair import Pair
 from jethro.settings.parser import Limits
 from jethro_parser.jobs.appraisal import Appraisal
 from jethro_parser.jobs.batch.job import BatchJob, Outcome, Translated
-from jethro_parser.jobs.batch.languages import plan_each
 from jethro_parser.jobs.batch.responses import BatchResponder
 from jethro_parser.jobs.batch.texts import Texts
 from jethro_parser.jobs.driver import Driver, Ending, Responses, Run
 from jethro_parser.jobs.glossaries import JobGlossaries
 from jethro_parser.jobs.intake import languages_of
-from jethro_parser.jobs.language_detection import UNDETERMINED, detect_language
+from jethro_parser.jobs.language_detection import detect_language
 from jethro_parser.jobs.router import Plan, Router
 from jethro_parser.sentence.pivot import Step
 from jethro_parser.sentence.terms import Glossary
@@ -96,18 +94,15 @@ class BatchRunner:
         return Ending(responses, responder.empty_ending)
 
     async def _plan_all(self, run: Run, texts: Texts, target: str) -> Plan:
-        return await self._router.plan_detected(await self._detect_all(run, texts), target)
+        await self._driver.load_detector()
+        detection = one_step(partial(detect_language, texts.together(range(len(texts)))))
+        return await self._router.plan_detected(await self._turns.run(run.flow, detection), target)
 
     async def _plan_each(self, run: Run, texts: Texts, target: str) -> list[Plan | JethroError]:
-        guesses = await self._detect_all(run, texts)
-        common = guesses[0].language if guesses else UNDETERMINED
-        return await self._router.plan_many(
-            lambda served: self._turns.run(run.flow, plan_each(texts, common, target, served))
-        )
+        await self._driver.load_detector()  # which imports numpy
+        from jethro_parser.jobs.batch.languages import plan_each
 
-    async def _detect_all(self, run: Run, texts: Texts) -> list[Guess]:
-        await self._driver.load_detector()
-        return await self._turns.run(run.flow, one_step(partial(detect_language, texts.together(range(len(texts))))))
+        return await self._router.plan_many(lambda served: self._turns.run(run.flow, plan_each(texts, target, served)))
 
 
 def _sort(
