@@ -73,6 +73,6 @@ def _weigh(
     columns = sorted({int(weighed.argmax()), *wanted}, key=lambda column: -weighed[column])
     best = columns[0]
     is_evident = own[best] >= _EVIDENT * own[columns].sum()
-    is_usual = others[best] > _USUAL * others.sum() and _MOST_ODDS * own[best] >= own[columns].max()
+    is_usual = others[best] > _USUAL * others[columns].sum() and _MOST_ODDS * own[best] >= own[columns].max()
     guesses = [Guess(languages[column], float(weighed[column])) for column in columns if weighed[column]]
     return guesses, not (is_evident or is_usual)
