@@ -45,6 +45,7 @@ _FATAL = (
 
 @dataclass
 class _Running:
+    existing: bytes | None = None  # what its destination held, if that is to be updated
     pieces: list[bytes] = field(default_factory=list)
     progress: float = 0.0
 
@@ -57,6 +58,7 @@ class FileRunner:
         source: str,
         options: JobOptions,
         glossaries: Mapping[str, Mapping[str, str]],
+        updates: bool,
     ) -> None:
         """`glossaries` has the terms for each task's target, if there are any."""
         self._client = client
@@ -66,6 +68,7 @@ class FileRunner:
         self._has_many_targets = len({task.target for task in tasks}) > 1
         self._unserved: set[str] = set()  # the targets whose remaining tasks would all fail alike
         self._options = options
+        self._updates = updates
         self._site = Site(dict.fromkeys(task.file for task in tasks))
         self._running: dict[Task, _Running] = {}
         self._news: Queue[tuple[Task, Piece | Exception | None]] = Queue(_FILES_AT_ONCE)  # None: it is complete
@@ -111,8 +114,9 @@ class FileRunner:
             raise click.UsageError(
                 "the translation is a binary file, which a terminal cannot show; name a file with -o"
             )
-        self._running[task] = _Running()
-        Thread(target=self._translate, args=(task, document), daemon=True).start()
+        existing = _read_existing(task.destination) if self._updates else None
+        self._running[task] = _Running(existing)
+        Thread(target=self._translate, args=(task, document, existing), daemon=True).start()
 
     def _read(self, task: Task) -> bytes:
         """What is not a plain file, such as a pipe, can be read only once, so it is kept for the other targets."""
@@ -124,9 +128,10 @@ class FileRunner:
             self._piped[task.file] = _read(task.file)
         return self._piped[task.file]
 
-    def _translate(self, task: Task, document: bytes) -> None:
+    def _translate(self, task: Task, document: bytes, existing: bytes | None) -> None:
         options = self._options.copy()
         options["glossary"] = self._glossaries.get(task.target)
+        options["existing"] = existing
         if not options.get("format") and (named := format_of(task.file)):
             options["format"] = named.name
         if options.get("format") in ("markdown", "mdx"):
@@ -177,8 +182,11 @@ class FileRunner:
             self._bar.write(notice, file=sys.stderr)
 
     def _write(self, task: Task) -> None:
-        pieces = self._running.pop(task).pieces
-        if task.destination != STANDARD_STREAM:
+        running = self._running.pop(task)
+        pieces, existing = running.pieces, running.existing
+        if existing is not None and _read_existing(task.destination) != existing:
+            raise invalid(f"{task.destination} was changed meanwhile, so it is left as it is; run the command again")
+        if task.destination != STANDARD_STREAM and not (existing and existing == b"".join(pieces)):
             task.destination.parent.mkdir(parents=True, exist_ok=True)
             with write_atomically(task.destination) as file:
                 file.writelines(pieces)
@@ -237,6 +245,10 @@ def _read(file: Path) -> bytes:
     if sys.stdin is None:
         raise click.UsageError("standard input is closed; name a FILE")
     return sys.stdin.buffer.read()
+
+
+def _read_existing(file: Path) -> bytes:
+    return file.read_bytes() if file.is_file() else b""
 
 
 def _json_lines(piece: Piece) -> bytes:

@@ -9,7 +9,7 @@ from typing import Any, Unpack
 import click
 
 from jethro.cli.connection import Connection
-from jethro.cli.file_plan import STANDARD_STREAM, Plan, plan_tasks
+from jethro.cli.file_plan import STANDARD_STREAM, Naming, Plan, plan_tasks
 from jethro.cli.file_runner import FileRunner
 from jethro.cli.targets import parse_targets, plan_targets, read_glossaries
 from jethro.client.request import CHOICES, JobOptions
@@ -73,9 +73,15 @@ def _names_option(flag: str, description: str) -> Any:
     "-o",
     "--output",
     type=click.Path(),
-    help="A file, or a folder. {to} stands for each language. Unset: standard output.",
+    help="A file, or a folder. {to} stands for each language. Unset: standard output; with --update, beside FILE.",
 )
 @click.option("--exclude", multiple=True, metavar="GLOB", help="Leave out these files and folders. Repeatable.")
+@click.option(
+    "--update",
+    is_flag=True,
+    help="For message catalogues: keep all that the translated file has, and add only the strings that it lacks.",
+)
+@click.option("--omit-fuzzy", is_flag=True, help="In PO: do not mark new translations as fuzzy.")
 @click.option("--format", type=click.Choice(CHOICES["format"]), help="Unset: told from the file's name or content.")
 @click.option("--encoding", metavar="NAME", help="The input's encoding, such as windows-1252. Unset: detected.")
 @click.option(
@@ -153,6 +159,7 @@ def translate(
     targets: Sequence[str],
     output: str | None,
     exclude: Sequence[str],
+    update: bool,
     glossary_file: Path | None,
     glossaries: Path | None,
     server: str | None,
@@ -181,8 +188,9 @@ def translate(
     suffix = ".jsonl" if job_options["include_sentences"] else ""
     paths = files or [STANDARD_STREAM]
 
-    def plan_one(_target: str, option: str | None) -> Plan:
-        return plan_tasks(paths, option or "-", suffix, glossary_file, exclude)
+    def plan_one(target: str, option: str | None) -> Plan:
+        naming = Naming(Pair(source, target), job_options["format"], update)
+        return plan_tasks(paths, option or (None if update else "-"), suffix, glossary_file, exclude, naming)
 
     tasks, left_out = plan_targets(targets, paths, output, plan_one)
     if text is not None:
@@ -196,7 +204,7 @@ def translate(
             address = services.start(list(needed), BalancerSettings(slots=slots), parser)
             server, connection = str(address), Connection()
         with services.watching(), connection.open(server) as client:
-            return FileRunner(client, tasks, source, job_options, terms).run(left_out)
+            return FileRunner(client, tasks, source, job_options, terms, update).run(left_out)
 
 
 def _warn(message: str) -> None:
