@@ -673,6 +673,8 @@ spec:
             - --max-held-size=256MiB
             - --max-memory=3GiB
             - --max-nesting=512
+            - --max-stored-glossaries=1000
+            - --max-stored-size=64MiB
             - --max-unpacked-size=256MiB
           ports:
             - {name: grpc, containerPort: 50051}

@@ -112,6 +112,8 @@ parser:
     maxGlossaryTerms: 100000
     maxBatchTexts: 10000
     maxAlternatives: 10
+    maxStoredGlossaries: 1000
+    maxStoredSize: 64MiB
   # A port for the web page, and for LibreTranslate's and DeepL's clients. See docs/http/kubernetes.md.
   http:
     enabled: false
@@ -120,6 +122,9 @@ parser:
     origins: []
     # How long a translated file can be fetched.
     documentSeconds: 600
+    # A PersistentVolumeClaim for the glossaries that DeepL's clients make. With several replicas it must be
+    # ReadWriteMany. Empty: they cannot make any. See docs/http/deepl.md.
+    glossaryStoreClaim: ""
   # A ConfigMap of glossaries that any request can name, with keys such as shop.en-de.csv. See docs/glossaries.md.
   glossariesConfigMap: ""
   # A port for programs that were written for a Moses server.

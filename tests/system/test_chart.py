@@ -246,6 +246,15 @@ def test_alerts_dashboard_and_autoscalers_use_metrics_that_exist():
     assert used <= metric_names()
 
 
+def test_a_claim_gives_the_parser_a_writable_place_for_callers_glossaries():
+    objects = render({"parser": {"http": {"enabled": True, "glossaryStoreClaim": "terms"}}})
+    pod = objects["Deployment", "jethro-parser"]["spec"]["template"]["spec"]
+    assert {"name": "glossary-store", "persistentVolumeClaim": {"claimName": "terms"}} in pod["volumes"]
+    assert {"name": "glossary-store", "mountPath": "/glossary-store"} in pod["containers"][0]["volumeMounts"]
+    assert "--glossary-store=/glossary-store" in pod["containers"][0]["args"]
+    assert pod["securityContext"]["fsGroup"] == pod["securityContext"]["runAsGroup"]
+
+
 def test_glossaries_are_mounted_whole_so_that_changes_reach_the_parser():
     pod = render({"parser": {"glossariesConfigMap": "terms"}})["Deployment", "jethro-parser"]["spec"]["template"][
         "spec"

@@ -6,6 +6,10 @@ securityContext:
   runAsNonRoot: true
   runAsUser: 65532
   runAsGroup: 65532
+  {{- if get . "writesVolume" }}
+  fsGroup: 65532
+  fsGroupChangePolicy: OnRootMismatch
+  {{- end }}
   seccompProfile: {type: RuntimeDefault}
 {{- with .Values.image.pullSecrets }}
 imagePullSecrets:
@@ -39,7 +43,7 @@ template:
       # Nothing in the emptyDir needs to outlive the pod.
       cluster-autoscaler.kubernetes.io/safe-to-evict: "true"
   spec:
-    {{- include "jethro.pod" .root | nindent 4 }}
+    {{- include "jethro.pod" (dict "Values" .root.Values "writesVolume" .writesVolume) | nindent 4 }}
     topologySpreadConstraints:
       {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
       - topologyKey: {{ . }}

@@ -2,6 +2,7 @@
 {{- $pools := include "jethro.pools" . | fromJsonArray }}
 {{- $access := .Values.access }}
 {{- $parser := .Values.parser }}
+{{- $glossaryStore := and $parser.http.enabled $parser.http.glossaryStoreClaim }}
 {{- $secrets := dict "tls" $access.tlsSecret "client-ca" $access.clientCaSecret "tokens" $access.tokensSecret "service-tls" $access.serviceTlsSecret }}
 {{- if and $access.clientCaSecret (not $access.tlsSecret) }}
 {{- fail "access.clientCaSecret needs access.tlsSecret" }}
@@ -12,7 +13,7 @@ metadata:
   {{- include "jethro.metadata" $self | nindent 2 }}
 spec:
   replicas: {{ $parser.replicas }}
-  {{- include "jethro.deployment" $self | nindent 2 }}
+  {{- include "jethro.deployment" (merge (dict "writesVolume" $glossaryStore) $self) | nindent 2 }}
       automountServiceAccountToken: false
       # The pause before stopping, and 20 s each for the gRPC and the XML-RPC port to drain.
       terminationGracePeriodSeconds: 50
@@ -38,6 +39,9 @@ spec:
             - --document-seconds={{ int64 $parser.http.documentSeconds }}
             - --document-listen=0.0.0.0:50053
             - --document-peer={{ include "jethro.fullname" . }}-documents:50053
+            {{- end }}
+            {{- if $glossaryStore }}
+            - --glossary-store=/glossary-store
             {{- end }}
             {{- if $parser.xmlrpc.enabled }}
             - --xmlrpc=0.0.0.0:8080
@@ -73,12 +77,18 @@ spec:
             {{- if $parser.glossariesConfigMap }}
             - {name: glossaries, mountPath: /glossaries, readOnly: true}
             {{- end }}
+            {{- if $glossaryStore }}
+            - {name: glossary-store, mountPath: /glossary-store}
+            {{- end }}
       nodeSelector: {{ toJson $parser.nodeSelector }}
       tolerations: {{ toJson $parser.tolerations }}
       volumes:
         {{- include "jethro.volumes" $secrets | nindent 8 }}
         {{- with $parser.glossariesConfigMap }}
         - {name: glossaries, configMap: {name: {{ quote . }}}}
+        {{- end }}
+        {{- with $glossaryStore }}
+        - {name: glossary-store, persistentVolumeClaim: {claimName: {{ quote . }}}}
         {{- end }}
 ---
 apiVersion: v1
