@@ -32,6 +32,8 @@ class Format(NamedTuple):
 # A document whose format is not named goes to the first reader that recognises it.
 FORMATS = (
     Format("docx", "DOCX", (".docx",), is_binary=True, family="office"),
+    Format("pptx", "PPTX", (".potx", ".ppsx", ".pptm", ".pptx"), is_binary=True, family="office"),
+    Format("xlsx", "XLSX", (".xlsm", ".xltx", ".xlsx"), is_binary=True, family="office"),
     Format("odt", "ODT", (".odt", ".ott"), is_binary=True, family="office"),
     Format("epub", "EPUB", (".epub",), is_binary=True),
     Format("srt", "SRT", (".srt",), family="subtitles"),
@@ -65,6 +67,8 @@ class RefusedFormat(NamedTuple):
 
 
 _SAVE_AS_DOCX = "save it as DOCX, and translate that"
+_SAVE_AS_PPTX = "save it as PPTX, and translate that"
+_SAVE_AS_XLSX = "save it as XLSX, and translate that"
 REFUSED_FORMATS = (
     RefusedFormat(
         "special xml",
@@ -94,8 +98,10 @@ REFUSED_FORMATS = (
     RefusedFormat("patch", "a patch", ".diff .patch"),
     RefusedFormat("pdf", "a PDF file", ".pdf", "translate the document that it was made from, or export it as DOCX"),
     RefusedFormat("doc", "an old Word document", ".doc .dot", _SAVE_AS_DOCX),
-    RefusedFormat("pptx", "a presentation (PPTX or ODP)", ".odp .ppt .pptx", "export its text as DOCX or HTML"),
-    RefusedFormat("xlsx", "a spreadsheet (XLSX or ODS)", ".ods .xls .xlsm .xlsx", "export it as HTML"),
+    RefusedFormat("ppt", "an old PowerPoint presentation", ".pps .ppt", _SAVE_AS_PPTX),
+    RefusedFormat("odp", "an OpenDocument presentation", ".odp .otp", _SAVE_AS_PPTX),
+    RefusedFormat("xls", "an old or binary Excel workbook", ".xls .xlsb .xlt", _SAVE_AS_XLSX),
+    RefusedFormat("ods", "an OpenDocument spreadsheet", ".ods .ots", _SAVE_AS_XLSX),
     RefusedFormat("image", "an image", ".gif .jpeg .jpg .png .tif .tiff .webp", "get its text with an OCR program"),
 )
 

@@ -37,7 +37,7 @@ class Limits:
     max_calls: int = setting(
         5000, click.IntRange(min=2), "N", "Open calls, and likewise jobs. One caller may have half."
     )
-    max_unpacked_size: int = setting(256 << 20, parse_size, "BYTES", "The most that a Word document may unpack to.")
+    max_unpacked_size: int = setting(256 << 20, parse_size, "BYTES", "The most that a ZIP-based file may unpack to.")
     max_nesting: int = setting(512, COUNT, "N", "The deepest nesting of markup.")
     max_glossary_terms: int = setting(100_000, COUNT, "N", "The largest glossary.")
     max_batch_texts: int = setting(10_000, COUNT, "N", "The most texts in a batch.")

@@ -597,8 +597,8 @@ class Warning(_message.Message):
     message: _builtins.str
     """What happened, for people. It quotes nothing from the document."""
     line: _builtins.int
-    """The source line, from 1, where the sentence or its paragraph starts; in DOCX, the paragraph's number.
-    0 for the whole document.
+    """The source line, from 1, where the sentence or its paragraph starts; in DOCX, the paragraph's number,
+    and in PPTX the slide's. 0 for the whole document, and in XLSX.
     """
     reason: _common_pb2.WarningReason.ValueType
     """Why it happened, for programs."""
@@ -609,7 +609,9 @@ class Warning(_message.Message):
     end: _builtins.int
     """Where it ends, exclusive."""
     key: _builtins.str
-    """In a message catalogue: the key of the string, cut to 200 characters. It is the caller's text, unlike `message`."""
+    """In a message catalogue: the key of the string, cut to 200 characters. In XLSX: the sheet and the cell.
+    It is the caller's text, unlike `message`.
+    """
     def __init__(
         self,
         *,

@@ -48,7 +48,7 @@ def body(content, engine, pair):
 def test_word_gains_its_marks_in_the_order_of_the_schema():
     properties = '<w:pPr><w:pStyle w:val="Title"/><w:jc w:val="center"/></w:pPr>'
     content = document(properties + run("Hello New York world", "b", 'sz w:val="40"', 'lang w:val="en"'), run("Hello"))
-    look, language = '<b/><bCs/><sz val="40"/><szCs val="40"/>', '<lang val="en"/>'
+    look, language = '<b/><bCs/><sz val="40"/><szCs val="40"/>', '<lang val="en" bidi="ar-EG"/>'
     assert body(content, to_arabic, "en-ar") == (
         '<p><pPr><pStyle val="Title"/><bidi/><jc val="center"/></pPr>'
         f"<r><rPr>{look}<rtl/>{language}</rPr><t>مرحبا </t></r>"

@@ -15,6 +15,7 @@ from tests.support.shared import shared
 
 SAMPLES = "word-sample libreoffice-various word-hotshot-standards word-footnotes".split()
 TEXT_PART = re.compile(r"word/(document|header\d*|footer\d*|footnotes|endnotes|comments)\.xml")
+LANGUAGE = re.compile(rb"<w:lang [^>]*>")
 
 
 def docx(source, engine=shift, **options):
@@ -37,7 +38,7 @@ def assert_same_structure(source, output):
         if TEXT_PART.fullmatch(name):
             assert docx_structure(after[name]) == docx_structure(content)
         else:
-            assert after[name] == content
+            assert LANGUAGE.sub(b"", after[name]) == LANGUAGE.sub(b"", content)
 
 
 @pytest.mark.parametrize("kind", [MOSES, NEURAL])

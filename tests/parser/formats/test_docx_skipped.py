@@ -15,37 +15,32 @@ def control(setting, text):
     return f"<w:sdt><w:sdtPr><w:{setting}/></w:sdtPr><w:sdtContent>{run(text)}</w:sdtContent></w:sdt>"
 
 
-def warnings(*paragraphs, parts=None):
-    return translate(document(run("Hi"), *paragraphs, parts=parts), shift, format="docx").warnings
-
-
-CHART = {"word/charts/chart1.xml": "<c:chart><c:v>1.5E-2</c:v><c:v>Sales</c:v></c:chart>"}
+def warnings(*paragraphs):
+    return translate(document(run("Hi"), *paragraphs), shift, format="docx").warnings
 
 
 @pytest.mark.parametrize(
-    ("kind", "paragraph", "parts"),
+    ("kind", "paragraph"),
     [
-        ("charts", "", CHART),
-        ("SmartArt", "", {"word/diagrams/data1.xml": "<dgm:pt><a:t>Plan</a:t></dgm:pt>"}),
-        ("controls that are bound to data or offer a list", control("dataBinding", "Annual report"), None),
-        ("controls that are bound to data or offer a list", control("dropDownList", "Été"), None),
-        ("fields that Word fills in", field("REF a", run("Our plan")), None),
-        ("fields that Word fills in", f'<w:fldSimple w:instr=" TITLE ">{run("Our plan")}</w:fldSimple>', None),
-        ("tracked deletions", "<w:del><w:r><w:delText>old</w:delText></w:r></w:del>", None),
-        ("descriptions of pictures", '<w:r><w:drawing><wp:docPr id="1" descr="A cat"/></w:drawing></w:r>', None),
-        ("WordArt or watermarks", '<w:r><w:pict><v:textpath on="t" string="DRAFT"/></w:pict></w:r>', None),
-        ("embedded files", '<w:r><w:object><o:OLEObject ProgID="Excel.Sheet.12"/></w:object></w:r>', None),
+        ("controls that are bound to data or offer a list", control("dataBinding", "Annual report")),
+        ("controls that are bound to data or offer a list", control("dropDownList", "Été")),
+        ("fields that Word fills in", field("REF a", run("Our plan"))),
+        ("fields that Word fills in", f'<w:fldSimple w:instr=" TITLE ">{run("Our plan")}</w:fldSimple>'),
+        ("tracked deletions", "<w:del><w:r><w:delText>old</w:delText></w:r></w:del>"),
+        ("descriptions of pictures", '<w:r><w:drawing><wp:docPr id="1" descr="A cat"/></w:drawing></w:r>'),
+        ("WordArt or watermarks", '<w:r><w:pict><v:textpath on="t" string="DRAFT"/></w:pict></w:r>'),
+        ("embedded files", '<w:r><w:object><o:OLEObject ProgID="Excel.Sheet.12"/></w:object></w:r>'),
     ],
 )
-def test_skipped_text_raises_one_warning(kind, paragraph, parts):
-    (warning,) = warnings(paragraph, paragraph, parts=parts)
+def test_skipped_text_raises_one_warning(kind, paragraph):
+    (warning,) = warnings(paragraph, paragraph)
     assert (warning.kind, warning.reason) == ("skipped", "unsupported_content")
     assert warning.message.endswith(f"in {kind}")
 
 
 def test_several_kinds_share_the_warning():
-    (warning,) = warnings(field("REF a", run("Our plan")), parts=CHART)
-    assert warning.message.endswith("in charts, fields that Word fills in")
+    (warning,) = warnings(field("REF a", run("Our plan")), control("dropDownList", "Red"))
+    assert warning.message.endswith("or offer a list, fields that Word fills in")
 
 
 def test_numbers_and_translated_text_raise_none():
@@ -56,7 +51,7 @@ def test_numbers_and_translated_text_raise_none():
         control("text", "Go"),
     )
     simple = f'<w:fldSimple w:instr="PAGE">{run("1")}</w:fldSimple>{run("Go")}'
-    assert warnings(*paragraphs, simple, parts={"word/charts/chart1.xml": "<c:v>1.5E-2</c:v>"}) == []
+    assert warnings(*paragraphs, simple) == []
 
 
 def with_extra_fields():

@@ -5,9 +5,9 @@ and so is a passage whose translation equals its text.
 """
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from jethro.pair import Pair
 from jethro_parser.document.marks import Mark, Marked
@@ -32,6 +32,7 @@ class Assembled(NamedTuple):
 
     text: str | None  # None keeps the source
     failures: Sequence[Notice]
+    edits: Sequence["Edit"] = ()  # that follow from the translation, in its range or after it
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +58,7 @@ class Passage:
     # Writes it from what became of its inner passages, by their slots. One that is absent came back as it went.
     assemble: Callable[[Mapping[int, str | Problem]], Assembled] | None = None
     slot: int | None = None  # with one, what it renders goes to the outer passage's `assemble`, and not to its range
+    key: str = ""  # how a warning names its place, where lines do not
 
     def inside_out(self) -> Iterator["Passage"]:
         for passage in self.inner:
@@ -78,6 +80,9 @@ class Edit(NamedTuple):
 # A notice may come at any time, and is sent with the sentence that follows it.
 Scan = Iterator[Passage | Edit | Notice]
 
+_Result = TypeVar("_Result")
+Pausing = Generator[Passage, None, _Result]  # work within a scan that yields only `PAUSE`, and then has a result
+
 
 @dataclass(frozen=True)
 class Document:
@@ -86,7 +91,7 @@ class Document:
     encoding: str = "utf-8"  # of the output
     encoding_warning: str = ""
     has_markup: bool = False  # then a scan can refuse it, and not all of the source is words
-    line_break: re.Pattern[str] = LINE_BREAK  # what warnings count
+    line_break: re.Pattern[str] | None = LINE_BREAK  # what warnings count, if they give a line
     pack: Callable[[str], bytes] | None = None  # makes the file from the whole output, if it cannot go in pieces
     whole: "Callable[[], Document] | None" = None  # what to tell the language from, if only some of that is translated
 

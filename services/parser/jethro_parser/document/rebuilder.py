@@ -96,8 +96,10 @@ class Rebuilder:
 
     def _assemble(self, passage: Passage, outcomes: dict[int, str | Problem]) -> None:
         if passage.assemble:
-            text, failures = passage.assemble(outcomes)
+            text, failures, edits = passage.assemble(outcomes)
             self._failures += failures
+            for edit in edits:
+                self.edit(edit)
             if text is not None:
                 self.edit(Edit(passage.start, passage.end, text))
 

@@ -31,6 +31,7 @@ class Part(NamedTuple):
 class Parts:
     def __init__(self, archive: Archive, names: Iterable[str], max_nesting: int, allows_doctype: bool = False) -> None:
         self.archive = archive
+        self.replaced: dict[str, bytes] = {}  # other parts, which a reader has written anew
         self._max_nesting = max_nesting
         texts = {name: read_xml(archive.parts[name], max_nesting, name, allows_doctype) for name in names}
         self.xml = SEPARATOR.join(texts.values())
@@ -50,13 +51,13 @@ class Parts:
         """A part's outermost elements of those names, and None for a pause."""
         return read_blocks(self.xml, part.start, part.end, namespaces, names, self._max_nesting)
 
-    def document(self, scan: Callable[[Pair], Scan], line_break: re.Pattern[str]) -> Document:
-        """`line_break` ends what a warning's `line` counts, such as a paragraph."""
+    def document(self, scan: Callable[[Pair], Scan], line_break: re.Pattern[str] | None) -> Document:
+        """`line_break` ends what a warning's `line` counts, such as a paragraph. Without it, a warning has no line."""
         return Document(self.xml, scan, encoding="", has_markup=True, line_break=line_break, pack=self.pack)
 
     def pack(self, output: str) -> bytes:
         """The archive, with the parts of `output` in place of these."""
-        return self.archive.repack(self.changed_in(output))
+        return self.archive.repack({**self.replaced, **self.changed_in(output)})
 
     def changed_in(self, output: str) -> Mapping[str, bytes]:
         return {
@@ -71,7 +72,9 @@ def open_archive(source: Source, title: str) -> Archive:
     if isinstance(source.content, str):
         raise invalid(f"a file in {title} format is not text; send its bytes as `content`")
     if is_old_or_locked(source):
-        raise invalid(f"the file is an old Office document, or has a password; save it as {title} without one")
+        raise invalid(
+            "the file is an old Office document, or has a password; save it as DOCX, PPTX or XLSX without one"
+        )
     if source.archive is None:
         raise invalid(f"the file is not {title}, which is a ZIP archive; check its format")
     return source.archive

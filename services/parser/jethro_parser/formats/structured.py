@@ -42,10 +42,9 @@ _OPENINGS = {
 _IMAGES = b"\x89PNG\r\n", b"\xff\xd8\xff", b"GIF87a", b"GIF89a"
 # By a part's name, or by what the part called `mimetype` holds.
 _ARCHIVES = {
-    b"application/vnd.oasis.opendocument.presentation": "pptx",
-    b"application/vnd.oasis.opendocument.spreadsheet": "xlsx",
-    b"ppt/presentation.xml": "pptx",
-    b"xl/workbook.xml": "xlsx",
+    b"application/vnd.oasis.opendocument.presentation": "odp",
+    b"application/vnd.oasis.opendocument.spreadsheet": "ods",
+    b"xl/workbook.bin": "xls",
 }
 _JSON = r"""(?= \s*+ [\[{] .*? " \s*+ [:,] ) (?: [\s\[\]{}:,] | "(?:[^"\\\n]|\\.?)*+(?:"|\Z)
             | -?\d[\d.eE+-]*+ | true | false | null | //[^\n]*+ | /\*(?>.*?\*/) | (?:[a-z]{1,4}|-)\Z )++ \Z"""

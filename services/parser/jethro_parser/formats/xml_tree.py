@@ -1,7 +1,7 @@
 """Checks XML, and gives each of its blocks as a tree that knows its place in the source."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from html.entities import html5
 from typing import NamedTuple
@@ -86,6 +86,14 @@ class Element:
         # It covers a character, or a passage that starts at the same place would be taken to include it.
         end = self.content_start - (2 if source[self.content_start - 2] == "/" else 1)
         return Edit(end, end + 1, f' {name}="{escape_attribute(value)}"{source[end]}')
+
+    def start_tag(self, source: str, changes: Mapping[str, str | None]) -> str:
+        """Its start tag with these attributes set, and without those whose value is None."""
+        kept = (each for each in self.attributes(source) if each.name not in changes)
+        attributes = [f" {each.name}={source[each.start - 1 : each.end + 1]}" for each in kept]
+        attributes += (f' {name}="{escape_attribute(value)}"' for name, value in changes.items() if value is not None)
+        end = "/>" if self.content_start == self.end else ">"
+        return f"<{self.prefix}{self.name.lstrip(':')}{''.join(attributes)}{end}"
 
     def text(self, source: str) -> str:
         """The content of an element that holds no other."""
@@ -225,7 +233,7 @@ def read_blocks(
                 element = Element(name, prefix + colon, tag.start(), tag.end(), tag.end(), tag.end())
                 size = size + 1 if path else 1
                 if size > _MAX_BLOCK_ELEMENTS:
-                    raise invalid(f"a paragraph has over {_MAX_BLOCK_ELEMENTS} XML elements; divide it")
+                    raise invalid(f"a paragraph, shape or row has over {_MAX_BLOCK_ELEMENTS} XML elements; divide it")
                 if path:
                     path[-1].children.append(element)
                 if is_open:

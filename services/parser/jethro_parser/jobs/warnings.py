@@ -17,6 +17,7 @@ class Warner:
             kind=parser_pb2.WARNING_KIND_UNTRANSLATED,
             reason=problem.reason,
             message=f"a sentence was left untranslated: {problem.message}",
+            key=sentence.passage.key,
         )
         passage = sentence.passage
         if passage.render is None:
@@ -45,6 +46,8 @@ class Warner:
 
     def _line_at(self, position: int) -> int:
         """Count on from the last warning. An inner passage comes before the one that holds it, so that may be back."""
+        if self._document.line_break is None:
+            return 0
         first, last = sorted((position, self._line_position))
         breaks = sum(1 for _ in self._document.line_break.finditer(self._document.source, first, last))
         self._line += breaks if position > self._line_position else -breaks

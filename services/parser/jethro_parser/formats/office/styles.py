@@ -4,16 +4,19 @@ A paragraph is a row of runs, each with one style. The usual style goes unmarked
 Links and the like are tags too, with a usual style of their own. A translation is written as new runs.
 """
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
 from jethro_parser.document.builder import PassageBuilder
-from jethro_parser.document.marks import Kind, Mark, interleave
+from jethro_parser.document.marks import BREAK, Kind, Mark, interleave
 from jethro_parser.document.model import Copy, Passage
 from jethro_parser.formats.xml_tree import Element
+
+_LAYOUT = re.compile(r"(\r\n|[\t\n\v\r])")
 
 
 class Property(NamedTuple):
@@ -43,7 +46,7 @@ WriteRun = Callable[[str, Style], str]  # the XML of a text in one style
 class RunBuilder(PassageBuilder):
     """Gathers a passage that covers whole runs, since all of them are written anew.
 
-    Each mark but a style's needs a `Wrapping` as its detail, and `set_style(None)` before it.
+    Each mark that a reader adds needs a `Wrapping` as its detail, and `set_style(None)` before it.
     """
 
     def __init__(self, start: int) -> None:
@@ -54,6 +57,15 @@ class RunBuilder(PassageBuilder):
     def run(self, start: int, end: int, text: str, style: Style) -> None:
         self.set_style(style)
         self.text(start, end, text)
+
+    def lines(self, start: int, end: int, text: str, style: Style) -> None:
+        """A run whose text may hold tabs and line ends. Each is a mark, whose detail is its characters."""
+        for index, piece in enumerate(_LAYOUT.split(text)):
+            if index % 2 == 0 and piece:
+                self.run(start, end, piece, style)
+            elif piece:
+                self.set_style(style)
+                self.atom(end, end, BREAK, detail=piece) if piece == "\t" else self.line_break(end, end, piece)
 
     def set_style(self, style: Style | None) -> None:
         if style != self._style:
@@ -75,9 +87,37 @@ def read_properties(source: str, properties: Element | None) -> tuple[Property, 
     return tuple(Property(each.name, each.xml(source)) for each in properties.children) if properties else ()
 
 
+def observed(passage: Passage, observe: Callable[[str, Sequence[Mark]], object]) -> Passage:
+    """The passage, which shows its translation to a function as it is written."""
+
+    def render(text: str, marks: Sequence[Mark], copy: Copy) -> str:
+        assert passage.render
+        observe(text, marks)
+        return passage.render(text, marks, copy)
+
+    return replace(passage, render=render)
+
+
+def with_layout(text: str, marks: Sequence[Mark]) -> Iterator[str | Mark]:
+    """The marks, and the runs of text between them, with the tabs and line ends back in the text."""
+    pieces: list[str] = []
+    for part in interleave(text, marks):
+        if isinstance(part, str):
+            pieces.append(part)
+        elif isinstance(part.detail, str):
+            if part.kind is Kind.LINE and pieces:  # it follows the space that it reads as
+                pieces[-1] = pieces[-1].removesuffix(" ")
+            pieces.append(part.detail)
+        else:
+            yield from ["".join(pieces), part] if pieces else [part]
+            pieces = []
+    if pieces:
+        yield "".join(pieces)
+
+
 def _render(write: WriteRun, usual: Style, text: str, marks: Sequence[Mark], copy: Copy) -> str:
     styles, written = [usual], []
-    for part in interleave(text, marks):
+    for part in with_layout(text, marks):
         if isinstance(part, str):
             written.append(write(part, styles[-1]))
             continue

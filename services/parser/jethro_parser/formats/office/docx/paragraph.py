@@ -13,6 +13,7 @@ from jethro_parser.document.notes import is_note_mark
 from jethro_parser.formats.archive import damaged
 from jethro_parser.formats.office.docx.computed import FILLED_BY_WORD, PROSE_FIELD, Computed
 from jethro_parser.formats.office.docx.direction import Turn
+from jethro_parser.formats.office.docx.language import Proofing
 from jethro_parser.formats.office.docx.runs import (
     NO_BREAK_HYPHEN,
     is_raised,
@@ -55,6 +56,7 @@ class Context(NamedTuple):
     computed: Computed
     revision_ids: Iterator[int]
     turn: Turn | None  # if the translation runs in the other direction
+    proofing: Proofing
 
 
 def read_paragraph(paragraph: Element, context: Context) -> Scan:
@@ -158,7 +160,7 @@ class ParagraphReader:
         text = read_text(self._source, element) if element.name == "t" else NO_BREAK_HYPHEN
         if not text:
             return
-        style = read_style(self._source, properties, self._context.turn)
+        style = read_style(self._source, properties, self._context.turn, self._context.proofing)
         if element.start in self._context.computed:
             self._add_atom(BREAK, [item])
         elif _is_code(self._source, properties, "rStyle"):

@@ -7,6 +7,7 @@ from xml.sax.saxutils import escape
 from jethro_parser.document.marks import Mark
 from jethro_parser.document.model import Copy, Render
 from jethro_parser.formats.office.docx.direction import Turn
+from jethro_parser.formats.office.docx.language import Proofing
 from jethro_parser.formats.office.styles import Style, read_properties
 from jethro_parser.formats.xml_tree import Element, unescape
 
@@ -29,8 +30,8 @@ def is_raised(style: Style) -> bool:
     return "superscript" in style.xml or "subscript" in style.xml
 
 
-def read_style(source: str, element: Element | None, turn: Turn | None) -> Style:
-    """The style of a run.
+def read_style(source: str, element: Element | None, turn: Turn | None, proofing: Proofing) -> Style:
+    """The style of a run, for its translation.
 
     A run that is to be turned around gets a new direction, so its old one is no part of its look.
     """
@@ -39,7 +40,11 @@ def read_style(source: str, element: Element | None, turn: Turn | None) -> Style
     properties, ignored = read_properties(source, element), _PROOFING | _DIRECTION if turn else _PROOFING
     seen = (_UNSEEN.sub("", each.xml) for each in properties if each.name not in ignored)
     look = frozenset(each for each in seen if not each.endswith("rFonts/>"))
-    return Style(look, source[element.start : element.end], properties)
+    if not (lang := element.child("lang")):
+        return Style(look, element.xml(source), properties)
+    new = proofing.rewrite(source, lang)
+    properties = tuple(each._replace(xml=new) if each.name == "lang" else each for each in properties)
+    return Style(look, source[element.start : lang.start] + new + source[lang.end : element.end], properties)
 
 
 def write_runs(w: str, turn: Turn | None, text: str, style: Style) -> str:

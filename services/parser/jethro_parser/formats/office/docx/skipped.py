@@ -1,22 +1,17 @@
 """Finds the text of a Word document that its reader leaves as it is, so that the caller can be told."""
 
 import re
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Iterable
 
 import regex
 
 from jethro.v1.common_pb2 import WARNING_REASON_UNSUPPORTED_CONTENT
-from jethro_parser.document.model import PAUSE, Passage, Scan
+from jethro_parser.document.model import PAUSE, Pausing, Scan
 from jethro_parser.document.offsets import Range
 from jethro_parser.document.problems import Notice, Problem
 
 _WORD = r"(?: [^<&\p{L}] | &\#?\w{1,10}+; ){0,200}+ \p{L}{2}"
 _TEXT = regex.compile(rf"<(?:[\w.-]++:)?t (?:\s[^<>]*+)?> {_WORD}", regex.VERBOSE)
-_IN_PARTS = {
-    "charts": re.compile(r"/charts/chart[^/]*\.xml$"),
-    "SmartArt": re.compile(r"/diagrams/data[^/]*\.xml$"),
-}
-_DRAWN_TEXT = regex.compile(rb"<(?:[\w.-]++:)?(?:t|v|pt)(?:\s[^<>]*+)?>[^<A-Za-z\x80-\xff]*+(?![Ee][-+]?\d)[^<]")
 _IN_TEXT = {
     "embedded files": r"(?: OLEObject | altChunk ) \s (?![^<>]{0,500}Equation)",
     "WordArt or watermarks": rf"textpath \s [^<>]{{0,500}}? string=[\"'] {_WORD}",
@@ -31,19 +26,16 @@ _CONTROL = re.compile(r"<[\w.:-]*sdt\b")
 _STRETCH = 1 << 16
 
 
-def report_skipped(xml: str, parts: Mapping[str, bytes], computed: Iterable[Range]) -> Scan:
+def report_skipped(xml: str, computed: Iterable[Range]) -> Scan:
     """One notice that names each kind of such text, if there is any."""
-    kinds = yield from _find_kinds(xml, parts, computed)
+    kinds = yield from _find_kinds(xml, computed)
     if kinds:
         message = f"some text was left untranslated, in {', '.join(kinds)}"
         yield Notice(Problem(WARNING_REASON_UNSUPPORTED_CONTENT, message))
 
 
-def _find_kinds(xml: str, parts: Mapping[str, bytes], computed: Iterable[Range]) -> Generator[Passage, None, list[str]]:
+def _find_kinds(xml: str, computed: Iterable[Range]) -> Pausing[list[str]]:
     kinds: set[str] = set()
-    for name, data in parts.items():
-        kinds.update(kind for kind, path in _IN_PARTS.items() if path.search(name[-200:]) and _DRAWN_TEXT.search(data))
-        yield PAUSE
     for start, end in computed:
         if _TEXT.search(xml, start, end):
             is_control = _CONTROL.match(xml, start)

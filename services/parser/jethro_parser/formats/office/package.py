@@ -1,0 +1,60 @@
+"""How the parts of an Office file refer to each other."""
+
+import posixpath
+from collections.abc import Iterator
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from jethro_parser.formats.archive import Archive, damaged
+from jethro_parser.formats.xml_tree import Element, read_blocks, read_xml
+
+_RELATIONSHIPS = ("http://schemas.openxmlformats.org/package/2006/relationships",)
+
+
+def namespaces(*names: str) -> tuple[str, ...]:
+    """Those of Office Open XML with these names, such as `drawingml/main`, in its transitional and its strict form."""
+    transitional = (f"http://schemas.openxmlformats.org/{name.replace('/', '/2006/')}" for name in names)
+    return *transitional, *(f"http://purl.oclc.org/ooxml/{name}" for name in names)
+
+
+class Relationship(NamedTuple):
+    kind: str  # the last word of its type, such as `slideLayout`
+    target: str  # the name of a part. It is empty if the archive lacks it, or it is another file
+
+
+class Package:
+    def __init__(self, archive: Archive, max_nesting: int) -> None:
+        self.archive = archive
+        self.max_nesting = max_nesting
+        self._names = {_plain(name): name for name in archive.parts}
+        self._relationships: dict[str, dict[str, Relationship]] = {}
+
+    def relationships(self, part: str) -> dict[str, Relationship]:
+        """Those of a part, by their ids. The package's own are those of the part with no name."""
+        if part not in self._relationships:
+            self._relationships[part] = dict(self._read(part))
+        return self._relationships[part]
+
+    def related(self, part: str, *kinds: str) -> list[str]:
+        return [each.target for each in self.relationships(part).values() if each.kind in kinds and each.target]
+
+    def follow(self, part: str, source: str, element: Element, what: str) -> str:
+        """The part that an element names in its `r:id`. `what` says what it is, such as `slide 3`."""
+        id_ = next((each.value(source) for each in element.attributes(source) if each.name.endswith(":id")), "")
+        if not (found := self.relationships(part).get(id_)) or not found.target:
+            raise damaged(f"the part for {what} is missing")
+        return found.target
+
+    def _read(self, part: str) -> Iterator[tuple[str, Relationship]]:
+        folder, file = posixpath.split(_plain(part))
+        if name := self._names.get(posixpath.join(folder, "_rels", f"{file}.rels")):
+            xml = read_xml(self.archive.parts[name], self.max_nesting, name)
+            for each in filter(None, read_blocks(xml, 0, len(xml), _RELATIONSHIPS, "Relationship", self.max_nesting)):
+                path = posixpath.normpath(posixpath.join("/", folder, _plain(each.attribute(xml, "Target"))))
+                target = "" if each.attribute(xml, "TargetMode") == "External" else self._names.get(path[1:], "")
+                yield each.attribute(xml, "Id"), Relationship(each.attribute(xml, "Type").rpartition("/")[2], target)
+
+
+def _plain(name: str) -> str:
+    """The names of parts are URIs, in which case does not count. Some programs write Windows paths."""
+    return unquote(name).replace("\\", "/").lower()
