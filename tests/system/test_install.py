@@ -39,6 +39,8 @@ def test_the_source_distribution_translates(sdist, tmp_path, has_compiler, monke
     assert done.stdout == "Guten Morgen.\n"
     assert ("slow" in done.stderr) != has_compiler
     assert (packages / "jethro_tuner/testbeds/es.txt").exists()
+    assert (packages / "jethro_parser/http/page/static/index.html").exists()
+    assert (packages / "jethro_parser/http/page/static/frame/main.js").exists()
 
 
 CALLER = """

@@ -13,7 +13,7 @@ const EXPLANATIONS = {
   DEADLINE_EXCEEDED: { title: "The translation took too long", advice: "Try again, or translate a smaller part." },
   INTERNAL: { title: "Something went wrong on the server" },
   INVALID_ARGUMENT: { title: "This cannot be translated", isFinal: true },
-  NOT_FOUND: { title: "This server does not have that" },
+  NOT_FOUND: { title: "The server lacks this language or glossary" },
   PAGE: {
     title: "Something went wrong in this page",
     advice: "Reload it. If that does not help, update your browser.",
@@ -36,6 +36,7 @@ const EXPLANATIONS = {
     isFinal: true,
   },
 };
+const COMMAND_LINE_REMEDY = /; `--format text` forces.*/;
 
 /** A notice of what went wrong. It has a button that calls `retry`, if that is given and could help. */
 export function explain(error, retry) {
@@ -46,7 +47,8 @@ export function explain(error, retry) {
     needsToken && button("Enter a token", () => token.ask()),
     retry && !isFinal && button("Try again", retry),
   ];
-  const made = notice("failure", title, element("p", {}, advice ?? sentenceOf(error.message), wait), ...actions);
+  const text = advice ?? sentenceOf(error.message.replace(COMMAND_LINE_REMEDY, ""));
+  const made = notice("failure", title, element("p", {}, text, wait), ...actions);
   made.setAttribute("role", "alert");
   return made;
 }

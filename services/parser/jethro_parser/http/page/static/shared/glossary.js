@@ -29,7 +29,7 @@ class Glossary extends EventTarget {
   /** Offer the glossaries of `GET /v1/glossaries`. */
   offer(glossaries) {
     const option = ({ name }) => new Option(name, name, false, name === named.value);
-    named.replaceChildren(new Option("None of the server’s", ""), ...glossaries.map(option));
+    named.replaceChildren(new Option("No shared glossary", ""), ...glossaries.map(option));
     named.hidden = !glossaries.length;
     this.#show();
   }

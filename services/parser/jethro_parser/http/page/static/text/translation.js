@@ -33,7 +33,8 @@ export class Sentence {
 
   /** Whether more than white space lies among its words, such as tags, which an alternative would lose. */
   get hasMarkup() {
-    return this.translation.replace(/\s/g, "") !== this.#listed.translation.replace(/\s/g, "");
+    const unspaced = ({ source, translation }) => (source + translation).replace(/\s/g, "");
+    return unspaced(this) !== unspaced(this.#listed);
   }
 
   /** Which words became which, as ranges of `source` and `text`. The server does not align alternatives. */

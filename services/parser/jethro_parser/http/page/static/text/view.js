@@ -147,12 +147,12 @@ export class TextView {
       panes.clear();
       languages.mark(target, languages.target);
       languages.showDetected(translation.language);
-      byId("hint").textContent = "";
     }
     if (translation.request.format === "FORMAT_TEXT") this.#choices.applyTo(parts, languages.target);
     panes.append(parts, translation.request.text);
     if (response.warnings.length || byId("warnings").inert) this.#showWarnings(translation.warnings);
     progress.value = translation.progress;
+    if (progress.value < 1) byId("hint").textContent = `Translating… ${Math.floor(100 * progress.value)}%`;
   }
 
   #showDone({ route, text, warnings }) {
@@ -160,8 +160,8 @@ export class TextView {
     copyButton.disabled = false;
     const through = route.length > 1 && `Translated through ${languages.nameOf(route[0].target)}.`;
     const hint = route.length && panes.sentences.length ? "Select a sentence for alternatives." : "";
-    byId("hint").textContent = through || hint;
     const caution = warnings.length ? `${count(warnings.length, "warning")}. ` : "";
+    byId("hint").textContent = caution + (through || hint);
     announce(caution + (text.length > LONG_CHARACTERS ? "The translation is ready." : text));
   }
 
