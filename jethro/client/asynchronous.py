@@ -7,7 +7,7 @@ from typing import Self, Unpack
 
 import grpc
 
-from jethro.client.request import JobOptions, make_batch_request, make_detection_request, make_request
+from jethro.client.request import JobOptions, make_batch, make_detection_request, make_request
 from jethro.client.results import (
     DetectedLanguage,
     NamedGlossary,
@@ -68,9 +68,9 @@ class AsyncClient:
 
         A source that is not named is detected from all the texts together, or with `detect_each` for each of them.
         """
-        request = make_batch_request(texts, source, target, detect_each, options)
+        request, unsent = make_batch(texts, source, target, detect_each, options)
         job = BatchAttempts(request, options.get("timeout"), self._retry_policy)
-        return job.results_of([part async for part in self._run(job)])
+        return job.results_of([part async for part in self._run(job)], unsent)
 
     async def detect(
         self,

@@ -72,12 +72,13 @@ def make_request(document: str | bytes, source: str, target: str, options: JobOp
         raise invalid("the text holds a lone surrogate; pass the original bytes instead") from None
 
 
-def make_batch_request(
+def make_batch(
     texts: Iterable[str], source: str, target: str, detect_each: bool, options: JobOptions
-) -> parser_pb2.TranslateRequest:
+) -> tuple[parser_pb2.TranslateRequest, list[int]]:
+    """The request, and the indexes of the texts that UTF-8 cannot spell. Those are left empty in it."""
     if isinstance(texts, str | bytes | Mapping):
         raise TypeError(f"texts must be a list of strings, not one {type(texts).__name__}")
-    request = make_request("", source, target, options)
+    request, unsent = make_request("", source, target, options), []
     request.batch.detect_each = detect_each
     for index, text in enumerate(texts):
         if not isinstance(text, str):
@@ -85,7 +86,18 @@ def make_batch_request(
         try:
             request.batch.texts.append(text)
         except UnicodeEncodeError:
-            raise invalid(f"text {index} holds a lone surrogate, so the batch cannot be sent") from None
+            request.batch.texts.append("")
+            unsent.append(index)
+    return request, unsent
+
+
+def make_batch_request(
+    texts: Iterable[str], source: str, target: str, detect_each: bool, options: JobOptions
+) -> parser_pb2.TranslateRequest:
+    """`make_batch` for a caller that cannot report the failure of one text."""
+    request, unsent = make_batch(texts, source, target, detect_each, options)
+    if unsent:
+        raise invalid(f"text {unsent[0]} holds a lone surrogate, so the batch cannot be sent")
     return request
 
 

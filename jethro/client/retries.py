@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 import grpc
 
 from jethro.client.results import Piece, Result, join_results
-from jethro.errors import ConnectionLostError, JethroError, NotConnectedError
+from jethro.errors import ConnectionLostError, JethroError, NotConnectedError, invalid
 from jethro.transport.backoff import with_jitter
 from jethro.v1 import parser_pb2
 
@@ -96,11 +96,13 @@ class Attempts(BaseAttempts[Piece]):
 
 
 class BatchAttempts(BaseAttempts[parser_pb2.TextResult]):
-    def results_of(self, parts: Iterable[parser_pb2.TextResult]) -> list[Result]:
-        """One result for each text, from all the parts that were handed over."""
+    def results_of(self, parts: Iterable[parser_pb2.TextResult], unsent: Iterable[int] = ()) -> list[Result]:
+        """One result for each text, from all the parts that were handed over. `unsent` is as `make_batch` gives it."""
         results = join_results(parts)
         if [each.index for each in results] != list(range(len(self.request.batch.texts))):
             raise JethroError(grpc.StatusCode.INTERNAL, "the server did not give one result for each text")
+        for index in unsent:
+            results[index].failure.CopyFrom(invalid("it holds a lone surrogate, half a character").to_failure())
         return [Result.from_message(self.request.job_id, each) for each in results]
 
     def _read(self, response: parser_pb2.TranslateResponse) -> tuple[list[parser_pb2.TextResult], bool]:

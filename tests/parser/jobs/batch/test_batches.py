@@ -72,6 +72,7 @@ async def test_the_asyncio_client_takes_any_iterable(server):
     async with jethro.AsyncClient(str(server)) as client:
         assert texts(await client.translate_many(iter(["Uno", "Dos"]), **ES_EN)) == ["Unoo", "Doso"]
         assert await client.translate_many([], **ES_EN) == await client.translate_many([], target="en") == []
+        assert [bool(each.error) for each in await client.translate_many(["\ud83d", "Dos"], **ES_EN)] == [True, False]
 
 
 @given(
@@ -92,7 +93,8 @@ def test_a_text_comes_out_as_it_would_alone(client, batch):
 
 def test_a_bad_text_fails_alone_and_has_no_text_to_be_mistaken(client):
     deep = "<p>Uno.</p>" + "<b>" * 30 + "Dos."
-    first, binary, nested, last = client.translate_many(["Uno", "a\0b", deep, "Dos"], **ES_EN)
+    first, binary, nested, half, last = client.translate_many(["Uno", "a\0b", deep, "Tres \ud83d", "Dos"], **ES_EN)
+    assert "text 3: it holds a lone surrogate" in half.error.message
     assert texts([first, last]) == ["Unoo", "Doso"]
     assert binary.error.code is grpc.StatusCode.INVALID_ARGUMENT
     assert "--max-nesting" in nested.error.message
@@ -110,9 +112,8 @@ def test_a_bad_text_fails_alone_and_has_no_text_to_be_mistaken(client):
         (["a " * 10_500] * 300, {}, "batch is over.*--max-document-size"),
         (["a"], {"format": "docx"}, "cannot be DOCX"),
         (["a"], {"target": "fr"}, "no engine translates es-fr"),
-        (["a", "\ud800"], {}, "text 1 holds a lone surrogate"),
     ],
-    ids=["count", "huge count", "size", "format", "pair", "surrogate"],
+    ids=["count", "huge count", "size", "format", "pair"],
 )
 def test_what_concerns_all_texts_fails_the_job(client, batch, options, message):
     with pytest.raises(JethroError, match=message):
