@@ -156,7 +156,7 @@ class Pipeline:
     async def _translate_document(self, run: Run, glossaries: JobGlossaries, appraisal: Appraisal) -> Ending:
         request, flow = run.request, run.flow
         document, plan = await self._take_in(flow, request)
-        glossary = glossaries.for_plan(plan, request.target)
+        glossary = glossaries.for_plan(plan, request)
         responder = Responder(request, document, plan, appraisal.fingerprint + glossaries.fingerprint)
         request.resume_from = responder.resumed_at
         counting, is_quick = survey(document, plan.pair), flow.lane is Lane.SHORT and not document.has_markup

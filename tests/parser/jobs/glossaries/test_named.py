@@ -120,6 +120,16 @@ def test_a_file_is_compiled_once_and_keeps_its_last_good_version(tmp_path):
     assert refusal(glossaries.get, "other") == "NOT_FOUND: no glossary `other`; the server has shop"
 
 
+def test_a_file_is_not_read_while_it_is_being_written(tmp_path):
+    glossaries = read(tmp_path, {"shop.en-de.csv": "cart,Korb"})
+    write(tmp_path, {"shop.en-de.csv": "cart,Wa"})
+    glossaries.refresh(pause=lambda: write(tmp_path, {"shop.en-de.csv": "cart,Wage"}))
+    assert forced(glossaries, "shop", "en-de") == ["Korb"]
+    write(tmp_path, {"shop.en-de.csv": "cart,Wagen"})
+    glossaries.refresh()
+    assert forced(glossaries, "shop", "en-de") == ["Wagen"]
+
+
 def test_a_folder_that_vanishes_keeps_its_glossaries(tmp_path):
     (folder := tmp_path / "glossaries").mkdir()
     glossaries = read(folder, {"shop.en-de.csv": "cart,Korb"})
@@ -146,6 +156,7 @@ def publish(folder, version, files):
 
 
 FILES = {"shop.es-en.csv": "casa,mansion\nlibros,tomes\n", "names.csv": "Madrid", "news.es-en.csv": "casa,home"}
+FILES |= {"travel.es-ES.en.csv": "guagua,baby", "travel.es-CU.en.csv": "guagua,bus"}
 
 
 @pytest.fixture(scope="module")
@@ -169,8 +180,15 @@ def test_a_job_names_a_glossary_and_its_own_terms_win(client):
     assert "tomes" in client.translate(SPANISH, target="en", glossary_name="shop").text
 
 
+@pytest.mark.parametrize(("source", "wanted"), [("es_es", "Lao baby."), ("es-CU", "Lao bus.")])
+def test_the_source_s_region_chooses_the_file_though_the_engine_has_none(client, source, wanted):
+    options = {"source": source, "target": "en", "glossary_name": "travel"}
+    results = client.translate("La guagua.", **options), *client.translate_many(["La guagua."], **options)
+    assert [each.text for each in results] == [wanted] * 2
+
+
 def test_a_wrong_name_or_pair_is_refused(client):
-    unknown = "NOT_FOUND: no glossary `Shop`; the server has names, news, shop"
+    unknown = "NOT_FOUND: no glossary `Shop`; the server has names, news, shop, travel"
     assert refusal(client.translate, "", **ES_EN, glossary_name="Shop") == unknown
     assert refusal(client.translate_many, [], **ES_EN, glossary_name="Shop") == unknown
     assert "for de-en" in refusal(client.translate_many, [GERMAN], target="en", glossary_name="shop")
@@ -182,7 +200,7 @@ def test_a_wrong_name_or_pair_is_refused(client):
 async def test_they_are_listed(client):
     listed = [NamedGlossary("names", [], True, 1), NamedGlossary("news", [("es", "en")], False, 1)]
     async with jethro.AsyncClient(client.address) as other:
-        assert await other.glossaries() == [*listed, NamedGlossary("shop", [("es", "en")], False, 2)]
+        assert (await other.glossaries())[:3] == [*listed, NamedGlossary("shop", [("es", "en")], False, 2)]
     assert client.glossaries()[:2] == listed
 
 

@@ -74,7 +74,7 @@ class BatchRunner:
         else:
             plan = await (self._router.plan(Pair(source, target)) if source else self._plan_all(run, texts, target))
             plans, fingerprint = [plan] * len(texts), fingerprint + str(plan.pair).encode()
-            glossaries.for_plan(plan, target)  # with one language, a glossary that lacks it is no one text's failure
+            glossaries.for_plan(plan, request)  # a glossary that lacks the one language fails the whole job
         responder = BatchResponder(request, fingerprint, appraisal.lengths)
         groups, refusals = await self._turns.run(run.flow, _sort(texts, plans, responder.sent_texts, is_mixed))
         responses = responder.respond(refusals)
@@ -83,7 +83,7 @@ class BatchRunner:
                 await run.send(response)
             timeout = None if run.timeout is None else run.timeout - (time.monotonic() - started)
             try:
-                delivery = _GroupDelivery(run, texts, group, glossaries.for_plan(group.plan, target), responder)
+                delivery = _GroupDelivery(run, texts, group, glossaries.for_plan(group.plan, request), responder)
                 responses = await self._driver.drive(
                     run._replace(timeout=timeout), group.plan.route, group.words, delivery
                 )

@@ -12,6 +12,7 @@ from jethro.pair import Pair
 from jethro.v1 import parser_pb2
 from jethro_parser.jobs.appraisal import glossary_cost
 from jethro_parser.jobs.glossaries.named import NamedGlossary
+from jethro_parser.jobs.intake import languages_of
 from jethro_parser.jobs.router import Plan
 from jethro_parser.sentence.terms import Glossary
 from jethro_parser.sharing.turns import Steps
@@ -29,11 +30,12 @@ class JobGlossaries(NamedTuple):
         """Of the terms that are not in the request, so that a job is never resumed with others."""
         return self.named.fingerprint if self.named else b""
 
-    def for_plan(self, plan: Plan, target: str) -> Glossary:
-        """`target` is as the caller asked for it: a glossary may be for pt-BR where the engine is for pt."""
+    def for_plan(self, plan: Plan, request: parser_pb2.TranslateRequest) -> Glossary:
+        """The languages count as the request names them: a glossary may be for pt-BR where the engine is for pt."""
         if not (self.named and plan.route):
             return self.own
-        named = self.named.for_pair(Pair.of(plan.source, target))
+        source, target = languages_of(request)
+        named = self.named.for_pair(Pair(source or plan.source, target))
         return self.own.over(named) if self.own.count else named
 
 

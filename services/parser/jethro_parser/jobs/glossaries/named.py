@@ -10,8 +10,9 @@
 import re
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from hashlib import blake2b
 from pathlib import Path
 from typing import NamedTuple
@@ -33,6 +34,7 @@ from jethro_parser.sentence.terms import Glossary
 _ENDINGS = ".csv", ".tsv"
 _NAME = re.compile(r"[\w-]{1,64}", re.ASCII)
 _MAX_LISTED = 12
+_STILL_SECONDS = 0.5
 _ANY_PAIR = Pair("", "")
 
 log = structlog.get_logger()
@@ -102,7 +104,7 @@ class GlossaryFolder:
         def keep_refreshing() -> None:
             while True:
                 time.sleep(CHECK_SECONDS)
-                self.refresh()
+                self.refresh(pause=partial(time.sleep, _STILL_SECONDS))
 
         if self._folder:
             threading.Thread(target=keep_refreshing, name="glossaries", daemon=True).start()
@@ -124,22 +126,33 @@ class GlossaryFolder:
     def describe(self) -> list[parser_pb2.NamedGlossary]:
         return [glossary.describe() for _, glossary in sorted(self._glossaries.items()) if not glossary.problems]
 
-    def refresh(self) -> None:
-        """Read the files that have changed. Links are followed, as a ConfigMap's are swapped to change it."""
+    def refresh(self, pause: Callable[[], object] = lambda: None) -> None:
+        """Read the files that have changed, unless they change again during `pause`.
+
+        A file that is still being written may be sound, but lack terms or end in half of one.
+        """
+        stamps = self._list()
+        if stamps is None or stamps == {path: file.stamp for path, file in self._files.items()}:
+            return
+        pause()
+        if self._list() == stamps:
+            self._files = {path: self._current(path, stamp) for path, stamp in stamps.items()}
+            self._glossaries = _gather(self._files)
+
+    def _list(self) -> dict[Path, tuple[int, ...]] | None:
+        """Each file's stamp. Links are followed, as a ConfigMap's are swapped to change it."""
         try:
             paths = sorted(filter(_is_glossary, self._folder.iterdir())) if self._folder else []
         except OSError as error:
             if self._is_listable:
                 log.error("cannot list the glossaries; keeping the last ones", cause=error.strerror)
             self._is_listable = False
-            return
+            return None
         self._is_listable = True
-        files = {path: self._current(path) for path in paths}
-        if files != self._files:
-            self._files, self._glossaries = files, _gather(files)
+        return {path: stamp_of(path) for path in paths}
 
-    def _current(self, path: Path) -> _File:
-        last, stamp = self._files.get(path), stamp_of(path)
+    def _current(self, path: Path, stamp: tuple[int, ...]) -> _File:
+        last = self._files.get(path)
         if last and last.stamp == stamp:
             return last
         try:
