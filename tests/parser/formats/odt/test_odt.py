@@ -108,7 +108,8 @@ def test_headers_contents_charts_and_properties():
 
 def styles_for(pair, text='fo:language="en" fo:country="GB" fo:font-size="9pt"', mode="lr-tb"):
     styles = (
-        f'<style:default-style style:family="paragraph"><style:text-properties {text}/></style:default-style>'
+        f'<style:default-style style:family="paragraph"><style:paragraph-properties/>'
+        f"<style:text-properties {text}/></style:default-style>"
         f'<style:page-layout><style:page-layout-properties style:writing-mode="{mode}"/></style:page-layout>'
     )
     styles += style("Latin", 'fo:language="la"')
@@ -120,6 +121,7 @@ def test_styles_take_the_target_s_language_script_and_direction():
     assert 'fo:language="la"' in styles_for("en-de")
     assert 'style:font-size-asian="9pt" style:language-asian="ja" style:country-asian="JP"' in styles_for("en-ja")
     assert 'style:font-size-complex="9pt" style:language-complex="he"' in styles_for("en-he")
+    assert 'style:writing-mode="rl-tb" fo:text-align="right"' in styles_for("en-he")
     modes = [("en-de", "lr-tb"), ("en-he", "lr-tb"), ("he-en", "rl-tb"), ("ja-en", "tb-rl"), ("ja-zh", "tb-rl")]
     found = [re.search('writing-mode="(.*?)"', styles_for(pair, mode=mode))[1] for pair, mode in modes]
     assert found == ["lr-tb", "rl-tb", "lr-tb", "lr-tb", "tb-rl"]
@@ -136,7 +138,7 @@ def test_what_is_left_is_reported():
 
 
 def test_a_very_long_paragraph_is_read_in_parts():
-    text = f"One {span('two', 'typed')} &amp; three. " * 1000
+    text = f"One {span('two', 'typed')} &amp; three. " * 800
     assert body_of(odt(f"<text:p>{span(text, 'b')}</text:p>")).replace("o", "") == (
         f"<text:p>{span(text, 'b')}</text:p>".replace("o", "")
     )

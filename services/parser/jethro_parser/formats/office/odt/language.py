@@ -20,6 +20,11 @@ _WESTERN_PREFIXES = {"rfc-language-tag": "style"}
 _SEEN = "font-size", "font-style", "font-weight"
 _NO_LANGUAGE = "none", "zxx"
 _FLOWS = frozenset("page-layout-properties paragraph-properties section-properties table-properties".split())
+# LibreOffice takes `start` for the left in either direction, and other programs do not, so the side is named.
+_SIDES = {
+    "ltr": {"end": "left", "right": "left"},
+    "rtl": {"start": "right", "left": "right", "end": "left", "right": "left"},
+}
 _MODES = {"ltr": "lr-tb", "rtl": "rl-tb"}
 
 
@@ -42,6 +47,7 @@ class LanguageChange:
                 new = old | self._text_properties(old, is_default)
             elif properties.name in _FLOWS:
                 new = old | self._flow(old, is_default or properties.name == "page-layout-properties")
+                new |= self._alignment(old, is_default) if properties.name == "paragraph-properties" else {}
             else:
                 continue
             if new != old and all(self._is_declared(name) for name in new.keys() - old.keys()):
@@ -67,6 +73,11 @@ class LanguageChange:
         turns = self._direction and (mode.startswith(("lr", "rl")) or (sets_default and not mode))
         is_upright = mode.startswith("tb") and sets_default and self._old == "asian" != self._new
         return {"style:writing-mode": self._mode} if turns or is_upright else {}
+
+    def _alignment(self, old: Mapping[str, str], is_default: bool) -> dict[str, str]:
+        sides = _SIDES[self._direction] if self._direction else {}
+        side = sides.get(old.get("fo:text-align", "start" if is_default else ""))
+        return {"fo:text-align": side} if side else {}
 
     def _is_declared(self, name: str) -> bool:
         """Every office program gives the namespaces their usual prefixes. A file that does not keeps its styles."""
