@@ -4,12 +4,10 @@ aiohttp's own readers write uploads to disk, ignore the body of a GET, and canno
 small values would hold the interpreter's lock for seconds, so values are counted before they are made.
 """
 
+import re
 from collections.abc import Iterator
-from email.message import Message
-from email.parser import HeaderParser
-from email.utils import collapse_rfc2231_value
 from typing import Any, TypeAlias
-from urllib.parse import unquote_to_bytes
+from urllib.parse import unquote, unquote_to_bytes
 
 import msgspec
 
@@ -24,6 +22,7 @@ MAX_VALUES = 500_000
 MAX_PARTS = 1000
 _PIECE_BYTES = 1 << 14
 _PART_HEAD_BYTES = 1 << 11
+_PARAMETER = re.compile(r'; *+([\w*]++)=(?:"((?:\\"|[^"])*+)"?|([^;]*+))')
 
 
 def count_json_values(body: bytes) -> Steps[int]:
@@ -54,8 +53,8 @@ def count_form_values(body: bytes) -> Steps[int]:
 def decode_json(body: bytes) -> dict[str, Any]:
     try:
         value = msgspec.json.decode(body.removeprefix("\ufeff".encode()))
-    except UnicodeError:
-        raise invalid("the body is not UTF-8, as JSON must be") from None
+    except UnicodeError:  # from older releases of msgspec
+        raise invalid("the body is not JSON (it is not UTF-8)") from None
     except (msgspec.DecodeError, RecursionError) as error:  # its message gives a position, and quotes nothing
         raise invalid(f"the body is not JSON ({error})") from None
     if not isinstance(value, dict):
@@ -78,7 +77,7 @@ def decode_form(body: bytes, form: Form) -> Steps[None]:
 
 def decode_multipart(body: bytes, content_type: str, form: Form) -> Steps[None]:
     """Add the parts of a body of the type multipart/form-data. One with a file name is an `Upload`."""
-    boundary = _headers(f"Content-Type: {content_type[:_PART_HEAD_BYTES]}").get_boundary()
+    boundary = _parameters(content_type).get("boundary")
     if not (boundary and boundary.isascii()):
         raise invalid("the Content-Type of a multipart body must name its boundary")
     for count, (start, end) in enumerate(_parts(body, f"--{boundary}".encode())):
@@ -86,11 +85,14 @@ def decode_multipart(body: bytes, content_type: str, form: Form) -> Steps[None]:
             raise _too_many(MAX_PARTS)
         if (blank := body.find(b"\r\n\r\n", start, min(end + 2, start + _PART_HEAD_BYTES))) < 0:
             raise invalid(f"part {count + 1} of the body has no headers, or over {_PART_HEAD_BYTES} bytes of them")
-        headers, content = _headers(body[start:blank].decode(errors="replace").lstrip()), body[blank + 4 : end]
-        if headers.get("Content-Transfer-Encoding", "binary").lower() not in ("binary", "8bit", "7bit"):
+        lines = (line.partition(":") for line in body[start:blank].decode(errors="replace").split("\r\n"))
+        headers, content = {name.lower(): value.strip() for name, _, value in lines}, body[blank + 4 : end]
+        if headers.get("content-transfer-encoding", "binary").lower() not in ("binary", "8bit", "7bit"):
             raise invalid(f"part {count + 1} of the body has a Content-Transfer-Encoding; send its bytes as they are")
-        name = collapse_rfc2231_value(headers.get_param("name", "", "Content-Disposition"))
-        filename = headers.get_filename()
+        given = _parameters(headers.get("content-disposition", ""))
+        name, filename = given.get("name", ""), given.get("filename")
+        if "filename*" in given:
+            filename = unquote(given["filename*"].rpartition("'")[2])
         form.setdefault(name, []).append(_text(content) if filename is None else Upload(filename, content))
         yield
 
@@ -107,8 +109,10 @@ def _parts(body: bytes, delimiter: bytes) -> Iterator[tuple[int, int]]:
         raise invalid("the multipart body ends before its last boundary")
 
 
-def _headers(text: str) -> Message:
-    return HeaderParser().parsestr(text)
+def _parameters(header: str) -> dict[str, str]:
+    """aiohttp's reader of these would log a malformed one, and `email`'s would run any codec that it names."""
+    found = _PARAMETER.findall(header)
+    return {name.lower(): quoted.replace('\\"', '"') or bare.strip() for name, quoted, bare in found}
 
 
 def _unquote(body: bytes, start: int, end: int) -> Steps[str]:

@@ -8,6 +8,8 @@ from typing import Any, cast
 
 import structlog
 from aiohttp import EMPTY_PAYLOAD, StreamReader, web
+from aiohttp.abc import AbstractStreamWriter
+from aiohttp.http import RawRequestMessage
 from aiohttp.http_exceptions import LineTooLong
 
 from jethro.errors import JethroError
@@ -37,7 +39,7 @@ class Server:
     async def start(self, address: Address, tls: TLS | None) -> Address:
         """Return the bound address, which differs where the port was 0."""
         check_free(address, "--http")
-        manager = web.Server(self._handle, handler_cancellation=True)
+        manager = web.Server(self._handle, request_factory=_begin_request, handler_cancellation=True)
         self._listener = await asyncio.get_running_loop().create_server(
             lambda: _Connection(self, manager), *address, backlog=1024, ssl=server_ssl_context(tls)
         )
@@ -62,7 +64,6 @@ class Server:
 
     async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
         connection = cast(_Connection, request.protocol)
-        connection.begin(request)
         try:
             return await self._answer(request)
         finally:
@@ -110,8 +111,8 @@ class _Connection(web.RequestHandler):
         self._server.connections.discard(self)
         self.lost.set_result(None)
 
-    def begin(self, request: web.BaseRequest) -> None:
-        self.is_busy, self._body = True, request.content
+    def begin(self, body: StreamReader) -> None:
+        self.is_busy, self._body = True, body
         if not self._messages:
             self._head_bytes = 0
 
@@ -144,6 +145,18 @@ class _Connection(web.RequestHandler):
 
     def log_exception(self, *_arguments: Any, **_options: Any) -> None:
         log.exception("connection crashed")
+
+
+def _begin_request(
+    message: RawRequestMessage,
+    body: StreamReader,
+    connection: web.RequestHandler,
+    writer: AbstractStreamWriter,
+    task: "asyncio.Task[None]",
+) -> web.BaseRequest:
+    """aiohttp calls this as it takes a request from its queue. More bytes can come before the handler starts."""
+    cast(_Connection, connection).begin(body)
+    return web.BaseRequest(message, body, connection, writer, task, asyncio.get_running_loop())
 
 
 def _overloaded(message: str) -> bytes:
