@@ -10,6 +10,18 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
+frozen_pools = []
+
+
+def pools_in(objects):
+    return [each for each in objects if type(each).__name__ == "Pool" and hasattr(each, "total")]
+
+
+def freeze(original=gc.freeze):
+    """A service freezes what it made as it started, which hides its budget from `gc.get_objects`."""
+    frozen_pools.extend(pools_in(gc.get_objects()))
+    original()
+
 
 def count():
     gc.collect()
@@ -21,7 +33,7 @@ def count():
     return {
         "tasks": sum(isinstance(each, asyncio.Task) and not each.done() for each in objects),
         "jobs": sum(type(each).__name__ == "Job" and type(each).__module__.startswith("jethro_") for each in objects),
-        "holds": sum(each.total for each in objects if type(each).__name__ == "Pool" and hasattr(each, "total")),
+        "holds": sum(each.total for each in frozen_pools + pools_in(objects)),
         "sockets": sockets,
         "megabytes": int(memory["VmRSS"].split()[0]) // 1024,
         "peak_megabytes": int(memory["VmHWM"].split()[0]) // 1024,
@@ -36,5 +48,6 @@ def answer():
 
 if __name__ == "__main__":
     service = sys.argv.pop(1)
+    gc.freeze = freeze
     threading.Thread(target=answer, daemon=True).start()
     importlib.import_module("tests.support.standin" if service == "standin" else f"jethro_{service}.main").main()

@@ -38,21 +38,18 @@ def read(connection):
 @contextmanager
 def leaving_nothing(http):
     """After the block, the parser's budget must be as empty as it was."""
-    http.close()
     wait_until(lambda: not http.parser.census()["holds"])
     yield
-    http.close()
     wait_until(lambda: not ((census := http.parser.census())["holds"] or census["jobs"]))
 
 
 @pytest.fixture(scope="module")
 def small(replicas, balancers):
     """A parser with low limits, which no other module leaves documents in."""
-    return start_http(
-        replicas,
-        balancers,
-        *"--max-document-size=1MiB --max-glossary-terms=10 --max-held-size=4MiB --max-calls=20".split(),
-    )
+    limits = "--max-document-size=1MiB --max-glossary-terms=10 --max-held-size=4MiB --max-calls=20".split()
+    client = start_http(replicas, balancers, *limits)
+    client.headers["Connection"] = "close"  # an idle connection counts in the budget
+    return client
 
 
 @pytest.mark.parametrize(
