@@ -143,7 +143,8 @@ def test_two_parsers_serve_each_others_documents(replicas, engine, tmp_path):
 
     padding = " " * 600_000  # several pieces
     assert other.get(upload(one, f"Uno.{padding}")).text == f"Unoo.{padding}"
-    assert one.get(path := upload(other, "Dos.")).text == "Doso."
+    path = upload(other, "Dos.")
+    assert one.get(path).text == "Doso."
     assert one.get(path.replace(path[-12:], "00000000.txt")).status_code == 404
 
     name, key = path.removeprefix("/download_file/").removesuffix(".txt").split("-")
