@@ -610,7 +610,7 @@ class Warning(_message.Message):
     """Where it ends, exclusive."""
     key: _builtins.str
     """In a message catalogue: the key of the string, cut to 200 characters. In XLSX: the sheet and the cell.
-    It is the caller's text, unlike `message`.
+    In EPUB: the file inside the book, whose lines `line` counts. It is the caller's text, unlike `message`.
     """
     def __init__(
         self,

@@ -84,6 +84,13 @@ _Result = TypeVar("_Result")
 Pausing = Generator[Passage, None, _Result]  # work within a scan that yields only `PAUSE`, and then has a result
 
 
+class File(NamedTuple):
+    """One of several files whose texts were joined into a document's source, such as a book's chapter."""
+
+    start: int
+    name: str
+
+
 @dataclass(frozen=True)
 class Document:
     source: str
@@ -94,6 +101,7 @@ class Document:
     line_break: re.Pattern[str] | None = LINE_BREAK  # what warnings count, if they give a line
     pack: Callable[[str], bytes] | None = None  # makes the file from the whole output, if it cannot go in pieces
     whole: "Callable[[], Document] | None" = None  # what to tell the language from, if only some of that is translated
+    files: Sequence[File] = ()  # in order. A warning names its file as its key, and counts that file's lines
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,9 @@
 """Makes the warnings about a document's text, each with its place."""
 
+from bisect import bisect_right
+
 from jethro.v1 import parser_pb2
-from jethro_parser.document.model import Document, SentenceSpan
+from jethro_parser.document.model import Document, File, SentenceSpan
 from jethro_parser.document.problems import Notice, Problem
 
 _LONGEST_KEY = 200  # in gettext a key is the whole text
@@ -11,6 +13,7 @@ class Warner:
     def __init__(self, document: Document) -> None:
         self._document = document
         self._line, self._line_position = 1, 0
+        self._file: File | None = None  # of the last warning
 
     def about_sentence(self, sentence: SentenceSpan, problem: Problem) -> parser_pb2.Warning:
         warning = parser_pb2.Warning(
@@ -28,7 +31,7 @@ class Warner:
         reason, message = notice.problem
         warning = parser_pb2.Warning(kind=parser_pb2.WARNING_KIND_SKIPPED, reason=reason, message=message)
         if notice.key:
-            warning.key = notice.key[:_LONGEST_KEY].encode(errors="replace").decode()
+            warning.key = _as_key(notice.key)
         return self._placed(warning, notice.start, notice.end) if notice.end else warning
 
     def about_failure(self, failure: Notice) -> parser_pb2.Warning:
@@ -39,6 +42,11 @@ class Warner:
         return warning
 
     def _placed(self, warning: parser_pb2.Warning, start: int, end: int) -> parser_pb2.Warning:
+        if files := self._document.files:
+            file = files[bisect_right(files, start, key=lambda each: each.start) - 1]
+            warning.key = _as_key(file.name)
+            if file != self._file:
+                self._file, self._line, self._line_position = file, 1, file.start
         warning.line = self._line_at(start)
         if self._document.pack is None:  # the caller never sees a packed document's source
             warning.start, warning.end = start, end
@@ -53,3 +61,7 @@ class Warner:
         self._line += breaks if position > self._line_position else -breaks
         self._line_position = position
         return self._line
+
+
+def _as_key(name: str) -> str:
+    return name[:_LONGEST_KEY].encode(errors="replace").decode()

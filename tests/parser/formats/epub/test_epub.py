@@ -7,6 +7,7 @@ import pytest
 
 from jethro.errors import JethroError
 from jethro.settings.parser import Limits
+from jethro.v1.common_pb2 import WARNING_REASON_INVENTED
 from tests.parser.engine import copy, reverse, shift, shuffle, translate
 from tests.parser.formats.epub.files import CHAPTER, epub, page
 from tests.parser.formats.odt.files import pack, unpack
@@ -107,6 +108,17 @@ def test_scrambled_fonts_are_no_drm():
     assert "Hio" in body_of(
         epub(others={"META-INF/encryption.xml": ENCRYPTION.format("http://www.idpf.org/2008/embedding")})
     )
+
+
+def test_a_warning_names_the_file_and_its_line():
+    source = epub("<p>Hi</p>\n\n<p>Sails</p>")
+    run = translate(source, lambda text: WARNING_REASON_INVENTED if text == "Sails" else shift(text), format="epub")
+    assert [(each.key, each.line) for each in run.warnings] == [
+        (CHAPTER, 4),
+        ("book/nav.xhtml", 2),
+        ("book/toc.ncx", 3),
+        ("book/package.opf", 5),
+    ]
 
 
 def test_what_is_left_is_reported():

@@ -1,13 +1,13 @@
 """Reads a book's chapters as HTML, and its title and tables of contents as labels."""
 
-import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from jethro.languages.scripts import is_right_to_left, new_direction
 from jethro.languages.tags import subtags
 from jethro.pair import Pair
 from jethro.v1.common_pb2 import WARNING_REASON_UNSUPPORTED_CONTENT
-from jethro_parser.document.model import PAUSE, Document, Edit, Scan
+from jethro_parser.document.model import LINE_BREAK, PAUSE, Document, Edit, File, Scan
 from jethro_parser.document.problems import Notice, Problem
 from jethro_parser.formats.archive import Archive
 from jethro_parser.formats.epub.contents import PACKAGE_NAMESPACES, Contents, list_contents
@@ -20,7 +20,6 @@ from jethro_parser.formats.xml_tree import Element, find_start_tag
 from jethro_parser.inline import read_inline
 
 _NCX_NAMESPACES = "http://www.daisy.org/z3986/2005/ncx/", ""
-_PARAGRAPH_END = re.compile("</p>")
 _MAY_BE_VERTICAL = frozenset(["Hans", "Hant", "Jpan", "Kore"])
 _HORIZONTAL = "writing-mode: horizontal-tb; -epub-writing-mode: horizontal-tb"
 
@@ -33,7 +32,7 @@ def read_book(archive: Archive, source: Source) -> Document:
     def scan(pair: Pair) -> Scan:
         return read_inline(_BookReader(parts, contents, pair, source).read(), parts.xml, pair)
 
-    return parts.document(scan, _PARAGRAPH_END)
+    return replace(parts.document(scan, LINE_BREAK), files=[File(part.start, part.name) for part in parts])
 
 
 class _BookReader:
