@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from jethro_parser.formats.xml_tree import Element
 
-_CODE = re.compile(r"preformatted|source(?:_20_)?(?:text|code)|teletype|verbatim|^code(?:_20_\w+)?$", re.IGNORECASE)
+_CODE = re.compile(r"(?i)monospace|preformatted|source(?:_20_)?(?:text|code)|teletype|verbatim|^code(?:_20_\w+)?$")
 _UNSEEN = re.compile(r"rsid$|:(?:language|country)(?:-asian|-complex)?$")  # the first notes when a word was typed
 _MAX_ANCESTORS = 10
 
