@@ -121,7 +121,7 @@ def random_cue(rng):
             place = rng.randrange(len(words))
             words[place] = f"<{name}>{words[place]}</{name}>"
         frame = rng.choice(
-            ["{}"] * 6 + ["- {}", "<s>{}</s>", "({})", "♪ {} ♪", "ANN: {}", "{{\\an8}}{}", "...{}", "[x] {}"]
+            ["{}"] * 6 + ["- {}", "<s>{}</s>", "({})", "♪ {} ♪", "ANN: {}", "MAN: {}", "{{\\an8}}{}", "...{}", "[x] {}"]
         )
         return frame.format(" ".join(words))
 

@@ -23,7 +23,7 @@ def through(engine, *cues, **options):
         (["We took the train to", "Paris at noon."], ["We took the train to Paris at noon."]),
         (["Good morning, Mr.", "Smith."], ["Good morning, Mr. Smith."]),
         (["I was going...", "...to the shop."], ["I was going to the shop."]),
-        (["I was going...", "Never mind."], ["I was going...", "Never mind."]),
+        (["I was going...", "Never mind."], ["I was going", "Never mind."]),
         (["I only wanted--", "stop that."], ["I only wanted--", "stop that."]),
         (["<i>We sail</i>\n<i>at dawn,</i>", "{\\an8}<i>my friend.</i>"], ["We sail at dawn, my friend."]),
         (["One line\\Nand another."], ["One line and another."]),
@@ -42,11 +42,24 @@ def through(engine, *cues, **options):
         (["LONDON, WINTER", "Nobody came."], ["LONDON, WINTER", "Nobody came."]),
         (["Chapter one", "The night was dark."], ["Chapter one", "The night was dark."]),
         (["Row your boat", "Gently down the stream"], ["Row your boat", "Gently down the stream"]),
+        (["I think so.", "Love is in the air", "Think of me."], ["I think so.", "Love is in the air", "Think of me."]),
+        (["It is new.", "We flew to", "New York."], ["It is new.", "We flew to New York."]),
+        (["Good health.", "Ask the Ministry of", "Health."], ["Good health.", "Ask the Ministry of Health."]),
+        (["The End", "Subtitles by Ann."], ["The End", "Subtitles by Ann."]),
+        (["ANN: Go now.\nANN: Run."], ["Go now.", "Run."]),
+        (["OLD MAN: Go home.", "ROSE: I rose early."], ["OLD MAN", "Go home.", "I rose early."]),
+        (["Note: be early.", "Note: pay."], ["Note", "be early.", "Note", "pay."]),
+        (["\\h\\hGood\\hday."], ["Good\xa0day."]),
         (["so today we", "look at boats"], ["so today we look at boats"]),
     ],
 )  # fmt: skip
 def test_what_the_engine_is_given(cues, sentences):
     assert sent(*cues) == sentences
+
+
+def test_in_a_song_a_capital_starts_a_new_line_even_if_it_is_a_name():
+    verses = ["Ann has a boat.", "Bob has a car", "Ann is at sea"]
+    assert set(sent(*verses * 8)) == set(verses)
 
 
 def test_a_long_pause_ends_a_sentence():
@@ -162,6 +175,16 @@ def test_a_translation_adds_no_markup_or_times():
     assert through(lambda _: translation, "Yes.") == ["Ja ‹i>gut‹/i> → (\\an8} & so."]
     (cue,) = cues_of(translate(vtt("Yes."), lambda _: translation, format="vtt").text)
     assert cue == "Ja &lt;i&gt;gut&lt;/i&gt; --&gt; {\\an8} &amp; so."
+
+
+def test_no_comma_or_stop_comes_before_the_dots_that_stay():
+    assert through(lambda _: "Então,", "<i>So...</i>") == ["<i>Então...</i>"]
+
+
+def test_a_right_to_left_line_that_starts_with_a_latin_name_is_marked():
+    translation = "המעבורת יוצאת מהנמל הישן בכל בוקר, Ann אמרה את זה לכל הנוסעים."
+    assert through(lambda _: translation, "Yes.", pair="en-he") == [translation.replace(", ", ",\n\u200f")]
+    assert through(lambda _: "Ann באה.", "- Yes.", pair="en-he") == ["- \u200fAnn באה."]
 
 
 def test_marks_of_direction_go_when_the_direction_changes():

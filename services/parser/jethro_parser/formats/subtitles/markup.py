@@ -14,10 +14,11 @@ HIDDEN = "\0"
 VOICE = "\x01"  # starts a tag that names the speaker
 
 DIRECTION_MARKS = "\u200e\u200f\u202a-\u202e\u2066-\u2069"
-_TAG = r"</? (?P<name> [A-Za-z]++ ) (?: [.\s/] [^<>\r\n]{0,300}+ )? > | < \d[\d:.]{1,20}+ >"
+_TAG = r"</? (?P<name> [A-Za-z][A-Za-z_]*+ ) (?: [.\s/] [^<>\r\n]{0,300}+ )? > | < \d[\d:.]{1,20}+ >"
 _OVERRIDE = r"\{ (?: \\ (?P<switch>[ibus]) (?P<state>[01]) | \\ [^{}\r\n]{1,300}+ | [A-Za-z]:[^{}\s]{1,30}+ ) \}"
 _MARKUP = re.compile(
     rf"""(?P<break> \\N | (?i:<br[ ]?/?>) )
+    | (?P<space> \\h )
     | (?P<unseen> [{DIRECTION_MARKS}\xad\u200b\ufeff\x01\x1a]++ | &(?:lrm|rlm); )
     | <lang[ ](?P<language>[A-Za-z][\w-]{{0,34}}+)> (?P<phrase> [^<>\r\n]{{1,300}}+ </lang> )?
     | <rt> [^<>]{{0,100}}+ (?:</rt>)? | {_TAG} | {_OVERRIDE}""",
@@ -56,6 +57,8 @@ class Markup:
             (start, end), first = match.span(), HIDDEN
             if match["break"]:
                 first = "\n"
+            elif match["space"]:
+                first = "\xa0"
             elif match["phrase"] and match["language"].lower().partition("-")[0] != self._language:
                 self.tags.append(Tag(start, end, WORD, language=match["language"]))
                 yield start, end, WORD * (end - start)

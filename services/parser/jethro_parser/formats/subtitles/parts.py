@@ -42,6 +42,7 @@ class Part:
     text: str = ""
     marks: list[Mark] = field(default_factory=list)
     pins: list[Pin] = field(default_factory=list)
+    trails_off: bool = False  # dots follow it in its cue
 
     def add(self, text: str) -> None:
         text = _SPACES.sub(" ", text)

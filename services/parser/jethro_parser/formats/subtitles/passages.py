@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from jethro.errors import invalid
-from jethro.languages.scripts import new_direction
+from jethro.languages.scripts import is_right_to_left, new_direction
 from jethro.pair import Pair
 from jethro.v1.common_pb2 import WARNING_REASON_OTHER_LANGUAGE, WARNING_REASON_UNSUPPORTED_CONTENT
 from jethro_parser.document.marks import Kind, Mark
@@ -20,6 +20,7 @@ from jethro_parser.formats.subtitles.phrases import Habits, Phrase, ellipsis_len
 from jethro_parser.formats.subtitles.writer import Writer
 
 _SAMPLE_CUES, _SAMPLE_LENGTH = 300, 500
+_WORDS_SAMPLE_LENGTH = 100_000
 _MAX_PARTS = 40  # in a passage
 _UNPUNCTUATED_LENGTH = 120  # where no stop will come, a passage ends once it is as long as a long sentence
 _SIGNATURE = re.compile(r"[\s\ufeff]*+WEBVTT")
@@ -56,7 +57,8 @@ class _Reader:
         self._is_vtt = is_vtt
         self._pair = pair
         sample = (source[cue.start : cue.end] for cue in islice(find_cues(source, is_vtt), _SAMPLE_CUES))
-        self._habits = Habits.of([Markup(text[:_SAMPLE_LENGTH], pair.source) for text in sample])
+        cues = [Markup(text[:_SAMPLE_LENGTH], pair.source) for text in sample]
+        self._habits = Habits.of(cues, source[:_WORDS_SAMPLE_LENGTH])
         self._parts: list[Part] = []  # of the passage so far
         self._last: tuple[Cue, Phrase] | None = None  # its end
         self._if_translated: list[Edit] = []
@@ -83,7 +85,8 @@ class _Reader:
                 yield from self._end_passage()
             part = read_part(cue, markup, phrases, len(groups) == 1 and not self._habits.rolls, self._is_vtt)
             if self._parts:
-                self._leave_out_dots(self._parts[-1], part)
+                self._leave_out_first_dots(part)
+            self._leave_out_last_dots(part)
             speaker = phrases[-1].speaker or (self._last[1].speaker if self._last else "")
             self._parts.append(part)
             self._last = cue, phrases[-1]._replace(speaker=speaker)
@@ -106,14 +109,17 @@ class _Reader:
             return False
         return goes_on(self._last[1], phrase, (self._last[0], cue), self._habits, self._pair.source)
 
-    def _leave_out_dots(self, first: Part, second: Part) -> None:
-        """Dots that only say that a sentence goes on stay in their cues, where they would end it for an engine."""
-        dots = ellipsis_length(first.text[::-1])
-        if dots and has_word(first.text) and self._source.endswith(first.text[-dots:], 0, first.end):
-            first.narrow(0, dots)
-        dots = ellipsis_length(second.text)
-        if dots and has_word(second.text) and self._source.startswith(second.text[:dots], second.start):
-            second.narrow(dots, 0)
+    def _leave_out_first_dots(self, part: Part) -> None:
+        dots = ellipsis_length(part.text)
+        if dots and has_word(part.text) and self._source.startswith(part.text[:dots], part.start):
+            part.narrow(dots, 0)
+
+    def _leave_out_last_dots(self, part: Part) -> None:
+        """Dots stay in their cue. An engine would end the sentence there, or invent one for "I'm sorry..."."""
+        dots = ellipsis_length(part.text[::-1])
+        if dots and has_word(part.text) and self._source.endswith(part.text[-dots:], 0, part.end):
+            part.narrow(0, dots)
+            part.trails_off = True
 
     def _update_language(self, cue: Cue, markup: Markup) -> Iterator[Edit | Notice]:
         source, target = self._pair
@@ -123,16 +129,15 @@ class _Reader:
                 self._if_translated.append(Edit(start, start + len(tag.language), target))
             elif tag.language.lower() != target.lower():
                 yield Notice(_MARKED_FOREIGN, start, cue.start + tag.end)
-        if not markup.text.isascii() and new_direction(
-            source, target
-        ):  # they would turn the translation's stops around
+        # The source's marks of direction would put the translation's stops on the wrong side.
+        if not markup.text.isascii() and new_direction(source, target):
             yield from (Edit(*mark.span(), "") for mark in _DIRECTION_MARKS.finditer(self._source, cue.start, cue.end))
 
     def _end_passage(self) -> Iterator[Passage]:
         parts, self._parts, self._last = self._parts, [], None
         if any(has_word(part.text) for part in parts):
             edits, self._if_translated = self._if_translated, []
-            yield _join(parts, Writer(parts, self._is_vtt), edits)
+            yield _join(parts, Writer(parts, self._is_vtt, is_right_to_left(self._pair.target)), edits)
 
 
 def _join(parts: Sequence[Part], writer: Writer, if_translated: Sequence[Edit]) -> Passage:

@@ -46,6 +46,14 @@ _ENGLISH_OPENERS = frozenset(
     """And Are But Can Come Did Do Don He Hello Here Hey Hi How If In Is It Let Look My No Now Oh Okay Please She So
     Thank That The There They This We Welcome Well What When Where Who Why Yeah Yes You""".split()
 )
+_ENGLISH_BINDERS = frozenset("a an and my of or our the their your".split())  # no sentence ends with one
+_ENGLISH_LABELS = frozenset(
+    """all announcer answer audience both boy child computer crowd driver example female girl interviewer male man men
+    narrator note question remember reporter soldier student teacher tip voice warning woman women""".split()
+)
+_SMALL_WORD = regex.compile(r"\b\p{Ll}{2,}+")
+_NAME = regex.compile(r"(?<=\p{Ll},?[ ]) \p{Lu}\p{Ll}++", regex.VERBOSE)
+_FEWEST_VERSES = 8
 _CONTEXT = 60  # characters
 
 
@@ -64,9 +72,11 @@ class Habits(NamedTuple):
     has_stops: bool = True  # songs, machine-made captions and most Chinese ones end their sentences with none
     rolls: bool = False  # each cue starts with the last line of the one before, as in live captions
     speakers: frozenset[str] = frozenset()
+    common_words: frozenset[str] = frozenset()  # it has them in small letters, and never as names
 
     @classmethod
-    def of(cls, cues: Sequence[Markup]) -> "Habits":
+    def of(cls, cues: Sequence[Markup], text: str) -> "Habits":
+        """`text` is a longer stretch of the file, to learn its words from."""
         lines = [[line for each in cue.shadow.splitlines() if (line := visible(each))] for cue in cues]
         lines = [each for each in lines if each]
         spoken = [each[-1] for each in lines if each[-1][-1] not in f")]{_NOTES}"]
@@ -74,9 +84,10 @@ class Habits(NamedTuple):
         labels = (_LABEL.match(line.lstrip("-–> ")) for each in lines for line in each)
         names = Counter(label["name"] for label in labels if label)
         return cls(
-            has_stops=8 * sum(map(has_stop, spoken)) >= len(spoken),
+            has_stops=8 * sum(map(has_stop, spoken)) >= len(spoken) and not _is_verse(lines),
             rolls=4 * repeats >= max(len(lines), 5),
             speakers=frozenset(name for name, count in names.items() if count > 1),
+            common_words=frozenset(_SMALL_WORD.findall(text)) - {name.lower() for name in _NAME.findall(text)},
         )
 
 
@@ -87,7 +98,10 @@ def find_phrases(cue: Markup, habits: Habits) -> Iterator[Phrase]:
         if lead["voice"]:
             speaker = cue.text[lead.start("voice") : start].partition(">")[0].partition(" ")[2]
         if (label := _LABEL.match(shadow, start)) and _names_speaker(label, habits):
+            starts_turn |= position > 0  # even the same speaker's name must not end up inside a sentence
             speaker, position = label["name"], label.end()
+            if _is_role(speaker, habits):
+                yield Phrase(*label.span("name"), speaker, speaker, starts_turn=True, ends_turn=True)
             continue
         if sound := _SOUND.match(shadow, start):
             (start, end), position, starts_turn, ends_turn = sound.span(1), sound.end(), True, True
@@ -145,9 +159,27 @@ def _runs_on(first: str, second: str, habits: Habits, language: str) -> bool:
         return False
     if word[0][0].islower() or first.endswith((",", "，", "、", "،")):
         return True
-    is_title = first.isupper() and len(first) > 5 and not second.isupper()
+    if primary_language(language) == "en" and first.rpartition(" ")[2] in _ENGLISH_BINDERS:
+        return True
+    is_title = (first.isupper() and len(first) > 5 and not second.isupper()) or (first.istitle() and " " in first)
     is_opener = word[0] in (sentence_openers(primary_language(language)) or _ENGLISH_OPENERS)
-    return habits.has_stops and not (is_title or is_opener)
+    # Two capitals in a row are more often a name, such as "New York".
+    is_common = word[0].istitle() and word[0].lower() in habits.common_words and not _NAME.match(second, word.end() + 1)
+    return habits.has_stops and not (is_title or is_opener or is_common)
+
+
+def _is_verse(cues: Sequence[Sequence[str]]) -> bool:
+    """Whether cues that follow no punctuation mostly start with a capital, as the lines of a song do."""
+    starts = [new[0] for old, new in pairwise(cues) if old[-1][-1].islower() and new[0][0].isalpha()]
+    capitals = sum(start[0].isupper() for start in starts)
+    return capitals >= _FEWEST_VERSES and 2 * capitals >= len(starts)
+
+
+def _is_role(name: str, habits: Habits) -> bool:
+    """Whether a speaker's label is words to translate, such as "OLD MAN 2", and not a name."""
+    words = [word for word in name.lower().split() if word.isalpha()]
+    is_common = len(words) > 1 and habits.common_words.issuperset(words)
+    return bool(words) and (words[-1] in _ENGLISH_LABELS or is_common)
 
 
 def _names_speaker(label: regex.Match[str], habits: Habits) -> bool:

@@ -5,16 +5,23 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+import regex
+
 from jethro_parser.document.marks import Kind, Mark, interleave
 from jethro_parser.document.model import Copy
 from jethro_parser.formats.subtitles.breaks import Gap, break_lines, find_gaps, share_out
 from jethro_parser.formats.subtitles.markup import escape
 from jethro_parser.formats.subtitles.parts import Part
 
+_RIGHT_TO_LEFT_MARK = "\u200f"
+_LATIN_FIRST = regex.compile(r"\P{L}*+ \p{Bidi_Class=L}", regex.VERBOSE)
+_NOT_BEFORE_DOTS = ",.，。、،"
+
 
 class Writer(NamedTuple):
     parts: Sequence[Part]
     is_vtt: bool
+    is_right_to_left: bool
 
     def __call__(self, text: str, marks: Sequence[Mark], copy: Copy) -> str:
         """Each point among the marks is the end of a cue."""
@@ -27,6 +34,9 @@ class Writer(NamedTuple):
         )
 
     def _write(self, part: Part, text: str, marks: list[Mark], copy: Copy) -> str:
+        if part.trails_off:
+            text = text.rstrip(_NOT_BEFORE_DOTS) or text
+            marks = [mark.at(min(mark.offset, len(text))) for mark in marks]
         cuts = break_lines(text, part.room)
         line_ends = [Mark(Kind.GAP if start < end else Kind.LINE, start, 0, 0) for start, end, _ in cuts]
         marks = sorted([*marks, *_lay_pins(part, text), *line_ends], key=lambda mark: (mark.offset, mark.width))
@@ -34,9 +44,15 @@ class Writer(NamedTuple):
         def write(piece: str | Mark) -> str:
             if isinstance(piece, str):
                 return escape(piece, self.is_vtt)
-            return part.room.separator if piece.kind in (Kind.GAP, Kind.LINE) else copy(piece.start, piece.end)
+            if piece.kind in (Kind.GAP, Kind.LINE):
+                return part.room.separator + self._direction_mark(text, piece.offset)
+            return copy(piece.start, piece.end)
 
-        return "".join(map(write, interleave(text, _open_after_line_ends(marks))))
+        return self._direction_mark(text, 0) + "".join(map(write, interleave(text, _open_after_line_ends(marks))))
+
+    def _direction_mark(self, text: str, line_start: int) -> str:
+        """Players take a line's direction from its first letter, which is wrong if that starts a Latin name."""
+        return _RIGHT_TO_LEFT_MARK if self.is_right_to_left and _LATIN_FIRST.match(text, line_start) else ""
 
 
 def _open_after_line_ends(marks: list[Mark]) -> list[Mark]:
