@@ -30,8 +30,8 @@ _ANCHOR_STYLES = {parser_pb2.ANCHOR_STYLE_HTML: "html", parser_pb2.ANCHOR_STYLE_
 _MAX_NAMES, _MAX_TAG_NAMES = 10_000, 200
 _TAG_NAME = re.compile(r"[^\s<>/,]{0,200}")
 _CONTROL = re.compile("[\x01-\x08\x0e-\x1a\x1c-\x1f]")
-_TITLES = " or ".join(each.title for each in reversed(FORMATS))
-_BINARY = f"the document is binary data, not text; export it as {_TITLES} first"
+_EXPORT = "export it as text, HTML, DOCX or another known format"
+_BINARY = f"the document is binary data, not text; {_EXPORT}"
 
 
 def take_in(request: parser_pb2.TranslateRequest, language: str, limits: Limits) -> Document:
@@ -108,7 +108,7 @@ def choose_format(source: Source, number: int) -> Format:
         raise invalid(refused.refusal)
     if chosen := detect_format(source):
         return chosen
-    raise invalid(f"the file is a ZIP archive, but not a document that Jethro reads; export it as {_TITLES} first")
+    raise invalid(f"the file is a ZIP archive, but not a document that Jethro reads; {_EXPORT}")
 
 
 def survey(document: Document, pair: Pair) -> Steps[tuple[Document, int]]:
