@@ -14,7 +14,14 @@ from typing import NamedTuple
 from jethro.errors import invalid
 from jethro.formats import OLE_SIGNATURE, ZIP_SIGNATURE
 from jethro.languages.code_pages import WESTERN, code_pages_of
-from jethro.languages.tags import ENGLISH, name_of, nearest_first, parse_language_or_name, primary_language
+from jethro.languages.tags import (
+    ENGLISH,
+    name_of,
+    nearest_first,
+    parse_language_or_name,
+    primary_language,
+    subtag_named,
+)
 from jethro.text import decode, detect_encoding, marked_encoding, normalize
 
 MAX_TERM_CHARACTERS = 200
@@ -36,6 +43,7 @@ _COMMON_LANGUAGES = ("de", "en", "es", "fr", "it", "nl", "pt", "ro")
 _LANGUAGES_OF_TITLES = ("de", "en", "es", "fr")
 _SUBTAGS = r"(?:[-_](?:han[st]|latn|cyrl|arab|[a-z]{2}|[0-9]{3})){1,2}"
 _TITLE = re.compile(rf"(\w+?)(?:{_SUBTAGS}|[ _](?:term|text|language)s?|s)?(?: ?\((\w++).*\))?:?")
+_QUALIFIED = re.compile(r"([^()]+?) ?\(([^()]+)\)")
 _REMARK = re.compile("note|comment|context|definition|description|example|anmerkung|kommentar|beispiel")
 
 
@@ -82,11 +90,15 @@ def read_languages(path: str | PathLike[str]) -> list[str]:
         rows = _read_rows(_decode(Path(path).read_bytes(), {ENGLISH}))
     titles = next((cells for _, cells in rows[:_HEAD_ROWS] if sum(map(bool, cells)) > 1), [])
     languages = list(dict.fromkeys(filter(None, map(_language_titled, titles))))
+    if len(languages) > 2 and titles[0] in ("id", "Id", "No"):  # keys or numbers, not Indonesian or Norwegian
+        del languages[0]
     return languages if len(languages) > 1 else []
 
 
 def _language_titled(cell: str) -> str:
-    """The language of a title such as "de", "pt-BR", "German" or "German term"."""
+    """The language of a title such as "de", "pt-BR", "German", "French (Canada)" or "German term"."""
+    if (title := _QUALIFIED.fullmatch(cell)) and (language := _language_titled(title[1])):
+        return parse_language_or_name(_tag_within(cell, language)) if "-" not in language else language
     with suppress(ValueError):
         # "ID" heads row numbers, and a word of three letters, such as "key", is often some language's tag.
         tag = parse_language_or_name(cell)
@@ -178,11 +190,17 @@ def _find_columns(rows: list[_Row], source_tag: str, target_tag: str) -> tuple[i
                 )
             columns = _column(rows[index], roles, source_tag), _column(rows[index], roles, target_tag)
             return index + 1, columns, len(cells)
+        if index == 0 and roles[0].language == source and _are_remarks(cells[1:]):  # as in "Term, Note"
+            return 1, (0, len(cells)), len(cells)
         if index == 0 and len(languages) > 1:
             missing = target if source in languages else source
             raise ValueError(f"the titles on line {line} name no column for {missing}")
     margin = min((next(place for place, cell in enumerate(cells) if cell) for _, cells in rows), default=0)
     return 0, (margin, margin + 1), margin + 2
+
+
+def _are_remarks(titles: list[str]) -> bool:
+    return bool(titles) and all(_REMARK.fullmatch(title.lower().removesuffix("s")) for title in titles)
 
 
 def _column(titles: _Row, roles: list[_Role], tag: str) -> int:
@@ -204,7 +222,11 @@ def _column(titles: _Row, roles: list[_Role], tag: str) -> int:
 def _tag_within(title: str, language: str) -> str:
     """The language with the subtags that a title gives it, if any."""
     found = re.search(rf"\b{re.escape(language)}{_SUBTAGS}\b", title.lower())
-    return found[0].replace("_", "-") if found else language
+    if found:
+        return found[0].replace("_", "-")
+    qualified = _QUALIFIED.fullmatch(title)
+    subtag = subtag_named(qualified[2]) if qualified and qualified[2] != language else ""
+    return f"{language}-{subtag.lower()}" if subtag else language
 
 
 def _role(cell: str, source: str, target: str) -> _Role:

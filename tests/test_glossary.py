@@ -66,7 +66,8 @@ def test_a_tag_takes_the_column_of_its_script_and_region(read, titles, target, e
     ("titles", "target", "message"),
     [
         ("fr,zh-CN", "zh-TW", "no column for zh-tw"),
-        ("Portuguese (Portugal),Portuguese (Brazil)", "pt-BR", "two titles on line 1 could mean pt-br"),
+        ("Portuguese (old),Portuguese (new)", "pt-BR", "two titles on line 1 could mean pt-br"),
+        ("fr,Chinese (Simplified)", "zh-TW", "no column for zh-tw"),
     ],
 )
 def test_a_column_that_may_be_another_variety_is_refused(read, titles, target, message):

@@ -91,6 +91,19 @@ def parse_language_or_name(text: str) -> str:
         raise ValueError(f"{text[:20]!r} is not a language; give a tag such as de or pt-BR, or a name") from None
 
 
+def subtag_named(name: str) -> str:
+    """The region or script of an English name or a code, such as `Brazil`, `BR` or `Traditional`. Empty if none."""
+    return _subtags_by_name().get(name.casefold(), "")
+
+
+@cache
+def _subtags_by_name() -> dict[str, str]:
+    from babel import Locale
+
+    regions = {each.casefold(): code for code, name in Locale(ENGLISH).territories.items() for each in (code, name)}
+    return regions | {"uk": "GB", "simplified": "Hans", "traditional": "Hant", "latin": "Latn", "cyrillic": "Cyrl"}
+
+
 @lru_cache(maxsize=16)
 def _names_in(language: str) -> dict[str, str]:
     from babel import Locale, localedata

@@ -56,13 +56,28 @@ def test_a_file_is_for_the_pair_in_its_name_or_the_nearest(tmp_path):
         "\ufeffsep=;\r\nID;English;Deutsch;French;Note\r\n1;cart;Körbe;panier;x\r\n",
         "key,EN,DE,FR\nk,cart,Körbe,panier\n".encode("cp1252"),
         "Our terms\nEnglish term\tGerman translation\tfr\ncart\tKörbe\tpanier\n".encode("utf-16"),
+        "id,en,de,fr\nk,cart,Körbe,panier\n",
+        "No,English (en),German (formal),French\n1,cart,Körbe,panier\n",
     ],
-    ids=["tags", "excel", "legacy", "caption"],
+    ids=["tags", "excel", "legacy", "caption", "keys", "numbers"],
 )
 def test_titles_give_the_first_language_into_each_of_the_others(tmp_path, content):
     glossaries = read(tmp_path, {"shop.csv": content})
     assert glossaries.get("shop").pairs == [("en", "de"), ("en", "fr")]
     assert [forced(glossaries, "shop", pair) for pair in ("en-de", "en-fr")] == [["Körbe"], ["panier"]]
+
+
+def test_a_title_s_brackets_give_its_region_or_script(tmp_path):
+    titles = "English (UK),Portuguese (Brazil),Portuguese (PT),Chinese (Simplified),Chinese (Traditional)"
+    glossaries = read(tmp_path, {"shop.csv": f"{titles}\ncart,carrinho,cesto,购物车,購物車"})
+    found = [forced(glossaries, "shop", f"en:{target}") for target in ("pt-BR", "pt-PT", "zh", "zh-TW")]
+    assert found == [["carrinho"], ["cesto"], ["购物车"], ["購物車"]]
+
+
+@pytest.mark.parametrize("name", ["shop.csv", "shop.en-de.csv"])
+def test_a_column_of_notes_holds_no_translations(tmp_path, name):
+    glossaries = read(tmp_path, {name: "Term,Notes\nAcme,our brand"})
+    assert forced(glossaries, "shop", "en-de", "Term of Acme") == ["Acme"]
 
 
 def test_terms_that_stay_serve_every_pair_under_those_of_the_pair(tmp_path):
