@@ -54,6 +54,23 @@ def test_an_ignored_element_is_a_word_and_keeps_its_spelling(element):
     assert run(f"invited you to {element}", reverse, ignore_tags=["x"]).text == f"{element} too youo invitedo"
 
 
+@pytest.mark.parametrize("format_", ["xml", "html"])
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("read {0}our terms{1} first", "firsto {0}termso ouro{1} reado"),
+        ("read {0}{1}our terms{2}{3} first", "firsto {0}{1}termso ouro{2}{3} reado"),
+        ("now {0}delete {1} files{2}", "{0}fileso {1} deleteo{2} nowo"),
+        ("now {0}{1} files{2}", "{0}fileso {1}{2} nowo"),
+        ("say {0}hello {1}{2}", "{0}{1} helloo{2} sayo"),
+        ("from {0} until {1} today", "todayo {1} untilo {0} fromo"),
+    ],
+)
+def test_empty_ignored_elements_that_touch_the_words_between_them_stay_around_those(format_, source, expected):
+    elements = [f'<x id="{number}"></x>' for number in range(4)]
+    assert run(source.format(*elements), reverse, format=format_, ignore_tags=["x"]).text == expected.format(*elements)
+
+
 def test_an_empty_element_that_stands_apart_is_a_word():
     assert run('see <xref to="a"/> first', reverse).text == 'firsto <xref to="a"/> seeo'
 
@@ -156,6 +173,7 @@ def test_a_long_text_is_cut_inside_no_reference():
 
 def random_content(rng, depth):
     words = ["One", "two words", " ", "\n  ", ". ", "&amp;", "&lt;", "&#233;", "]", "é", '"', "<!-- c -->", "<?p i?>"]
+    words += ["<x></x>", " <x/>link<x/> "]
     pieces = []
     for _ in range(rng.randrange(7)):
         name, roll = rng.choice(["a", "b", "p", "x", "br"]), rng.random()

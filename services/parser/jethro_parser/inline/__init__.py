@@ -13,7 +13,7 @@ from itertools import pairwise
 from jethro.moses_protocol.placeholder import PLACEHOLDER_STEM
 from jethro.pair import Pair
 from jethro.v1.common_pb2 import WARNING_REASON_UNSUPPORTED_CONTENT
-from jethro_parser.document.marks import BREAK, Kind, Mark
+from jethro_parser.document.marks import BREAK, WORD, Kind, Mark
 from jethro_parser.document.model import LINE_BREAK, PAUSE, Copy, Passage, Render, Scan, Variant
 from jethro_parser.document.offsets import Substitution
 from jethro_parser.document.problems import Notice, Problem
@@ -29,7 +29,7 @@ from jethro_parser.inline.switchers import Switchers
 
 # Plain prose has none of these. It starts with one class of characters, which `re` skips to.
 _HINT = re.compile(
-    rf"""[\[<\\:|&_%{{{invisible.CHARACTERS}]
+    rf"""[\[<\\:|&_%{{{WORD}{invisible.CHARACTERS}]
     (?: {tags.HINT} | {codes.HINT} | {accelerators.HINT} | {invisible.HINT} | (?<=\{{) [^{{}},]{{1,100}}+ , )""",
     re.VERBOSE,
 )
@@ -89,7 +89,7 @@ class InlineReader:
             if left_out := find_left_out(found.rest, *extent):
                 self._notice_once(passage, left_out.problem)
         found.add(tags.find_tags(found.rest, partial(self._is_closed_later, passage)), self._find_code(passage))
-        found.add(tags.find_variables_as_tags(found.rest))
+        found.add(tags.find_variables_as_tags(found.rest), tags.find_empty_elements_as_tags(found.rest, passage.marks))
         found.add(codes.find_codes(found.rest), codes.find_plural_bars(found.rest, _PROTECTOR))
         found.add(invisible.find_invisible(found.rest))
         if _OLD_CHOICE.search(found.rest):

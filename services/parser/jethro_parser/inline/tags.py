@@ -5,16 +5,17 @@ A word in square brackets is prose, as `[sic]` is, unless it has a value, a clos
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import pairwise
 
-from jethro_parser.document.marks import BREAK, OBJECT, WORD, Kind
+from jethro_parser.document.marks import BREAK, OBJECT, WORD, Kind, Mark
 from jethro_parser.document.offsets import Range
 from jethro_parser.document.protected import ATTRIBUTES, has_word
 from jethro_parser.inline.pieces import Token
 
 HINT = r"(?<=\[) [A-Za-z/*] | (?<=<) [\w/] | (?<=%) (?:\d\$)? s \w | (?<=\{) \w{1,30}+ \}\}? \w"
+HINT += rf"| (?<={WORD}) [\w{WORD}]"
 # Their content is no prose.
 VERBATIM = frozenset(
     "audio code embed html img kbd latex math noparse php pre sourcecode tt video vimeo youtube".split()
@@ -28,6 +29,15 @@ _ENDS_IN_NUMBER = re.compile(r"-\w+-\d+$")  # as "contact-form-7" does
 _VARIABLE = re.compile(r"%[sd]|(?P<number>%\d\$s|(?<!\{)\{\d\})|(?<![$%#])(\{)?\{(?P<name>/?\w{1,30}+)\}(?(2)\})")
 _OPENS, _CLOSES = (re.compile(words, re.IGNORECASE) for words in ("start|open|begin", "end|close"))
 _HUGGED = re.compile(r"(?=[^\W\d_]{3}|\w++ \w)[^\W\d_].*[\w.!?:]")  # and not the "h" of "{0}h{1}m"
+_BETWEEN_ATOMS = re.compile(
+    rf"""
+    (?<![\w{WORD}]) (?P<opening> {WORD}{{1,5}} )
+    (?: [^\W\d_]{{2}} | (?: \w{{1,30}}+ | {WORD} ) [ ]\w )       # a word, or a count and a word
+    (?: [^{WORD}\n] | (?<=[ ("“]) {WORD} (?!\w) ){{0,1000}}+  # more text, with atoms that stand apart
+    (?<!\s) (?P<closing> {WORD}{{1,5}}+ ) (?!\w)
+    """,
+    re.VERBOSE,
+)
 _CASED_PAIR = re.compile(r"[^\W\d_\u0590-\U0010FFFF]{2}")
 
 
@@ -137,6 +147,19 @@ def find_variables_as_tags(text: str) -> Iterator[Token]:
         is_named = names[1] == f"/{names[0]}" or bool(_OPENS.search(names[0]) and _CLOSES.search(names[1]))
         if (is_numbered or is_named) and _HUGGED.fullmatch(text, first.end(), second.start()):
             yield from _around(first, variables.pop(), "{", holds_words=True)
+
+
+def find_empty_elements_as_tags(text: str, marks: Sequence[Mark]) -> Iterator[Token]:
+    """Translation tools also write an empty ignored element for a tag, as in `<x id="1"/>Read more<x id="2"/>`.
+
+    Each is a word, unless two touch the words between them and no word outside.
+    """
+    empty = {mark.offset for mark in marks if mark.label == OBJECT}
+    for found in _BETWEEN_ATOMS.finditer(text) if empty else ():
+        opening, closing = found.span("opening"), found.span("closing")
+        if empty.issuperset([*range(*opening), *range(*closing)]):
+            yield Token(*opening, Kind.OPEN, name=WORD)
+            yield Token(*closing, Kind.CLOSE, name=WORD)
 
 
 def _single(tag: re.Match[str], is_closed_later: Callable[[str], bool]) -> Iterator[Token]:
