@@ -9,6 +9,8 @@ from jethro.languages.tags import is_same_language, name_of, parse_language_or_n
 from jethro.text import UNICODE_ENCODINGS, codec_named
 from jethro_parser.formats.source import Decoded, Source
 
+NEWLINE = re.compile(r"\r\n?|\n")
+
 _CHARSET_OR_VARIANT = re.compile("[.@]")  # as in de_DE.UTF-8 and sr@latin
 
 
@@ -20,6 +22,11 @@ def decode_as_declared(source: Source, declaration: re.Pattern[str]) -> Decoded:
         with suppress(ValueError):
             declared = codec_named(found[1], b"")
     return source.decode("" if declared in UNICODE_ENCODINGS else declared)
+
+
+def newline_of(text: str) -> str:
+    found = NEWLINE.search(text)
+    return found[0] if found else "\n"
 
 
 def other_language(named: str, target: str) -> str:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from jethro.v1.common_pb2 import WARNING_REASON_SOURCE_CHANGED
 from jethro_parser.document.offsets import Substitution
 from jethro_parser.document.problems import Problem
-from jethro_parser.formats.catalogs.po.syntax import NEWLINE, Key, Message, keywords, newline_of, read_messages
+from jethro_parser.formats.catalogs.bilingual import NEWLINE, newline_of
+from jethro_parser.formats.catalogs.po.syntax import Key, Message, keywords, read_messages
 
 _OBSOLETE = re.compile(r"(?<![^\r\n])#~(?!\|)")
 _OBSOLETE_PREFIX = re.compile(r"(?<![^\r\n])(?:#~(?!\|) ?|(#)~)")

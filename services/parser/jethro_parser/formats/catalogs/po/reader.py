@@ -10,8 +10,10 @@ from jethro_parser.document.model import PAUSE, Document, Edit, Passage, Scan
 from jethro_parser.document.offsets import Substitution
 from jethro_parser.document.problems import Notice, Problem
 from jethro_parser.formats.catalogs.bilingual import (
+    NEWLINE,
     check_is_source,
     decode_as_declared,
+    newline_of,
     other_language,
     reading_existing,
     refuse_existing,
@@ -20,7 +22,7 @@ from jethro_parser.formats.catalogs.entries import Entry, Form, Results, String,
 from jethro_parser.formats.catalogs.plurals import forms_for
 from jethro_parser.formats.catalogs.po.header import CHARSET, Header, PluralRule
 from jethro_parser.formats.catalogs.po.merge import merge, without_translations
-from jethro_parser.formats.catalogs.po.syntax import NEWLINE, Key, Message, keywords, newline_of, read_messages, spell
+from jethro_parser.formats.catalogs.po.syntax import Key, Message, keywords, read_messages, spell
 from jethro_parser.formats.catalogs.variables import PRINTF_VARIABLE, VARIABLE
 from jethro_parser.formats.source import Source
 from jethro_parser.inline.plurals import plural_rule

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from jethro.errors import JethroError, invalid
+from jethro_parser.formats.catalogs.bilingual import NEWLINE
 
-NEWLINE = re.compile(r"\r\n?|\n")
 LITERAL = re.compile(r'"((?:[^"\\\r\n]++|\\[^\r\n])*+)"')
 
 _TOKEN = re.compile(
@@ -132,11 +132,6 @@ def spell(keyword: str, text: str, newline: str, wraps: bool = True) -> str:
 def keywords(message: Message, forms: int) -> Sequence[str]:
     """Those of its translations, in a language with so many plural forms."""
     return ["msgstr"] if message.plural is None else [f"msgstr[{index}]" for index in range(forms)]
-
-
-def newline_of(source: str) -> str:
-    found = NEWLINE.search(source)
-    return found[0] if found else "\n"
 
 
 def _add_comment(message: Message, comment: str, start: int) -> Message | None:

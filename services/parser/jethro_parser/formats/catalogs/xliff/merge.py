@@ -9,6 +9,7 @@ from jethro.v1.common_pb2 import WARNING_REASON_SOURCE_CHANGED
 from jethro_parser.document.model import Edit
 from jethro_parser.document.offsets import Substitution
 from jethro_parser.document.problems import Problem
+from jethro_parser.formats.catalogs.bilingual import NEWLINE
 from jethro_parser.formats.catalogs.xliff.structure import Node, Xliff
 from jethro_parser.formats.xml_tree import Element
 
@@ -94,6 +95,7 @@ def merge(template: Xliff, existing: Xliff, is_one_file: bool) -> Merged:
             edits.append(Edit(empty.end - 2, empty.end, f">{''.join(copies)}</{empty.prefix}{empty.name}>"))
         else:
             edits.append(Edit(position, position, "".join(copies)))
+    edits = [edit._replace(text=NEWLINE.sub(existing.newline, edit.text)) for edit in edits]
     if edits:
         edits += _missing_namespaces(template, existing)
     return Merged(existing.edited(edits), problems)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from jethro.errors import invalid
 from jethro_parser.document.model import Edit
 from jethro_parser.document.offsets import Substitution
+from jethro_parser.formats.catalogs.bilingual import NEWLINE, newline_of
 from jethro_parser.formats.xml_tree import Element, check_xml, read_blocks, read_tags, unescape
 
 SPANS = "g", "pc", "mrk"  # the inline codes that hold text
@@ -52,8 +53,12 @@ class Xliff:
         if not is_checked:
             check_xml(text.encode(), max_nesting, allows_doctype=True)
         self.text = text
+        self.newline = newline_of(text)
         self._max_nesting = max_nesting
         self.root = next(read_tags(text, 0, len(text))).element
+        if not is_checked and "<!DOCTYPE" in (prolog := text[: self.root.start]):
+            # No DTD is read, so an entity that only it could define is refused as undefined.
+            check_xml(("\n" * len(NEWLINE.findall(prolog)) + text[self.root.start :]).encode(), max_nesting)
         if self.root.name != "xliff":
             raise invalid("this is not XLIFF, since its root element is not `xliff`")
         namespace = self.attribute(self.root, f"xmlns:{self.root.prefix}".rstrip(":"))

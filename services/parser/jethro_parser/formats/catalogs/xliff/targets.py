@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from jethro_parser.document.model import Edit
+from jethro_parser.formats.catalogs.bilingual import NEWLINE
 from jethro_parser.formats.catalogs.xliff.structure import Segment, Xliff
 from jethro_parser.formats.xml_tree import Element, escape_attribute
 
@@ -46,13 +47,14 @@ def find_gaps(document: Xliff, segment: Segment) -> Iterator[Gap]:
 def write_targets(document: Xliff, filled: Iterable[tuple[Gap, str]], language: str) -> Iterator[Edit]:
     """The edits that put each translation's XML in its gap."""
     marked = set()
-    for (segment, source, target), xml in filled:
-        holder, whole = segment.holder, segment.target
+    for (segment, source, target), translation in filled:
+        holder, whole, xml = segment.holder, segment.target, NEWLINE.sub(document.newline, translation)
         attributes = {} if document.is_version_2 else dict(_REVIEW_1)
         if whole and document.attribute(whole, "xml:lang"):
             attributes["xml:lang"] = language
-        if space := document.attribute(segment.source, "xml:space"):
-            attributes["xml:space"] = space
+        for each in segment.source.attributes(document.text):  # the target's spaces and codes depend on these too
+            if each.name == "xml:space" or each.name.startswith("xmlns"):
+                attributes[each.name] = each.value(document.text)
         if document.is_version_2:
             yield _retagged(document, holder, _REVIEW_2)
         if target is None:
