@@ -4,7 +4,7 @@ Paths here are absolute, since the folder that names a language may be the curre
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -134,16 +134,35 @@ def is_in_dependency(relative: Path) -> bool:
 
 
 def with_language(path: Path, pair: Pair) -> Path:
-    """The name for a translation beside its source where there is no habit: `guide.md` becomes `guide.de.md`."""
-    stem, dot, last = path.stem.rpartition(".")
-    language = _language_of(last) if dot else ""
+    """The name by which players find subtitles: `film.srt` and `film.en.srt` become `film.de.srt`."""
+    stem, language = _split_language(path)
     is_labelled = language and is_same_language(language, ENGLISH if pair.source == AUTO else pair.source)
     return path.with_stem(f"{stem if is_labelled else path.stem}.{pair.target}")
+
+
+def is_subtitles(path: Path) -> bool:
+    return bool(chosen := format_of(path)) and chosen.family == "subtitles"
+
+
+def translated_subtitles(files: Iterable[Path], source: str) -> Iterator[Path]:
+    """Those that are a translation of another of the files, as `film.de.srt` is of `film.srt` or `film.en.srt`."""
+    names = {file: _split_language(file) for file in files if is_subtitles(file)}
+    source = ENGLISH if source == AUTO else source
+    originals = {file for file, (_, language) in names.items() if not language or is_same_language(language, source)}
+    films = {file.with_stem(names[file][0]) for file in originals}
+    return (file for file, (stem, _) in names.items() if file not in originals and file.with_stem(stem) in films)
 
 
 def names_language(name: str, language: str) -> bool:
     """Whether a folder's name is a tag of that language."""
     return bool(found := _language_of(name)) and is_same_language(found, language)
+
+
+def _split_language(path: Path) -> tuple[str, str]:
+    """`film.en.srt` gives `film` and `en`. A name with no tag gives its stem and an empty string."""
+    stem, _, last = path.stem.rpartition(".")
+    language = _language_of(last) if stem else ""
+    return stem if language else path.stem, language
 
 
 def _language_of(text: str) -> str:

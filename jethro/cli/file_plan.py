@@ -16,7 +16,9 @@ from jethro.cli.file_names import (
     catalog_name,
     format_by_path,
     is_in_dependency,
+    is_subtitles,
     names_language,
+    translated_subtitles,
     with_language,
 )
 from jethro.formats import FORMATS, format_of, update_refusal
@@ -98,11 +100,18 @@ def plan_tasks(
     return Plan(tasks, left_out)
 
 
+def habitual_path(file: Path, naming: Naming) -> Path | None:
+    """Where the habit of its format puts its translation, if there is such a habit."""
+    if catalog := _catalog(file, naming):
+        return catalog.translated(naming.pair.target)
+    return with_language(_absolute(file), naming.pair) if is_subtitles(file) else None
+
+
 def describe_left_out(endings: Counter[str]) -> str:
     readable = Counter({ending: count for ending, count in endings.items() if format_of(Path(f"a{ending}"))})
     kinds = {
         "that Jethro cannot translate": endings - readable,
-        "not named as a message catalogue in the source language": readable,
+        "not named as being in the source language": readable,
     }
     return "; ".join(
         f"left out {counts.total()} file{'s' * (counts.total() > 1)} {kind}: "
@@ -182,8 +191,7 @@ def _place(
     """Each file to translate under one input, with its destination. The others are counted in `left_out`."""
     is_folder = _is_folder(path)
     for file in _find(path, output, excluded, naming, left_out) if is_folder else [path]:
-        catalog, source = _catalog(file, naming), _absolute(file)
-        habit = catalog.translated(naming.pair.target) if catalog else None
+        source, habit = _absolute(file), habitual_path(file, naming)
         if output is None:
             destination = habit or with_language(source, naming.pair)
             yield _Placed(file, destination if file.is_absolute() else Path(os.path.relpath(destination)), True)
@@ -193,7 +201,9 @@ def _place(
             yield _Placed(file, output / habit.relative_to(_absolute(path)), True)
         else:  # the folder itself may name the language, as in `locales/en -o locales/de`
             name = file.relative_to(path) if is_folder else Path(file.name)
-            yield _Placed(file, output / (name.with_name(habit.name) if habit else name), bool(catalog))
+            yield _Placed(
+                file, output / (name.with_name(habit.name) if habit else name), bool(habit or _catalog(file, naming))
+            )
 
 
 def _into(output: Path, source: Path, habit: Path, target: str) -> Path:
@@ -222,6 +232,7 @@ def _find(
     takes_documents = output and not naming.updates and not (named and named.is_catalog)
     chosen = set(_source_catalogs(found, folder, naming))
     chosen.update(file for file in found if takes_documents and (each := format_of(file)) and not each.is_catalog)
+    chosen.difference_update(translated_subtitles(found, naming.pair.source))
     others = Counter(file.suffix.lower() for file in found if file not in chosen)
     if not chosen:
         endings = ", ".join(sorted(ending for each in FORMATS if not each.is_catalog for ending in each.endings))

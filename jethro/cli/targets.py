@@ -24,17 +24,23 @@ def parse_targets(text: str) -> list[str]:
 
 
 def plan_targets(
-    targets: Sequence[str], paths: Sequence[Path], option: str | None, plan_one: Callable[[str, str | None], Plan]
+    targets: Sequence[str],
+    paths: Sequence[Path],
+    option: str | None,
+    plan_one: Callable[[str, str | None], Plan],
+    names_differ: bool,
 ) -> Plan:
     """The tasks of all the languages, one language after another, so that an engine loads each model once.
 
-    `option` is the value of -o, and `plan_one` plans for a language and its own -o.
+    `option` is the value of -o, and `plan_one` plans for a language and its own -o. `names_differ` is whether
+    each translation's name will hold its language, so that all can share a folder.
     """
     if len(targets) > 1 and STANDARD_STREAM in paths and PLACEHOLDER not in (option or ""):
         raise click.UsageError(f"{_NO_PLACE}; give -o a path like text.{PLACEHOLDER}.txt")
-    outputs = {target: option and _output_for(target, option, len(targets) > 1) for target in targets}
+    outputs = {target: option and _output_for(target, option, len(targets) > 1, names_differ) for target in targets}
     # One language's translations, inside an input folder, are not another's input.
-    inside = [place for each in outputs.values() if each and _is_inside(place := Path(each).resolve(), paths)]
+    places = [Path(each).resolve() for each in outputs.values() if each and len(targets) > 1]
+    inside = [place for place in places if _is_inside(place, paths)]
     tasks: list[Task] = []
     left_out = Counter[str]()
     for target, output in outputs.items():
@@ -62,13 +68,13 @@ def read_glossaries(path: Path, source: str, targets: Sequence[str]) -> dict[str
     return glossaries
 
 
-def _output_for(target: str, option: str, is_one_of_many: bool) -> str:
+def _output_for(target: str, option: str, is_one_of_many: bool, names_differ: bool) -> str:
     if PLACEHOLDER in option or not is_one_of_many or Path(option) == STANDARD_STREAM:
         return option.replace(PLACEHOLDER, target)
     if not (folder := Path(option)).is_dir() and (folder.exists() or format_of(folder)):
         example = folder.with_name(f"{folder.stem}.{PLACEHOLDER}{folder.suffix}")
         raise click.UsageError(f"one file cannot hold several languages; give -o a folder, or a path like {example}")
-    return f"{folder / target}/"
+    return f"{folder if names_differ else folder / target}/"
 
 
 def _is_inside(place: Path, paths: Sequence[Path]) -> bool:

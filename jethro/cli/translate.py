@@ -9,7 +9,7 @@ from typing import Any, Unpack
 import click
 
 from jethro.cli.connection import Connection
-from jethro.cli.file_plan import STANDARD_STREAM, Naming, Plan, plan_tasks
+from jethro.cli.file_plan import STANDARD_STREAM, Naming, Plan, habitual_path, plan_tasks
 from jethro.cli.file_runner import FileRunner
 from jethro.cli.targets import parse_targets, plan_targets, read_glossaries
 from jethro.client.request import CHOICES, JobOptions
@@ -187,12 +187,13 @@ def translate(
     job_options["include_sentences"] |= bool(job_options["alternatives"])
     suffix = ".jsonl" if job_options["include_sentences"] else ""
     paths = files or [STANDARD_STREAM]
+    namings = {target: Naming(Pair(source, target), job_options["format"], update) for target in targets}
 
     def plan_one(target: str, option: str | None) -> Plan:
-        naming = Naming(Pair(source, target), job_options["format"], update)
-        return plan_tasks(paths, option or (None if update else "-"), suffix, glossary_file, exclude, naming)
+        return plan_tasks(paths, option or (None if update else "-"), suffix, glossary_file, exclude, namings[target])
 
-    tasks, left_out = plan_targets(targets, paths, output, plan_one)
+    names_differ = all(path.is_file() and habitual_path(path, namings[targets[0]]) for path in paths)
+    tasks, left_out = plan_targets(targets, paths, output, plan_one, names_differ)
     if text is not None:
         tasks = [task._replace(content=os.fsencode(text.removesuffix("\n") + "\n")) for task in tasks]
     terms = read_glossaries(glossary_file, source, targets) if glossary_file else {}

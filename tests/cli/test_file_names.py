@@ -69,10 +69,13 @@ def test_a_translation_beside_its_source(files, target, expected):
         ("locales/en", "locales/de", "locales/de/menu.json"),
         ("locales", "out", "out/de/menu.json"),
         ("menu.json", "out/", "out/menu.json"),
+        ("film.srt", ".", "film.de.srt"),
+        ("film.en.vtt", "out/", "out/film.de.vtt"),
+        ("let.it.be.srt", "out/", "out/let.it.be.de.srt"),
     ],
 )
 def test_a_translation_in_a_folder(path, output, expected):
-    make("app.pot res/values/strings.xml locales/en/menu.json menu.json")
+    make("app.pot res/values/strings.xml locales/en/menu.json menu.json film.srt film.en.vtt let.it.be.srt")
     assert list(planned(path, output).values()) == [expected]
 
 
@@ -96,7 +99,7 @@ def test_a_folder_gives_its_documents_and_only_its_catalogues_in_the_source_lang
     assert planned("app/i18n", "out", source="fr") == {"app/i18n/fr.json": "out/de.json"}
     assert planned("app/docs", "out", format="yaml") == {"app/docs/en/mkdocs.yml": "out/de/mkdocs.yml"}
     notice = describe_left_out(plan_tasks([Path("app/i18n")], "out", "", None, []).left_out)
-    assert notice == "left out 2 files not named as a message catalogue in the source language: 2 .json"
+    assert notice == "left out 2 files not named as being in the source language: 2 .json"
 
 
 def test_an_update_of_a_folder_takes_the_same_files_the_next_time():
@@ -112,6 +115,14 @@ def test_a_name_that_jethro_chose_is_never_overwritten():
     with pytest.raises(click.UsageError, match=r"po/de\.po exists.*add --update"):
         planned("po/app.pot", "po/")
     assert planned("po/app.pot", "po/", updates=True) == {"po/app.pot": "po/de.po"}
+
+
+def test_subtitles_join_their_films_and_are_not_taken_for_originals():
+    make("show/1.srt show/1.fr.srt show/2.en.srt show/2.fr.srt show/3.es.srt")
+    names = {"1": "1.de", "2.en": "2.de", "3.es": "3.es.de"}
+    assert planned("show", "show") == {f"show/{old}.srt": f"show/{new}.srt" for old, new in names.items()}
+    with pytest.raises(click.UsageError, match=r"1\.fr\.srt exists"):
+        planned("show/1.srt", "show", target="fr")
 
 
 def test_only_a_file_with_its_sources_is_updated_in_place():
