@@ -37,7 +37,16 @@ def run_event_loop(service: Coroutine[Any, Any, None]) -> None:
     except ImportError:
         from asyncio import new_event_loop  # type: ignore[assignment]
     with asyncio.Runner(loop_factory=new_event_loop) as runner:
+        runner.get_loop().set_exception_handler(_log_stray_error)
         runner.run(service)
+
+
+def _log_stray_error(_loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """asyncio's own report has the exception's message and a callback's arguments, which may quote a caller's text."""
+    if error := context.get("exception"):
+        log.error("task or callback crashed", exc_info=error)
+    else:
+        log.error("event loop reported a fault", problem=context["message"])
 
 
 def late_arguments() -> list[str]:

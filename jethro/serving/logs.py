@@ -31,6 +31,7 @@ def configure_logs(service: str, level: str) -> None:
 
 def _describe_exception(_logger: object, _method: str, event: EventDict) -> EventDict:
     """Give an exception's type and stack but not its message, which may quote a caller's text."""
-    if event.pop("exc_info", None) and (error := sys.exception()):
+    given = event.pop("exc_info", None)
+    if error := sys.exception() if given is True else given:
         event["exception"] = "".join([*traceback.format_tb(error.__traceback__), type(error).__name__])
     return event

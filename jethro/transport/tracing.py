@@ -32,7 +32,7 @@ def _span(name: str, parent: Headers, attributes: dict[str, str | int]) -> Itera
     # An exception's message may quote a caller's text, so only its type is recorded.
     with trace.get_tracer("jethro").start_as_current_span(
         name,
-        context=propagate.extract({key: value for key, value in parent if isinstance(value, str)}),
+        context=propagate.extract({key.lower(): value for key, value in parent if isinstance(value, str)}),
         attributes={f"jethro.{key}": value for key, value in attributes.items()},
         record_exception=False,
         set_status_on_exception=False,

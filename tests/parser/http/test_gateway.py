@@ -3,6 +3,8 @@
 import json
 import socket
 import ssl
+import subprocess
+import sys
 from contextlib import ExitStack, contextmanager
 from http.client import HTTPResponse
 from urllib.parse import urlsplit
@@ -128,6 +130,18 @@ def test_paths_methods_and_types(http):
     assert (bare.status_code, bare.content) == (200, b"")
     for headers in {"Content-Type": "text/plain"}, {"Content-Encoding": "gzip"}:
         assert http.post("/translate", data=ONE, headers=headers).status_code == 415
+
+
+@pytest.mark.parametrize("host", ["localhost", "xn--not-punycode-"])
+def test_a_url_may_be_whole(http, host):
+    with connect(http) as connection:
+        connection.sendall(head(0, path=f"http://{host}/translate?q=Uno.&source=es&target=en"))
+        assert read(connection)[1]["translatedText"] == "Unoo."
+
+
+def test_aiohttp_is_loaded_only_to_serve_http():
+    program = "import sys, jethro.cli.main, jethro_parser.main; print(*sys.modules)"
+    assert "aiohttp" not in subprocess.check_output([sys.executable, "-c", program], text=True).split()
 
 
 def test_a_large_text_comes_in_chunks_and_goes_back_whole(small):

@@ -138,7 +138,7 @@ class _Connection(web.RequestHandler):
         elif isinstance(exc, LineTooLong):
             problem = f"a header is too long, or the URL is over {MAX_URL_BYTES} bytes; send long text in the body"
         else:
-            problem = "the request is not valid HTTP/1.1; if the URL starts with https, try http"
+            problem = "the request is not valid HTTP/1.1; percent-encode the URL, and if it starts with https, try http"
         response = error_response(status, problem)
         response.force_close()
         return response
@@ -156,6 +156,8 @@ def _begin_request(
 ) -> web.BaseRequest:
     """aiohttp calls this as it takes a request from its queue. More bytes can come before the handler starts."""
     cast(_Connection, connection).begin(body)
+    if message.url.absolute:  # as sent to a proxy. aiohttp would never answer if it could not decode the host
+        message = message._replace(url=message.url.relative())
     return web.BaseRequest(message, body, connection, writer, task, asyncio.get_running_loop())
 
 
