@@ -19,6 +19,7 @@ from benchmarks import report
 from benchmarks.service_cost.checkout import Checkout, Service, cpu_seconds, released, wait_for_port
 from benchmarks.service_cost.idle import ENGINES, idle
 from benchmarks.service_cost.stand_ins import stand_ins
+from benchmarks.service_cost.ways_in import send_each, ways_in
 from tests.support.mozilla import mozilla_model
 from tests.support.services import free_port
 from tests.support.shared import ROOT, shared
@@ -30,6 +31,7 @@ TODAY = Checkout("today", ROOT)
 EN_PT, ES_EN = {"source": "en", "target": "pt"}, {"source": "es", "target": "en"}
 BOOK_CHARACTERS = 40_000
 SMALL_JOBS, AT_ONCE = 400, 50
+HTTP_JOBS = 100
 BATCH_TEXTS, LONGEST_LABEL = 1000, 60
 LONG_JOB_SENTENCES, SLOTS, SECONDS_PER_WORD = 4000, 2, 0.00015
 
@@ -122,6 +124,24 @@ def batches(_checkouts: Sequence[Checkout], rounds: int) -> None:
                 rows.append([name, source, "All" if parts[1:] else "Parser", *cells, f"{_ratio(batch, document):.2f}x"])
     header = ["Engine", "Source", "Services", "One document", "A batch", "Ratio"]
     report.table(f"{len(texts):,} strings of real programs: CPU microseconds for each", header, rows)
+
+
+def http(_checkouts: Sequence[Checkout], rounds: int) -> None:
+    """Only today's code serves HTTP. Only the parser's cost depends on the way in."""
+    lines, port = _news("es")[:HTTP_JOBS], free_port()
+    with stand_ins(1) as (url,), TODAY.serve(f"--engine=es-en={url}", f"--http=:{port}") as service:
+        ways, rows = ways_in(service.address, f"http://127.0.0.1:{port}"), []
+        for source, at_once in ("es", 1), ("es", AT_ONCE), ("auto", 1):
+            work = {name: partial(send_each, way, lines, source, at_once) for name, way in ways.items()}
+            costs = _in_turn({name: partial(_cost, service, each) for name, each in work.items()}, 3 * rounds)
+            base = costs.pop("gRPC")
+            more = (
+                [{"parser": ours["parser"] - theirs["parser"]} for ours, theirs in zip(own, base, strict=True)]
+                for own in costs.values()
+            )
+            rows.append([source, at_once, *(_microseconds(each, len(lines), "parser") for each in (base, *more))])
+    header = ["Source", "At a time", "gRPC", *(f"More for {name}" for name in costs)]
+    report.table("One-sentence jobs on a stand-in: the parser's CPU microseconds for each", header, rows)
 
 
 def start_up(checkouts: Sequence[Checkout], rounds: int) -> None:
@@ -222,6 +242,7 @@ PARTS = {
     "small-jobs": small_jobs,
     "sentences": sentences,
     "batches": batches,
+    "http": http,
     "start-up": start_up,
     "idle": idle,
 }
