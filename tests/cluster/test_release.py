@@ -2,6 +2,7 @@
 
 import base64
 import bisect
+import json
 import time
 from functools import partial
 
@@ -55,7 +56,7 @@ def values(cluster, node_types):
         "image": {"repository": repository, "tag": tag},
         "poolDefaults": {"image": cluster.image, "resources": SMALL, "drainSeconds": 3, "scaling": {"mode": "none"}},
         "pools": [built_in, stand_ins],
-        "parser": {"resources": SMALL, "xmlrpc": {"enabled": True}},
+        "parser": {"resources": SMALL, "xmlrpc": {"enabled": True}, "http": {"enabled": True}},
         "balancer": {"resources": SMALL},
         "tuner": {"resources": SMALL},
     }
@@ -80,6 +81,12 @@ def test_an_install_translates_with_the_built_in_engine(cluster, values):
     proxy = "xmlrpc.client.ServerProxy('http://jethro:8080/es-en/RPC2')"
     program = f"import xmlrpc.client; print({proxy}.translate(dict(text='la casa')))"
     assert cluster.kubectl("exec caller -- python -c", program) == "{'text': 'lao casao '}\n"
+
+
+def test_documents_are_fetched_from_either_parser(cluster):
+    lines = cluster.kubectl("exec caller -- python /tests/caller.py documents").splitlines()
+    expected = {"downloads": ["Lao casao."] * 3, "wrong_key": 404, "result": "Lao casao."}
+    assert list(map(json.loads, lines)) == [expected] * 2
 
 
 def test_each_node_type_is_tuned_on_that_type_and_the_balancers_follow(cluster, values, node_types):

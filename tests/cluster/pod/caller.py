@@ -8,15 +8,17 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import grpc
+import requests
 from google.protobuf.json_format import MessageToDict
 
 import jethro
 from jethro.v1 import balancer_pb2, balancer_pb2_grpc
 
 LIMIT_SECONDS = 900
-SERVER = "jethro:50051"
+SERVER, HTTP = "jethro:50051", "http://jethro:5000"
 stopped = threading.Event()
 numbers = itertools.count(time.time_ns())  # no sentence comes twice, so none comes from a cache
 windows = itertools.count(2)
@@ -73,10 +75,27 @@ def steady_load():
         list(threads.map(keep_calling, [0, 1, 20, 600]))
 
 
+def documents():
+    """Upload through the Service. Then ask every parser, so also the one that did not take the document."""
+    parsers = [f"http://{host}:5000" for host in socket.gethostbyname_ex("jethro-parser")[2]]
+    post, files = partial(requests.post, timeout=60), {"file": ("a.txt", "La casa.")}
+    for parser in parsers:
+        url = post(f"{HTTP}/translate_file", {"source": "es", "target": "en"}, files=files).json()["translatedFileUrl"]
+        ticket = post(f"{HTTP}/v2/document", {"source_lang": "ES", "target_lang": "EN"}, files=files).json()
+        path = f"/v2/document/{ticket.pop('document_id')}"
+        while any(post(each + path, ticket).json()["status"] in ("queued", "translating") for each in parsers):
+            time.sleep(0.1)
+        report(
+            downloads=[requests.get(url.replace(HTTP, each), timeout=60).text for each in (HTTP, *parsers)],
+            wrong_key=post(parser + path, {"document_key": "0" * 64}).status_code,
+            result=post(f"{parser}{path}/result", ticket).text,
+        )
+
+
 def stop_with_input():
     select.select([sys.stdin], [], [], LIMIT_SECONDS)
     stopped.set()
 
 
 threading.Thread(target=stop_with_input, daemon=True).start()
-{"status": status, "long-job": long_job, "steady-load": steady_load}[sys.argv[1]]()
+{"status": status, "long-job": long_job, "steady-load": steady_load, "documents": documents}[sys.argv[1]]()
