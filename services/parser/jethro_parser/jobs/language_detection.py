@@ -1,6 +1,6 @@
 """Tells which language a document is in, and which served language to translate it from."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -13,12 +13,14 @@ from jethro.pair import Pair
 from jethro_parser.dialects.neural import NeuralDialect
 from jethro_parser.document.model import Document, Passage
 from jethro_parser.document.protected import has_word
+from jethro_parser.sharing.turns import Steps
 
 UNDETERMINED = "und"  # BCP 47's tag for a text whose language cannot be told
 
 _SAMPLE_CHARACTERS = 10_000
 _SAMPLED_CHARACTERS = 200_000  # the sample is spread over these, so that a preface or a menu does not decide
 _PIECE_CHARACTERS = 1000
+_GOLDEN_RATIO = 1.618034
 NO_EVIDENCE = 0.02  # in a text such as "OK" the detector finds nothing, and every language gets less than this
 _SURE = 0.5  # from this confidence, a language that is not served is refused and not mistaken for one that is
 
@@ -32,6 +34,18 @@ def detect_language(document: Document) -> list[Guess]:
     """Every language that it may be in, best first, or none if it has no words. The first call takes a second."""
     sample = _sample(document.whole() if document.whole else document)
     return rank_languages(sample) if sample else []
+
+
+def detect_shared_language(count: int, read: Callable[[int], Document]) -> Steps[list[Guess]]:
+    """`detect_language` for so many documents together. It reads only as many as a sample needs, evenly spread."""
+    samples, length, longest = [], 0, max(_PIECE_CHARACTERS, _SAMPLE_CHARACTERS // max(count, 1))
+    for index in sorted(range(count), key=lambda index: index * _GOLDEN_RATIO % 1):
+        if sample := _sample(read(index))[:longest]:
+            samples.append(sample)
+        if (length := length + len(sample)) >= _SAMPLE_CHARACTERS:
+            break
+        yield
+    return rank_languages(" ".join(samples)) if samples else []
 
 
 def choose_source(guesses: Sequence[Guess], target: str, sources: Collection[str], is_doubtful: bool = False) -> Choice:

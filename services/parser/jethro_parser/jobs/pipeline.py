@@ -30,7 +30,7 @@ from jethro_parser.jobs.glossaries import NO_GLOSSARY, Glossaries, JobGlossaries
 from jethro_parser.jobs.glossaries.named import GlossaryFolder
 from jethro_parser.jobs.intake import TOO_DEEP, languages_of, survey, take_in
 from jethro_parser.jobs.job import Job
-from jethro_parser.jobs.language_detection import detect_language
+from jethro_parser.jobs.language_detection import detect_language, detect_shared_language
 from jethro_parser.jobs.responses import Responder
 from jethro_parser.jobs.router import Plan, Router
 from jethro_parser.sentence.pivot import Step
@@ -103,7 +103,8 @@ class Pipeline:
         async def work(flow: Flow, _appraisal: Appraisal) -> list[Guess]:
             if request.HasField("batch"):
                 texts = Texts(request, self.limits, "")
-                return await self._detect(flow, texts.together(range(len(texts))))
+                await self._driver.load_detector()
+                return await self.turns.run(flow, detect_shared_language(len(texts), texts.prose))
             return await self._detect(flow, await self._read(flow, request, ""))
 
         return await self._admit(request, size, caller, "detection", work)

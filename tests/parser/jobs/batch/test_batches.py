@@ -133,6 +133,12 @@ def test_short_texts_share_the_language_of_the_batch_but_a_clear_sentence_keeps_
     assert [[each.reason for each in result.warnings] for result in results] == [*[[]] * 5, ["other_language"], []]
 
 
+def test_the_shared_language_comes_from_all_over_the_batch(client):
+    long_first = client.translate_many([f"{GERMAN} " * 150, *[SPANISH] * 200, "42"], target="en")
+    few_words = client.translate_many([*["42", "https://example.com/the/english/words"] * 200, SPANISH], target="en")
+    assert [long_first[-1].source, few_words[0].source] == ["es", "es"]
+
+
 def test_each_text_can_be_detected_by_itself(client):
     batch = [SPANISH, "Schöne Grüße", FRENCH, "", "The library is open every day.", "Buenos días", GERMAN]
     spanish, german, french, empty, english, *rest = client.translate_many(batch, target="en", detect_each=True)

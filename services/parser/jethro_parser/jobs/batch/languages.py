@@ -30,7 +30,7 @@ def plan_each(texts: Texts, target: str, served: frozenset[Pair]) -> Steps[list[
     columns: dict[str, int] = {}
     evidence = np.zeros((len(texts), _MOST_LANGUAGES), np.float32)
     for index, row in enumerate(evidence):
-        for language, confidence in detect_language(texts.together([index])):
+        for language, confidence in detect_language(texts.prose(index)):
             row[columns.setdefault(language, len(columns))] = confidence
         yield
     counts = yield from _count_texts(evidence)

@@ -17,11 +17,11 @@ from jethro_parser.jobs.batch.texts import Texts
 from jethro_parser.jobs.driver import Driver, Ending, Responses, Run
 from jethro_parser.jobs.glossaries import JobGlossaries
 from jethro_parser.jobs.intake import languages_of
-from jethro_parser.jobs.language_detection import detect_language
+from jethro_parser.jobs.language_detection import detect_shared_language
 from jethro_parser.jobs.router import Plan, Router
 from jethro_parser.sentence.pivot import Step
 from jethro_parser.sentence.terms import Glossary
-from jethro_parser.sharing.turns import Steps, Turns, one_step
+from jethro_parser.sharing.turns import Steps, Turns
 
 
 @dataclass
@@ -95,7 +95,7 @@ class BatchRunner:
 
     async def _plan_all(self, run: Run, texts: Texts, target: str) -> Plan:
         await self._driver.load_detector()
-        detection = one_step(partial(detect_language, texts.together(range(len(texts)))))
+        detection = detect_shared_language(len(texts), texts.prose)
         return await self._router.plan_detected(await self._turns.run(run.flow, detection), target)
 
     async def _plan_each(self, run: Run, texts: Texts, target: str) -> list[Plan | JethroError]:

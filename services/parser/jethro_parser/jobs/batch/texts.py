@@ -19,6 +19,8 @@ from jethro_parser.formats.source import Source
 from jethro_parser.jobs.intake import COUNTED_CHARACTERS, TOO_DEEP, choose_format, read_as, source_of
 from jethro_parser.sharing.turns import Steps
 
+_COUNTED_TEXTS = 100  # in one step, if they are short
+
 log = structlog.get_logger()
 
 
@@ -51,20 +53,19 @@ class Texts:
             return read_as(self._html, source)
         return read_as(self._format, source)
 
-    def together(self, indexes: Sequence[int]) -> Document:
-        """The prose of those texts that can be read, as one document. It is only for detecting their language."""
+    def prose(self, index: int) -> Document:
+        """As much of a text as can be read. It is only for detecting the language."""
 
         def scan(pair: Pair) -> Scan:
-            for index in indexes:
-                with suppress(Exception):  # it is reported when the text is translated
-                    yield from self.read(index).scan(pair)
+            with suppress(Exception):  # it is reported when the text is translated
+                yield from self.read(index).scan(pair)
 
         return Document("", scan)
 
     def count_words(self, indexes: Sequence[int]) -> Steps[int]:
         words = 0
-        for index in indexes:
-            text = self._texts[index]
+        for first in range(0, len(indexes), _COUNTED_TEXTS):
+            text = "\n".join(self._texts[index] for index in indexes[first : first + _COUNTED_TEXTS])
             for start in range(0, len(text), COUNTED_CHARACTERS):
                 words += count_words(text[start : start + COUNTED_CHARACTERS])
                 yield
