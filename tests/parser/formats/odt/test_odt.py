@@ -137,6 +137,15 @@ def test_what_is_left_is_reported():
     assert warning.message.endswith("in fields, the controls of forms, tracked deletions")
 
 
+def test_a_very_large_frame_ends_a_passage():
+    def body(end):
+        inside = f"<text:p>Boats{end}</text:p>" + "<text:p/>" * 6000
+        frame = f"<draw:frame><draw:text-box>{inside}</draw:text-box></draw:frame>"
+        return f"<text:p>See{end} {span(f'this{end}{frame}one{end}', 'b')} now{end}</text:p>"
+
+    assert body_of(odt(body(""))) == body("o")
+
+
 def test_a_very_long_paragraph_is_read_in_parts():
     text = f"One {span('two', 'typed')} &amp; three. " * 800
     assert body_of(odt(f"<text:p>{span(text, 'b')}</text:p>")).replace("o", "") == (

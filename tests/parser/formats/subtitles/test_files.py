@@ -104,8 +104,9 @@ def test_what_is_left_is_reported(source, message):
         (CLEAN.replace("04,000 -->", "04,000 -"), "line 6: its times cannot be read"),
         (srt("Yes.", "word " * 3000), "line 6: the cue has over 10000 characters"),
         ("Only a transcript.", "the file has no cue"),
+        (CLEAN + "word\n" * 50_000, "line 11: no cue starts in the next 200000 characters"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_bad_files(source, message):
     with pytest.raises(JethroError, match=message):

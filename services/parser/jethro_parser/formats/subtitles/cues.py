@@ -12,6 +12,7 @@ from jethro.errors import JethroError, invalid
 from jethro_parser.document.model import LINE_BREAK
 
 MAX_CUE_LENGTH = 10_000
+MAX_DISTANCE = 200_000  # between two lines of times. A longer search would hold up other jobs
 
 _TIME = r"-? \d{1,4}+ (?: [ ]?[:：][ ]? \d{1,3}+ ){1,2}+ (?: [ ]?[,.:，][ ]? \d{1,9}+ )?+"
 _ARROW = r"(?: [-–—] (?:[ ]?[-–—]){0,2}+ [ ]? (?:>|&gt;) | → )"
@@ -43,12 +44,11 @@ class Cue(NamedTuple):
 
 def find_cues(source: str, is_vtt: bool) -> Iterator[Cue]:
     """The cues in the file's order, those without text included."""
-    lines = _LINE_OF_TIMES.finditer(source)
-    following = next(lines, None)
+    following = _next_times(source, 0)
     while line := following:
         if not line["start"]:
             raise fault(source, line.start(), "its times cannot be read; write them as 00:01:02,000 --> 00:01:04,500")
-        following = next(lines, None)
+        following = _next_times(source, line.end())
         start, end = line.end(), following.start() if following else len(source)
         if is_vtt and (other := _OTHER_BLOCK.search(source, line.start("newline"), end)):
             end = max(other.start(), start)
@@ -62,12 +62,20 @@ def find_cues(source: str, is_vtt: bool) -> Iterator[Cue]:
 
 def end_of_header(source: str) -> int:
     """Where the first cue's times are, or else the end."""
-    first = _LINE_OF_TIMES.search(source)
+    first = _next_times(source, 0)
     return first.start() if first else len(source)
 
 
 def fault(source: str, position: int, cause: str) -> JethroError:
     return invalid(f"line {1 + sum(1 for _ in LINE_BREAK.finditer(source, 0, position))}: {cause}")
+
+
+def _next_times(source: str, start: int) -> re.Match[str] | None:
+    if found := _LINE_OF_TIMES.search(source, start, start + MAX_DISTANCE):
+        return _LINE_OF_TIMES.match(source, found.start())  # the search may have seen only a part of it
+    if len(source) > start + MAX_DISTANCE:
+        raise fault(source, start, f"no cue starts in the next {MAX_DISTANCE} characters; check the file's format")
+    return None
 
 
 def _before_id(source: str, start: int, end: int) -> int:

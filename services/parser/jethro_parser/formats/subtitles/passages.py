@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 
 from jethro.errors import invalid
 from jethro.languages.scripts import is_right_to_left, new_direction
@@ -19,8 +19,7 @@ from jethro_parser.formats.subtitles.parts import Part, read_part, spacing
 from jethro_parser.formats.subtitles.phrases import Habits, Phrase, ellipsis_length, find_phrases, goes_on, shares_lines
 from jethro_parser.formats.subtitles.writer import Writer
 
-_SAMPLE_CUES, _SAMPLE_LENGTH = 300, 500
-_WORDS_SAMPLE_LENGTH = 100_000
+_SAMPLE_LENGTH, _SAMPLE_CUES, _SAMPLE_CUE_LENGTH = 100_000, 300, 500  # the start of a file shows its habits
 _MAX_PARTS = 40  # in a passage
 _UNPUNCTUATED_LENGTH = 120  # where no stop will come, a passage ends once it is as long as a long sentence
 _SIGNATURE = re.compile(r"[\s\ufeff]*+WEBVTT")
@@ -56,9 +55,9 @@ class _Reader:
         self._source = source
         self._is_vtt = is_vtt
         self._pair = pair
-        sample = (source[cue.start : cue.end] for cue in islice(find_cues(source, is_vtt), _SAMPLE_CUES))
-        cues = [Markup(text[:_SAMPLE_LENGTH], pair.source) for text in sample]
-        self._habits = Habits.of(cues, source[:_WORDS_SAMPLE_LENGTH])
+        sample = takewhile(lambda cue: cue.start < _SAMPLE_LENGTH, islice(find_cues(source, is_vtt), _SAMPLE_CUES))
+        cues = [Markup(source[cue.start : cue.end][:_SAMPLE_CUE_LENGTH], pair.source) for cue in sample]
+        self._habits = Habits.of(cues, source[:_SAMPLE_LENGTH])
         self._parts: list[Part] = []  # of the passage so far
         self._last: tuple[Cue, Phrase] | None = None  # its end
         self._if_translated: list[Edit] = []

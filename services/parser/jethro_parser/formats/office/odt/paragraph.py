@@ -54,9 +54,10 @@ class ParagraphReader:
         if paragraph.content_start == paragraph.content_end or self._context.styles.is_code(paragraph):
             return
         self._builder.text(paragraph.content_start, paragraph.content_start, "")
-        for _ in self._read_content(paragraph):
-            if not self._is_one_passage and self._builder.should_end:
+        for container in self._read_content(paragraph):
+            if container or (not self._is_one_passage and self._builder.should_end):
                 yield from self._end_passage()
+                yield from self._read_inside(container) if container else ()
                 yield PAUSE
         self._builder.text(paragraph.content_end, paragraph.content_end, "")
         yield from self._end_passage()
@@ -65,8 +66,11 @@ class ParagraphReader:
         builder, self._builder = self._builder, PassageBuilder()
         return builder.finish(_write)
 
-    def _read_content(self, parent: Element) -> Iterator[None]:
-        """Add what is inside an element. It yields wherever a passage could end."""
+    def _read_content(self, parent: Element) -> Iterator[Element | None]:
+        """Add what is inside an element.
+
+        It yields None wherever a passage could end, and any container that is too large to be a passage's mark.
+        """
         content = list(parent.content())
         for index, each in enumerate(content):
             if not isinstance(each, Element):
@@ -84,6 +88,8 @@ class ParagraphReader:
                 self._builder.open(parent.start, each.start, base.content_start)
                 yield from self._read_content(base)
                 self._builder.close(parent.start, base.content_end, each.end, surely=True)
+            elif _is_container(each) and each.end - each.start > _ONE_PASSAGE:
+                yield each
             elif each.name not in _WRAPPERS or each.content_start == each.content_end:
                 self._add_element(each)
             yield
@@ -134,7 +140,7 @@ class ParagraphReader:
             (builder.open if edge[2] == "start" else builder.close)(key, *extent)
         elif name == ":annotation-end":
             builder.close(element.attribute(self._xml, "name"), *extent)
-        elif name == "note" or name.startswith(":"):
+        elif _is_container(element):
             self._add_container(element)
         elif name == "number":  # of a list's item, which programs that cannot count show
             builder.atom(*extent, BREAK)
@@ -154,7 +160,7 @@ class ParagraphReader:
 
     def _add_container(self, element: Element) -> None:
         builder, extent = self._builder, (element.start, element.end)
-        builder.inner += self._read_inside(element)
+        builder.inner += (each for each in self._read_inside(element) if each is not PAUSE)
         if element.name == ":control":
             self._context.left_out.add("the controls of forms")
         if element.name == ":annotation" and (name := element.attribute(self._xml, "name")):
@@ -167,7 +173,8 @@ class ParagraphReader:
     def _read_inside(self, container: Element) -> Iterator[Passage]:
         for child in container.children:
             if child.name in ("h", "p"):
-                yield from (each for each in ParagraphReader(child, self._context).read() if each is not PAUSE)
+                yield from ParagraphReader(child, self._context).read()
+                yield PAUSE
             elif child.name in ("desc", "title"):
                 yield from self._read_label(child)
             else:
@@ -191,6 +198,11 @@ class ParagraphReader:
     def _label(self, element: Element) -> str:
         content = self._xml[element.content_start : min(element.content_end, element.content_start + 20 * _MAX_LABEL)]
         return " ".join(unescape(_TAG.sub("", content)).split())[:_MAX_LABEL] or OBJECT
+
+
+def _is_container(element: Element) -> bool:
+    """Whether it is a note, or comes from another namespace, as frames and comments do."""
+    return element.name == "note" or element.name.startswith(":")
 
 
 def _write(text: str, marks: Sequence[Mark], copy: Copy) -> str:
