@@ -72,6 +72,10 @@ def test_a_new_voice_ends_a_sentence():
     assert translate(source, format="vtt").sent == ["if you can, then come and", "no.", "why?"]
 
 
+def test_a_voice_may_follow_the_sign_of_a_new_turn():
+    assert translate(vtt("and then", ">> <v Ann>no."), format="vtt").sent == ["and then", "no."]
+
+
 def test_captions_with_no_stops_are_sent_in_short_stretches():
     assert max(map(len, sent(*(f"and so we come to part {number}" for number in range(50))))) < 160
 

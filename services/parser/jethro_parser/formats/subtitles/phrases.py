@@ -24,7 +24,7 @@ _NOTES = "♪♫♬♩🎵🎶"
 _STOPS = ".!?…。！？؟।։።"
 _CLOSERS = "\"'”’“»«)」』）"
 _TURN = rf"[{_NOTES}] | [#*](?=\s) | [-–—‐－](?!\d) | >>++ | (?:&gt;){{2,3}}+"
-_LEAD = re.compile(rf"(?: [\s\0] | (?P<turn> {_TURN} ) | (?P<voice> \x01 ) )*+", re.VERBOSE)
+_LEAD = re.compile(rf"(?: [\s\0] | (?P<turn> {_TURN} ) | (?P<voice> \x01 ) )*", re.VERBOSE)
 _LABEL = regex.compile(
     r"""(?P<name> \p{Lu}[\p{L}.'’-]{0,20}+ (?: [ ] [\p{Lu}\d\#][\w.'’-]{0,20}+ ){0,2}+ )
         (?: [ ]? [(\[] [^()\[\]\r\n]{1,30}+ [)\]] )? \0*+ : (?=[\s\0]|$)""",
