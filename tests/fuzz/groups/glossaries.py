@@ -12,9 +12,12 @@ from jethro.errors import JethroError
 from jethro.glossary import find_problem, read_glossary
 from jethro.levels import LevelsError, format_levels, parse_levels
 from jethro.serving.tokens import read_tokens
+from jethro.settings.parser import Limits
 from jethro.v1 import parser_pb2
 from jethro_parser.api.decoding import decode
+from jethro_parser.http.deepl.entries import as_tsv, make_terms, read_entries
 from jethro_parser.sentence.terms import Glossary
+from jethro_parser.sharing.turns import finish
 from tests.fuzz.target import Target, as_file, literals, pick, samples, text_of
 
 _PAIRS = [
@@ -36,6 +39,7 @@ _YAML += [f"!!{tag} ".encode() for tag in "binary bool float int omap set str ti
 def targets():
     yield Target("file", check_file, _files, lambda: literals("jethro/glossary.py"))
     yield Target("terms", check_terms, _terms_and_texts, max_bytes=512)
+    yield Target("entries", check_entries, lambda: literals("tests/parser/http/deepl/test_glossaries.py"))
     yield Target("request", check_request, _requests, max_bytes=12_000)
     yield Target("tokens", check_tokens, lambda: [_TOKENS.encode(each) for each in ("utf-8-sig", "utf-16", "ascii")])
     yield Target("levels", check_levels, lambda: literals("tests/test_levels.py"), _YAML.copy)
@@ -68,6 +72,20 @@ def check_terms(data):
     assert all(one.end <= other.start for one, other in pairwise(spans))
     assert all(glossary.find(text[span.start : span.end]) for span in spans)
     assert all(glossary.find(term.source) for term in terms), "a term is not found in itself"
+
+
+def check_entries(data):
+    """Entries from DeepL's clients are refused, or come back the same once stored and give terms that are taken."""
+
+    def read(text, entries_format):
+        return finish(read_entries(text, entries_format, ("es", "en"), Limits()))
+
+    try:
+        entries = read(text_of(data), pick(data, ["csv", "tsv"]))
+    except JethroError:
+        return
+    assert read("\ufeff" + as_tsv(entries), "tsv") == entries
+    Glossary(parser_pb2.TranslateRequest.FromString(finish(make_terms(as_tsv(entries))).encoded).glossary)
 
 
 def check_request(data):

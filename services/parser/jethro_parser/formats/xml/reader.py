@@ -30,7 +30,7 @@ _BLOCKS = frozenset(
     " programlisting table td th tr ul".split()
 )
 _CODE = frozenset("code codeblock codeph kbd programlisting samp".split())
-_LINE_BREAKS = frozenset(["br", "lb", "sbr"])
+_LINE_BREAKS = frozenset(["br", "break", "lb", "sbr"])
 _PROSE_ATTRIBUTES = frozenset("alt caption description label placeholder summary text title".split())
 _DATA = frozenset(["true", "false", "null"])
 
