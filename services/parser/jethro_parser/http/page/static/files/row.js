@@ -7,6 +7,10 @@ import { AUTO, languages } from "../shared/languages.js";
 import { listWarnings } from "../shared/warnings.js";
 import { count, fileSize } from "../shared/wording.js";
 
+const MOST_UNFOLDED = 3;
+/** What a warning's `line` counts in files that have no lines. */
+const LINES = { ".docx": "Paragraph", ".odt": "Paragraph", ".pptx": "Slide" };
+
 export class FileRow {
   #file;
   #request;
@@ -74,14 +78,14 @@ export class FileRow {
     // With its true type, a translated web page that was opened in a tab would run as a part of this site.
     this.#download = URL.createObjectURL(new Blob(pieces, { type: "application/octet-stream" }));
     const [stem, ending] = splitName(this.#file.name);
-    const name = `${stem}.${this.#request.target}${ending}`;
+    const name = `${stem}.${this.#request.target}${ending.replace(/^\.pot$/i, ".po")}`; // no longer a template
     const attributes = {
       class: "button primary",
       href: this.#download,
       download: name,
       "aria-label": `Download ${name}`,
     };
-    const remark = warnings.length ? foldedList(warnings) : "";
+    const remark = warnings.length ? foldedList(warnings, LINES[ending.toLowerCase()]) : "";
     this.#show("Done", [element("a", attributes, icon("download"), "Download"), this.#remover()], remark);
     announce(`${this.#file.name} is translated, with ${count(warnings.length, "warning")}.`);
   }
@@ -114,13 +118,15 @@ export class FileRow {
   }
 }
 
-function foldedList(warnings) {
+function foldedList(warnings, unit = "Line") {
   const placeOf = ({ key, line }) => {
-    const place = [Number(line) && `Line ${line}`, key].filter(Boolean).join(", ");
+    const place = [Number(line) && `${unit} ${line}`, key].filter(Boolean).join(", ");
     return place && element("p", { class: "aside" }, place);
   };
   const summary = element("summary", {}, count(warnings.length, "warning"));
-  return element("details", {}, summary, element("ul", {}, ...listWarnings(warnings, placeOf)));
+  const details = element("details", {}, summary, element("ul", {}, ...listWarnings(warnings, placeOf)));
+  details.open = warnings.length <= MOST_UNFOLDED;
+  return details;
 }
 
 /** A file's stem, and its ending with the dot. */

@@ -24,10 +24,9 @@ export class FilesView {
     addEventListener("beforeunload", (event) => this.#running && event.preventDefault());
   }
 
-  /** Name the formats of `GET /v1/formats`. */
+  /** Name the formats of `GET /v1/formats`. The picker hides no file, since some are known only by their content. */
   offer(formats) {
-    const endings = formats.flatMap((format) => format.endings);
-    byId("file-formats").textContent = [...new Set(endings)].sort().join(" ");
+    byId("file-formats").textContent = new Intl.ListFormat("en").format(formats.map((format) => format.title));
     byId("choose-files").disabled = false;
   }
 

@@ -13,7 +13,7 @@ const EXPLANATIONS = {
   DEADLINE_EXCEEDED: { title: "The translation took too long", advice: "Try again, or translate a smaller part." },
   INTERNAL: { title: "Something went wrong on the server" },
   INVALID_ARGUMENT: { title: "This cannot be translated", isFinal: true },
-  NOT_FOUND: { title: "The server lacks this language or glossary" },
+  NOT_FOUND: { title: "This server cannot translate that" },
   PAGE: {
     title: "Something went wrong in this page",
     advice: "Reload it. If that does not help, update your browser.",
@@ -21,7 +21,12 @@ const EXPLANATIONS = {
   PERMISSION_DENIED: { title: "Your token does not allow this", needsToken: true },
   PROXY: { title: "Something between you and Jethro answered instead" },
   RESOURCE_EXHAUSTED: { title: "This is over one of the server’s limits", isFinal: true },
-  TOKEN_MISSING: { title: "This server needs a token", advice: "Whoever runs it can give you one.", needsToken: true },
+  TOKEN_MISSING: {
+    title: "This server needs a token",
+    advice: "Whoever runs it can give you one.",
+    needsToken: true,
+    tone: "note",
+  },
   TOKEN_REFUSED: {
     title: "The token was not accepted",
     advice: "Check that it is whole and still valid.",
@@ -36,19 +41,18 @@ const EXPLANATIONS = {
     isFinal: true,
   },
 };
-const COMMAND_LINE_REMEDY = /; `--format text` forces.*/;
 
 /** A notice of what went wrong. It has a button that calls `retry`, if that is given and could help. */
 export function explain(error, retry) {
-  const { title, advice, needsToken, isFinal } = EXPLANATIONS[kindOf(error)];
+  const { title, advice, needsToken, isFinal, tone = "failure" } = EXPLANATIONS[kindOf(error)];
   const wait = error.retrySeconds ? ` Wait ${count(Math.ceil(error.retrySeconds), "second")}.` : "";
   const button = (label, onclick) => element("button", { class: "outlined", onclick }, label);
   const actions = [
     needsToken && button("Enter a token", () => token.ask()),
     retry && !isFinal && button("Try again", retry),
   ];
-  const text = advice ?? sentenceOf(error.message.replace(COMMAND_LINE_REMEDY, ""));
-  const made = notice("failure", title, element("p", {}, text, wait), ...actions);
+  const text = advice ?? sentenceOf(error.message);
+  const made = notice(tone, title, element("p", {}, text, wait), ...actions);
   made.setAttribute("role", "alert");
   return made;
 }

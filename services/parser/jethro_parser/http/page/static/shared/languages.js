@@ -5,6 +5,8 @@ import { recall, remember } from "./storage.js";
 
 export const AUTO = "auto";
 
+const MOST_SUGGESTED = 3;
+
 const sources = byId("source-language");
 const targets = byId("target-language");
 const swapButton = byId("swap");
@@ -49,6 +51,17 @@ class Languages extends EventTarget {
     swapButton.title = reverse ? "Swap languages" : "No translation the other way is known";
   }
 
+  chooseTarget(tag) {
+    this.#choose(this.source, tag);
+  }
+
+  /** For a text that is in the target language already: the few that it can go into, or else those that the user knows. */
+  otherTargets() {
+    const reachable = this.#served.get(this.target)?.targets ?? [];
+    const known = [...(recall("recent") ?? []), ...likelyTargets()].filter((tag) => reachable.includes(tag));
+    return [...new Set(reachable.length > MOST_SUGGESTED ? known : [...known, ...reachable])].slice(0, MOST_SUGGESTED);
+  }
+
   nameOf(tag) {
     return this.#served.get(tag)?.name ?? new Intl.DisplayNames("en", { type: "language" }).of(tag);
   }
@@ -65,6 +78,7 @@ class Languages extends EventTarget {
     if (source === target) target = before?.source; // the old target was chosen as the source
     this.#list(source, target);
     remember("languages", { source: this.source, target: this.target });
+    remember("recent", [...new Set([this.target, this.source, ...(recall("recent") ?? [])])]);
     this.dispatchEvent(new Event("change"));
   }
 
@@ -90,7 +104,7 @@ class Languages extends EventTarget {
 
     sources.replaceChildren(new Option("", AUTO), ...from.map(option));
     sources.value = chosen?.tag ?? AUTO;
-    targets.replaceChildren(...into.map(option));
+    targets.replaceChildren(...(into.length ? into.map(option) : [new Option("Translate into", "")]));
     targets.value = [target, ...likelyTargets(), into[0]?.tag].find((tag) => reachable.has(tag)) ?? "";
     sources.disabled = targets.disabled = !into.length;
     this.showDetected("");

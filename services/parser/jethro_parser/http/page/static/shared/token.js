@@ -30,6 +30,8 @@ class Token extends EventTarget {
     remember("token", this.value, "sessionStorage");
     remember("token", fields.remember.checked ? this.value : "");
     this.#show();
+    dialog.close();
+    byId("source").focus(); // the button that opened the dialog may be about to go
     this.dispatchEvent(new Event("change"));
   }
 

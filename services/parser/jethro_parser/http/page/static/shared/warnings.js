@@ -17,15 +17,20 @@ const ADVICE = {
   WARNING_KIND_SAME_LANGUAGE: "Choose another language to translate into.",
 };
 
-/** `place` is a node that says where it is, if anywhere. */
-export function describe({ kind, message }, place) {
-  const reason = ADVICE[kind] ?? sentenceOf(message.replace("a sentence was left untranslated: ", ""));
-  return notice(kind in ADVICE ? "note" : "warning", TITLES[kind] ?? "Warning.", reason, place);
+/** Whether it is about the choice of languages, and not about a part of the text. */
+export const isNote = ({ kind }) => kind in ADVICE;
+
+export const titleOf = ({ kind }) => TITLES[kind] ?? "Warning.";
+
+/** `detail` is a node that says where it is, or what to do. */
+export function describe(warning, detail) {
+  const reason = ADVICE[warning.kind] ?? sentenceOf(warning.message);
+  return notice(isNote(warning) ? "note" : "warning", titleOf(warning), reason, detail);
 }
 
 /** List items for the first warnings, and one that counts the rest. */
-export function listWarnings(warnings, placeOf) {
-  const items = warnings.slice(0, MOST_LISTED).map((warning) => describe(warning, placeOf(warning)));
+export function listWarnings(warnings, detailOf) {
+  const items = warnings.slice(0, MOST_LISTED).map((warning) => describe(warning, detailOf(warning)));
   const rest = warnings.length - items.length;
   if (rest) items.push(notice("warning", `And ${count(rest, "more warning")}.`));
   return items.map((item) => element("li", {}, item));

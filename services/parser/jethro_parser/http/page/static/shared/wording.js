@@ -2,6 +2,13 @@
 
 import { element } from "./dom.js";
 
+/** What the server's messages say for users of the command line, and what the page says in its place. */
+const REWORDINGS = [
+  [/^an? \w+ was left untranslated: /, ""],
+  [/, and no engine translates \S+;.*/, ", which this server cannot translate into the chosen language"],
+  [/; [^;]*`--.*/, ""],
+];
+
 export const number = (value) => Math.round(value).toLocaleString("en");
 
 export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
@@ -13,6 +20,12 @@ export function fileSize(bytes) {
 
 /** One of the server's messages as a sentence, in which `backticks` mark code. */
 export function sentenceOf(message) {
-  const parts = `${message.charAt(0).toUpperCase()}${message.slice(1)}.`.split("`");
+  const parts = reword(message).split("`");
   return element("span", {}, ...parts.map((part, index) => (index % 2 ? element("code", {}, part) : part)));
+}
+
+/** The same as a plain string. */
+export function reword(message) {
+  const plain = REWORDINGS.reduce((text, rewording) => text.replace(...rewording), message);
+  return `${plain.charAt(0).toUpperCase()}${plain.slice(1)}.`;
 }

@@ -13,6 +13,7 @@ const ALTERNATIVES = 4;
 const dialog = byId("inspector");
 const list = byId("alternatives");
 const form = byId("inspector-term");
+const scroller = byId("target-scroller");
 
 export class Inspector {
   #sentence = null;
@@ -29,6 +30,7 @@ export class Inspector {
       byId("term-open").focus({ preventScroll: true }); // the sentence is about to be replaced
     });
     dialog.addEventListener("keydown", (event) => this.#press(event));
+    scroller.addEventListener("scroll", () => this.isOpen && this.#place());
     for (const type of ["pointerdown", "focusin"]) {
       document.addEventListener(type, (event) => dialog.contains(event.target) || this.close());
     }
@@ -49,8 +51,8 @@ export class Inspector {
     target.value = wordsOf(sentence.text, links, "target");
     this.#listAlternatives(sentence);
 
-    const { bottom } = spanOf(sentence, "target").getBoundingClientRect();
-    dialog.style.top = `calc(${bottom - dialog.parentElement.getBoundingClientRect().top}px + 0.5rem)`;
+    spanOf(sentence, "target").scrollIntoView({ block: "nearest" });
+    this.#place();
     dialog.open = true; // `show` would focus a field, and so bring up a phone's keyboard
     dialog.focus({ preventScroll: true });
     dialog.scrollIntoView({ block: "nearest" });
@@ -63,6 +65,13 @@ export class Inspector {
     this.#asking?.abort();
     dialog.open = false;
     light(null);
+  }
+
+  /** It hangs under its sentence, or from the pane's edge if that has been scrolled away. */
+  #place() {
+    const { top, bottom } = scroller.getBoundingClientRect();
+    const y = Math.max(top, Math.min(bottom, spanOf(this.#sentence, "target").getBoundingClientRect().bottom));
+    dialog.style.top = `calc(${y - dialog.parentElement.getBoundingClientRect().top}px + 0.5rem)`;
   }
 
   #returnToSentence() {

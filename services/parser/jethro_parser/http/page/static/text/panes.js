@@ -1,6 +1,7 @@
 // Draws a translation: each sentence as a span in both panes, and the light on aligned words.
 
 import { byId, element } from "../shared/dom.js";
+import { reword } from "../shared/wording.js";
 import { Sentence } from "./translation.js";
 
 const mirror = byId("mirror");
@@ -83,7 +84,7 @@ function addSpans(sentence) {
     target: element("span", { class: classes, ...button }),
   };
   if (sentence.warnings.length) {
-    both.target.title = sentence.warnings.map(({ message }) => message).join("\n");
+    both.target.title = sentence.warnings.map(({ message }) => reword(message)).join("\n");
     both.target.dir = "auto"; // it is still in the source's language
   } else if (!sentences.length) {
     both.target.setAttribute("aria-describedby", "keys");

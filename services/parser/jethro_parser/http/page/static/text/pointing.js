@@ -78,7 +78,8 @@ function under(event, side) {
 }
 
 function linksUnder({ clientX: x, clientY: y }, sentence, side) {
-  const isUnder = ({ left, right, top, bottom }) => left <= x && x < right && top <= y && y < bottom;
+  const halfLine = parseFloat(getComputedStyle(target).lineHeight) / 2;
+  const isUnder = ({ left, right, top, bottom }) => left <= x && x < right && Math.abs(y - (top + bottom) / 2) < halfLine;
   return sentence.links.filter((link) => [...rangeOf(sentence, link, side).getClientRects()].some(isUnder));
 }
 

@@ -8,12 +8,13 @@ import { announce, byId, element } from "../shared/dom.js";
 import { explain } from "../shared/failures.js";
 import { glossary } from "../shared/glossary.js";
 import { languages } from "../shared/languages.js";
-import { listWarnings } from "../shared/warnings.js";
+import { isNote, listWarnings, titleOf } from "../shared/warnings.js";
 import { count } from "../shared/wording.js";
 import { Choices } from "./choices.js";
 import { Inspector } from "./inspector.js";
 import * as panes from "./panes.js";
 import { followPointing } from "./pointing.js";
+import { followScrolling, level } from "./scrolling.js";
 import { Translation } from "./translation.js";
 
 const TYPING_PAUSE_MS = 140;
@@ -42,6 +43,7 @@ export class TextView {
 
   constructor() {
     followPointing(this.#inspector);
+    followScrolling();
     source.addEventListener("input", ({ inputType }) =>
       this.refresh(inputType === "insertFromPaste" ? 0 : TYPING_PAUSE_MS),
     );
@@ -141,7 +143,8 @@ export class TextView {
 
   #showMore(translation, response) {
     const parts = translation.add(response);
-    if (this.#translation !== translation) {
+    const isFirst = this.#translation !== translation;
+    if (isFirst) {
       this.#translation = translation;
       this.#choices.begin();
       panes.clear();
@@ -150,6 +153,7 @@ export class TextView {
     }
     if (translation.request.format === "FORMAT_TEXT") this.#choices.applyTo(parts, languages.target);
     panes.append(parts, translation.request.text);
+    level(isFirst ? "source" : undefined);
     if (response.warnings.length || byId("warnings").inert) this.#showWarnings(translation.warnings);
     progress.value = translation.progress;
     if (progress.value < 1) byId("hint").textContent = `Translating… ${Math.floor(100 * progress.value)}%`;
@@ -159,10 +163,16 @@ export class TextView {
     this.#showBusy(false);
     copyButton.disabled = false;
     const through = route.length > 1 && `Translated through ${languages.nameOf(route[0].target)}.`;
-    const hint = route.length && panes.sentences.length ? "Select a sentence for alternatives." : "";
-    const caution = warnings.length ? `${count(warnings.length, "warning")}. ` : "";
-    byId("hint").textContent = caution + (through || hint);
-    announce(caution + (text.length > LONG_CHARACTERS ? "The translation is ready." : text));
+    const hasAlternatives = panes.sentences.length && format.value === "FORMAT_TEXT";
+    const hint = hasAlternatives ? "Select a sentence for alternatives." : "";
+    const serious = warnings.filter((warning) => !isNote(warning)).length;
+    const caution = serious ? `${count(serious, "warning")}. ` : "";
+    const notes = warnings
+      .filter(isNote)
+      .map((note) => `${titleOf(note)} `)
+      .join("");
+    byId("hint").textContent = caution + (route.length ? through || hint : notes);
+    announce(notes + caution + (text.length > LONG_CHARACTERS ? "The translation is ready." : text));
   }
 
   #showWarnings(warnings) {
@@ -172,7 +182,8 @@ export class TextView {
         quote && element(sentence ? "button" : "p", { class: "quote", onclick }, "“", element("bdi", {}, quote), "”")
       );
     };
-    byId("warnings").replaceChildren(...listWarnings(warnings, quoteOf));
+    const detailOf = (warning) => (warning.kind === "WARNING_KIND_SAME_LANGUAGE" ? otherTargets() : quoteOf(warning));
+    byId("warnings").replaceChildren(...listWarnings(warnings, detailOf));
     byId("warnings").inert = false;
   }
 
@@ -192,6 +203,18 @@ export class TextView {
     announce(label.textContent);
     setTimeout(() => (label.textContent = "Copy"), COPIED_MS);
   }
+}
+
+/** Buttons for the languages that the user may have meant to translate into. */
+function otherTargets() {
+  const button = (tag) => {
+    const onclick = () => {
+      byId("target-language").focus({ preventScroll: true }); // the button is about to go
+      languages.chooseTarget(tag);
+    };
+    return element("button", { class: "outlined", onclick }, `Translate into ${languages.nameOf(tag)}`);
+  };
+  return element("div", {}, ...languages.otherTargets().map(button));
 }
 
 function after(milliseconds, signal, action) {
