@@ -67,7 +67,7 @@ def site(browser, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def _page(browser, site):
+def page(browser, site):
     """One page serves all the tests, since a new one costs a second."""
     page = browser.new_context(permissions=["clipboard-read", "clipboard-write"]).new_page()
     page.set_default_timeout(60_000)
@@ -76,9 +76,9 @@ def _page(browser, site):
 
 
 @pytest.fixture
-def tab(_page, site):
+def tab(page, site):
     """The page, fresh and with a token. A test fails if a script does, or if the security policy stops anything."""
-    page, problems = _page, []
+    problems = []
 
     def note_error(error):
         problems.append(error)

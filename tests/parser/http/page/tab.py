@@ -64,9 +64,10 @@ class Tab:
         assert started.value.suggested_filename == name
         return started.value.path().read_bytes()
 
-    def add_file(self, name, text):
+    def add_file(self, name, text, encoding="utf-8"):
         expect(self.button("Choose files")).to_be_enabled()
-        self.page.set_input_files("#file-input", {"name": name, "mimeType": "text/plain", "buffer": text.encode()})
+        file = {"name": name, "mimeType": "text/plain", "buffer": text.encode(encoding)}
+        self.page.set_input_files("#file-input", file)
 
     def overflows(self):
         return self.page.evaluate("document.documentElement.scrollWidth > document.documentElement.clientWidth")

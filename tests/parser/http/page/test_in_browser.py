@@ -2,15 +2,19 @@
 
 import json
 import re
+import string
 import zipfile
 
+import pytest
 from playwright.sync_api import expect
 
+from jethro.formats import FORMATS
 from tests.parser.http.page.tab import Tab
 from tests.support.services import numbered, shifted
 from tests.support.shared import ROOT
 
 MARKUP = '<img src=x onerror="alert(1)">'
+LETTERS = " ".join(string.ascii_lowercase)
 
 
 def test_typing_is_detected_translated_copied_and_swapped(tab):
@@ -55,6 +59,23 @@ def test_stale_text_is_dimmed_then_removed_and_a_late_answer_never_shows(tab, si
     assert tab.translation() == "Elo perroo."
 
 
+def test_a_text_in_the_target_language_is_offered_another(tab):
+    tab.choose("auto", "en")
+    tab.translate("The library opens on Monday, and it has many books.")
+    expect(tab.page.locator("#hint")).to_have_text("Already in that language.")
+    tab.button("Translate into Portuguese").click()
+    assert tab.translation().startswith("A biblioteca")
+
+
+def test_the_panes_stay_level_though_the_translation_is_longer(tab):
+    tab.choose("es", "en")
+    tab.translate(f"La {'y ' * 40}casa.\n\n" * 30)
+    for scrolled, other in [("#target", "#mirror"), ("#mirror", "#target")]:
+        for index in (25, 5):
+            tab.page.locator(f"{scrolled} .sentence").nth(index).evaluate("s => s.scrollIntoView({block: 'center'})")
+            expect(tab.page.locator(f"{other} .sentence").nth(index)).to_be_in_viewport()
+
+
 def test_aligned_words_light_up_from_either_pane_after_astral_characters(tab):
     tab.choose("en", "pt")
     tab.translate("Hello 😀😀😀.\n\nThe 😀😀 library has many books today.")
@@ -91,13 +112,30 @@ def test_an_alternative_is_chosen_by_keyboard_and_outlasts_an_edit(tab):
         tab.page.keyboard.press(key)
     assert tab.lit_words() == ["library", "biblioteca"]
     tab.page.keyboard.press("Enter")
-    other = tab.page.locator("#alternatives button").nth(1).text_content()
+    other = tab.page.locator("#alternatives button").nth(1).get_attribute("aria-label")
     for key in ("ArrowDown", "ArrowDown", "Enter"):
         tab.page.keyboard.press(key)
     assert tab.translation() == other != first
     expect(tab.button(other)).to_be_focused()
     assert tab.translate("Good morning. The library opens on Monday.") == f"Bom dia. {other}"
     assert tab.copy_text() == f"Bom dia. {other}"
+
+
+@pytest.mark.parametrize(
+    ("text", "present", "shown"),
+    [
+        ("The big dog sleeps.", "The old dog sleeps.", "The <b>big</b> dog sleeps."),
+        ("It is open.", "It is not open.", "It is <del>not </del>open."),
+        (f"{LETTERS} cat {LETTERS}", f"{LETTERS} dog {LETTERS}", " … x y z <b>cat</b> a b c … "),
+        (LETTERS, LETTERS, "a b c … x y z"),
+    ],
+)
+def test_an_alternative_shows_what_differs(page, text, present, shown):
+    show = """async (texts) => {
+        const { showDifferences } = await import("./page/text/differences.js");
+        return showDifferences(...texts, "en").map((node) => node.outerHTML ?? node).join("");
+    }"""
+    assert page.evaluate(show, [text, present]) == shown
 
 
 def test_a_term_is_added_on_the_spot_and_laid_over_a_named_glossary(tab):
@@ -150,19 +188,31 @@ def test_a_file_dropped_anywhere_is_translated_and_downloaded(tab):
     }"""
     tab.page.evaluate(drop, "# El niño\n\nEstá roto.\n")
     assert tab.download("niño.en.md").decode() == "# Elo niñoo\n\nEstá roto.\n"
-    tab.page.locator("summary", has_text="1 warning").click()
     expect(tab.page.get_by_text("Line 3")).to_be_visible()
 
 
 def test_a_binary_file_arrives_intact_and_a_refused_one_is_explained(tab, tmp_path):
     tab.choose("en", "pt")
     tab.open_view("Files")
+    expect(tab.page.locator("#file-formats")).to_contain_text("DOCX")
+    named = re.split(", (?:and )?", tab.page.locator("#file-formats").text_content())
+    assert set(named) == {each.title for each in FORMATS}
     tab.page.set_input_files("#file-input", ROOT / "examples/documents/library.docx")
     (saved := tmp_path / "library.docx").write_bytes(tab.download("library.pt.docx"))
     with zipfile.ZipFile(saved) as archive:
         assert "biblioteca" in archive.read("word/document.xml").decode().lower()
     tab.add_file("tool.py", "print(1)")
     expect(tab.failure).to_have_text("This cannot be translated This is source code, which Jethro cannot translate.")
+
+
+def test_advice_for_the_command_line_is_reworded(tab):
+    tab.choose("auto", "en")
+    tab.source.fill("Guten Morgen, wie geht es Ihnen heute an diesem schönen Tag?")
+    expect(tab.failure).to_contain_text("in German, which this server cannot translate into the chosen language.")
+    tab.choose("es", "en")
+    tab.open_view("Files")
+    tab.add_file("a.txt", "El niño está aquí.", encoding="cp1252")
+    expect(tab.page.get_by_text("save the file as UTF-8")).to_be_visible()
 
 
 def test_a_file_shows_progress_and_cancelling_ends_its_job(tab, site):
@@ -172,7 +222,7 @@ def test_a_file_shows_progress_and_cancelling_ends_its_job(tab, site):
     expect(tab.page.locator(".file")).to_contain_text(re.compile("Spanish → English .* 7[0-9]%"))
     tab.open_view("Status")
     expect(tab.page.locator("#queue-tile")).to_contain_text("in 1 job")
-    expect(tab.page.get_by_role("row", name="Spanish → English")).to_contain_text(re.compile("Ready.*Moses.*1 of"))
+    expect(tab.page.get_by_role("row", name="Spanish → English")).to_contain_text(re.compile("Ready.*1 of.*Moses"))
     expect(tab.page.locator("#engines-tile")).to_contain_text("4 of 4")
 
     tab.open_view("Files")

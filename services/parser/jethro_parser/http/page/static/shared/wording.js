@@ -4,8 +4,10 @@ import { element } from "./dom.js";
 
 /** What the server's messages say for users of the command line, and what the page says in its place. */
 const REWORDINGS = [
-  [/^an? \w+ was left untranslated: /, ""],
+  [/^a (sentence|string) was left untranslated: /, ""],
   [/, and no engine translates \S+;.*/, ", which this server cannot translate into the chosen language"],
+  [/; name the encoding .*/, "; if letters look wrong, save the file as UTF-8 and try again"],
+  [/(?<=over )(\d+) bytes/, (_, bytes) => fileSize(Number(bytes))],
   [/; [^;]*`--.*/, ""],
 ];
 

@@ -108,10 +108,10 @@ function row(title, { engineKind, queuedSentences }, engine) {
     {},
     element("th", { scope: "row" }, title),
     element("td", {}, element("span", { class: `state ${tone}` }, label), aside(engine.problem)),
-    element("td", {}, engine.model || KINDS[engineKind], aside(engine.url)),
     element("td", {}, `${engine.busySlots} of ${engine.slots}`, load),
     figure(queuedSentences),
     figure(engine.translatedSentences),
     figure(engine.wordsPerSecond || undefined),
+    element("td", {}, engine.model || KINDS[engineKind], aside(engine.url)),
   );
 }

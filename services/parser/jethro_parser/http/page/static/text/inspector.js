@@ -6,6 +6,7 @@ import { explain } from "../shared/failures.js";
 import { glossary } from "../shared/glossary.js";
 import { languages } from "../shared/languages.js";
 import { describe } from "../shared/warnings.js";
+import { showDifferences } from "./differences.js";
 import { light, spanOf } from "./panes.js";
 
 const ALTERNATIVES = 4;
@@ -114,8 +115,9 @@ export class Inspector {
       this.#choose(sentence, text);
       this.#returnToSentence();
     };
-    const label = element("span", { translate: "no" }, ...stressDifferences(text, sentence.text));
-    const button = element("button", { "aria-pressed": text === sentence.text, onclick }, icon("tick"), label);
+    const label = element("span", { translate: "no" }, ...showDifferences(text, sentence.text, languages.target));
+    const attributes = { "aria-label": text, title: text, "aria-pressed": text === sentence.text, onclick };
+    const button = element("button", attributes, icon("tick"), label);
     languages.mark(button, languages.target);
     return button;
   }
@@ -136,11 +138,4 @@ function wordsOf(text, links, side) {
   const offsets = links.flatMap((link) => link[side]);
   const covered = links.length ? text.slice(Math.min(...offsets), Math.max(...offsets)) : "";
   return covered.match(/[\p{L}\p{N}](.*[\p{L}\p{M}\p{N}])?/su)?.[0] ?? "";
-}
-
-/** Nodes for a text, in which the words that another text lacks are bold. */
-function stressDifferences(text, other) {
-  const cut = (each) => Array.from(new Intl.Segmenter(languages.target, { granularity: "word" }).segment(each));
-  const shared = new Set(cut(other).map(({ segment }) => segment));
-  return cut(text).map(({ segment }) => (shared.has(segment) ? segment : element("b", {}, segment)));
 }
