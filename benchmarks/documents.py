@@ -4,7 +4,7 @@ import argparse
 import re
 import statistics
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import product
@@ -18,6 +18,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 import jethro
 from benchmarks import report, rig
+from jethro.languages.identification import load_detector
 from jethro.serving.supervisor import LocalServices
 from jethro.settings.balancer import BalancerSettings
 from jethro.settings.engines import DEFAULT_ENGINE
@@ -28,6 +29,9 @@ from tests.support.shared import SHARED
 SAMPLES = SHARED / "data/documents"
 EN_DE = {"source": "en", "target": "de"}
 MEMORY_CAP = 2 << 30
+SIZES = 1_000_000, 10_000_000
+
+Cost = tuple[float, int]  # CPU seconds, and megabytes added to the peak
 
 
 def _repeat(unit: bytes, size: int) -> bytes:
@@ -92,31 +96,42 @@ def glossary() -> None:
 
 
 def growth() -> None:
-    rows = []
-    for name in DOCUMENTS:
-        costs = []
-        for size in (1_000_000, 10_000_000):
-            with ProcessPoolExecutor(1, get_context("spawn")) as process:
-                costs.append(process.submit(_cost, name, size).result())
-        (small_time, small_memory), (time_, memory) = costs
-        rows.append([name, f"{small_time:.2f}", f"{time_:.1f}", f"{time_ / small_time:.1f}", small_memory, memory])
+    growth_table(
+        (name, *(parser_cost(make(size), format=format_) for size in SIZES))
+        for name, (format_, make) in DOCUMENTS.items()
+    )
+
+
+def growth_table(costs: Iterable[tuple[str, Cost, Cost]]) -> None:
+    rows = (
+        [name, f"{small_time:.2f}", f"{time_:.1f}", f"{time_ / small_time:.1f}", small_memory, memory]
+        for name, (small_time, small_memory), (time_, memory) in costs
+    )
     header = ["Document", "CPU s, 1 MB", "CPU s, 10 MB", "Ratio", "MB, 1 MB", "MB, 10 MB"]
     report.table("The parser's time and added peak memory, with a stand-in that rewrites each word", header, rows)
 
 
-def _cost(name: str, size: int) -> tuple[float, int]:
+def parser_cost(source: bytes, **options: Any) -> Cost:
+    """That of one job, in a new process."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        return process.submit(_cost, source, options).result()
+
+
+def _cost(source: bytes, options: dict[str, Any]) -> Cost:
     setrlimit(RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP))
-    format_, make = DOCUMENTS[name]
-    source = make(size)
+    engine.translate("The ferry leaves the old harbour every morning.")  # loads what every job needs
+    load_detector()
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     memory, start = _peak_megabytes(), time.process_time()
-    job, responder = engine.make_job(source, format=format_)
+    job, responder = engine.make_job(source, **options)
     while not job.is_done:
         for sentence in job.take(64):
             paused = time.process_time()
             answer = engine.answer(sentence, engine.shift, obeys=True)
             start += time.process_time() - paused
             job.accept(answer)
+        while job.has_doubts:
+            assert not job.settle()
         responder.respond(job.release(), job.done_characters, job.is_done)
     return time.process_time() - start, _peak_megabytes() - memory
 
