@@ -128,6 +128,10 @@ async def test_a_copy_is_a_way_out_of_an_aside_only_for_a_name(scripted, label, 
     assert (result.text, result.flaw) == (label, flaw)
 
 
+async def test_an_aside_counts_even_if_it_is_not_closed(scripted):
+    assert (await scripted("Sat", {"Sat": "Sat (auf", "(1) Sat": "(1) Samstag"})).text == "Samstag"
+
+
 async def test_a_run_of_symbols_keeps_its_length(scripted):
     table = {"Type x||||z here": "Hier x|||z tippen", "Type X1 here": "Hier X1 tippen"}
     assert (await scripted("Type x||||z here", table)).text == "Hier x||||z tippen"

@@ -109,7 +109,7 @@ def is_terse(source: Spelt, target: Spelt, thresholds: Thresholds) -> bool:
 
 def gains_brackets(source: str, target: str) -> bool:
     """A doubt, or in a short text a flaw: models learnt asides such as "(in English)" from the web."""
-    return ")" in target and not _BRACKET.search(source)
+    return ("(" in target or ")" in target) and not _BRACKET.search(source)
 
 
 def _gains_a_mark(source: str, target: str) -> bool:

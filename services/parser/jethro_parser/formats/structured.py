@@ -19,10 +19,14 @@ if TYPE_CHECKING:
 _XML_PROLOG = r"(?: \s | <\?[^>]*+> | <!--(?>.*?-->) | <!DOCTYPE\s(?!(?i:html))[^>\[]*+(?:\[(?>.*?\]\s*+>)|>) )*+"
 _SPECIAL_ROOTS = "TS | configuration | martif | plist | project | rss | tbx | tmx | urlset | xsl:\\w++ | xsd?:schema"
 _SPECIAL_NAMESPACES = r"/2005/Atom | /ns/ttml | /winfx/2006/xaml | /apk/res/android | /developer/msbuild"
+_ANDROID_ELEMENTS = r"""!-- | /resources | eat-comment | skip\b | (?: (?:string-|integer-)?array | attr | bool | color
+                        | dimen | declare-styleable | drawable | integer | item | plurals | string | style )
+                        \s [^<>]*? name="""
 _C_COMMENTS = r"(?: \s | //[^\n]*+ | /\*(?>.*?\*/) )*+"
 _TIME = r"\d{1,2}:\d\d:\d\d[,.]\d{1,3}"
 _OPENINGS = {
-    "android": rf"{_XML_PROLOG} (?: <resources(?:\s[^>]*+)?> \s*+ < | <string[ ]name= .*? </string> \s*+ < )",
+    "android": rf"""{_XML_PROLOG} (?: <resources(?:\s[^>]*+)?> (?: \s | <!--(?>.*?-->) )*+ <(?:{_ANDROID_ELEMENTS})
+                 | <string[ ]name= .*? </string> \s*+ < )""",
     "special xml": rf"""{_XML_PROLOG} (?: <(?:{_SPECIAL_ROOTS}) [\s>] | <root[\s>] .*? <(?:resheader|xsd:schema)\s
                      | <[\w:.-]++ \s [^<>]*? (?:{_SPECIAL_NAMESPACES}) )
                      | (?= \s*+ <[?!] ) {_XML_PROLOG} <svg\s | \s*+ <svg\s [^<>]*? xmlns .* </svg> \s*+ \Z""",

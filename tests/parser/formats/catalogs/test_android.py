@@ -69,6 +69,25 @@ def test_plurals_get_the_targets_quantities():
     assert translated(source, "android", copy, pair="en-ja") == plurals(other=other)
 
 
+def test_a_singular_gains_the_count_inside_its_tags():
+    one, other = "<b>One</b> <i>file</i>", '<b><xliff:g id="n">%d</xliff:g></b> <i>files</i>'
+    result = translated(plurals(one=one, other=other), "android", copy, pair="en-fr")
+    assert result == plurals(one=other.replace("files", "file"), many=other, other=other)
+
+
+def test_a_translation_that_aapt2_would_take_for_a_format_is_not_used(tmp_path):
+    source = resources(string("From 10% to 20%"))
+    run = translate(source, lambda text: f"{text} off", format="android")
+    assert (run.text, [each.key for each in run.warnings]) == (source, ["a"])
+    assert "20%" in compile_android(source, tmp_path)
+    with pytest.raises(AssertionError, match="multiple substitutions"):
+        compile_android(source.replace("20%", "20% off"), tmp_path)
+
+
+def test_other_xml_with_the_same_root_is_not_taken_for_androids():
+    assert "booko" in translated("<resources><resource>A book</resource></resources>", None)
+
+
 def test_an_entity_is_kept_and_never_expanded():
     doctype = '<!DOCTYPE resources [<!ENTITY a "Big"> <!ENTITY app "&a;&a;">]>\n'
     run = translate(doctype + resources(string("Open &app; now")), reverse, format="android")

@@ -71,6 +71,77 @@ def test_special_plural_keys_of_i18next():
     assert keys_warned_of(old) == ["a_plural"]
 
 
+def test_an_icu_message_is_no_plural_form_whatever_its_key():
+    assert list(values({"and_other": "And {count, plural, other {# more}}"}, pair="en-pl")) == ["and_other"]
+
+
+def test_i18nexts_old_plurals_are_translated_with_numbers():
+    assert sorted(translate('{"a": "{{count}} cat", "a_plural": "{{count}} cats"}', format="json").sent) == [
+        "1 cat",
+        "15 cats",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("target", "one", "other", "expected", "sent"),
+    [
+        ("de", "1 error", "{n} errors", "1 error", "1 error"),
+        ("fr", "1 error", "{n} errors", "{n} error", "1 error"),
+        (
+            "ru",
+            "Ask a friend in an hour",
+            "Ask a friend in {n} hours",
+            "Ask a friend in {n} hour",
+            "Ask a friend in 1 hour",
+        ),
+        ("pt", "Used by one person", "{n} people use it", "Used by {n} person", "Used by 1 person"),
+        ("fr", "See the error", "See {n} errors", "See the error", "See the error"),
+        ("ru", "See the error", "See {n} errors", "See {n} errors", "See 21 errors"),
+    ],
+)
+def test_a_singular_gains_the_count_where_it_serves_other_numbers(target, one, other, expected, sent):
+    run = translate(json.dumps({"a": {"one": one, "other": other}}), format="json", pair=f"en-{target}")
+    assert (json.loads(run.text)["a"]["one"], run.sent[0]) == (expected, sent)
+
+
+def test_only_the_files_own_language_becomes_the_target():
+    source = {"locale": "en-US", "languages": [{"language": "en", "name": "Name"}], "a": "Red", "b": "Red"}
+    result = values(source, pair="en:pt-BR")
+    assert (result["locale"], result["languages"][0]["language"]) == ("pt-BR", "en")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected", "sent"),
+    [
+        ("Copied %0.", "Copiedo %0.", None),
+        ("<html>Go home</html>", "<html>Goo homeo</html>", "Go home"),
+        ("&cGo &lhome", "&cGoo &lhomeo", "Go home"),
+        ("§cGo home", "§cGoo homeo", "Go home"),
+        ("See [[Special:Log|the log]]", "Seeo [[Special:Log|theo logo]]", None),
+        ("Copy file(s) and entry(s)", "Copyo fileso ando entrieso", "Copy files and entries"),
+    ],
+)
+def test_syntax_and_shorthand_do_not_reach_the_engine(text, expected, sent):
+    assert values({"a": text}) == {"a": expected}
+    run = translate(json.dumps({"a": text}), format="json")
+    assert json.loads(run.text) == {"a": text}
+    assert not sent or run.sent == [sent]
+
+
+def test_short_names_of_days_are_translated_in_full():
+    source = json.dumps({"days": "Sun Mon Tue Wed Thu Fri Sat".split(), "star": "Sun"})
+    run = translate(source, format="json")
+    assert (run.text, run.sent[3], run.sent[-1], keys_warned_of(run)) == (source, "Wednesday", "Sun", ["days.1"])
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [('{"Save": "", "Open": ""}', "every value is empty"), ('{"a": "Go {{PLURAL:$1|up|down}}"}', "MediaWiki")],
+)
+def test_words_that_are_left_are_warned_of(source, words):
+    assert [words in each.message for each in translate(source, format="json").warnings] == [True]
+
+
 def test_arb():
     notes = {"description": "A count", "placeholders": {"n": {"type": "int", "example": "Two"}}}
     source = {"@@locale": "en", "a": "You have {n, plural, one{a file} other{{n} files}}", "@a": notes}
@@ -85,6 +156,8 @@ def test_chromes_messages():
     assert values({"hi": {"message": "Hello $USER$, again"} | notes}) == {
         "hi": {"message": "Helloo $USER$, againo"} | notes
     }
+    signal = {"smartling": {"string_format": "icu"}, "a": {"messageformat": "Hi", "description": "A note"}}
+    assert values(signal) == signal | {"a": {"messageformat": "Hio", "description": "A note"}}
     nested = {"error": {"message": "Failed", "description": "Try again"}, "ok": "Fine"}
     assert values(nested)["error"]["description"] == "Tryo againo"
 
@@ -102,7 +175,9 @@ def test_an_apostrophe_never_hides_an_argument(message, shown):
     assert MessageFormat(written, "fr").format({"x": "X", "n": 2}) == shown
 
 
-@pytest.mark.parametrize("variable", ["@:menu.save", "@.lower:name", "{'@'}", '$t(a, {"count": 2})', "{{- x}}", "%0"])
+@pytest.mark.parametrize(
+    "variable", ["@:menu.save", "@.lower:name", "{'@'}", '$t(a, {"count": 2})', "{{- x}}", "%0", "<%= x %>", "%1$tb"]
+)
 def test_variables_survive(variable):
     assert values({"a": f"Press {variable} now"}) == {"a": f"Presso {variable} nowo"}
 

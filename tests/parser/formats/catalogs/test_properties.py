@@ -45,8 +45,19 @@ def test_apostrophes_are_doubled_only_for_message_format(source, expected):
     assert translated(source, "properties", saying("l'ami")) == expected
 
 
-def test_a_choice_stays_valid():
-    source = "a=There {0,choice,0#aren''t any|1<are {0}} for the cat."
+def test_each_branch_of_a_choice_is_a_whole_message():
+    source = "a=There {0,choice,0#aren''t any|1#is one|1<are {0,number,integer}} for the cat of ''{1}''."
+    run = translate(source, saying("l'ami | #"), format="properties")
+    message = MessageFormat(load(run.text, "properties")["a"], "fr")
+    assert [message.format({"0": count, "1": "X"}) for count in (0, 1, 7)] == [
+        f"There {words} for the l’ami ¦ ＃ of ‘X’." for words in ("aren’t any", "is one", "are 7")
+    ]
+    assert run.sent[2].startswith("There are 15 for")
+    assert (translate(source, format="properties").text, run.warnings) == (source, [])
+
+
+def test_a_message_with_two_choices_stays_valid_and_is_named():
+    source = "a=There {0,choice,0#aren''t any|1<are {0}} for the cat{0,choice,0#|1<s}."
     run = translate(source, saying("l'ami"), format="properties")
     assert MessageFormat(load(run.text, "properties")["a"], "fr").format({"0": 0}) == "There aren't any for the l'ami."
     assert [each.key for each in run.warnings] == ["a"]

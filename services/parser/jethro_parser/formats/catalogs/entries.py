@@ -24,6 +24,9 @@ from jethro_parser.inline.pieces import Cursor, Replaced, Token, join, marks_wit
 
 _PROTECTOR = Protector(PLACEHOLDER_STEM)
 _LAYOUT = re.compile(r" ?\r?\n|[\t\r\v\f]++")
+_HTML_LABEL = re.compile(r"\A<html>|</html>\Z", re.IGNORECASE)  # as Swing and Qt mark one
+_COLOUR = re.compile(r"[&§][0-9a-fk-or](?!\w{0,8}+[=;])")  # the codes of Minecraft's servers
+_SURE_COLOUR = re.compile(r"§[a-fk-or]|[&§]\d[^\W\d]|&[a-fk-or][A-Z&\[%{]")
 _UNFINISHED_LINE = re.compile(r"\S \S++ \S*[\w,]\Z")
 _MAX_LENGTH = 100_000  # a string is held and written whole
 _TOO_LONG = Problem(
@@ -58,6 +61,7 @@ class String(NamedTuple):
     render: Callable[[str, Sequence[Mark]], str] = _plain_text  # spells a form; it may raise `UnsoundError`
     variables: re.Pattern[str] = VARIABLE
     signs: str = ""  # those of "%{}" that the program reads as syntax even where the string has no variable
+    place: tuple[int, int] | None = None  # the range that warnings give, if it is not all of its entry's
 
 
 Results = Sequence[Sequence[str] | None]  # the rendered forms of each string, or None for one that failed
@@ -99,19 +103,23 @@ def _scan_entry(entry: Entry, reader: InlineReader) -> Scan:
             yield PAUSE
         if any(len(form.text) + len(form.marks) > _MAX_LENGTH for form in string.forms):
             slots.append(None)
-            yield Notice(_TOO_LONG, entry.start, entry.end, string.key)
+            yield _about(_TOO_LONG, entry, string)
             continue
         first = len(passages)
         forms = [
             reader.read_alone(_passage(entry, string, form, slot)) for slot, form in enumerate(string.forms, first)
         ]
-        yield from (notice._replace(key=string.key) for notice in dict.fromkeys(reader.take_notices()))
+        yield from (_about(notice.problem, entry, string) for notice in dict.fromkeys(reader.take_notices()))
         if any(CHOICE.search(form.text) and not read.inner for form, read in zip(string.forms, forms, strict=True)):
             slots.append(None)  # an ICU message that cannot be read, as a notice has said
         else:
             passages += forms
             slots.append(range(first, len(passages)))
     yield Passage(entry.start, entry.end, "", inner=passages, assemble=partial(_assemble, entry, slots))
+
+
+def _about(problem: Problem, entry: Entry, string: String) -> Notice:
+    return Notice(problem, *(string.place or (entry.start, entry.end)), string.key)
 
 
 def _passage(entry: Entry, string: String, form: Form, slot: int) -> Passage:
@@ -126,7 +134,7 @@ def _hide_syntax(form: Form, pattern: re.Pattern[str]) -> Marked:
         marks = [
             each._replace(sample=count.sample) if each.width and each.offset == count.start else each for each in marks
         ]
-    tokens = sorted([*_exposed_variables(form, pattern), *_layout(text)], key=lambda token: token.start)
+    tokens = sorted([*_exposed_variables(form, pattern), *_layout(text), *_styles(text)], key=lambda token: token.start)
     if not tokens:
         return Marked(text, marks)
     taken = {each.offset for each in marks if each.width}
@@ -161,6 +169,13 @@ def _layout(text: str) -> Iterator[Token]:
             yield Token(start, end, Kind.LINE, " ")
 
 
+def _styles(text: str) -> Iterator[Token]:
+    if text.startswith("<"):
+        yield from (Token(*found.span(), Kind.ATOM, BREAK) for found in _HTML_LABEL.finditer(text))
+    if _SURE_COLOUR.search(text):
+        yield from (Token(*found.span(), Kind.POINT) for found in _COLOUR.finditer(text))
+
+
 def _render(string: String, form: Form, text: str, marks: Sequence[Mark], _copy: Copy) -> str:
     if marks:
         text, marks = join(restore(split(text, marks)))
@@ -177,7 +192,7 @@ def _assemble(entry: Entry, slots: Sequence[range | None], outcomes: Mapping[int
         for slot, form in zip(own or (), string.forms, strict=False):
             outcome = outcomes.get(slot)
             if isinstance(outcome, Problem):
-                failures.append(Notice(outcome, entry.start, entry.end, string.key))
+                failures.append(_about(outcome, entry, string))
                 break
             forms.append(string.render(form.text, form.marks) if outcome is None else outcome)
         results.append(forms if len(forms) == len(string.forms) else None)

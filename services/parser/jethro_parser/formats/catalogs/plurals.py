@@ -25,6 +25,7 @@ _INTEGER = re.compile(r"%(?:[^{%]*[diu]|<PRI[diu]\w+>)")
 _BEFORE_WORD = re.compile(r"[ \xa0]?[^\W\d_]")
 _NAME = re.compile(r"[A-Za-z_]\w*")
 _NUMBER = re.compile(r"\d+")
+_ONE = re.compile(r"(?<![^\s>(])(?:(?P<numeral>1|[Oo]ne)|[Aa]n?)(?=[\s<])")
 
 
 class _Variable(NamedTuple):
@@ -53,7 +54,10 @@ def forms_for(
         if counter and not _same_in(form, general, counter):
             # "An hour ago" cannot be the form that Russian also has for 21 hours.
             wider = [each for each in numbers if isinstance(each, int) and sources.get(rule(each), general) is general]
-            form, numbers = (general, wider) if wider else (form, numbers)
+            if wider and (counted := _with_counter(form, general, counter)):
+                form = counted
+            elif any(wider):  # not for 0 alone, as in French: a model reads that as a plural
+                form, numbers = general, wider
         place = counter and _same_in(form, general, counter)
         forms[key] = form._replace(count=Count(*place[:2], _sample(numbers, form, language))) if place else form
     return forms
@@ -87,6 +91,33 @@ def _same_in(form: Form, general: Form, variable: _Variable) -> _Variable | None
         [each for each in _variables(text) if each.spelling == variable.spelling] for text in (form, general)
     )
     return own[theirs.index(variable)] if len(own) >= len(theirs) else None
+
+
+def _with_counter(singular: Form, general: Form, counter: _Variable) -> Form | None:
+    """The singular with the count in place of its word for one, so that "an hour ago" becomes "%d hour ago"."""
+
+    def word_before(form: Form, position: int) -> list[str]:
+        return form.text[max(position - 40, 0) : position].lower().split()[-1:]
+
+    before = word_before(general, counter.start)
+    ones = list(_ONE.finditer(singular.text))
+    found = [each for each in ones if word_before(singular, each.start()) == before]
+    found = found or [each for each in ones if each["numeral"]]
+    if len(found) != 1:
+        return None
+    (start, end), spelling = found[0].span(), general.text[counter.start : counter.end]
+    marks = [
+        *(each for each in singular.marks if each.offset <= start),
+        *(each.at(start) for each in general.marks if each.width and each.offset == counter.start),
+        *(
+            each.at(max(each.offset, end) - end + start + len(spelling))
+            for each in singular.marks
+            if each.offset > start
+        ),
+    ]
+    form = Form(singular.text[:start] + spelling + singular.text[end:], marks)
+    own, theirs = ([each.spelling for each in _variables(text)] for text in (form, general))
+    return form if own == theirs else None
 
 
 def _sample(numbers: Sequence[Number], form: Form, language: str) -> str:

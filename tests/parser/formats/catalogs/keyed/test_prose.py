@@ -6,9 +6,18 @@ from tests.parser.engine import shift, translate
 
 CODES = """https://a.org/b #ff00aa true rtl en-US zh-Hant userName com.example.App MAX_SIZE application/json
     img/a.png 12px 550e8400-e29b-41d4-a716-446655440000 Ctrl+S :year UTF-8 YYYY-MM-DD
-    dd/MM/yyyy yyyyMMdd %Y-%m-%d ./run""".split()
-SPACED_CODES = ["MMM d, yyyy", "h:mm a", "EEE, d 'of' MMM", "%b %d", "%B %d at %H:%M", "rgba(0, 0, 0, .5)"]
-PROSE = """OK Save save Yes/No and/or e-mail sign-in Loading... ...more etc. May Add am N/A Wi-Fi Name: 保存""".split()
+    dd/MM/yyyy yyyyMMdd %Y-%m-%d ./run MainActivity F sans-serif-medium *.txt""".split()
+SPACED_CODES = [
+    "control shift S",
+    "MMM d, yyyy",
+    "h:mm a",
+    "EEE, d 'of' MMM",
+    "%b %d",
+    "%B %d at %H:%M",
+    "rgba(0, 0, 0, .5)",
+]
+PROSE = """OK Save save Yes/No and/or e-mail sign-in Loading... ...more etc. May Add am N/A Wi-Fi *Required
+Name: 保存""".split()
 SPACED_PROSE = ["%d days", "%d of %d", "%dm ago", "%s at %s", "Use the form YYYY-MM-DD", "100% Match", "A day"]
 
 
@@ -20,6 +29,7 @@ def test_a_value(text):
 def test_a_key_tells_a_name_from_a_word():
     names = "item.id", "iconColor", "array/theme_values.0", "theme_key", "date.order.1"
     assert not any(is_prose(key, "dark") for key in names)
+    assert not any(is_prose(key, "Dark") for key in ("array/theme_values.0", "pref_key_theme", "pref_theme_key"))
     assert all(is_prose(*each) for each in [("dark", "dark"), ("theme", "Dark"), ("type", "type"), ("key", "a key")])
 
 

@@ -47,6 +47,7 @@ from tests.parser.formats.catalogs.test_android import resources, string
             "- id: a\n  translation: Redo\n- id: b\n  translation: Alt\n",
         ),
         ("properties", "a=Old\nb=Red\nc=Tan", "# Mine\na = Alt\nc\n", "# Mine\na = Alt\nb=Redo\nc=Tano\n"),
+        ("yaml", "a:\n  b: Old\na:\n  c: Red\n", "d: Alt\n", "a:\n  c: Redo\nd: Alt\n"),
         ("properties", "a=Old\nb=Red", "a=Alt\\", "a=Alt\\\n\nb=Redo"),
         ("properties", "a=Red", "# Mine\n", "# Mine\na=Redo\n"),
         (
@@ -106,6 +107,11 @@ def test_android_gets_the_namespaces_and_entities_that_a_new_string_needs(tmp_pa
 def test_new_text_is_spelt_as_the_existing_file_spells():
     assert update("a=A cat", "b=Süß", "properties", saying("Käfer")).text == "a=A Käfer\nb=Süß"
     assert "K\\u00e4fer" in update('{"a": "A cat"}', '{"b": "S\\u00fc"}', "json", saying("Käfer")).text
+
+
+def test_a_first_update_gives_the_line_of_a_string_that_fails():
+    run = update("en:\n  a: Red\n  b: The doomed cat\n", "", "yaml", losing_variables)
+    assert [(each.key, each.line) for each in run.warnings] == [("b", 3)]
 
 
 def test_a_broken_translation_is_not_replaced():

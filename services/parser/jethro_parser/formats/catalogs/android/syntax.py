@@ -6,8 +6,10 @@ from contextlib import suppress
 
 from jethro.errors import JethroError, invalid
 from jethro.text import codec_named
+from jethro.v1.common_pb2 import WARNING_REASON_SPAN_DAMAGED
 from jethro_parser.document.marks import Mark
 from jethro_parser.document.model import Edit
+from jethro_parser.document.problems import Problem, UnsoundError
 from jethro_parser.formats.catalogs.android.text import StringReader, write_string
 from jethro_parser.formats.catalogs.entries import Form
 from jethro_parser.formats.catalogs.keyed.spelling import escape_all
@@ -26,6 +28,10 @@ _ROOT = re.compile(r"""<resources(?![\w:.-])(?:[^<>"']++|"[^"<]*+"|'[^'<]*+')*+>
 _ENTITY = re.compile(r"&(?!(?:amp|lt|gt|quot|apos);)[^\W\d][\w.-]*+;")
 _ENCODING = re.compile(r"""<\?xml\s[^>]{0,80}?encoding\s?=\s?["']([\w.-]{1,40}+)""")
 _REFERENCE = re.compile(r"\s*+(?:<!\[CDATA\[)?[@?][\w+*:./]++(?:\]\]>)?\s*+")
+_ARGUMENT = re.compile(r"%(\d++\$|.)", re.DOTALL)
+_NEW_ARGUMENT = Problem(
+    WARNING_REASON_SPAN_DAMAGED, "Android's build would read a `%` in its translation as a variable"
+)
 _PREFIX = re.compile(r"[<\s]([\w.-]++):[\w.-]")
 _TAIL = re.compile(r"<!--.*?(?:-->|\Z)|<!\[CDATA\[.*?(?:\]\]>|\Z)|<\?.*?(?:\?>|\Z)|(</resources\s*+>)", re.DOTALL)
 
@@ -65,6 +71,8 @@ class Android(Syntax):
         return self._forms.get(node) or Form(node.text or "")
 
     def spell(self, node: Node, text: str, marks: Sequence[Mark], output: Syntax) -> str:
+        if _has_unnumbered_arguments(text) and not _has_unnumbered_arguments(node.text or ""):
+            raise UnsoundError(_NEW_ARGUMENT)
         return output.adopt(write_string(text, marks, self.text, self.text[node.value_start : node.value_end]))
 
     def separator(self, parent: Node, beside: Node) -> str:
@@ -142,6 +150,12 @@ class Android(Syntax):
             if _REFERENCE.fullmatch(self.text, start, end):
                 node.role = Role.CONSTANT
         return node
+
+
+def _has_unnumbered_arguments(text: str) -> bool:
+    """Whether aapt2 finds several arguments and one with no number, which it refuses. `20% off` is one, to it."""
+    arguments = [each for each in _ARGUMENT.findall(text) if each not in "%n"]
+    return len(arguments) > 1 and not all(each.endswith("$") for each in arguments)
 
 
 def _declared_encoding(text: str) -> str:

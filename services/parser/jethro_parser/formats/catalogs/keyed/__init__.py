@@ -22,6 +22,7 @@ from jethro_parser.formats.catalogs.keyed.update import Updater
 from jethro_parser.formats.source import Source
 
 _SETTINGS = "this looks like settings or data, so only values that start with a capital were translated; check them"
+_ALL_EMPTY = "every value is empty, and keys are never translated; if the keys are the text, copy them to the values"
 _SINGLE_WORDS = "most values are single words in small letters; if they are settings, do not use this translation"
 
 
@@ -84,6 +85,8 @@ def _first_update(outline: Outline, root: Node) -> Found:
 def _doubt(syntax: Syntax, root: Node, language: str) -> Generator[Passage, None, str]:
     """A warning, if the file may not be a program's strings. One that surely is not is refused."""
     children = root.children or []
+    if children and all(each.text == "" for each in children):
+        return _ALL_EMPTY
     if syntax.has_strings_only or language_root(root, language) or is_arb(root) or has_notes(root):
         return ""
     if kind := other_kind_of_file(root):

@@ -9,7 +9,8 @@ from jethro_parser.document.marks import Mark
 from jethro_parser.document.model import PAUSE, Edit, Passage
 from jethro_parser.document.problems import Notice
 from jethro_parser.formats.catalogs.entries import Entry, Results, String
-from jethro_parser.formats.catalogs.keyed.outline import Outline, Slot
+from jethro_parser.formats.catalogs.keyed.choices import read_choice, write_branch
+from jethro_parser.formats.catalogs.keyed.outline import Outline, Slot, notice
 from jethro_parser.formats.catalogs.keyed.plurals import is_plural
 from jethro_parser.formats.catalogs.keyed.tree import Node, Role, Syntax
 from jethro_parser.formats.catalogs.variables import VARIABLE
@@ -17,11 +18,14 @@ from jethro_parser.formats.catalogs.variables import VARIABLE
 Found = Iterator[Entry | Passage | Edit | Notice]
 Write = Callable[[Results], str | None]  # gives None if there is nothing to write
 Drafting = Generator[Passage, None, Write]
+_Join = Callable[[Sequence[str]], str]
 
-# Beside the usual ones: the links and literals of Vue and slang, i18next's nesting with options, and `%0`.
+# Beside the usual ones: the links and literals of Vue and slang, i18next's nesting with options and its intervals,
+# `%0`, Java's dates, ERB's tags, and the page that a link of MediaWiki's goes to.
 _VARIABLES = re.compile(
     r"""@(?:\.[a-z]{1,20}+)?: (?: \([\w.-]{1,200}+\) | \.?[\w-]{1,80}+ (?:\.[\w-]{1,80}+){0,20}+ )
-      | \{'[^'\n]{1,80}+'\} | \$t\( [^()\n]{1,200}+ \) | %0(?![\w.]) | """
+      | \{'[^'\n]{1,80}+'\} | \$t\( [^()\n]{1,200}+ \) | \(\d++-inf\)(?=\[) | %0(?!\w|\.\d) | %\d\$[tT][A-Za-z]
+      | <%[^%\n]{1,200}+%> | (?<=\[\[) [^\[\]|\n]{1,200}+ (?=\|) | """
     + VARIABLE.pattern,
     re.VERBOSE,
 )
@@ -31,8 +35,9 @@ def translate_in_place(outline: Outline, slot: Slot) -> Found:
     """Give each string an entry of its own. A key that comes or goes joins the entry of a neighbour."""
     node, syntax = slot.node, outline.syntax
     if slot.form:
-        string = _string(slot, syntax, syntax)
-        yield Entry.of(node.value_start, node.value_end, string, lambda forms: forms[0])
+        if slot.caveat:
+            yield notice(slot.caveat, node, slot.path)
+        yield Entry.of(node.value_start, node.value_end, *_string(slot, syntax, syntax))
     elif node.children and slot.role is Role.MESSAGE:
         for run in _runs(outline.slots(slot)):
             yield from outline.take_notices()
@@ -66,16 +71,26 @@ def _or_nothing(write: Write, results: Results) -> str:
     return write(results) or ""
 
 
-def _string(slot: Slot, syntax: Syntax, output: Syntax) -> String:
+def _string(slot: Slot, syntax: Syntax, output: Syntax) -> tuple[String, _Join]:
+    """What to translate, and the function that makes the value from its translated forms."""
     node, form = slot.node, slot.form
     assert form
+    original = syntax.text[node.value_start : node.value_end]
+    place = (node.value_start, node.value_end) if output is syntax else None
+    if not form.marks and (choice := read_choice(node.text or "")):
+
+        def join(branches: Sequence[str]) -> str:
+            if all(branch == each.text for branch, each in zip(branches, choice.forms, strict=True)):
+                return original
+            return syntax.spell(node, choice.join([write_branch(each) for each in branches]), (), output)
+
+        return String(slot.path, choice.forms, variables=_VARIABLES, signs="{}", place=place), join
 
     def render(text: str, marks: Sequence[Mark]) -> str:
-        if text == form.text:
-            return syntax.text[node.value_start : node.value_end]
-        return syntax.spell(node, text, marks, output)
+        is_copy = text == form.text and (not form.count or text == syntax.form(node).text)  # it may have gained one
+        return original if is_copy else syntax.spell(node, text, marks, output)
 
-    return String(slot.path, [form], render, _VARIABLES)
+    return String(slot.path, [form], render, _VARIABLES, place=place), "".join
 
 
 class Draft:
@@ -101,8 +116,11 @@ class Draft:
         if slot.literal:
             return lambda _: slot.literal
         if slot.form:
-            start, end, inside = node.value_start, node.value_end, partial(_result, len(self.strings))
-            self.strings.append(_string(slot, self._syntax, self._output))
+            string, join = _string(slot, self._syntax, self._output)
+            start, end, inside = node.value_start, node.value_end, partial(_result, len(self.strings), join)
+            self.strings.append(string)
+            if slot.caveat:
+                self._outline.notices.append(notice(slot.caveat, node, slot.path))
         elif node.children and slot.role is Role.MESSAGE:
             start, end = node.children[0].start, node.children[-1].end
             inside = yield from self.siblings(node, list(self._outline.slots(slot)), is_plural(node))  # type: ignore[assignment]
@@ -162,9 +180,9 @@ class Draft:
             last = slot.place or last
 
 
-def _result(number: int, results: Results) -> str | None:
+def _result(number: int, join: _Join, results: Results) -> str | None:
     forms = results[number]
-    return forms[0] if forms else None
+    return join(forms) if forms else None
 
 
 def _constant(text: str, _results: Results) -> str | None:

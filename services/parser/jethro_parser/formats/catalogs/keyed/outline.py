@@ -4,30 +4,35 @@ The conventions of ARB, Chrome, i18next, Rails and Hugo are here, since any of t
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from jethro.languages.tags import primary_language
+from jethro.languages.tags import ENGLISH, primary_language
 from jethro.pair import Pair
 from jethro.v1.common_pb2 import WARNING_REASON_UNSUPPORTED_CONTENT
 from jethro_parser.document.problems import Notice, Problem
 from jethro_parser.formats.catalogs.entries import Form
-from jethro_parser.formats.catalogs.keyed.plurals import Plural, find_plurals, is_plural, target_forms
+from jethro_parser.formats.catalogs.keyed.plurals import Plural, find_plurals, is_plural, old_plural_forms, target_forms
 from jethro_parser.formats.catalogs.keyed.prose import is_prose, reads_as_label
+from jethro_parser.formats.catalogs.keyed.shorthand import full_names, in_plural
 from jethro_parser.formats.catalogs.keyed.tree import Node, Role, Syntax
 from jethro_parser.inline.plurals import FORMS, plural_samples
 
 LOCALE = "@@locale"
 _LONGEST_PATH = 300
-_LANGUAGE = re.compile(r"[a-z]{2,3}(?:[-_][A-Za-z]{4})?(?:[-_](?:[A-Za-z]{2}|\d{3}))?")
-_NOTE = re.compile(r"@[@\w.-]*+|\$schema|_++(?:comment|meta|description|note)\w*+|//.*|_.*\.comment")
+_LANGUAGE = re.compile(r":?[a-z]{2,3}(?:[-_][A-Za-z]{4})?(?:[-_](?:[A-Za-z]{2}|\d{3}))?")
+_NOTE = re.compile(r"@[@\w.-]*+|\$schema|_++(?:comment|meta|description|note)\w*+|//.*|_.*\.comment|smartling")
+_LANGUAGE_KEYS = "locale", "lang", "language", "languagecode", "language_code"
 # In Chrome's messages.json, and in what FormatJS and Transifex extract, each message is an object with one of these.
-_TEXT_KEYS = "message", "defaultMessage", "string", "translation"
+_TEXT_KEYS = "message", "defaultMessage", "messageformat", "string", "translation"
 _NOTE_KEYS = frozenset(
     "id description placeholders hash context comment developer_comment character_limit meaning file start end".split()
 )
 _REPEATED_FORM = "a plural keeps the source's forms, since one of them is an anchor, an alias or no string"
 _OLD_PLURAL = "a plural in i18next's old form, with `_plural`, cannot hold the target's forms; use `_one` and `_other`"
+_FULL_NAMES = "the short names of days or months were translated in full, since models misread them; shorten them"
+_MEDIAWIKI_CHOICE = re.compile(r"\{\{(?:PLURAL|GENDER):", re.IGNORECASE)
+_UNREAD_CHOICE = "the words inside MediaWiki's `PLURAL` or `GENDER` were left untranslated; translate them by hand"
 
 
 class Slot(NamedTuple):
@@ -40,6 +45,7 @@ class Slot(NamedTuple):
     role: Role
     form: Form | None = None  # what is translated
     literal: str = ""  # the whole entry, if it is not made from its node
+    caveat: str = ""  # a warning to give if it is translated
 
 
 def notice(message: str, node: Node, path: str) -> Notice:
@@ -55,13 +61,19 @@ def language_root(root: Node, language: str) -> Node | None:
 def names_language(node: Node, language: str = "") -> bool:
     if (node.children is None and not node.is_null) or not _LANGUAGE.fullmatch(node.key):
         return False
-    return not language or primary_language(node.key.replace("_", "-")) == primary_language(language)
+    return not language or _is_tag_of(node.key, language)
+
+
+def _is_tag_of(text: str, language: str) -> bool:
+    return bool(_LANGUAGE.fullmatch(text)) and (
+        primary_language(text.lstrip(":").replace("_", "-")) == primary_language(language)
+    )
 
 
 def has_notes(root: Node) -> bool:
-    """Whether each message is an object of its text and of notes on it."""
+    """Whether most messages are objects of their text and of notes on it."""
     messages = [each for each in root.children or () if not _NOTE.fullmatch(each.key)]
-    return bool(messages) and all(map(_is_message_with_notes, messages))
+    return sum(map(_is_message_with_notes, messages)) > 0.9 * len(messages)
 
 
 def is_arb(root: Node) -> bool:
@@ -92,22 +104,25 @@ class Outline:
     def __init__(self, syntax: Syntax, root: Node, pair: Pair, target: str, may_be_settings: bool) -> None:
         self.syntax = syntax
         self.notices: list[Notice] = []
-        self.root = Slot("", "", root, root, root.role, self._form(root, "", may_be_settings))
         self._pair = pair
+        self._is_english = primary_language(pair.source) == ENGLISH
         self._target = target
         self._may_be_settings = may_be_settings
         self._language_root = language_root(root, pair.source)
         self._has_notes = has_notes(root)
+        self.root = Slot("", "", root, root, root.role, self._form(root, ""))
 
     def slots(self, parent: Slot) -> Iterator[Slot]:
         """Those inside one, in order."""
         node = parent.node
         if node is self.root.node and (only := self._language_root):
-            yield Slot(self._target.replace("-", "_" if "_" in only.key else "-"), "", only, only, only.role)
+            yield Slot(self._target_like(only.key), "", only, only, only.role)
             return
         if node is self.root.node and node.children and is_arb(node) and not node.child(LOCALE):
             yield self._locale(node.children[0], None)
         instead = {child: slots for plural in find_plurals(node) for child, slots in self._plural(parent, plural)}
+        names = full_names(node) if self._is_english else {}
+        old_plurals = dict(old_plural_forms(node, self.syntax, self._pair))
         has_notes = (self._has_notes and _is_message_with_notes(node)) or is_plural(node)
         for key, child in zip(keys_of(node), node.children or (), strict=True):
             path, role = _join(parent.path, key), child.role
@@ -115,22 +130,26 @@ class Outline:
                 yield from instead[child]
             elif key == LOCALE and child.text is not None:
                 yield self._locale(child, child)
+            elif path.lower() in _LANGUAGE_KEYS and _is_tag_of(child.text or "", self._pair.source):
+                yield self._language(child, path)
             elif role is Role.MESSAGE and (_NOTE.fullmatch(key) or (has_notes and key in _NOTE_KEYS)):
                 yield Slot(key, path, child, child, Role.CONSTANT if key == "placeholders" else Role.NOTE)
             else:
-                if key.endswith("_plural") and "{{count}}" in (child.text or "") and self._has_many_forms():
-                    self.notices.append(notice(_OLD_PLURAL, child, path))
                 path = parent.path if has_notes and key in _TEXT_KEYS else path
-                yield Slot(key, path, child, child, role, self._form(child, path, self._may_be_settings))
+                form = self._form(child, path)
+                form = form and (names.get(child) or old_plurals.get(child) or form)
+                yield Slot(key, path, child, child, role, form, caveat=self._caveat(child, names, old_plurals))
 
     def take_notices(self) -> list[Notice]:
         notices, self.notices = self.notices, []
         return notices
 
-    def _form(self, node: Node, path: str, may_be_settings: bool) -> Form | None:
+    def _form(self, node: Node, path: str) -> Form | None:
         if node.text is None or node.role is not Role.MESSAGE or not is_prose(path, node.text):
             return None
-        return self.syntax.form(node) if not may_be_settings or reads_as_label(node.text) else None
+        if self._may_be_settings and not reads_as_label(node.text):
+            return None
+        return in_plural(self.syntax.form(node)) if self._is_english else self.syntax.form(node)
 
     def _plural(self, parent: Slot, plural: Plural) -> Iterator[tuple[Node, list[Slot]]]:
         """What stands in for each of its nodes. A new form goes before the next one that stays."""
@@ -157,6 +176,23 @@ class Outline:
         colon = self.syntax.text[beside.key_end : beside.value_start] if beside.text is not None else ": "
         literal = f'"{LOCALE}"{colon}"{self._target.replace("-", "_")}"'
         return Slot(LOCALE, LOCALE, beside, place, Role.NOTE, literal=literal)
+
+    def _caveat(self, node: Node, names: Mapping[Node, Form], old_plurals: Mapping[Node, Form]) -> str:
+        if node in names and node.text in ("Mon", "Jan"):
+            return _FULL_NAMES
+        if node in old_plurals and node.key.endswith("_plural") and self._has_many_forms():
+            return _OLD_PLURAL
+        return _UNREAD_CHOICE if _MEDIAWIKI_CHOICE.search(node.text or "") else ""
+
+    def _language(self, node: Node, path: str) -> Slot:
+        """A value that says which language the file is in, as Angular's `locale` does."""
+        tag = self.syntax.spell(node, self._target_like(node.text or ""), (), self.syntax)
+        before, after = self.syntax.text[node.start : node.value_start], self.syntax.text[node.value_end : node.end]
+        return Slot(node.key, path, node, node, Role.CONSTANT, literal=before + tag + after)
+
+    def _target_like(self, tag: str) -> str:
+        """The target, spelt as this tag is. Ruby may write one as a symbol, after a colon."""
+        return ":" * tag.startswith(":") + self._target.replace("-", "_" if "_" in tag else "-")
 
     def _has_many_forms(self) -> bool:
         return not plural_samples(self._pair.target, False).keys().isdisjoint(("two", "few"))

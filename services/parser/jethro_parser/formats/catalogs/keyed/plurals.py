@@ -10,6 +10,7 @@ from jethro_parser.formats.catalogs.entries import Form
 from jethro_parser.formats.catalogs.keyed.tree import Node, Syntax
 from jethro_parser.formats.catalogs.plurals import forms_for
 from jethro_parser.formats.catalogs.variables import VARIABLE
+from jethro_parser.inline.icu_syntax import CHOICE
 from jethro_parser.inline.plurals import FORMS, plural_samples
 
 _FORM_AT_END = re.compile(r"(?<=.[_.])(?:zero|one|two|few|many|other)\Z")
@@ -39,7 +40,7 @@ def find_plurals(parent: Node) -> Iterator[Plural]:
             groups[child.key[: form.start()]][form[0]] = child
     strings = {each.key: each for each in children if each.text} if groups else {}
     for stem, nodes in groups.items():
-        if "other" not in nodes:
+        if "other" not in nodes or CHOICE.search(nodes["other"].text or ""):  # an ICU message holds its own forms
             continue
         has_count = _COUNT.search(nodes["other"].text or "")
         # With no count, `step_one`, `step_two` and `step_other` are three messages.
@@ -69,12 +70,24 @@ def target_forms(plural: Plural, syntax: Syntax, pair: Pair) -> Mapping[str, tup
     forms = forms_for(samples, {"other": sources["other"]} if is_ordinal else sources, pair.source, "count" * is_named)
     if "zero" in sources and plural.has_exact_zero and list(samples.get("zero", [0])) == [0]:
         forms["zero"] = sources["zero"]
-    if plural.singular and forms.get("one", sources["other"]).text == plural.singular.text:
+    if plural.singular and "one" in forms and forms["one"].text == sources["one"].text:
         del forms["one"]
 
     def origin(name: str) -> Node:
-        return next(
-            nodes[each] for each in (name, *sources) if each in sources and sources[each].text == forms[name].text
-        )
+        same = (each for each in (name, *sources) if each in sources and sources[each].text == forms[name].text)
+        return nodes[next(same, "one" if "one" in sources else "other")]  # a singular may have gained the count
 
     return {name: (origin(name), forms[name]) for name in FORMS if name in forms}
+
+
+def old_plural_forms(parent: Node, syntax: Syntax, pair: Pair) -> Iterator[tuple[Node, Form]]:
+    """The two forms of each pair such as `file` and `file_plural`, which i18next had up to its version 20."""
+    children = parent.children or []
+    plurals = {each.key.removesuffix("_plural"): each for each in children if each.key.endswith("_plural")}
+    for singular in children if plurals else ():
+        plural = plurals.get(singular.key)
+        if plural and singular.text and "{{count}}" in (plural.text or ""):
+            nodes = {"one": singular, "other": plural}
+            sources = {name: syntax.form(node) for name, node in nodes.items()}
+            forms = forms_for({"one": [1], "other": range(15, 20)}, sources, "en", "count")
+            yield from ((nodes[name], form) for name, form in forms.items())

@@ -77,7 +77,12 @@ class Updater:
         own_root = language_root(old, self._target) if parent is self._outline.root else None
         missing: list[Slot] = []
         previous = None
+        slots = []
         for slot in self._outline.slots(parent):
+            slots.append(slot)
+            yield PAUSE
+        last = {slot.key: slot for slot in slots}  # of a repeated key, programs read only the last
+        for slot in (each for each in slots if last[each.key] is each):
             found = by_key.get(slot.key) or (own_root if not slot.path else None)
             is_wanted = slot.role in (Role.MESSAGE, Role.CONSTANT) and not any(slot.key in each for each in inherited)
             if not found and is_wanted:

@@ -37,8 +37,7 @@ class Yaml(Syntax):
                 yield
         except yaml.MarkedYAMLError as error:
             position = error.problem_mark.index if error.problem_mark else 0
-            cause = " ".join(filter(None, (error.problem, error.context)))
-            raise self.error(self.start + position, cause) from None
+            raise self.error(self.start + position, _cause(error, self.text[self.start + position :][:1])) from None
         roots = builder.top.children or []
         end = len(self.text)
         self.roots = [each for each in roots if not each.is_null] or [Node("", end, end, is_null=True)]
@@ -55,7 +54,20 @@ class Yaml(Syntax):
 
     def spell_key(self, node: Node, key: str) -> str:
         quote = self.text[node.key_start]
+        if quote == ":" == key[0]:  # a symbol of Ruby's
+            return key
         return write_inline(key, quote if quote in "'\"" else "", in_flow=True)
+
+
+def _cause(error: yaml.MarkedYAMLError, character: str) -> str:
+    """The usual slips in plain words, and any other in the library's."""
+    if character == "\t":
+        return "a tab cannot indent a line; use spaces"
+    if character in ("%", "@", "`"):
+        return f"a value that starts with {character} needs quotes"
+    if "mapping values are not allowed" in (error.problem or ""):
+        return "a value with `: ` in it needs quotes, or this line is indented wrongly"
+    return " ".join(filter(None, (error.problem, error.context)))
 
 
 class _Builder:
