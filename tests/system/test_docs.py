@@ -16,7 +16,8 @@ from tests.support.services import JETHRO, free_port, is_listening, wait_until
 from tests.support.shared import ROOT
 from tests.system.test_chart import render
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+TOOLS = "curl", "grpcurl"
 
 
 def blocks(language):
@@ -37,18 +38,18 @@ def never_ends(line):
 
 
 LINES = [(page, line) for page, block in blocks("sh") for line in block.replace("\\\n", "").splitlines() if line]
-OURS = [(page, line) for page, line in LINES if program_of(line)[:1] in [[name] for name in (*COMMANDS, "grpcurl")]]
+OURS = [(page, line) for page, line in LINES if program_of(line)[:1] in [[name] for name in (*COMMANDS, *TOOLS)]]
 
 
 @pytest.fixture(scope="module")
 def ports():
     """Those of a real service, by the port that the manual gives."""
-    grpc, xmlrpc = free_port(), free_port()
+    grpc, http, xmlrpc = free_port(), free_port(), free_port()
     options = f"--listen=:{grpc}", f"--xmlrpc=:{xmlrpc}", "--xmlrpc-pair=en-de", "--engine=en-de", "--engine=en-fr"
-    with subprocess.Popen([*JETHRO, "serve", "--log-level=error", *options]) as process:
+    with subprocess.Popen([*JETHRO, "serve", "--log-level=error", f"--http=:{http}", *options]) as process:
         try:
             wait_until(lambda: process.poll() is not None or is_listening(grpc), 280)
-            yield {"50051": grpc, "8080": xmlrpc}
+            yield {"50051": grpc, "5000": http, "8080": xmlrpc}
         finally:
             process.terminate()
 
@@ -58,6 +59,9 @@ def run(ports, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples", ignore=shutil.ignore_patterns("node_modules"))
     shutil.copytree(ROOT / "proto", tmp_path / "proto")
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
+    monkeypatch.setenv("no_proxy", "127.0.0.1", prepend=",")
+    monkeypatch.setenv("CURL_HOME", str(tmp_path))
+    (tmp_path / ".curlrc").write_text("fail\n")  # on an error status too
 
     def run_there(*command):
         *program, text = command
@@ -81,8 +85,8 @@ def test_python(run, example):
 
 @pytest.mark.parametrize("line", cases(each for each in OURS if not never_ends(each[1])))
 def test_a_command_that_ends(run, line):
-    if "grpcurl" in line:
-        need("grpcurl")
+    if (program := program_of(line)[0]) in TOOLS:
+        need(program)
     run("bash", "-o", "pipefail", "-c", line)
 
 
@@ -92,7 +96,7 @@ def test_a_command_that_runs_on_takes_its_options(line):
     COMMANDS[program].commands[name].make_context(name, arguments)
 
 
-@pytest.mark.parametrize("example", cases(each for each in blocks("yaml") if each[0] in ("pools", "access")))
+@pytest.mark.parametrize("example", cases(each for each in blocks("yaml") if each[0] in ("pools", "access", "kubernetes")))
 def test_chart_values(example):
     need("helm")
     assert render(yaml.safe_load(example)) != render({})
