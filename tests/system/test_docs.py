@@ -96,7 +96,9 @@ def test_a_command_that_runs_on_takes_its_options(line):
     COMMANDS[program].commands[name].make_context(name, arguments)
 
 
-@pytest.mark.parametrize("example", cases(each for each in blocks("yaml") if each[0] in ("pools", "access", "kubernetes")))
+@pytest.mark.parametrize(
+    "example", cases(each for each in blocks("yaml") if each[0] in ("pools", "access", "kubernetes"))
+)
 def test_chart_values(example):
     need("helm")
     assert render(yaml.safe_load(example)) != render({})
