@@ -11,7 +11,6 @@ from xml.sax.saxutils import escape
 
 import javaproperties
 import polib
-from tests.parser.formats.office.files import deck, run, workbook
 
 import jethro
 from benchmarks import report, rig
@@ -24,6 +23,7 @@ from jethro.settings.engines import EngineSpec
 from tests.parser.formats.catalogs.keyed import readers
 from tests.parser.formats.epub.files import epub
 from tests.parser.formats.odt.files import odt, unpack
+from tests.parser.formats.office.files import deck, run, workbook
 from tests.support.mozilla import mozilla_model
 from tests.support.shared import SHARED
 
