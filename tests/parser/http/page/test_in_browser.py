@@ -125,6 +125,7 @@ def test_an_alternative_is_chosen_by_keyboard_and_outlasts_an_edit(tab):
     ("text", "present", "shown"),
     [
         ("The big dog sleeps.", "The old dog sleeps.", "The <b>big</b> dog sleeps."),
+        ("We cancel the trip.", "We call off the trip.", "We <b>cancel </b>the trip."),
         ("It is open.", "It is not open.", "It is <del>not </del>open."),
         (f"{LETTERS} cat {LETTERS}", f"{LETTERS} dog {LETTERS}", " … x y z <b>cat</b> a b c … "),
         (LETTERS, LETTERS, "a b c … x y z"),

@@ -28,6 +28,10 @@ function compare(ours, theirs) {
     if (ours[i] !== theirs[j]) {
       if (j === theirs.length || (i < ours.length && common[i + 1][j] >= common[i][j + 1])) last.added += ours[i++];
       else last.dropped += theirs[j++];
+    } else if (last.added && ours[i] === " " && ours[i + 1] !== theirs[j + 1]) {
+      // A space alone does not end a change, since several words may give way to one.
+      last.added += ours[i++];
+      last.dropped += theirs[j++];
     } else if (last.added || last.dropped) {
       stretches.push({ shared: [], added: "", dropped: "" });
     } else {
