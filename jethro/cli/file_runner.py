@@ -169,8 +169,9 @@ class FileRunner:
             running.pieces.append(content)
         self._bar.update((piece.progress - running.progress) * self._sizes[task])
         running.progress = piece.progress
+        name = task.destination if running.existing else self._name(task)  # the file whose lines the warnings count
         for warning in piece.warnings:
-            self._bar.write(f"jethro: warning: {self._name(task)}: {warning} [{warning.reason}]", file=sys.stderr)
+            self._bar.write(f"jethro: warning: {name}: {warning} [{warning.reason}]", file=sys.stderr)
             self._is_whole &= warning.kind != "untranslated"
 
     def _announce(self, route: Sequence[Pair]) -> None:

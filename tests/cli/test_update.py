@@ -117,7 +117,8 @@ def test_a_string_that_fails_is_named_and_is_tried_again(run, catalog, capsys):
     catalog.write("Red cart", "Cold rain")
     for _ in range(2):
         assert run(f"{catalog.source} --update") == 3
-        assert f"key '{'Cold rain' if file.suffix == '.po' else 'k1'}'" in capsys.readouterr().err
+        key = "Cold rain" if file.suffix == ".po" else "k1"
+        assert re.search(rf"warning: {file}: line \d+: key '{key}'", capsys.readouterr().err)
     assert "Roter Wagen" in file.read_text()
 
 

@@ -95,6 +95,16 @@ def test_i18nexts_old_plurals_are_translated_with_numbers():
             "Ask a friend in 1 hour",
         ),
         ("pt", "Used by one person", "{n} people use it", "Used by {n} person", "Used by 1 person"),
+        ("fr", "<b>A</b> file", "<b>{n}</b> files", "<b>{n}</b> file", "1 file"),
+        *(
+            ("fr", one, other, one, one)
+            for one, other in [
+                ("No one else is here", "{n} others are here"),
+                ("Step 1 has failed", "{n} steps have failed"),
+                ("Delete this one file", "Delete these {n} files"),
+                ("A few seconds", "{n} minutes"),
+            ]
+        ),
         ("fr", "See the error", "See {n} errors", "See the error", "See the error"),
         ("ru", "See the error", "See {n} errors", "See {n} errors", "See 21 errors"),
     ],
@@ -126,6 +136,11 @@ def test_syntax_and_shorthand_do_not_reach_the_engine(text, expected, sent):
     run = translate(json.dumps({"a": text}), format="json")
     assert json.loads(run.text) == {"a": text}
     assert not sent or run.sent == [sent]
+
+
+@pytest.mark.parametrize("text", ["Use http(s)", "Use HTTP(s) or ws(s)", "Call len(s)", "Run `x = trim(s)`", "Time(s)"])
+def test_what_only_looks_like_an_optional_plural_stays(text):
+    assert values({"a": text})["a"].count("(s") == text.count("(s")
 
 
 def test_short_names_of_days_are_translated_in_full():

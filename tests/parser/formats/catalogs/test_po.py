@@ -155,6 +155,11 @@ def test_a_message_that_gained_a_plural_keeps_its_translation_with_a_warning():
     assert (result.text, [each.reason for each in result.warnings]) == (existing, ["source_changed"])
 
 
+def test_an_untranslated_message_gets_the_templates_new_plural():
+    result = run(FILES, existing=german(FILES.replace("%d files", "%d folders")))
+    assert ('msgstr[1] "%d fileso"' in result.text, "folders" in result.text, result.warnings) == (True, False, [])
+
+
 @pytest.mark.parametrize(
     ("text", "error"),
     [

@@ -160,6 +160,12 @@ def test_an_update_keeps_all_that_the_file_has_and_warns_of_a_changed_source():
     assert [(each.key, each.reason) for each in result.warnings] == [("1", "source_changed")]
 
 
+def test_an_untranslated_unit_gets_its_new_source_and_keeps_its_notes():
+    note = '<note from="translator">Ask Legal</note>'
+    result = run(version_1(unit("Go home")), existing=version_1(unit("Go", f"<target/>{note}")))
+    assert (result.text, result.warnings) == (version_1(unit("Go home", made("Goo homeo") + note)), [])
+
+
 def test_languages_and_versions_are_not_mixed():
     german = version_1(unit("Go", "<target>Geh</target>"))
     with pytest.raises(JethroError, match="holds translations into German"):

@@ -25,7 +25,8 @@ _INTEGER = re.compile(r"%(?:[^{%]*[diu]|<PRI[diu]\w+>)")
 _BEFORE_WORD = re.compile(r"[ \xa0]?[^\W\d_]")
 _NAME = re.compile(r"[A-Za-z_]\w*")
 _NUMBER = re.compile(r"\d+")
-_ONE = re.compile(r"(?<![^\s>(])(?:(?P<numeral>1|[Oo]ne)|[Aa]n?)(?=[\s<])")
+_ONE = re.compile(r"(?<![^\s>(])(?<![Tt]his |[Tt]hat )(?:(?P<numeral>1|[Oo]ne)|[Aa]n?)(?=[\s<])")
+_START_OF_NEXT_WORD = re.compile(r"(?:<[^<>]{0,80}+>|\W){0,8}+(\w{0,2})")
 
 
 class _Variable(NamedTuple):
@@ -94,15 +95,17 @@ def _same_in(form: Form, general: Form, variable: _Variable) -> _Variable | None
 
 
 def _with_counter(singular: Form, general: Form, counter: _Variable) -> Form | None:
-    """The singular with the count in place of its word for one, so that "an hour ago" becomes "%d hour ago"."""
+    """The singular with the count in place of its word for one, so that "an hour ago" becomes "%d hour ago".
 
-    def word_before(form: Form, position: int) -> list[str]:
-        return form.text[max(position - 40, 0) : position].lower().split()[-1:]
-
-    before = word_before(general, counter.start)
-    ones = list(_ONE.finditer(singular.text))
-    found = [each for each in ones if word_before(singular, each.start()) == before]
-    found = found or [each for each in ones if each["numeral"]]
+    That word needs two of three signs, which "No one else" and "Step 1" lack: it is a numeral, the word before it is
+    the count's, and the word after it starts as the count's does.
+    """
+    around = _neighbours(general.text, counter.start, counter.end)
+    found = [
+        each
+        for each in _ONE.finditer(singular.text)
+        if bool(each["numeral"]) + sum(map(eq, _neighbours(singular.text, *each.span()), around)) >= 2
+    ]
     if len(found) != 1:
         return None
     (start, end), spelling = found[0].span(), general.text[counter.start : counter.end]
@@ -118,6 +121,13 @@ def _with_counter(singular: Form, general: Form, counter: _Variable) -> Form | N
     form = Form(singular.text[:start] + spelling + singular.text[end:], marks)
     own, theirs = ([each.spelling for each in _variables(text)] for text in (form, general))
     return form if own == theirs else None
+
+
+def _neighbours(text: str, start: int, end: int) -> tuple[list[str], str]:
+    """The word before a range, if there is one, and the first letters of the word after it."""
+    after = _START_OF_NEXT_WORD.match(text, end)
+    assert after
+    return text[max(start - 40, 0) : start].lower().split()[-1:], after[1].lower()
 
 
 def _sample(numbers: Sequence[Number], form: Form, language: str) -> str:

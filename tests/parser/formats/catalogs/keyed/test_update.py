@@ -56,6 +56,7 @@ from tests.parser.formats.catalogs.test_android import resources, string
             resources(string("Alt") + " <!-- Mine -->"),
             resources(string("Alt") + " <!-- Mine -->", string("Redo", "b")),
         ),
+        ("android", resources(string("Red")), resources(string('""')), resources(string('""'))),
         ("android", resources(string("Red")), "<resources/>\n", resources(string("Redo"))),
     ],
 )
@@ -89,6 +90,9 @@ def test_a_string_that_fails_is_left_for_the_next_run(existing):
         ("a: [Red, Blue]\n", "a: [Rot]\n", "a"),
         ("a: &x Red\nb: *x\n", "a: Rot\n", "b"),
         ("a:\n  b: Red\n  c: Blue\n", "a: {b: Rot}\n", "a.c"),
+        ("a:\n  b: Red\n", "a.b: Rot\n", "a.b"),
+        ("a.b: Red\n", "a:\n  b: Rot\n", "a.b"),
+        ("en:\n  a: Red\n", ":de:\n  :a: Rot\n", "a"),
     ],
 )
 def test_what_cannot_be_merged_is_kept_and_named(source, existing, key):
@@ -112,6 +116,20 @@ def test_new_text_is_spelt_as_the_existing_file_spells():
 def test_a_first_update_gives_the_line_of_a_string_that_fails():
     run = update("en:\n  a: Red\n  b: The doomed cat\n", "", "yaml", losing_variables)
     assert [(each.key, each.line) for each in run.warnings] == [("b", 3)]
+
+
+@pytest.mark.parametrize(
+    ("format_", "source", "existing", "cause"),
+    [
+        ("yaml", "en:\n  a: Red\n", "fr:\n  a: Rouge\n", "it is in French, not German"),
+        ("json", '{"@@locale": "en", "a": "Red"}', '{"@@locale": "fr_CA"}', "it is in .*French.*, not German"),
+        ("yaml", "en:\n  a: Red\n", "a: Rot\n", "its keys are not under `de`"),
+        ("yaml", "a: Red\n", "de:\n  a: Rot\n", "its keys are under `de`"),
+    ],
+)
+def test_a_translation_whose_language_does_not_fit_is_refused(format_, source, existing, cause):
+    with pytest.raises(JethroError, match=f"to update cannot be used: {cause}"):
+        update(source, existing, format_)
 
 
 def test_a_broken_translation_is_not_replaced():

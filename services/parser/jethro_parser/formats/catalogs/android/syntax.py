@@ -147,7 +147,8 @@ class Android(Syntax):
             node.text = form.text
             if form.marks:
                 self._forms[node] = form
-            if _REFERENCE.fullmatch(self.text, start, end):
+            is_meant_to_be_blank = self.text[start:end].strip() == '""'
+            if is_meant_to_be_blank or _REFERENCE.fullmatch(self.text, start, end):
                 node.role = Role.CONSTANT
         return node
 

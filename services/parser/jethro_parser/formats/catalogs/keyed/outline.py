@@ -93,6 +93,15 @@ def ids_of(parent: Node) -> list[str]:
     return ids if all(ids) and len(set(ids)) == len(ids) else []
 
 
+def string_paths(parent: Node, path: str = "") -> Iterator[str]:
+    """Those of the strings under a node, with an empty one for each other step. Ruby's `:a` counts as `a`."""
+    for key, child in zip(keys_of(parent), parent.children or (), strict=True):
+        own = _join(path, key.removeprefix(":"))
+        yield own if child.text and len(own) < _LONGEST_PATH else ""
+        if child.children:
+            yield from string_paths(child, own)
+
+
 def _is_message_with_notes(node: Node) -> bool:
     others = [each.key for each in node.children or () if each.key not in _NOTE_KEYS]
     return len(others) == 1 and others[0] in _TEXT_KEYS
@@ -108,14 +117,14 @@ class Outline:
         self._is_english = primary_language(pair.source) == ENGLISH
         self._target = target
         self._may_be_settings = may_be_settings
-        self._language_root = language_root(root, pair.source)
+        self.language_root = language_root(root, pair.source)
         self._has_notes = has_notes(root)
         self.root = Slot("", "", root, root, root.role, self._form(root, ""))
 
     def slots(self, parent: Slot) -> Iterator[Slot]:
         """Those inside one, in order."""
         node = parent.node
-        if node is self.root.node and (only := self._language_root):
+        if node is self.root.node and (only := self.language_root):
             yield Slot(self._target_like(only.key), "", only, only, only.role)
             return
         if node is self.root.node and node.children and is_arb(node) and not node.child(LOCALE):

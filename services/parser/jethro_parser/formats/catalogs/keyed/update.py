@@ -6,11 +6,23 @@ The existing text is the document's source. Nothing in it is replaced but a blan
 from collections.abc import Generator, Iterator, Sequence
 from functools import partial
 
+from jethro.errors import invalid
 from jethro_parser.document.model import PAUSE, Passage
 from jethro_parser.document.problems import Notice
+from jethro_parser.formats.catalogs.bilingual import other_language, reading_existing, refuse_existing
 from jethro_parser.formats.catalogs.entries import Entry, Results
 from jethro_parser.formats.catalogs.keyed.drafts import Draft, Found
-from jethro_parser.formats.catalogs.keyed.outline import Outline, Slot, ids_of, keys_of, language_root, notice
+from jethro_parser.formats.catalogs.keyed.outline import (
+    LOCALE,
+    Outline,
+    Slot,
+    ids_of,
+    keys_of,
+    language_root,
+    names_language,
+    notice,
+    string_paths,
+)
 from jethro_parser.formats.catalogs.keyed.tree import NEWLINE, Node, Role, Syntax
 
 _Steps = Generator[Passage, None, None]
@@ -22,6 +34,7 @@ _OTHER_STYLE = "a key was not added, since only one of the two files has braces 
 _ANCHOR = (
     "a key was not added, since its anchor or alias does not fit those of the existing translation; add it by hand"
 )
+_OTHER_NESTING = "a key was not added, since it would hide one that the existing translation nests otherwise; move that"
 _MERGE_KEY = "<<"
 
 
@@ -36,8 +49,14 @@ class Updater:
         self._notices: list[Notice] = []
         self._anchors: dict[str, int] = {}  # where each is in the existing text
         self._anchored: dict[str, set[str]] = {}  # the keys of those that it has
+        self._translated: set[str] = set()  # the paths of its strings
 
     def scan(self, root: Node) -> Found:
+        with reading_existing():
+            self._check_language(root)
+        for path in string_paths(language_root(root, self._target) or root):
+            self._translated.add(path)
+            yield PAUSE
         for node in root.walk():
             if node.anchor:
                 self._anchors.setdefault(node.anchor, node.start)
@@ -49,10 +68,23 @@ class Updater:
             self._changes.append(Entry(edit.start, edit.end, [], partial(_constant, edit.text)))
         yield from _without_touching(sorted(self._changes, key=lambda each: each.start), self._existing.text)
 
+    def _check_language(self, root: Node) -> None:
+        """Refuse a translation that names another language, or that differs from the source in having it as a key."""
+        named = (locale.text or "") if (locale := root.child(LOCALE)) else ""
+        if self._outline.language_root and (only := language_root(root, "")):
+            named = only.key.removeprefix(":")
+        if language := other_language(named, self._target):
+            raise refuse_existing(language, self._target)
+        if self._outline.language_root:
+            if root.children and not any(map(names_language, root.children)):
+                raise invalid(f"its keys are not under `{self._target}`, as the source's are under its language")
+        elif (own := language_root(root, self._target)) and not self._outline.root.node.child(own.key):
+            raise invalid(f"its keys are under `{own.key}`, but the source's are not under the source language")
+
     def _compare(self, slot: Slot, old: Node, is_item: bool = False) -> _Steps:
         yield PAUSE
         node = slot.node
-        if slot.role is not Role.MESSAGE or node.is_blank or old.alias or old.role is Role.SOURCE_ONLY:
+        if slot.role is not Role.MESSAGE or node.is_blank or old.alias or old.role is not Role.MESSAGE:
             return
         if old.is_blank:
             if (slot.form or node.children) and not old.anchor:
@@ -146,8 +178,14 @@ class Updater:
         self._pass_on_notices(beside)
 
     def _admits(self, position: int, beside: Node, slot: Slot) -> bool:
-        """Whether a node can go there: an alias needs its anchor before it, and an anchor's name must be free."""
+        """Whether a node can go there: an alias needs its anchor before it, and an anchor's name must be free.
+
+        Many programs read `"a.b"` and `"a": {"b"}` as one key, so the second could hide a person's translation.
+        """
         node = slot.node
+        if slot.form and slot.path and slot.path in self._translated:
+            self._notices.append(notice(_OTHER_NESTING, beside, slot.path))
+            return False
         if node.anchor in self._anchors or (node.alias and self._anchors.get(node.alias, position + 1) > position):
             self._notices.append(notice(_ANCHOR, beside, slot.path))
             return False

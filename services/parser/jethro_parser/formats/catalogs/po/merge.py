@@ -12,9 +12,7 @@ from jethro_parser.formats.catalogs.po.syntax import Key, Message, keywords, rea
 
 _OBSOLETE = re.compile(r"(?<![^\r\n])#~(?!\|)")
 _OBSOLETE_PREFIX = re.compile(r"(?<![^\r\n])(?:#~(?!\|) ?|(#)~)")
-_PLURAL_CHANGED = Problem(
-    WARNING_REASON_SOURCE_CHANGED, "its translation was kept, but the template has gained or lost its plural"
-)
+_PLURAL_CHANGED = Problem(WARNING_REASON_SOURCE_CHANGED, "its translation was kept, but its plural has changed")
 
 
 class Merged(NamedTuple):
@@ -50,10 +48,10 @@ def merge(template: str, existing: str) -> Merged:
             continue
         seen.add(message.key)
         old = known.get(message.key)
-        is_reshaped = old is not None and (old.plural is None) != (message.plural is None)
+        has_changed = old is not None and old.plural != message.plural
         if old is None:
             edits.append((position, position, 2 * newline + _copy(template, message.start, message, newline)))
-        elif is_reshaped and not old.is_translated:
+        elif has_changed and not old.is_translated:
             start = _line_start(existing, old.start) if _is_obsolete(old, existing) else old.body
             edits.append((start, old.end, _copy(template, message.body, message, newline)))
         elif _is_obsolete(old, existing):
@@ -61,7 +59,7 @@ def merge(template: str, existing: str) -> Merged:
             edits.append((start, old.end, _OBSOLETE_PREFIX.sub(r"\1", existing[start : old.end])))
         else:
             position = old.end
-        if old and is_reshaped and old.is_translated:
+        if old and has_changed and old.is_translated:
             problems[message.key] = _PLURAL_CHANGED
     return Merged(Substitution(existing, sorted(edits, key=lambda edit: edit[0])).text, problems)
 

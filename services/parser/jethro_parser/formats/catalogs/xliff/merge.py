@@ -1,7 +1,7 @@
 """Makes the document whose empty targets are then filled."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from jethro.errors import invalid
@@ -15,6 +15,7 @@ from jethro_parser.formats.xml_tree import Element
 
 Key = tuple[object, ...]
 
+_TEXT_OF_UNIT = "source", "seg-source", "target", "originalData", "segment", "ignorable"
 _SOURCE_CHANGED = Problem(WARNING_REASON_SOURCE_CHANGED, "its translation was kept, but its source text has changed")
 
 
@@ -29,6 +30,7 @@ class _Known(NamedTuple):
     element: Element
     sources: int = 0  # a hash
     is_translated: bool = False
+    texts: Sequence[tuple[int, int]] = ()  # the ranges that a new source replaces, while it is untranslated
 
 
 def key_of(node: Node, has_one_file: bool) -> Key:
@@ -72,7 +74,7 @@ def merge(template: Xliff, existing: Xliff, is_one_file: bool) -> Merged:
             if old.is_translated:
                 problems[key] = _SOURCE_CHANGED
             else:
-                edits.append(Edit(old.element.start, old.element.end, node.element.xml(template.text)))
+                edits += _renew(template, node.element, old)
         if old and top:
             cuts[top].append(node.element)
         elif old:
@@ -105,9 +107,21 @@ def _know(document: Xliff, node: Node) -> _Known:
     if not node.is_unit:
         return _Known(node.element)
     is_translated = any(document.has_text(each.target) for each in document.segments(node.element))
-    known = _Known(node.element, _hash_sources(document, node.element), is_translated)
+    texts = [] if is_translated else _texts(document, node.element)
+    known = _Known(node.element, _hash_sources(document, node.element), is_translated, texts)
     node.element.children = []
     return known
+
+
+def _texts(document: Xliff, unit: Element) -> list[tuple[int, int]]:
+    children = (each for each in unit.children if each.name in _TEXT_OF_UNIT)
+    return [(each.start - len(document.margin(each)), each.end) for each in children]
+
+
+def _renew(template: Xliff, unit: Element, old: _Known) -> Iterator[Edit]:
+    """Give an untranslated unit the template's text. Its notes and attributes may be a person's, and so they stay."""
+    new = "".join(template.text[start:end] for start, end in _texts(template, unit))
+    return (Edit(start, end, "" if number else new) for number, (start, end) in enumerate(old.texts))
 
 
 def _hash_sources(document: Xliff, unit: Element) -> int:
