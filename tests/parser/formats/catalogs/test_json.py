@@ -88,7 +88,7 @@ def test_i18nexts_old_plurals_are_translated_with_numbers():
         ("de", "1 error", "{n} errors", "1 error", "1 error"),
         ("fr", "1 error", "{n} errors", "{n} error", "1 error"),
         (
-            "ru",
+            "hr",
             "Ask a friend in an hour",
             "Ask a friend in {n} hours",
             "Ask a friend in {n} hour",
@@ -106,7 +106,7 @@ def test_i18nexts_old_plurals_are_translated_with_numbers():
             ]
         ),
         ("fr", "See the error", "See {n} errors", "See the error", "See the error"),
-        ("ru", "See the error", "See {n} errors", "See {n} errors", "See 21 errors"),
+        ("hr", "See the error", "See {n} errors", "See {n} errors", "See 21 errors"),
     ],
 )
 def test_a_singular_gains_the_count_where_it_serves_other_numbers(target, one, other, expected, sent):
