@@ -16,7 +16,7 @@ from tests.support.services import run_jethro
 from tests.support.shared import shared
 
 SUBTITLES = "hf-pipeline.srt", "hf-transformer.srt", "deadline.vtt", "w3c-example.vtt"
-BOOKS = {"alice.epub": "irmã", "winter-sports.epub": "inverno"}  # each with a word that its translation must have
+BOOKS = {"alice.epub": "Aventuras", "winter-sports.epub": "inverno"}  # each with a word that its translation must have
 TEXTS = {"base-text.odt": "primeiro parágrafo", "contents.odt": "Nível", "styles.odt": "texto em negrito"}
 
 
@@ -55,7 +55,7 @@ def cues(path):
 
 @pytest.mark.parametrize("name", SUBTITLES)
 def test_a_second_reader_finds_the_same_cues(folders, name):
-    before, after = (cues(folder / name) for folder in folders)
+    before, after = cues(folders[0] / name), cues(folders[1] / name.replace(".", ".pt."))
     assert [kept for kept, _ in after] == [kept for kept, _ in before]
     assert sum(old != new for old, new in zip(before, after, strict=True)) >= len(before) / 2
     for _, lines in after:

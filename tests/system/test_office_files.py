@@ -8,10 +8,10 @@ from tests.support.shared import shared
 
 WORDS = {
     "chart.pptx": "norte",
-    "sample-presentation.pptx": "apresentação",
+    "sample-presentation.pptx": "primeiro slide",
     "with-master.pptx": "página",
-    "formulas.xlsx": "valor",
-    "tables.xlsx": "coluna",
+    "formulas.xlsx": "funções básicas",
+    "tables.xlsx": "idade",
     "validations.xlsx": "lista",
 }
 

@@ -97,7 +97,7 @@ def allowing_refusal():
 
 def tokens_of(format_):
     """Fragments from the format's tests, and the names that its reader looks for."""
-    reader = f"services/parser/jethro_parser/formats/{format_.name}"
+    reader = f"services/parser/jethro_parser/formats/**/{format_.name}"
     strings = _strings_of_tests(format_) + literals(f"{reader}.py", f"{reader}/*.py")
     pieces = {piece for each in strings for piece in re.findall(rb"<[^<>]{1,80}>|[^\w\s]{1,4} ?|&#?\w+;", each)}
     return sorted(pieces | {each for each in strings if len(each) < 200})

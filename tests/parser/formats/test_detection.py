@@ -21,6 +21,11 @@ def test_real_files():
     }
 
 
+@pytest.mark.parametrize("name", ["pptx", "xlsx", "odt", "epub", "srt", "vtt"])
+def test_real_files_are_known_by_their_content(name):
+    assert {detect(file.read_bytes()) for file in shared("data/formats").glob(f"*.{name}")} == {name}
+
+
 @pytest.mark.parametrize(
     ("document", "expected"),
     [

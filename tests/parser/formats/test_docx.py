@@ -1,6 +1,4 @@
 import re
-import shutil
-import subprocess
 import zipfile
 
 import pytest
@@ -11,6 +9,7 @@ from jethro import JethroError
 from tests.parser.engine import MOSES, NEURAL, copy, reverse, shift, shuffle, translate
 from tests.parser.formats.docx import MAIN, NAMESPACE, archive, document, field, part, run
 from tests.parser.formats.structure import docx_parts, docx_runs, docx_structure
+from tests.support.libreoffice import needs_libreoffice, printed
 from tests.support.shared import shared
 
 SAMPLES = "word-sample libreoffice-various word-hotshot-standards word-footnotes".split()
@@ -64,16 +63,12 @@ def test_real_documents_keep_the_look_of_each_word(name):
     assert after == before
 
 
-@pytest.mark.skipif(not (shutil.which("soffice") and shutil.which("pdftotext")), reason="needs LibreOffice and poppler")
+@needs_libreoffice
 def test_libreoffice_opens_the_results(tmp_path):
-    for name in SAMPLES:
-        source = shared(f"data/documents/{name}.docx").read_bytes()
-        (tmp_path / f"{name}.docx").write_bytes(docx(source, reverse).result.content)
-    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
-    command = ["soffice", profile, "--headless", "--convert-to", "pdf", *tmp_path.glob("*.docx")]
-    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
-    for name, word in zip(SAMPLES, ["Headingo", "Footnoteo", "Crewo", "tachyono"], strict=True):
-        assert word in subprocess.check_output(["pdftotext", f"{name}.pdf", "-"], cwd=tmp_path, text=True)
+    sources = (shared(f"data/documents/{name}.docx") for name in SAMPLES)
+    pages = printed({each.name: docx(each.read_bytes(), reverse).result.content for each in sources}, tmp_path)
+    for text, word in zip(pages.values(), ["Headingo", "Footnoteo", "Crewo", "tachyono"], strict=True):
+        assert word in text
 
 
 def test_runs_split_for_no_visible_reason_are_joined():

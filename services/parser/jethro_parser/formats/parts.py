@@ -15,7 +15,8 @@ from jethro.text import marked_encoding
 from jethro_parser.document.model import Document, Scan
 from jethro_parser.formats.archive import Archive
 from jethro_parser.formats.source import Source
-from jethro_parser.formats.xml_tree import Element, read_blocks, read_xml, refuse_doctype
+from jethro_parser.formats.structured import detect_refused
+from jethro_parser.formats.xml_tree import Element, read_blocks, read_xml
 
 SEPARATOR = "\0"
 _ROOT = re.compile(r"<(?![?!])(?:([\w.-]++):)?(\w++)")
@@ -75,6 +76,8 @@ def open_archive(source: Source, title: str) -> Archive:
         raise invalid(
             "the file is an old Office document, or has a password; save it as DOCX, PPTX or XLSX without one"
         )
+    if (refused := detect_refused(source)) and refused.remedy:
+        raise invalid(refused.refusal)
     if source.archive is None:
         raise invalid(f"the file is not {title}, which is a ZIP archive; check its format")
     return source.archive
@@ -93,6 +96,4 @@ def root_of(data: bytes, namespaces: Collection[str]) -> str:
     tag = Element(root[2], "", root.start(), len(head), len(head), len(head))
     if tag.attribute(head, f"xmlns:{root[1]}" if root[1] else "xmlns") not in namespaces:
         return ""
-    if "<!DOCTYPE" in head[: root.start()]:
-        refuse_doctype()
     return root[2]

@@ -179,10 +179,6 @@ def escape_attribute(text: str) -> str:
     return text.translate(_IN_ATTRIBUTE)
 
 
-def refuse_doctype() -> None:
-    raise damaged("its XML has a DOCTYPE, which its format forbids")
-
-
 class Tag(NamedTuple):
     element: Element  # it covers only the tag, and its name never has the prefix
     is_end: bool

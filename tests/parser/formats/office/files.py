@@ -44,7 +44,9 @@ def edited(content, name, old, new):
 
 
 def drawn_texts(xml):
-    return [each.text for each in etree.fromstring(xml).iter("{*}t", "{*}v") if not each.text[0].isdigit()]
+    return [
+        each.text for each in etree.fromstring(xml).iter("{*}t", "{*}v") if each.text and not each.text[0].isdigit()
+    ]
 
 
 def saved(presentation):
@@ -65,7 +67,7 @@ def deck(*paragraphs, box=BOX):
 
 
 def run(text, look=""):
-    return f'<a:r><a:rPr lang="en-US"{look}/><a:t>{text}</a:t></a:r>'
+    return f'<a:r><a:rPr{look} lang="en-US"/><a:t>{text}</a:t></a:r>'
 
 
 def add_chart(slide):

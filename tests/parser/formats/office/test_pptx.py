@@ -92,7 +92,7 @@ def test_a_warning_gives_the_slide_s_number_in_the_show():
     presentation.slides.add_slide(first.slide_layout).notes_slide.notes_text_frame.text = "Hello"
     order = presentation.element.sldIdLst
     order.append(order[0])
-    run_ = translate(saved(presentation), lambda text: shift(text.replace("12 ", "")), format=None)
+    run_ = translate(saved(presentation), lambda text: "" if "boats" in text else shift(text), format=None)
     assert [each.line for each in run_.warnings] == [2]
 
 

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from tests.parser.engine import copy, reverse, shift, shuffle, translate
-from tests.parser.formats.odt.files import unpack
+from tests.parser.formats.odt.files import pack, unpack
 from tests.parser.formats.office.files import (
     SHEET,
     STRINGS,
@@ -56,9 +56,9 @@ def test_formatting_follows_its_words():
 
 
 def test_escapes_are_read_and_written_and_phonetic_guides_dropped():
-    source = edited(workbook([["Far\r\naway"]]), STRINGS, "</t>", '</t><rPh sb="0" eb="9"><t>x</t></rPh>')
-    assert translate(source, shift, format=None).sent == ["Far away"]
-    assert '<si><t xml:space="preserve">Faro_x000D_\nawayo</t></si>' in part_of(translated(source), STRINGS)
+    source = edited(workbook([["We sail far\r\naway"]]), STRINGS, "</t>", '</t><rPh sb="0" eb="9"><t>x</t></rPh>')
+    assert translate(source, shift, format=None).sent == ["We sail far away"]
+    assert '<si><t xml:space="preserve">Weo sailo faro_x000D_\nawayo</t></si>' in part_of(translated(source), STRINGS)
     assert ">a _x005F_x0041_<" in part_of(translated(workbook([["Hi"]]), lambda _: "a _x0041_"), STRINGS)
 
 
@@ -83,8 +83,21 @@ def test_comments_prompts_headers_and_drawings():
     assert drawn_texts(parts["xl/charts/chart1.xml"]) == ["Ouro yearo", "Boatso", "Northo", "Southo"]
 
 
-def table(*headers, formula=None):
+def test_controls_are_reported():
+    kind = "http://schemas.openxmlformats.org/officeDocument/2006/relationships/ctrlProp"
+    links = (
+        '<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">'
+        f'<Relationship Id="rId1" Type="{kind}" Target="../button.xml"/></Relationships>'
+    )
+    parts = unpack(workbook([["Hi"]])) | {"xl/worksheets/_rels/sheet1.xml.rels": links, "xl/button.xml": "<a/>"}
+    (warning,) = translate(pack(parts), shift, format=None).warnings
+    assert "buttons" in warning.message
+
+
+def table(*headers, formula=None, name=None):
     with new_workbook() as (book, sheet):
+        if name:
+            book.define_name("Unused", name)
         columns = [{"header": each} for each in headers]
         columns[0]["total_string"] = "Total"
         sheet.add_table(0, 0, 2, len(headers) - 1, {"name": "Stock", "columns": columns, "total_row": True})
@@ -97,8 +110,9 @@ def test_a_table_s_columns_are_renamed_with_their_headers():
     assert rows_of(output) == [["Itemo", 'Priceo\nino "casho"'], [None, None], ["Totalo", None]]
 
 
-def test_a_header_that_a_formula_names_stays():
-    assert_needs_no_repair(output := translated(table("Item", "Price", formula="=SUM(Stock[price])")))
+@pytest.mark.parametrize("use", [{"formula": "=SUM(Stock[price])"}, {"name": "=Stock[Price]"}], ids=str)
+def test_a_header_that_a_formula_or_a_name_refers_to_stays(use):
+    assert_needs_no_repair(output := translated(table("Item", "Price", **use)))
     assert rows_of(output)[0] == ["Itemo", "Price"]
 
 
@@ -128,7 +142,7 @@ def test_a_translation_never_becomes_a_formula(text, inline):
 
 def test_a_warning_names_the_sheet_and_the_cell():
     source = workbook([["Hello"], [1, "We sold 12 boats"]])
-    (warning,) = translate(source, lambda text: shift(text.replace("12 ", "")), format=None).warnings
+    (warning,) = translate(source, lambda text: "" if "boats" in text else shift(text), format=None).warnings
     assert (warning.key, warning.line) == ("Data!B2", 0)
 
 

@@ -1,6 +1,7 @@
 """Text that anything in a workbook depends on stays, and the rest is translated."""
 
 import random
+from xml.sax.saxutils import escape
 
 import pytest
 
@@ -44,7 +45,10 @@ def kept(source):
         ('INDEX(A1:C3,MATCH("bee",1:1,0),1)', "ant bee cat dog gnu"),
         ("LEN(A1:INDEX(B:B,2))", "ant bee dog eel gnu hen"),
         ("OFFSET(A1,1,1)", "eel"),
+        ('LOOKUP("dog",A1:A2,B1:B2)', "ant bee dog eel"),
+        ('LOOKUP("dog",A1:A2,B1)', "ant bee cat dog eel fox"),
         ("Pet", "dog"),
+        ("Alias", "hen"),
         ("'It''s here'!A1", ""),
         ("LEN('Data:It''s here'!C3)", "yak"),
         ("[1]Data!A1", ""),
@@ -61,6 +65,9 @@ def test_what_a_formula_keeps(formula, expected):
         fill(sheet, GRID)
         book.add_worksheet("It's here")
         book.define_name("Pet", "=Data!$A$2")
+        book.define_name("Alias", "=Bird")
+        book.define_name("Bird", "=Data!$B$3")
+        book.define_name("Data!Bird", "=Data!$C$3")
         sheet.write("E5", f"={formula}")
     assert kept(book.content) == expected
 
@@ -138,6 +145,21 @@ def random_workbook(seed, sheets):
             fill(sheet, [[*rng.sample(WORDS, 5), *rng.sample(range(99), 5)] for _ in range(5)])
             sheet.write_formula(19, 11, random_formula(rng))
     return book.content
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_cell_is_found_among_any_other_tokens(seed):
+    """Texts, sheets and columns whose names look like references neither hide the real one nor count as one."""
+    rng = random.Random(seed)
+    decoys = '"A1"', '"a""B1)"', "'C1 (x'!A1", "[1]Data!B1", "Other[[A1],[B']1]]", "{1,2;3,4}", "#REF!", "1E+3", "A1_b"
+    for _ in range(15):
+        row, column = rng.randrange(3), rng.randrange(3)
+        formula = rng.choice(["{}{}", "${}${}", "Data!{}{}", "'data'!${}{}"]).format("ABC"[column], row + 1)
+        for _ in range(rng.randrange(5)):
+            pieces = rng.sample([formula, rng.choice(decoys)], 2)
+            formula = rng.choice(["{}&{}", "{} <> {}", "LOG10({},{})", "_xlfn.CONCAT(\n{}, {})"]).format(*pieces)
+        source = edited(workbook([*GRID, ["=NOW()"]]), SHEET, "NOW()", escape(formula))
+        assert kept(source) == GRID[row][column], formula
 
 
 @needs_libreoffice

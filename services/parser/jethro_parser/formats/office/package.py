@@ -1,11 +1,12 @@
 """How the parts of an Office file refer to each other."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from jethro_parser.formats.archive import Archive, damaged
+from jethro_parser.formats.parts import root_of
 from jethro_parser.formats.xml_tree import Element, read_blocks, read_xml
 
 _RELATIONSHIPS = ("http://schemas.openxmlformats.org/package/2006/relationships",)
@@ -38,11 +39,16 @@ class Package:
     def related(self, part: str, *kinds: str) -> list[str]:
         return [each.target for each in self.relationships(part).values() if each.kind in kinds and each.target]
 
-    def follow(self, part: str, source: str, element: Element, what: str) -> str:
-        """The part that an element names in its `r:id`. `what` says what it is, such as `slide 3`."""
+    def follow(self, part: str, source: str, element: Element, what: str, expected: Collection[str]) -> str:
+        """The part that an element names in its `r:id`. `what` says what it is, such as `slide 3`.
+
+        Its root must be in an `expected` namespace, or its text would be passed over in silence.
+        """
         id_ = next((each.value(source) for each in element.attributes(source) if each.name.endswith(":id")), "")
         if not (found := self.relationships(part).get(id_)) or not found.target:
             raise damaged(f"the part for {what} is missing")
+        if not root_of(self.archive.parts[found.target], expected):
+            raise damaged(f"the part for {what} is not the XML that it should be")
         return found.target
 
     def _read(self, part: str) -> Iterator[tuple[str, Relationship]]:

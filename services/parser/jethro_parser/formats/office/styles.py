@@ -104,12 +104,13 @@ def with_layout(text: str, marks: Sequence[Mark]) -> Iterator[str | Mark]:
     for part in interleave(text, marks):
         if isinstance(part, str):
             pieces.append(part)
-        elif isinstance(part.detail, str):
-            if part.kind is Kind.LINE and pieces:  # it follows the space that it reads as
-                pieces[-1] = pieces[-1].removesuffix(" ")
+            continue
+        if part.kind is Kind.LINE and pieces:  # it follows the space that it reads as
+            pieces[-1] = pieces[-1].removesuffix(" ")
+        if isinstance(part.detail, str):
             pieces.append(part.detail)
         else:
-            yield from ["".join(pieces), part] if pieces else [part]
+            yield from ["".join(pieces), part] if any(pieces) else [part]
             pieces = []
     if pieces:
         yield "".join(pieces)

@@ -58,7 +58,9 @@ class PresentationReader:
         package = self._package
         xml = read_xml(package.archive.parts[self._main], package.max_nesting, self._main)
         entries = filter(None, read_blocks(xml, 0, len(xml), SLIDES, "sldId", package.max_nesting))
-        slides = (package.follow(self._main, xml, entry, f"slide {number}") for number, entry in enumerate(entries, 1))
+        slides = (
+            package.follow(self._main, xml, entry, f"slide {number}", SLIDES) for number, entry in enumerate(entries, 1)
+        )
         for slide in dict.fromkeys(slides):
             yield slide
             yield from package.related(slide, *_OF_A_SLIDE)

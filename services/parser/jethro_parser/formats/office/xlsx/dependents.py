@@ -31,6 +31,7 @@ _TABLE_FORMULAS = "calculatedColumnFormula", "totalsRowFormula"
 _FILTERS_ON_TEXT = frozenset(["customFilters", "extLst", "filters"])
 _MAX_AREAS = 10_000  # of one rule
 _NUMBER = re.compile(r"[\d.+-]++")
+_NAMES_A_COLUMN = re.compile(r"[\w.]\[")
 _QUOTED_WORD = re.compile(r"[^\W\d_]{2}")
 
 
@@ -71,6 +72,7 @@ class Dependents:
             yield from self._note_rules(part, sheet)
         yield from self._note(Reader.PIVOT_TABLE, self._of_pivot_tables())
         yield from self._note_tables()
+        yield from self._note(Reader.FORMULA, self._of_names_of_columns())
         if self._formulas.lists_names:
             yield from self._note(Reader.VALIDATION, self._of_all_names())
         if self._formulas.builds_references:
@@ -193,6 +195,12 @@ class Dependents:
         if name:
             return _Formula(name, ALL_SHEETS if index is None else one_sheet(index))
         return None if index is None else parse_area(source.attribute(self._xml, "ref"), one_sheet(index))
+
+    def _of_names_of_columns(self) -> _Uses:
+        """A name that no formula uses still breaks if its table's column is renamed. ROWS reads only the header."""
+        for (sheet, _), formula in self._workbook.names.items():
+            if self._workbook.tables and _NAMES_A_COLUMN.search(formula):
+                yield _Formula(f"ROWS({formula})", ALL_SHEETS if sheet is None else one_sheet(sheet), ANYWHERE)
 
     def _of_all_names(self) -> _Uses:
         yield from (table.area for table in self._workbook.tables.values())

@@ -150,6 +150,8 @@ class FormulaReader:
             values[1] = _columns_of(values[1], 0, column - 1)
         elif name == "INDEX" and column and all(each.left < each.right for each in values[0]):
             values[0] = _columns_of(values[0], column - 1)
+        elif name == "LOOKUP" and len(values) > 2:
+            values[2] = _stretched(values[2], values[1])
         elif name == "OFFSET":
             is_unknown = not (values[0] or "#REF!" in arguments[0].tokens)
             result, values[0] = [EVERYTHING] if is_unknown else [_offset(each, arguments) for each in values[0]], []
@@ -186,7 +188,8 @@ class FormulaReader:
         names, name = self._workbook.names, name.casefold()
         if table := self._workbook.tables.get(name):
             return [table.body]
-        key = (sheets.start, name) if (sheets.start, name) in names else (None, name)
+        is_local = (sheets.start, name) in names and (len(sheets) == 1 or (None, name) not in names)
+        key = (sheets.start if is_local else None, name)
         if key in names and key not in self._names:
             self._names[key] = []  # for a name that refers to itself
             self._names[key] = self._reduce(names[key], ALL_SHEETS if key[0] is None else one_sheet(key[0]), ANYWHERE)
@@ -220,6 +223,18 @@ class FormulaReader:
 
 def _columns_of(areas: Sequence[Area], *indexes: int) -> list[Area]:
     return [area.column(index) if area.is_exact else area for area in areas for index in indexes]
+
+
+def _stretched(results: Sequence[Area], searched: Sequence[Area]) -> list[Area]:
+    """LOOKUP reads on past results that are fewer than the cells that it searches. Programs differ on which way."""
+    sizes = {(each.bottom - each.top, each.right - each.left) for each in searched}
+    more = max(map(max, sizes), default=ROWS)
+    return [
+        each
+        if sizes == {(each.bottom - each.top, each.right - each.left)}
+        else each._replace(bottom=each.bottom + more, right=each.right + more)
+        for each in results
+    ]
 
 
 def _offset(area: Area, arguments: Sequence[_Argument]) -> Area:

@@ -1,6 +1,5 @@
 """Reads a workbook: its cells, the notes and prompts about them, the headers of its pages, and its drawings."""
 
-import itertools
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import partial
@@ -10,6 +9,7 @@ from jethro.v1.common_pb2 import WARNING_REASON_UNSUPPORTED_CONTENT
 from jethro_parser.document.model import PAUSE, Document, Edit, Passage, Pausing, Scan
 from jethro_parser.document.problems import Notice, Problem
 from jethro_parser.document.rebuilder import Rebuilder
+from jethro_parser.formats.archive import damaged
 from jethro_parser.formats.office.drawingml.charts import read_chart
 from jethro_parser.formats.office.drawingml.shapes import ShapeReader
 from jethro_parser.formats.office.package import Package
@@ -41,6 +41,8 @@ _REASONS = {
 _LISTED_PLACES = 8
 _WORDING = "the words inside formulas were left untranslated"
 _MENTION = "a comment that mentions someone was left untranslated"
+_OBJECTS = "control", "ctrlProp", "oleObject", "package"
+_HAS_OBJECTS = "any text in buttons, other controls or embedded files may have been left untranslated"
 _MACROS = "the workbook's macros were left as they are, and may look for text that is now translated"
 
 
@@ -85,9 +87,12 @@ class WorkbookReader:
                 yield from read_chart(workbook.parts, part, target, lambda _: None)
             elif root in _DRAWINGS:
                 yield from ShapeReader(workbook.parts, target, shrinks=root == "drawing").read(part)
+        cells.check_shared_strings()
         yield from cells.report()
         if any(name.endswith("vbaProject.bin") or root == "macrosheet" for name, root in workbook.roots.items()):
             yield _notice(_MACROS)
+        if any(workbook.package.related(part.name, *_OBJECTS) for part, _ in workbook.worksheets()):
+            yield _notice(_HAS_OBJECTS)
 
     def _find_copies(self, findings: Findings) -> Pausing[Copies]:
         copies = Copies(self._workbook)
@@ -141,17 +146,26 @@ class _CellReader:
         self._workbook = workbook
         self._findings = findings
         self._copies = copies
+        self._shared_count = 0
         self._counts = Counter[Reader]()
         self._examples: dict[Reader, list[Place]] = {reader: [] for reader in Reader}
         self.has_own_texts = findings.cells.has_own_texts
 
     def read_shared_strings(self, part: Part) -> Scan:
-        numbers = itertools.count()
+        self._shared_count = 0
         for item in self._workbook.blocks(part, "si"):
-            if item and (number := next(numbers)) in self._findings.cells.places:
-                yield from self._offer(number, strings.read_rich_text(self._workbook.xml, item))
-            elif not item:
+            if item is None:
                 yield PAUSE
+                continue
+            if self._shared_count in self._findings.cells.places:
+                yield from self._offer(self._shared_count, strings.read_rich_text(self._workbook.xml, item))
+            self._shared_count += 1
+
+    def check_shared_strings(self) -> None:
+        """Refuse a workbook whose strings are lost or unreadable, which would otherwise come back as if translated."""
+        places = self._findings.cells.places
+        if (last := max(places, default=-1)) >= self._shared_count:
+            raise damaged(f"sheet {places[last].sheet + 1} has no text for its cell {_address(places[last])}")
 
     def read_own_text(self, cell: Element) -> Scan:
         if -cell.start in self._findings.cells.places:

@@ -114,7 +114,7 @@ class Workbook:
                 scope = count(each.attribute(xml, "localSheetId"), -1)
                 self.names[scope if scope >= 0 else None, name.casefold()] = each.text(xml)
             elif each.attribute(xml, "id"):
-                self._add_sheet(name, package.follow(main, xml, each, f"sheet {len(self.sheets) + 1}"))
+                self._add_sheet(name, package.follow(main, xml, each, f"sheet {len(self.sheets) + 1}", NAMESPACES))
             else:  # a module of macros, which has no part
                 self._add_sheet(name, "")
 
