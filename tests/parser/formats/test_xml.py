@@ -201,3 +201,14 @@ def test_random_documents_stay_well_formed_and_keep_their_elements():
         }
         assert run(source, copy, **options).text == source
         assert elements(run(source, rng.choice([reverse, shuffle]), **options).text) == elements(source), seed
+
+
+@pytest.mark.parametrize(
+    ("format_name", "option"),
+    [("text", "ignore_tags"), ("markdown", "ignore_tags"), ("html", "splitting_tags"), ("text", "non_splitting_tags")],
+)
+def test_a_format_that_cannot_follow_a_list_of_tags_refuses_only_a_document_that_has_one(format_name, option):
+    assert run("Keep <key>it</key>", format=format_name, **{option: ["k"]}).text == "Keepo <key>ito</key>"
+    for element, name in ("k", "k"), ("n:k", "k"), ("n:k", "n:k"):
+        with pytest.raises(JethroError, match=f"`{option}` names an element"):
+            run(f"Keep <{element}>it</{element}>", format=format_name, **{option: [name]})

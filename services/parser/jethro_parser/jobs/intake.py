@@ -29,6 +29,7 @@ _LINE_BREAKS = {parser_pb2.LINE_BREAKS_KEEP: "keep", parser_pb2.LINE_BREAKS_REFL
 _ANCHOR_STYLES = {parser_pb2.ANCHOR_STYLE_HTML: "html", parser_pb2.ANCHOR_STYLE_ATTRIBUTE: "attribute"}
 _MAX_NAMES, _MAX_TAG_NAMES = 10_000, 200
 _TAG_NAME = re.compile(r"[^\s<>/,]{0,200}")
+_START_TAG = re.compile(r"<(?:[\w.-]{1,200}+:)?+([^\s<>/]{1,200}+)")
 _CONTROL = re.compile("[\x01-\x08\x0e-\x1a\x1c-\x1f]")
 _EXPORT = "export it as text, HTML, DOCX or another known format"
 _BINARY = f"the document is binary data, not text; {_EXPORT}"
@@ -94,6 +95,7 @@ def read_as(chosen: Format, source: Source) -> Document:
     document = READERS[chosen].read(source)
     if "\0" in document.source:
         raise invalid(_BINARY)
+    _refuse_unheeded_tags(chosen, source.tags, document.source)
     if source.existing:  # the few strings that are missing are too little to tell a language by
         return replace(document, whole=partial(READERS[chosen].read, replace(source, existing=None)))
     return document
@@ -139,6 +141,22 @@ def _parse_tag(field: str, text: str) -> str:
         return parse_language(text)
     except ValueError as error:
         raise invalid(f"`{field}`: {error}") from None
+
+
+def _refuse_unheeded_tags(chosen: Format, tags: TagOptions, text: str) -> None:
+    """An option for another format is harmless, as in a folder of many formats, unless it names an element here."""
+    for option, names, formats in (
+        ("`ignore_tags`", tags.ignored, ("xml", "html")),
+        ("`splitting_tags`", tags.splitting, ("xml",)),
+        ("`non_splitting_tags`", tags.non_splitting, ("xml",)),
+    ):
+        if names and chosen.name not in formats:
+            local_names = {name.rpartition(":")[2] for name in names}
+            if any(tag[1] in local_names for tag in _START_TAG.finditer(text)):
+                raise invalid(
+                    f"{option} names an element of the document, which is read as {chosen.title}; "
+                    f"name the format {' or '.join(formats)}, or leave the option out"
+                )
 
 
 def _refuse_binary(head: str) -> None:
