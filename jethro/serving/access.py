@@ -28,6 +28,8 @@ Context = grpc.aio.ServicerContext[Any, Any]
 LINGER_SECONDS = 1.0
 MAX_LINGERING_CALLS = 4
 
+UNNAMED = "unnamed"  # every caller whose certificate has no common name
+
 log = structlog.get_logger()
 
 
@@ -83,7 +85,7 @@ class Access(grpc.aio.ServerInterceptor):
     def identify(self, token: str, certificate_name: str = "") -> str:
         """The caller's name, or "" on a server without authentication. Raises `JethroError` for a bad token."""
         if self._grants is None:
-            return certificate_name or ("unnamed" if self._tls and self._tls.ca else "")
+            return certificate_name or (UNNAMED if self._tls and self._tls.ca else "")
         if not token:
             problem = "this server needs a token; send it as `authorization: Bearer TOKEN`"
         elif (grant := self._grants().get(digest(token))) is None:

@@ -19,7 +19,10 @@ class Authority:
     def issue(self, folder, name="localhost", *other_names, days=1):
         """Write a folder like a Kubernetes TLS Secret. A negative `days` gives an expired certificate."""
         key = ec.generate_private_key(ec.SECP256R1())
-        names = [*map(x509.DNSName, (name, *other_names)), x509.IPAddress(ipaddress.ip_address("127.0.0.1"))]
+        names = [
+            *map(x509.DNSName, filter(None, (name, *other_names))),
+            x509.IPAddress(ipaddress.ip_address("127.0.0.1")),
+        ]
         folder.mkdir(exist_ok=True)
         (folder / "ca.crt").write_bytes(self.pem)
         (folder / "tls.crt").write_bytes(self._sign(_name(name), key, x509.SubjectAlternativeName(names), days))
@@ -40,4 +43,4 @@ class Authority:
 
 
 def _name(text):
-    return x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, text)])
+    return x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, text)] if text else [])

@@ -220,12 +220,18 @@ def test_tls_a_quiet_log_and_a_graceful_stop(replicas, balancers, tmp_path, capf
     authority = Authority()
     server, caller = authority.issue(tmp_path / "server"), authority.issue(tmp_path / "caller", "ana")
     tls = f"--tls-cert={server.cert}", f"--tls-key={server.key}", f"--tls-client-ca={server.ca}"
-    http = start_http(replicas, balancers, *tls, "--log-level=debug")
+    http = start_http(replicas, balancers, *tls, "--log-level=debug", f"--glossary-store={tmp_path}/store")
     http.url, http.verify = http.url.replace("http:", "https:"), str(server.ca)
     with pytest.raises(requests.ConnectionError):
         http.get("/health")
     http.cert = str(caller.cert), str(caller.key)
     context = caller.ssl_context(ssl.Purpose.SERVER_AUTH)
+
+    glossary = {"name": "secreto", "source_lang": "es", "target_lang": "en", "entries": "secreto\tsecret"}
+    unnamed = authority.issue(tmp_path / "unnamed", "")
+    refusal = http.post("/v2/glossaries", json=glossary, cert=(str(unnamed.cert), str(unnamed.key)))
+    assert "no common name" in refusal.json()["message"]
+    assert http.post("/v2/glossaries", json=glossary).status_code == 201
 
     def secure():
         return context.wrap_socket(connect(http), server_hostname="localhost")

@@ -14,6 +14,7 @@ from aiohttp import web
 
 from jethro.errors import invalid
 from jethro.pair import Pair
+from jethro.serving.access import UNNAMED
 from jethro_parser.http.api import Route
 from jethro_parser.http.call import Call
 from jethro_parser.http.deepl.entries import Entries, as_tsv, merge, read_entries
@@ -142,6 +143,8 @@ class GlossaryRoutes:
 
     async def _create(self, call: Call, dictionaries: list[Fields]) -> Header:
         store, name = self._store(), _name_of(call.fields)
+        if call.caller.name == UNNAMED:
+            raise invalid("all certificates with no common name would share this glossary; use one that has a name")
         if not dictionaries:
             raise invalid("the request lacks `dictionaries`")
         glossary = Stored(Header(VERSION, secrets.token_hex(16), str(uuid.uuid4()), name, _now(), []), [])
