@@ -251,3 +251,11 @@ def test_every_format_gives_what_grpc_gives(http, chosen):
     translated = http.get(http.post("/translate_file", data=ES_EN, files=upload).json()["translatedFileUrl"]).content
     with jethro.Client(http.parser.address) as client:
         assert content != translated == client.translate(content, format=chosen.name, **ES_EN).content
+
+
+def test_a_parameter_that_is_not_followed_gets_a_warning(http):
+    options = {"glossary_name": "shop"}
+    one, many = translate(http, "Uno.", **options).json(), translate(http, ["Uno.", "Dos."], **options).json()
+    file = http.post("/translate_file", data=ES_EN | options, files={"file": ("a.txt", "Uno.")}).json()
+    for (warning,) in one["warnings"], *many["warnings"], file["warnings"]:
+        assert (warning["kind"], "`glossary_name`" in warning["message"]) == ("option_ignored", True)

@@ -1,11 +1,14 @@
 """A request's parameters, read in the same way whether they came as JSON, a form, multipart or a query."""
 
+import re
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from jethro.errors import invalid
 
 _TRUTH = {"1": True, "true": True, "0": False, "false": False}
-_MOST_DIGITS = 18
+_MOST_DIGITS, _MOST_REPORTED = 18, 10
+_PLAIN_NAME = re.compile(r"\w{1,40}", re.ASCII)
 
 
 class Upload(NamedTuple):
@@ -25,6 +28,12 @@ class Fields:
 
     def names(self) -> list[str]:
         return [name for name in {**self.form, **(self.json or {})} if name in self]
+
+    def report_unknown(self, known: Collection[str]) -> list[str]:
+        """A warning's message for each of the first few other parameters, so that a misspelt option shows."""
+        unknown = [name for name in self.names() if name not in known][:_MOST_REPORTED]
+        shown = (f"`{name}`" if _PLAIN_NAME.fullmatch(name) else "a parameter" for name in unknown)
+        return [f"{name} was ignored: this route does not take it" for name in shown]
 
     def value(self, name: str) -> Any:
         """The value as it came: anything from JSON, and from a form a string, an upload, or a list if repeated."""

@@ -37,3 +37,9 @@ def describe_warnings(warnings: Iterable[JobWarning]) -> list[dict[str, Any]]:
         | ({"key": each.key} if each.key else {})
         for each in warnings
     ]
+
+
+def describe_ignored(messages: Iterable[str]) -> list[dict[str, Any]]:
+    """Warnings about options that were not followed, in the shape of a job's."""
+    shape = {"kind": "option_ignored", "reason": "unsupported_option", "line": 0, "start": 0, "end": 0}
+    return [shape | {"message": message} for message in messages]

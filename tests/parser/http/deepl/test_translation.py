@@ -129,6 +129,12 @@ def test_a_document(client, name, content):
     assert (output.getvalue().decode(), status.billed_characters) == (content.format("Lao casao"), len(source))
 
 
+def test_a_document_keeps_its_ignored_tags(client):
+    output, options = io.BytesIO(), {"filename": "a.html", "extra_body_parameters": {"ignore_tags": "i"}}
+    client.translate_document(b"<p>La <i>casa</i></p>", output, **ES_EN, **options)
+    assert output.getvalue() == b"<p>Lao <i>casa</i></p>"
+
+
 def test_a_document_is_given_once_when_it_is_done_and_only_for_its_key(server, engine):
     engine.freeze()
     try:

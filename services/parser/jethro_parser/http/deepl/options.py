@@ -4,9 +4,8 @@ Each option is honoured, or refused, or reported in a warning. It is refused if 
 and reported if it is a hint or a preference.
 """
 
-import re
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from jethro.client.request import JobOptions
 from jethro.errors import invalid
@@ -21,12 +20,11 @@ _OF_TEXT = _COMMON.union(
     "context ignore_tags model_type preserve_formatting show_billed_characters split_sentences".split(),
     ("tag_handling", "tag_handling_version", "text", *_XML_ONLY),
 )
-_OF_DOCUMENT = _COMMON.union(("file", "filename", "output_format"))
+_OF_DOCUMENT = _COMMON.union(("file", "filename", "ignore_tags", "output_format"))
 _LINE_BREAKS = {"0": "reflow", "1": "keep", "nonewlines": "reflow"}
 _MODEL_TYPES = ("latency_optimized", "prefer_quality_optimized", "quality_optimized")
 _FORMALITIES = ("default", "less", "more", "prefer_less", "prefer_more")
-_PLAIN_NAME = re.compile(r"\w{1,40}", re.ASCII)
-_MOST_REPORTED, _MOST_LISTED = 10, 1000
+_MOST_LISTED = 1000
 
 
 class Options(NamedTuple):
@@ -73,7 +71,7 @@ def document_options(fields: Fields, filename: str) -> Options:
     wanted = fields.text("output_format").lower()
     if wanted and not filename.lower().endswith(f".{wanted}"):
         raise invalid("`output_format` is not supported: a document comes back in the format that it came in")
-    return Options(JobOptions(), _check_common(fields, _OF_DOCUMENT))
+    return Options(JobOptions(ignore_tags=listed(fields, "ignore_tags")), _check_common(fields, _OF_DOCUMENT))
 
 
 def listed(fields: Fields, name: str) -> list[str]:
@@ -82,12 +80,6 @@ def listed(fields: Fields, name: str) -> list[str]:
     if len(values) > _MOST_LISTED or sum(value.count(",") for value in values) > _MOST_LISTED:
         raise invalid(f"`{name}` has over {_MOST_LISTED} entries")
     return [each.strip() for value in values for each in value.split(",") if each.strip()]
-
-
-def describe_ignored(messages: list[str]) -> list[dict[str, Any]]:
-    """In the shape of a job's warnings."""
-    shape = {"kind": "option_ignored", "reason": "unsupported_option", "line": 0, "start": 0, "end": 0}
-    return [shape | {"message": message} for message in messages]
 
 
 def _check_common(fields: Fields, known: frozenset[str]) -> list[str]:
@@ -99,8 +91,7 @@ def _check_common(fields: Fields, known: frozenset[str]) -> list[str]:
     formality = _choice(fields, "formality", _FORMALITIES)
     if formality in ("less", "more"):
         raise invalid(f"Target language does not support formality on this server; send prefer_{formality}, or none")
-    unknown = [name for name in fields.names() if name not in known][:_MOST_REPORTED]
-    ignored = [f"{_quoted(name)} was ignored: this server does not know it" for name in unknown]
+    ignored = fields.report_unknown(known)
     if formality.startswith("prefer_"):
         ignored.append("`formality` was ignored: the engines cannot be told how formal to be")
     return ignored
@@ -116,7 +107,3 @@ def _choice(fields: Fields, name: str, choices: Collection[str]) -> str:
 
 def _is_given(fields: Fields, name: str) -> bool:
     return fields.value(name) not in (None, "", [])
-
-
-def _quoted(name: str) -> str:
-    return f"`{name}`" if _PLAIN_NAME.fullmatch(name) else "a parameter"

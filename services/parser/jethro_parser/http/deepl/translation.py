@@ -17,11 +17,11 @@ from jethro_parser.http.api import Route
 from jethro_parser.http.call import Call
 from jethro_parser.http.deepl.glossaries import Glossaries
 from jethro_parser.http.deepl.languages import check_served, pair_of
-from jethro_parser.http.deepl.options import Options, describe_ignored, document_options, text_options
+from jethro_parser.http.deepl.options import Options, document_options, text_options
 from jethro_parser.http.documents import Documents, DocumentStatus, Ticket
 from jethro_parser.http.files import file_request
 from jethro_parser.http.refusals import HttpError
-from jethro_parser.http.replies import describe_warnings, file_response, json_response
+from jethro_parser.http.replies import describe_ignored, describe_warnings, file_response, json_response
 from jethro_parser.jobs.language_detection import UNDETERMINED
 from jethro_parser.sharing.turns import Steps
 
@@ -68,7 +68,7 @@ class TranslationRoutes:
         pair, upload = pair_of(call), call.fields.take_upload("file")
         upload = upload._replace(name=call.fields.text("filename") or upload.name)
         options = document_options(call.fields, upload.name)
-        request = file_request(upload, *pair)
+        request = file_request(upload, *pair, options.job)
         await check_served(call, pair)
         options.ignored.extend(await self._glossaries.apply(call, request, pair))
         ticket = self._documents.start(call, request, upload.name)

@@ -8,7 +8,9 @@ from jethro_parser.http.documents import Documents, Ticket
 from jethro_parser.http.files import ENDINGS, file_request, path_of
 from jethro_parser.http.libretranslate.languages import languages_in
 from jethro_parser.http.refusals import not_found
-from jethro_parser.http.replies import describe_warnings, file_response, json_response
+from jethro_parser.http.replies import describe_ignored, describe_warnings, file_response, json_response
+
+_PARAMETERS = frozenset("api_key file format glossary secret source target".split())
 
 
 async def translate(documents: Documents, call: Call) -> web.Response:
@@ -16,7 +18,8 @@ async def translate(documents: Documents, call: Call) -> web.Response:
     status = await documents.finish(ticket)
     # A client may name the file after its URL, which so has its ending. The rest is left out, since proxies log URLs.
     url = f"{_base_url(call.request)}/download_file/{ticket.id}-{ticket.key}{ending if ending in ENDINGS else ''}"
-    return json_response({"translatedFileUrl": url, "warnings": describe_warnings(status.warnings)})
+    warnings = describe_ignored(call.fields.report_unknown(_PARAMETERS)) + describe_warnings(status.warnings)
+    return json_response({"translatedFileUrl": url, "warnings": warnings})
 
 
 async def download(documents: Documents, call: Call) -> web.Response:

@@ -14,10 +14,11 @@ from jethro.languages.tags import AUTO, ENGLISH, is_same_language
 from jethro.v1 import parser_pb2
 from jethro_parser.http.call import Call
 from jethro_parser.http.libretranslate.languages import languages_in
-from jethro_parser.http.replies import describe_warnings, json_response
+from jethro_parser.http.replies import describe_ignored, describe_warnings, json_response
 from jethro_parser.jobs.language_detection import NO_EVIDENCE, UNDETERMINED
 from jethro_parser.sharing.turns import Steps, one_step
 
+_PARAMETERS = frozenset("alternatives api_key format glossary q secret source target".split())
 _DETECTED_LANGUAGES = 5
 _NO_CLUE = {"language": ENGLISH, "confidence": 0.0}
 _SIZE_OF_A_TEXT = 32  # each takes as long as so many bytes
@@ -31,13 +32,14 @@ async def translate(call: Call) -> web.Response:
         alternatives=count if format_name == "text" else 0,  # they have no markup
         glossary_name=fields.text("glossary") or None,
     )
+    ignored = describe_ignored(fields.report_unknown(_PARAMETERS))
     request, size = await _request_of(call, source, target, options)
     guesses = await call.detect(request) if source.lower() == AUTO else None
     if not request.HasField("batch"):
-        (answer,) = await call.in_turns(size, _describe([await call.translate(request)], guesses, count))
+        (answer,) = await call.in_turns(size, _describe([await call.translate(request)], guesses, count, ignored))
         return json_response(answer)
     results = await call.in_turns(size, _read_batch(request.batch.texts, await call.translate_many(request)))
-    answers = await call.in_turns(size, _describe(results, guesses, count))
+    answers = await call.in_turns(size, _describe(results, guesses, count, ignored))
     return json_response({name: [each[name] for each in answers] for name in answers[0]})
 
 
@@ -74,7 +76,9 @@ def _read_batch(texts: Sequence[str], messages: Sequence[parser_pb2.TextResult])
     return results
 
 
-def _describe(results: Sequence[Result], guesses: Sequence[Guess] | None, count: int) -> Steps[list[dict[str, Any]]]:
+def _describe(
+    results: Sequence[Result], guesses: Sequence[Guess] | None, count: int, ignored: list[dict[str, Any]]
+) -> Steps[list[dict[str, Any]]]:
     """The answer for each text. `guesses` is None unless the source was to be detected."""
     answers, detected = [], {}
     for result in results:
@@ -85,7 +89,7 @@ def _describe(results: Sequence[Result], guesses: Sequence[Guess] | None, count:
             answer["detectedLanguage"] = detected[result.source]
         if count:
             answer["alternatives"] = yield from _alternatives(result)
-        answers.append(answer | {"warnings": describe_warnings(result.warnings)})
+        answers.append(answer | {"warnings": ignored + describe_warnings(result.warnings)})
         yield
     return answers
 
