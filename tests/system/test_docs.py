@@ -46,7 +46,8 @@ def ports():
     """Those of a real service, by the port that the manual gives."""
     grpc, http, xmlrpc = free_port(), free_port(), free_port()
     options = f"--listen=:{grpc}", f"--xmlrpc=:{xmlrpc}", "--xmlrpc-pair=en-de", "--engine=en-de", "--engine=en-fr"
-    with subprocess.Popen([*JETHRO, "serve", "--log-level=error", f"--http=:{http}", *options]) as process:
+    options += f"--http=:{http}", f"--glossaries={ROOT / 'examples'}"
+    with subprocess.Popen([*JETHRO, "serve", "--log-level=error", *options]) as process:
         try:
             wait_until(lambda: process.poll() is not None or is_listening(grpc), 280)
             yield {"50051": grpc, "5000": http, "8080": xmlrpc}

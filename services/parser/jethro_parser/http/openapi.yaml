@@ -739,6 +739,7 @@ components:
         source_lang: {type: string}
         target_lang: {type: string}
         glossary_id: {type: string}
+        ignore_tags: {type: string, description: "For XML and HTML, with commas between the names."}
     DeepLTicket:
       type: object
       required: [document_id, document_key, warnings]
