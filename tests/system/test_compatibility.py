@@ -14,6 +14,7 @@ import yaml
 import jethro
 from jethro.client.request import JobOptions
 from tests.support.commands import all_commands
+from tests.support.http import openapi
 from tests.support.shared import ROOT
 from tests.system.test_chart import metric_names
 
@@ -38,6 +39,9 @@ def public_names():
     yield from (f"job option: {name}" for name in JobOptions.__annotations__)
     yield from keys(yaml.safe_load((ROOT / "helm/jethro/values.yaml").read_text()), "value: ")
     yield from (f"metric: {name}" for name in metric_names())
+    for path, item in openapi()["paths"].items():
+        if not path.startswith("/page/"):  # the web page's own files
+            yield from (f"route {method.upper()}: {path}" for method in item if method != "parameters")
 
 
 def released_names():
