@@ -87,13 +87,7 @@ def test_i18nexts_old_plurals_are_translated_with_numbers():
     [
         ("de", "1 error", "{n} errors", "1 error", "1 error"),
         ("fr", "1 error", "{n} errors", "{n} error", "1 error"),
-        (
-            "hr",
-            "Ask a friend in an hour",
-            "Ask a friend in {n} hours",
-            "Ask a friend in {n} hour",
-            "Ask a friend in 1 hour",
-        ),
+        ("hr", "Feed a cat in an hour", "Feed a cat in {n} hours", "Feed a dog in {n} hour", "Feed a cat in 1 hour"),
         ("pt", "Used by one person", "{n} people use it", "Used by {n} person", "Used by 1 person"),
         ("fr", "<b>A</b> file", "<b>{n}</b> files", "<b>{n}</b> file", "1 file"),
         *(
@@ -110,7 +104,8 @@ def test_i18nexts_old_plurals_are_translated_with_numbers():
     ],
 )
 def test_a_singular_gains_the_count_where_it_serves_other_numbers(target, one, other, expected, sent):
-    run = translate(json.dumps({"a": {"one": one, "other": other}}), format="json", pair=f"en-{target}")
+    source = json.dumps({"a": {"one": one, "other": other}})
+    run = translate(source, saying("dog"), format="json", pair=f"en-{target}")
     assert (json.loads(run.text)["a"]["one"], run.sent[0]) == (expected, sent)
 
 

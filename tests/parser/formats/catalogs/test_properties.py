@@ -45,6 +45,11 @@ def test_apostrophes_are_doubled_only_for_message_format(source, expected):
     assert translated(source, "properties", saying("l'ami")) == expected
 
 
+def test_doubled_quotation_marks_show_message_format_even_with_no_argument():
+    run = translate("a=Feed the ''cat'' now", saying("l'ami"), format="properties")
+    assert (run.sent, run.text) == (["Feed the 'cat' now"], "a=Feed the ''l''ami'' now")
+
+
 def test_each_branch_of_a_choice_is_a_whole_message():
     source = "a=There {0,choice,0#aren''t any|1#is one|1<are {0,number,integer}} for the cat of ''{1}''."
     run = translate(source, saying("l'ami | #"), format="properties")

@@ -119,7 +119,7 @@ class Properties(Syntax):
 
     def _is_message_format(self, text: str) -> bool:
         """A message with a lone apostrophe would show wrongly through MessageFormat, so it is taken not to be one."""
-        is_likely = _ARGUMENT.search(text) or spelling.DOUBLED_IN_WORD.search(text) or self._doubles_always
+        is_likely = _ARGUMENT.search(text) or "''" in text or self._doubles_always
         return bool(is_likely) and "'" not in _QUOTATION.sub("", text) and not CHOICE.search(text)
 
     def _unescape(self, start: int, end: int) -> str:
