@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -46,7 +46,7 @@ def _split_at_commas(_context: click.Context, _option: click.Parameter, values: 
     return [name.strip() for value in values for name in value.split(",")]
 
 
-def _names_option(flag: str, description: str) -> Any:
+def _names_option(flag: str, description: str) -> Callable[[options.Command], options.Command]:
     return click.option(flag, multiple=True, metavar="NAME,...", callback=_split_at_commas, help=description)
 
 

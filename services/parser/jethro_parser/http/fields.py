@@ -39,8 +39,8 @@ class Fields:
         """The value as it came: anything from JSON, and from a form a string, an upload, or a list if repeated."""
         if self.json and (value := self.json.get(name)) is not None:
             return value
-        values = self.form.get(name) or [None]
-        return values[0] if len(values) == 1 else values
+        values = self.form.get(name, [])
+        return values[0] if len(values) == 1 else values or None
 
     def text(self, name: str, default: str = "") -> str:
         value = self.value(name)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from html.entities import html5
 from typing import NamedTuple
 
@@ -56,7 +57,8 @@ def _read_gap(builder: PassageBuilder, gap: re.Match[str], line_breaks: str) -> 
         builder.gap(*gap.span())
 
 
-class Writer(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Writer:
     """Writes a translation as its passage wrote the same characters, where that is safe."""
 
     spellings: Mapping[str, str]

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import fields
-from functools import partial
 
 import grpc
 import structlog
@@ -31,8 +30,7 @@ class Texts:
         self._job_id = request.job_id
         blank = source_of(request, limits, language)
         # `dataclasses.replace` would take a tenth as long as all else that a short text needs.
-        options = {each.name: getattr(blank, each.name) for each in fields(blank) if each.name != "content"}
-        self._source_of = partial(Source, **options)
+        self._options = {each.name: getattr(blank, each.name) for each in fields(blank) if each.name != "content"}
         self._format = choose_format(blank, request.format or parser_pb2.FORMAT_TEXT)
         is_named = request.format or request.line_breaks
         self._html = None if is_named else choose_format(blank, parser_pb2.FORMAT_HTML)
@@ -48,7 +46,7 @@ class Texts:
         text = self._texts[index]
         if not text or text.isspace():  # as an empty field of a form is, whatever the format
             return Document(text, lambda _: iter(()))
-        source = self._source_of(text)
+        source = Source(text, **self._options)
         if self._html and "<" in text and html.recognises(source):
             return read_as(self._html, source)
         return read_as(self._format, source)
