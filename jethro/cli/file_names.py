@@ -51,7 +51,7 @@ class CatalogName:
     def is_source(self, is_format_named: bool) -> bool:
         """Whether, found in a folder, it plainly holds strings in the source language."""
         if self._format == "android":
-            return bool(self._android) and self._android[0] == "values" and _has_android_strings(self._path)
+            return self._android is not None and self._android[0] == "values" and _has_android_strings(self._path)
         if self._label:
             return is_same_language(self.language, self._source) and (self._label.is_sure or is_format_named)
         if is_format_named or self._format == "xliff" or self._path.suffix.lower() == ".pot":
@@ -141,7 +141,7 @@ def with_language(path: Path, pair: Pair) -> Path:
 
 
 def is_subtitles(path: Path) -> bool:
-    return bool(chosen := format_of(path)) and chosen.family == "subtitles"
+    return (chosen := format_of(path)) is not None and chosen.family == "subtitles"
 
 
 def translated_subtitles(files: Iterable[Path], source: str) -> Iterator[Path]:

@@ -63,7 +63,8 @@ class Properties(Syntax):
         text = node.text or ""
         if "'" not in text or not self._is_message_format(text):
             return Form(text)
-        pieces, marks, length, position = [], [], 0, 0
+        pieces: list[str] = []
+        marks, length, position = [], 0, 0
         for quoted in _QUOTATION.finditer(text):
             pieces += text[position : quoted.start()], "'" if quoted[0] == "''" else WORD
             length, position = length + quoted.start() - position + 1, quoted.end()

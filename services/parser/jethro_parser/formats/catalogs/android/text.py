@@ -60,7 +60,7 @@ class StringReader:
         self._add_escaped(unescape(self._source[start:end]))
 
     def _add_escaped(self, text: str) -> None:
-        pieces = []
+        pieces: list[str] = []
         for found in _SYNTAX.finditer(text):
             token = found[0]
             if token == '"':

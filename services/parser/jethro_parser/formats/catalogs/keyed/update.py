@@ -226,7 +226,8 @@ def _combine(changes: Sequence[Entry], text: str) -> Entry:
         start, end = (start - 1, end) if start else (0, 1)
 
     def write(results: Results) -> str:
-        pieces, position, first = [], start, 0
+        pieces: list[str] = []
+        position, first = start, 0
         for change in changes:
             written = change.write(results[first : (first := first + len(change.strings))])
             pieces += text[position : change.start], written or text[change.start : change.end]

@@ -37,7 +37,7 @@ class Spelling(NamedTuple):
 
     is_cdata: bool = False
     keeps_order: bool = False
-    count: str = ""  # the XML of the code that is Angular's count
+    counter: str = ""  # the XML of the code that is Angular's count
 
     def render(self, text: str, marks: Sequence[Mark]) -> str:
         if not CHOICE.search(text):  # whose branches repeat their codes
@@ -52,7 +52,7 @@ class Spelling(NamedTuple):
             else:  # Angular does not quote with apostrophes, as ICU does
                 pieces.append(escape(piece.replace("''", "'") if is_angular else piece, {"\r": "&#13;"}))
         xml = "".join(pieces)
-        return xml.replace(_ANGULAR_COUNT, self.count) if self.count else xml
+        return xml.replace(_ANGULAR_COUNT, self.counter) if self.counter else xml
 
     def _check(self, marks: Sequence[Mark]) -> None:
         starts = [mark.start for mark in marks]
@@ -100,7 +100,7 @@ class UnitReader:
             if self._is_interpolation(each) and _BEFORE_WORD.match(self._text, each.end)
         ]
         if len({self._placeholder_name(each) for each in before_words}) == 1:
-            self.spelling = self.spelling._replace(count=before_words[0].xml(self._text))
+            self.spelling = self.spelling._replace(counter=before_words[0].xml(self._text))
             self._count_name = self._placeholder_name(before_words[0])
 
     def _is_interpolation(self, code: Element) -> bool:
@@ -154,7 +154,7 @@ class UnitReader:
             self._states[f"#{key}"] = translate != "no"
         elif code.name == "em":
             self._states.pop(f"#{key}", None)
-        if self.spelling.count and name == self._count_name:
+        if self.spelling.counter and name == self._count_name:
             self._builder.text(*place, _ANGULAR_COUNT)
         elif self._is_block(code):
             self._builder.atom(*place, BREAK, detail=detail)

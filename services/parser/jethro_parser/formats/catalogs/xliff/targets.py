@@ -80,7 +80,7 @@ def _state(document: Xliff, segment: Segment) -> str:
 def _retagged(document: Xliff, element: Element, attributes: Mapping[str, str]) -> Edit:
     """Its start tag with those attributes set. That of an empty element becomes one that opens it."""
     text, position, new = document.text, element.start, dict(attributes)
-    pieces = []
+    pieces: list[str] = []
     for each in element.attributes(text):
         if each.name in new:
             pieces += text[position : each.start], escape_attribute(new.pop(each.name))
