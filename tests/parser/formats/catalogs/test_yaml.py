@@ -1,6 +1,6 @@
 import pytest
 import yaml
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from jethro import JethroError
@@ -141,6 +141,7 @@ TREES = st.recursive(
 
 
 @given(TREES, st.sampled_from([None, "'", '"', "|", ">"]), st.booleans(), TEXTS)
+@example(["\x85a\x85", "b"], "|", False, "c")
 def test_any_value_can_be_replaced_and_the_others_stay(tree, style, flow, text):
     source = yaml.dump({"a": tree}, default_style=style, default_flow_style=flow, allow_unicode=True, width=12)
     file = Yaml(source, "the file", 100)

@@ -13,7 +13,7 @@ from jethro_parser.formats.catalogs.yaml.scalars import is_string, write_block, 
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _PROPERTIES = re.compile(r"(?:[&!][^\s,\[\]{}]*+(?:\s|#[^\r\n]*+)*+)*+")  # a value's anchor and tag
-_BLOCK_HEAD = re.compile(r"[|>][^\r\n]*+[ \r\n]*+")
+_BLOCK_HEAD = re.compile(r"[|>][^\r\n]*+[ \r\n\x85]*+")  # to libyaml, U+0085 ends a line too
 _BEFORE_DASH = re.compile(r"(?:\s|#[^\r\n]*+)*+")
 _FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
 _NULLS = "", "~", "null", "Null", "NULL"
@@ -134,7 +134,7 @@ class _Builder:
             value, body = event.value.lstrip("\n"), text[head.end() : node.end]
             indent = len(head[0]) - len(head[0].rstrip(" ")) - (len(value) - len(value.lstrip(" ")))
             node.text, node.style = value.strip(" \n"), node.style + " " * indent
-            node.value_start, node.value_end = head.end(), head.end() + len(body.rstrip(" \r\n"))
+            node.value_start, node.value_end = head.end(), head.end() + len(body.rstrip(" \r\n\x85"))
             whole = text[node.start : node.end]
             is_kept = event.value.endswith("\n\n")  # its empty lines are a part of it
             node.end = node.start + len(
