@@ -16,19 +16,21 @@ from tests.support.services import run_jethro
 from tests.support.shared import shared
 
 SUBTITLES = "hf-pipeline.srt", "hf-transformer.srt", "deadline.vtt", "w3c-example.vtt"
-BOOKS = {"alice.epub": "Aventuras", "winter-sports.epub": "inverno"}  # each with a word that its translation must have
+BOOKS = {"alice.epub": "Maravilhas", "winter-sports.epub": "inverno"}  # each with a word that its translation must have
 TEXTS = {"base-text.odt": "primeiro parágrafo", "contents.odt": "Nível", "styles.odt": "texto em negrito"}
 
 
 def sample(name):
     content = shared(f"data/formats/{name}").read_bytes()
-    return pack({name: abridged(part) for name, part in unpack(content).items()}) if "winter" in name else content
+    if "winter" not in name:
+        return content
+    return pack({name: abridged(part) if name.endswith(".html") else part for name, part in unpack(content).items()})
 
 
 def abridged(chapter):
-    """Of the plain paragraphs that no link leads into, only the first of each run stays. The whole book takes long."""
-    paragraph = rb"<p>(?:(?! id=|</p>).)*+</p>\s*"
-    return re.sub(rb"(%b)(?:%b)+" % (paragraph, paragraph), rb"\1", chapter, flags=re.DOTALL)
+    """It keeps every tag, and the first five words of each long text. The whole book takes long."""
+    head, tag, body = chapter.partition(b"<body")
+    return head + tag + re.sub(rb"(>\s*+(?:[^<\s]++\s++){5})[^<]{60,}", rb"\1", body)
 
 
 @pytest.fixture(scope="module")

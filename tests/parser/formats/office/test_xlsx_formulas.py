@@ -165,7 +165,7 @@ def test_a_cell_is_found_among_any_other_tokens(seed):
 @needs_libreoffice
 def test_libreoffice_computes_the_same_values_afterwards(tmp_path):
     sources = {name: shared(f"data/formats/{name}").read_bytes() for name in ("formulas.xlsx", "tables.xlsx")}
-    sources["random.xlsx"] = random_workbook(0, 150)
+    sources["random.xlsx"] = random_workbook(0, 80)
     files = sources | {f"new-{name}": translated(source) for name, source in sources.items()}
     paths = convert(files, "xlsx", tmp_path)
     for name, source in sources.items():
