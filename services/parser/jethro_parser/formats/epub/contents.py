@@ -71,7 +71,7 @@ class _Lister:
             return
         self._listed.add(package)
         self.contents.packages.append(package)
-        items, spine = [], {}
+        items, spine = [], dict[str, int]()
         for xml, each in self.elements(package, PACKAGE_NAMESPACES[0], "item", "itemref"):
             if each.name == "item":
                 items.append([each.attribute(xml, key) for key in ("id", "href", "media-type")])

@@ -110,7 +110,9 @@ def with_layout(text: str, marks: Sequence[Mark]) -> Iterator[str | Mark]:
         if isinstance(part.detail, str):
             pieces.append(part.detail)
         else:
-            yield from ["".join(pieces), part] if any(pieces) else [part]
+            if any(pieces):
+                yield "".join(pieces)
+            yield part
             pieces = []
     if pieces:
         yield "".join(pieces)

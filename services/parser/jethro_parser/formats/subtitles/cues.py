@@ -89,4 +89,4 @@ def _seconds(time: str) -> float:
     found = _SECONDS.search(time)
     assert found
     hours, minutes, seconds, fraction = found.groups("0")
-    return 3600 * int(hours) + 60 * int(minutes) + int(seconds) + int(fraction) / 10 ** len(fraction)
+    return 3600 * int(hours) + 60 * int(minutes) + int(seconds) + float(f"0.{fraction}")

@@ -2,8 +2,8 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import accumulate, pairwise
-from typing import NamedTuple
 
 import regex
 
@@ -18,7 +18,8 @@ _LATIN_FIRST = regex.compile(r"\P{L}*+ \p{Bidi_Class=L}", regex.VERBOSE)
 _NOT_BEFORE_DOTS = ",.，。、،"
 
 
-class Writer(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Writer:
     parts: Sequence[Part]
     is_vtt: bool
     is_right_to_left: bool

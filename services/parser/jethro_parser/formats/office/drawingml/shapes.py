@@ -66,8 +66,8 @@ class ShapeReader:
 
     def _read_shape(self, shape: Element, zoom: tuple[float, float], is_template: bool) -> Scan:
         source, body = self._source, shape.child("txBody")
-        for properties in shape.outermost("cNvPr"):
-            yield from self._read_description(properties)
+        for each in shape.outermost("cNvPr"):
+            yield from self._read_description(each)
         if body is None or (is_template and self._is_usual_prompt(shape)):
             return
         settings, passages = self._template.settings_of(source, shape), []
@@ -174,7 +174,7 @@ def _box_of(settings: Mapping[str, str], zoom: tuple[float, float]) -> Box | Non
 
 def _level_of(source: str, paragraph: Element) -> str:
     properties = paragraph.first("pPr")
-    return f"lvl{number(properties and properties.attribute(source, 'lvl')) + 1:.0f}pPr"
+    return f"lvl{number(properties.attribute(source, 'lvl') if properties else '') + 1:.0f}pPr"
 
 
 def _record(translations: dict[int, str], index: int, text: str, marks: Sequence[Mark]) -> None:

@@ -92,7 +92,7 @@ class ParagraphReader:
                 yield each
             elif each.name not in _WRAPPERS or each.content_start == each.content_end:
                 self._add_element(each)
-            yield
+            yield None
 
     def _read_text(self, start: int, end: int) -> Iterator[None]:
         can_cut = not self._is_one_passage and self._xml.find("<", start, end) < 0

@@ -46,7 +46,7 @@ def one_sheet(index: int) -> range:
 
 def parse_area(text: str, sheets: range, spread: Spread = NOWHERE) -> Area:
     """All that a reference such as `B2`, `$A$1:C9`, `A:C` or `2:3` covers. One that is unsound covers its sheets."""
-    rows, columns, is_exact = [], [], True
+    rows, columns, is_exact = list[int](), list[int](), True
     for corner in map(_CORNER.fullmatch, text.split(":", 1)):
         if not corner:
             return Area(sheets)

@@ -20,7 +20,7 @@ _MAX_NAME_LENGTH = 255
 
 class _Header(NamedTuple):
     column: Element
-    index: int
+    position: int
     taken: dict[str, int]  # the folded names in its table, old and new, with the indexes of their columns
 
 
@@ -50,10 +50,10 @@ class Copies:
         xml, headers, totals = self._workbook.xml, self._headers.get(number, ()), self._totals.get(number, ())
         if headers or totals:
             check_length(new, _MAX_NAME_LENGTH)
-        if any(header.taken.get(new.casefold(), header.index) != header.index for header in headers):
+        if any(header.taken.get(new.casefold(), header.position) != header.position for header in headers):
             raise refusal("its translation is the name of another column of its table")
         for header in headers:
-            header.taken[new.casefold()] = header.index
+            header.taken[new.casefold()] = header.position
         return [
             *(header.column.set_attribute(xml, "name", encode_attribute(new)) for header in headers),
             *(column.set_attribute(xml, "totalsRowLabel", encode_attribute(new)) for column in totals),

@@ -170,8 +170,10 @@ class _CellReader:
     def read_own_text(self, cell: Element) -> Scan:
         if -cell.start in self._findings.cells.places:
             xml, item, value = self._workbook.xml, cell.child("is"), cell.child("v")
-            passage = strings.read_rich_text(xml, item) if item else value and strings.read_text(xml, value)
-            yield from self._offer(-cell.start, passage)
+            if item:
+                yield from self._offer(-cell.start, strings.read_rich_text(xml, item))
+            elif value:
+                yield from self._offer(-cell.start, strings.read_text(xml, value))
 
     def report(self) -> Iterator[Notice]:
         for reader, total in sorted(self._counts.items()):
