@@ -6,6 +6,12 @@ from typing import NamedTuple
 from jethro.moses_protocol.placeholder import PLACEHOLDER_STEM
 from jethro_parser.document.protected import Protector
 
+# Some models cannot spell these. The engine would hide the word together with its sign, and leave it untranslated.
+_SIGNS_AT_A_WORD = (
+    r"(?<!\S) [{<~^\p{Block=Arrows}]{1,3}+ (?= \p{L}++ [,.;:!?]? \s )",
+    r"(?<= \p{L}{2} [.!?]? ) [}~^]{1,3}+ (?= [,.;:!?]? (?!\S) )",
+)
+
 
 class RawSentence(NamedTuple):
     text: str
@@ -19,7 +25,7 @@ class RawSentence(NamedTuple):
 
 
 class NeuralDialect:
-    protector = Protector(stem=PLACEHOLDER_STEM)
+    protector = Protector(stem=PLACEHOLDER_STEM, extra=_SIGNS_AT_A_WORD)
     shows_counts = True
 
     def prepare(self, sentence: str) -> RawSentence:
