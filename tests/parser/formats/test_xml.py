@@ -40,7 +40,7 @@ def test_a_document_keeps_all_but_its_text():
         ("First line\nSecond line", {"line_breaks": "reflow"}, ["First line Second line"]),
         ("<a>we went to\nthe sea</a>", {"line_breaks": "keep"}, ["we went to", "the sea"]),
         ("First line<br/>Second line", {}, ["First line", "Second line"]),
-        ('We will wait <break time="1s"/> for it', {}, ["We will wait for it"]),
+        ('We will wait<break time="1s"/>for it', {}, ["We will wait for it"]),
         ("A caf&eacute; &amp; a bar", {}, ["A café & a bar"]),
         ("<a><![CDATA[Tom & Ann]]></a>", {}, ["Tom & Ann"]),
         ('<a><b translate="no">Keep it</b><code>run it</code><c>Change it</c></a>', {}, ["Change it"]),

@@ -120,8 +120,8 @@ def test_each_document_is_translated():
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        ("é: b\nc: Note: this\n", "line 2, column 8: mapping values are not allowed"),
-        ("a:\n\tb: c\n", "line 2, column 1: found character"),
+        ("é: b\nc: Note: this\n", "line 2, column 8: a value with `: ` in it needs quotes"),
+        ("a:\n\tb: c\n", "line 2, column 1: a tab cannot indent a line"),
         ("a: {{name}}\n", "column 5: a key is a list or a mapping"),
         ("a: *Required\n", "column 4: an alias has no anchor"),
         ("a: b\x1b\n", "column 5: a control character"),

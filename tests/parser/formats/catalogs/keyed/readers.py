@@ -54,7 +54,7 @@ def compile_android(text, folder):
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(text)
     done = subprocess.run(["aapt2", "compile", file, "-o", folder], capture_output=True, text=True, check=False)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, done.stderr) == (0, ""), done.stderr
     dump = subprocess.run(
         ["aapt2", "dump", "apc", folder / "values_strings.arsc.flat"], capture_output=True, check=True
     )
