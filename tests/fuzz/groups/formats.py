@@ -26,6 +26,18 @@ from tests.parser.engine import copy, reverse, shift, shuffle, translate
 
 PAIR = Pair("en", "de")
 _REFUSALS = grpc.StatusCode.INVALID_ARGUMENT, grpc.StatusCode.RESOURCE_EXHAUSTED
+_BILINGUAL = "po", "xliff"  # they gain a translation beside each source, even from an engine that copies
+# Few mutations of a fragment would give the whole file around it.
+_FRAMES = {
+    "android": (b"<resources>%b</resources>", b'<resources><string name="a">%b</string></resources>'),
+    "xliff": (
+        b'<xliff version="1.2"><file source-language="en"><body><trans-unit id="a"><source>%b</source></trans-unit>'
+        b"</body></file></xliff>",
+        b'<xliff xmlns="urn:oasis:names:tc:xliff:document:2.0" version="2.0" srcLang="en"><file id="a"><unit id="b">'
+        b"<segment><source>%b</source></segment></unit></file></xliff>",
+    ),
+}
+_ESCAPE_OR_LANGUAGE = re.compile(r"\\u[0-9A-Fa-f]{4}|<lang[^>]*>|Language:.*")
 _PART_BYTES = 1 << 14
 _ENCODINGS = "utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252", "shift_jis"
 
@@ -75,6 +87,8 @@ def check_document(format_, content):
         expected = expected[:start] + text + expected[end:]
     if document.pack:
         assert copied == (content if expected == document.source else document.pack(expected))
+    elif format_.name in _BILINGUAL or (format_.is_catalog and b"other" in content):  # a plural may gain forms
+        assert translate(copied, copy, format=format_.name).result.content == copied, "a second run changed it"
     else:
         assert copied == expected.encode(document.encoding)
         assert document.source.encode(document.encoding) == content or not _is_utf8(content) or b"\0" in content
@@ -135,8 +149,8 @@ def _is_utf8(content):
 
 
 def _letters(source):
-    """The engines only add the letter o. A reference counts as its character."""
-    plain = html.unescape(source)
+    """The engines only add the letter o. A reference counts as its character, and what may be respelt as none."""
+    plain = html.unescape(_ESCAPE_OR_LANGUAGE.sub("", source))
     return Counter(each for each in plain.casefold() if each in "\ufdd0\ufdd1\ufffc\0" or each.isalpha())
 
 
@@ -144,7 +158,10 @@ def _texts(format_):
     files = [path.read_bytes() for path in samples(*format_.endings)]
     cuts = [content[start : start + 600] for content in files for start in range(0, min(len(content), 6000), 600)]
     whole = [content for content in files if len(content) > 600]
-    return [*cuts, *whole, *_strings_of_tests(format_)]
+    strings = _strings_of_tests(format_)
+    framed = [frame % each for frame in _FRAMES.get(format_.name, ()) for each in strings]
+    shortened = [_shortened(content, 700) for content in whole if content.startswith(b"<?xml")]
+    return [*cuts, *whole, *strings, *framed, *shortened]
 
 
 def _strings_of_tests(format_):

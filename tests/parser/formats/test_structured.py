@@ -9,8 +9,8 @@ from jethro import JethroError
 from jethro.formats import FORMATS, REFUSED_FORMATS, format_of, refused_format_of
 from jethro.settings.parser import Limits
 from jethro_parser.formats.readers import detect_format
+from jethro_parser.formats.refused import detect_refused
 from jethro_parser.formats.source import Source
-from jethro_parser.formats.structured import detect_refused
 from tests.parser.engine import shift, translate
 from tests.support.shared import shared
 

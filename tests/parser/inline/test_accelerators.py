@@ -18,6 +18,7 @@ from tests.parser.inline.formats import in_each_dialect, translate_as
         ("&Open...", "Open...", "開く...", "開く(&O)..."),
         ("&Save as PDF", "Save as PDF", "PDFで保存", "PDFで保存(&S)"),
         ("&Name of {name}", "Name of X1", "X1 heißt", "{name} &heißt"),
+        ("&開く", "開く", "開く", "&開く"),
         ("Open(&O)", "Open", "Ouvrir", "&Ouvrir"),
         (r"&Open\tF2", "Open", "Los", r"L&os\tF2"),
     ],

@@ -14,8 +14,8 @@ from jethro.pair import Pair
 from jethro.text import marked_encoding
 from jethro_parser.document.model import Document, Scan
 from jethro_parser.formats.archive import Archive
+from jethro_parser.formats.refused import detect_refused
 from jethro_parser.formats.source import Source
-from jethro_parser.formats.structured import detect_refused
 from jethro_parser.formats.xml_tree import Element, read_blocks, read_xml
 
 SEPARATOR = "\0"

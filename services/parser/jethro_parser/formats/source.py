@@ -92,7 +92,7 @@ class Source:
     @cached_property
     def shape(self) -> str:
         """The name of the structured format that its text looks like, such as `yaml` or `ini`, if any."""
-        return "" if self.archive else text_format(self)
+        return "" if self.archive else text_format(self.head, has_front_matter=self.body_start > 1)
 
     @cached_property
     def archive(self) -> Archive | None:

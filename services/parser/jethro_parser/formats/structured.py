@@ -1,4 +1,4 @@
-"""Recognises, by their content, the structured formats that have no reader, and those that must be told from them.
+"""Recognises structured text, such as YAML or source code, by its content.
 
 A sign must be one that prose does not show: a fixed opening, or a shape that nearly every line has. Only the head of a
 document is looked at, so the work is bounded.
@@ -9,12 +9,6 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
-
-from jethro.formats import REFUSED_FORMATS, RefusedFormat
-
-if TYPE_CHECKING:
-    from jethro_parser.formats.source import Source
 
 _XML_PROLOG = r"(?: \s | <\?[^>]*+> | <!--(?>.*?-->) | <!DOCTYPE\s(?!(?i:html))[^>\[]*+(?:\[(?>.*?\]\s*+>)|>) )*+"
 _SPECIAL_ROOTS = "TS | configuration | martif | plist | project | rss | tbx | tmx | urlset | xsl:\\w++ | xsd?:schema"
@@ -43,13 +37,6 @@ _OPENINGS = {
     "patch": r"diff[ ]--git[ ]a/ | ---[ ][^\n]++\n \+\+\+[ ][^\n]++\n @@[ ]",
     "pdf": r"%PDF-\d",
 }
-_IMAGES = b"\x89PNG\r\n", b"\xff\xd8\xff", b"GIF87a", b"GIF89a"
-# By a part's name, or by what the part called `mimetype` holds.
-_ARCHIVES = {
-    b"application/vnd.oasis.opendocument.presentation": "odp",
-    b"application/vnd.oasis.opendocument.spreadsheet": "ods",
-    b"xl/workbook.bin": "xls",
-}
 _JSON = r"""(?= \s*+ [\[{] .*? " \s*+ [:,] ) (?: [\s\[\]{}:,] | "(?:[^"\\\n]|\\.?)*+(?:"|\Z)
             | -?\d[\d.eE+-]*+ | true | false | null | //[^\n]*+ | /\*(?>.*?\*/) | (?:[a-z]{1,4}|-)\Z )++ \Z"""
 _KEY = r"""(?: [a-z_][\w.-]*+ | "[^"\n]*+" | '[^'\n]*+' )"""
@@ -76,22 +63,9 @@ _PAGE = r"(?m) ^[ ]{0,3} (?:```|~~~) | ^[ ]*+ </?[A-Za-z][\w.]*+ (?:[ ]?/?>|[ ]\
 _MDX = r"(?m) \A (?:import[ ].*+\n++)++ (?: \#++[ ] | [A-Z]\w*+[ ]\w++[ ] )"
 
 
-def detect_refused(source: "Source") -> RefusedFormat | None:
-    name = _binary_format(source) or source.shape
-    return next((each for each in REFUSED_FORMATS if each.name == name), None)
-
-
-def _binary_format(source: "Source") -> str:
-    if isinstance(source.content, bytes) and source.content.startswith(_IMAGES):
-        return "image"
-    parts = source.archive.parts if source.archive else {}
-    signs = {parts.get("mimetype", b"")[:100].strip(), *(name.encode(errors="replace") for name in parts)}
-    return next((name for sign, name in _ARCHIVES.items() if sign in signs), "")
-
-
-def text_format(source: "Source") -> str:
+def text_format(head: str, has_front_matter: bool) -> str:
     """The name of the structured format that a text shows the signs of, if any."""
-    head = source.head.lstrip("\ufeff").replace("\r\n", "\n")
+    head = head.lstrip("\ufeff").replace("\r\n", "\n")
     if re.match(_JSON, head, re.VERBOSE | re.DOTALL):
         return "json"
     if "\n" not in head.strip() and not head.startswith(("<", "{", "%", '"')):
@@ -99,7 +73,7 @@ def text_format(source: "Source") -> str:
     for name, opening in _OPENINGS.items():
         if re.match(opening, head, re.VERBOSE | re.DOTALL):
             return name
-    if source.body_start > 1 or any(re.search(sign, head, re.VERBOSE) for sign in (_PAGE, _MDX)):
+    if has_front_matter or any(re.search(sign, head, re.VERBOSE) for sign in (_PAGE, _MDX)):
         return ""  # a page may hold more code than prose
     lines = [line[:300].rstrip() for line in re.sub(_COMMENT, "", head, flags=re.VERBOSE).split("\n") if line.strip()]
     return next((name for name, has_shape in _SHAPES.items() if len(lines) > 1 and has_shape(lines)), "")

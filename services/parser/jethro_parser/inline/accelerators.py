@@ -35,7 +35,7 @@ class Accelerator(NamedTuple):
             if each.lower() != each.upper() or each == self.letter
         ]
         has_caseless = any(each.isalpha() and each.lower() == each.upper() for each in prose)
-        if letters and not has_caseless:
+        if letters and not (has_caseless and self.letter.isascii()):
             position, added = min(letters)[-1], self.marker
         else:
             ending = _ENDING.search(line, max(len(line) - 8, 0))

@@ -15,8 +15,8 @@ from jethro.settings.parser import Limits
 from jethro.v1 import parser_pb2
 from jethro_parser.document.model import Document, Passage
 from jethro_parser.formats.readers import READERS, detect_format
+from jethro_parser.formats.refused import detect_refused
 from jethro_parser.formats.source import SiteOptions, Source, TagOptions
-from jethro_parser.formats.structured import detect_refused
 from jethro_parser.sharing.turns import Steps
 
 TOO_DEEP = "the markup is nested too deeply to be read; flatten it"

@@ -102,11 +102,12 @@ def test_what_is_left_is_reported(source, message):
         (CLEAN.replace("00:00:04,000 -->", "00:0O:04,000 -->"), "line 6: its times cannot be read"),
         (CLEAN.replace("--> 00:00:06,000", "-->"), "line 6: its times cannot be read"),
         (CLEAN.replace("04,000 -->", "04,000 -"), "line 6: its times cannot be read"),
+        (CLEAN.replace("04,000 -->", "04,000 --b"), "line 6: its times cannot be read"),
         (srt("Yes.", "word " * 3000), "line 6: the cue has over 10000 characters"),
         ("Only a transcript.", "the file has no cue"),
         (CLEAN + "word\n" * 50_000, "line 11: no cue starts in the next 200000 characters"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_bad_files(source, message):
     with pytest.raises(JethroError, match=message):

@@ -12,9 +12,9 @@ from jethro.v1.common_pb2 import WARNING_REASON_UNSUPPORTED_CONTENT
 from jethro_parser.document.model import PAUSE, Assembled, Passage, Scan
 from jethro_parser.document.problems import Notice, Problem
 from jethro_parser.formats.archive import Archive
-from jethro_parser.formats.office.drawingml import CHARTS, DRAWINGS
 from jethro_parser.formats.office.drawingml.charts import read_chart, read_text
 from jethro_parser.formats.office.drawingml.shapes import ShapeReader
+from jethro_parser.formats.office.namespaces import CHARTS, DRAWINGS
 from jethro_parser.formats.office.package import Package
 from jethro_parser.formats.office.styles import observed
 from jethro_parser.formats.office.target import Target

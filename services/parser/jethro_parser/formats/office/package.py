@@ -12,12 +12,6 @@ from jethro_parser.formats.xml_tree import Element, read_blocks, read_xml
 _RELATIONSHIPS = ("http://schemas.openxmlformats.org/package/2006/relationships",)
 
 
-def namespaces(*names: str) -> tuple[str, ...]:
-    """Those of Office Open XML with these names, such as `drawingml/main`, in its transitional and its strict form."""
-    transitional = (f"http://schemas.openxmlformats.org/{name.replace('/', '/2006/')}" for name in names)
-    return *transitional, *(f"http://purl.oclc.org/ooxml/{name}" for name in names)
-
-
 class Relationship(NamedTuple):
     kind: str  # the last word of its type, such as `slideLayout`
     target: str  # the name of a part. It is empty if the archive lacks it, or it is another file

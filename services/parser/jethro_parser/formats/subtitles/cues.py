@@ -22,11 +22,11 @@ TIMING = rf"(?P<start>{_TIME}) {_BLANKS} {_ARROW} {_BLANKS} (?P<end>{_TIME})"
 _LINE_OF_TIMES = re.compile(
     rf"""(?<![^\r\n]) \ufeff? {_BLANKS} (?: \d{{1,9}}+ [ \t]{{1,8}}+ )?+
     (?: {TIMING} | (?= \d[^\r\n]{{0,30}}? :\d [^\r\n]{{0,30}}? --> | --> {_BLANKS} \d++:\d
-                     | \d++:\d++:\d++[,.]\d++ [^\w\r\n]{{1,9}}+ \d++:\d++: ) )
+                     | \d++:\d++:\d++[,.]\d++ (?![ ]\w++[ ]) [^\d\r\n]{{1,9}}+ \d++:\d++: ) )
     [^\r\n]*+ (?P<newline> \r*+\n | \r | )""",
     re.VERBOSE,
 )
-_SECONDS = re.compile(r"(?: (\d++)\D++ (?=\d++[ ]?[:：]) )? (\d++)\D++ (\d++) (?: \D++(\d++) )?", re.VERBOSE)
+_SECONDS = re.compile(r"(?<!\d) (?: (\d++)\D++ (?=\d++[ ]?[:：]) )? (\d++)\D++ (\d++) (?: \D++(\d++) )?", re.VERBOSE)
 _EMPTY_LINE = r"(?> \r\n | \r | \n ) [^\S\r\n]{0,200}+ (?> \r\n | \r | \n )"
 _OTHER_BLOCK = re.compile(rf"{_EMPTY_LINE} \ufeff? (?: NOTE | STYLE | REGION | WEBVTT ) (?!\S)", re.VERBOSE)
 _NUMBER = re.compile(r"(?<![^\r\n]) [ \t\ufeff\#]*+ \d++ \.? \s*+ \Z", re.VERBOSE)

@@ -11,7 +11,9 @@ from typing import NamedTuple
 from jethro_parser.formats.catalogs.entries import Count, Form
 
 _TEXT = r"(?: [^{}|\#<≤] | \{ \d++ (?: ,[^{}|\#<≤]*+ )? \} )*+"  # with none of the signs that end a branch
-_BRANCH = re.compile(rf"(?P<limit> [ ]*+ (?P<number>\d{{1,9}}+) [ ]*+ (?P<sign>[\#<]) ) (?P<text>{_TEXT})", re.VERBOSE)
+_BRANCH = re.compile(
+    rf"(?P<limit> (?<![ ]) [ ]*+ (?P<number>\d{{1,9}}+) [ ]*+ (?P<sign>[\#<]) ) (?P<text>{_TEXT})", re.VERBOSE
+)
 _MESSAGE = re.compile(
     rf"""(?P<before>{_TEXT}) (?P<head> \{{ (?P<name>\d++) ,[ ]?choice[ ]?, )
          (?P<branches> (?: [ ]*+ \d{{1,9}}+ [ ]*+ [\#<] {_TEXT} \|? ){{1,8}}+ ) \}} (?P<after>{_TEXT})""",

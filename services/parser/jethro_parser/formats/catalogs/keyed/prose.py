@@ -70,7 +70,7 @@ def is_prose(path: str, text: str) -> bool:
         return False
     if len(text) > _LONGEST_CODE:
         return True
-    if any(each.fullmatch(text) for each in (_TOKEN, _CSS, _KEYSTROKE)) or _is_date_format(text):
+    if _TOKEN.fullmatch(text) or _CSS.fullmatch(text) or _KEYSTROKE.fullmatch(text) or _is_date_format(text):
         return False
     if " " not in text and _STORED_BY_ANDROID.search(path):
         return False

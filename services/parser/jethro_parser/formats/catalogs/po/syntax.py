@@ -8,7 +8,7 @@ from typing import NamedTuple
 from jethro.errors import JethroError, invalid
 from jethro_parser.formats.catalogs.bilingual import NEWLINE
 
-LITERAL = re.compile(r'"((?:[^"\\\r\n]++|\\[^\r\n])*+)"')
+LITERAL = re.compile(r'(?<!\\)"((?:[^"\\\r\n]++|\\[^\r\n])*+)"')
 
 _TOKEN = re.compile(
     rf"""[\s\ufeff]*+ (?:

@@ -23,7 +23,7 @@ _ANGULAR_TAG = re.compile(r"(START|CLOSE)_(\w+?)(?:_\d+)?")
 _ANGULAR_CHOICE = re.compile(r"\{VAR_(?:PLURAL|SELECT)")
 _ANGULAR_COUNT = "{VAR_PLURAL}"  # an argument that the ICU reader takes for the plural's number
 _BEFORE_WORD = re.compile(r" [^\W\d_]")
-_INDENTED_LINE = re.compile(r"(?<![ \t])[ \t]*+\n\s*[ \t]")
+_INDENTED_LINE = re.compile(r"(?<!\s)[^\S\n]*+\n\s*[ \t]")
 _CODE_MOVED = Problem(WARNING_REASON_SPAN_DAMAGED, "the engine's word order would break the unit's inline codes")
 
 

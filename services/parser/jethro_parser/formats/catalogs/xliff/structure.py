@@ -17,7 +17,7 @@ SPANS = "g", "pc", "mrk"  # the inline codes that hold text
 _NAMESPACES = "", *(f"urn:oasis:names:tc:xliff:document:{each}" for each in ("1.1", "1.2", "2.0", "2.1", "2.2"))
 _UNITS = "trans-unit", "unit"
 _CONTAINERS = "xliff", "file", "body", "group"
-_MARGIN = re.compile(r"(?:\r\n?|\n)?[ \t]*+\Z")
+_MARGIN = re.compile(r"(?:\r\n?|\n|(?<![ \t]))[ \t]*+\Z")
 _LONGEST_MARGIN = 200
 
 

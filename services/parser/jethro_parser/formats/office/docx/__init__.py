@@ -1,16 +1,14 @@
 """Word documents."""
 
 from jethro_parser.document.model import Document
-from jethro_parser.formats.office.package import namespaces
+from jethro_parser.formats.office.namespaces import WORDPROCESSING
 from jethro_parser.formats.parts import is_old_or_locked, open_archive, root_of
 from jethro_parser.formats.source import Source
-
-NAMESPACES = namespaces("wordprocessingml/main")
 
 
 def recognises(source: Source) -> bool:
     parts = source.archive.parts.values() if source.archive else ()
-    return is_old_or_locked(source) or any(root_of(data, NAMESPACES) == "document" for data in parts)
+    return is_old_or_locked(source) or any(root_of(data, WORDPROCESSING) == "document" for data in parts)
 
 
 def read(source: Source) -> Document:

@@ -11,7 +11,7 @@ from jethro.languages.tags import subtags
 from jethro.text import marked_encoding
 from jethro_parser.document.model import PAUSE, Edit, Pausing
 from jethro_parser.document.offsets import Substitution
-from jethro_parser.formats.office.docx import NAMESPACES
+from jethro_parser.formats.office.namespaces import WORDPROCESSING
 from jethro_parser.formats.office.package import Package
 from jethro_parser.formats.xml_tree import Element, read_blocks, read_xml
 
@@ -37,7 +37,7 @@ class Proofing:
         """The part that holds the styles, with this as the default language and as that of each that names one."""
         data, edits, has_defaults = package.archive.parts[name], [], False
         xml = read_xml(data, package.max_nesting, name)
-        for block in read_blocks(xml, 0, len(xml), NAMESPACES, ("docDefaults", "lang"), package.max_nesting):
+        for block in read_blocks(xml, 0, len(xml), WORDPROCESSING, ("docDefaults", "lang"), package.max_nesting):
             if block:
                 has_defaults |= block.name == "docDefaults"
                 edits.append(self._set(xml, block))

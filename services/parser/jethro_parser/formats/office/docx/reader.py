@@ -10,13 +10,13 @@ import regex
 from jethro.errors import invalid
 from jethro.pair import Pair
 from jethro_parser.document.model import PAUSE, Document, Scan
-from jethro_parser.formats.office.docx import NAMESPACES
 from jethro_parser.formats.office.docx.computed import Computed
 from jethro_parser.formats.office.docx.direction import Turn
 from jethro_parser.formats.office.docx.language import Proofing
 from jethro_parser.formats.office.docx.paragraph import Context, read_paragraph
 from jethro_parser.formats.office.docx.skipped import report_skipped
 from jethro_parser.formats.office.graphics import GraphicsReader, is_graphic
+from jethro_parser.formats.office.namespaces import WORDPROCESSING
 from jethro_parser.formats.office.package import Package
 from jethro_parser.formats.office.target import Target
 from jethro_parser.formats.parts import Parts, root_of
@@ -31,7 +31,7 @@ _ID = regex.compile(r""":id=["'](\d{1,9})["']""")
 
 def read_document(package: Package, source: Source) -> Document:
     contents = package.archive.parts
-    roots = {name: root_of(data, NAMESPACES) for name, data in contents.items()}
+    roots = {name: root_of(data, WORDPROCESSING) for name, data in contents.items()}
     if "document" not in roots.values():
         raise invalid("the file is a ZIP archive, but not a Word document; save it as DOCX")
     # The body comes first, so that a warning's paragraph number is the one that a reader would count.
@@ -51,7 +51,7 @@ def read_document(package: Package, source: Source) -> Document:
         graphics = GraphicsReader(package, parts, target, source.limits)
         for part in parts:
             if roots[part.name]:
-                for paragraph in parts.blocks(part, NAMESPACES, "p"):
+                for paragraph in parts.blocks(part, WORDPROCESSING, "p"):
                     yield from read_paragraph(paragraph, context) if paragraph else [PAUSE]
             else:
                 yield from graphics.read(part)

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from xml.sax.saxutils import escape
 
 from jethro_parser.document.model import PAUSE, Passage, Scan
-from jethro_parser.formats.office.drawingml import NAMESPACES
 from jethro_parser.formats.office.drawingml.paragraph import read_paragraph, turn
+from jethro_parser.formats.office.namespaces import DRAWINGML
 from jethro_parser.formats.office.target import Target
 from jethro_parser.formats.parts import Part, Parts
 from jethro_parser.formats.xml_tree import Element
@@ -17,7 +17,7 @@ _NOT_TEXT = re.compile(r"[\d.+-]*+(?:[Ee][+-]?\d++)?|#[A-Z/0]++[!?]?")  # a numb
 
 def read_chart(parts: Parts, part: Part, target: Target, read_copy: Callable[[Element], Passage | None]) -> Scan:
     """`read_copy` takes each element that holds the copy of a cell."""
-    for block in parts.blocks(part, NAMESPACES, ("p", "v", *_LISTS)):
+    for block in parts.blocks(part, DRAWINGML, ("p", "v", *_LISTS)):
         if block is None:
             yield PAUSE
         elif block.name == "p":

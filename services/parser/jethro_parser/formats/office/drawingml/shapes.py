@@ -7,7 +7,6 @@ from functools import partial
 
 from jethro_parser.document.marks import BREAK, WORD, Kind, Mark
 from jethro_parser.document.model import PAUSE, Assembled, Edit, Passage, Scan
-from jethro_parser.formats.office.drawingml import NAMESPACES
 from jethro_parser.formats.office.drawingml.fitting import Box, Paragraph, find_scale
 from jethro_parser.formats.office.drawingml.paragraph import read_paragraph, text_of, turn
 from jethro_parser.formats.office.drawingml.settings import (
@@ -18,6 +17,7 @@ from jethro_parser.formats.office.drawingml.settings import (
     placeholder_of,
     read_level,
 )
+from jethro_parser.formats.office.namespaces import DRAWINGML
 from jethro_parser.formats.office.styles import observed, with_layout
 from jethro_parser.formats.office.target import Target
 from jethro_parser.formats.parts import Part, Parts
@@ -43,7 +43,7 @@ class ShapeReader:
 
     def read(self, part: Part, is_template: bool = False) -> Scan:
         zooms, position = [(1.0, 1.0)], part.start  # by how much the groups around a shape enlarge it
-        for block in self._parts.blocks(part, NAMESPACES, ("cNvPr", "grpSpPr", "p", "sp")):
+        for block in self._parts.blocks(part, DRAWINGML, ("cNvPr", "grpSpPr", "p", "sp")):
             if block is None:
                 yield PAUSE
                 continue

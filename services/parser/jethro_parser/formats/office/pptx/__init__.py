@@ -1,7 +1,7 @@
 """PowerPoint presentations."""
 
 from jethro_parser.document.model import Document
-from jethro_parser.formats.office.drawingml import SLIDES
+from jethro_parser.formats.office.namespaces import SLIDES
 from jethro_parser.formats.parts import open_archive, root_of
 from jethro_parser.formats.source import Source
 

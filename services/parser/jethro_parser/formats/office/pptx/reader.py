@@ -8,11 +8,11 @@ from jethro.pair import Pair
 from jethro.v1.common_pb2 import WARNING_REASON_UNSUPPORTED_CONTENT
 from jethro_parser.document.model import PAUSE, Document, Passage, Pausing, Scan
 from jethro_parser.document.problems import Notice, Problem
-from jethro_parser.formats.office.drawingml import NAMESPACES, SLIDES
 from jethro_parser.formats.office.drawingml.charts import read_text
 from jethro_parser.formats.office.drawingml.settings import Template, read_levels
 from jethro_parser.formats.office.drawingml.shapes import ShapeReader
 from jethro_parser.formats.office.graphics import GraphicsReader, is_graphic
+from jethro_parser.formats.office.namespaces import DRAWINGML, SLIDES
 from jethro_parser.formats.office.package import Package
 from jethro_parser.formats.office.target import Target
 from jethro_parser.formats.parts import SEPARATOR, Part, Parts, root_of
@@ -92,7 +92,7 @@ class PresentationReader:
         for root in ("presentation", "notesMaster", "sldMaster", "sldLayout"):
             for part in (each for each in parts if self._roots[each.name] == root):
                 template = templates[part.name] = Template(self._template_of(part.name, templates))
-                for block in parts.blocks(part, NAMESPACES, ("bodyStyle", "defaultTextStyle", "sp", "titleStyle")):
+                for block in parts.blocks(part, DRAWINGML, ("bodyStyle", "defaultTextStyle", "sp", "titleStyle")):
                     if block and block.name == "sp":
                         template.add(parts.xml, block)
                     elif block:

@@ -6,21 +6,14 @@ for the order of texts, and for a translation that happens to match something.
 """
 
 from jethro_parser.document.model import Document
-from jethro_parser.formats.office.package import namespaces
+from jethro_parser.formats.office.namespaces import SHEETS
 from jethro_parser.formats.parts import open_archive, root_of
 from jethro_parser.formats.source import Source
-
-NAMESPACES = (
-    *namespaces("spreadsheetml/main"),
-    "http://schemas.microsoft.com/office/excel/2006/main",
-    "http://schemas.microsoft.com/office/spreadsheetml/2009/9/main",
-    "http://schemas.microsoft.com/office/spreadsheetml/2018/threadedcomments",
-)
 
 
 def recognises(source: Source) -> bool:
     parts = source.archive.parts.values() if source.archive else ()
-    return any(root_of(data, NAMESPACES) == "workbook" for data in parts)
+    return any(root_of(data, SHEETS) == "workbook" for data in parts)
 
 
 def read(source: Source) -> Document:

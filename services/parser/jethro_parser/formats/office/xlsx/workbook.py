@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 from jethro.errors import invalid
 from jethro_parser.document.model import PAUSE, Pausing
-from jethro_parser.formats.office.drawingml import CHARTS, DRAWINGS
+from jethro_parser.formats.office.namespaces import CHARTS, DRAWINGS, SHEETS
 from jethro_parser.formats.office.package import Package
-from jethro_parser.formats.office.xlsx import NAMESPACES
 from jethro_parser.formats.office.xlsx.areas import Area, one_sheet, parse_area
 from jethro_parser.formats.office.xlsx.strings import decode
 from jethro_parser.formats.parts import Part, Parts, root_of
@@ -53,7 +52,7 @@ class Workbook:
 
     def __init__(self, package: Package) -> None:
         self.package = package
-        namespaces = *NAMESPACES, *CHARTS, *DRAWINGS
+        namespaces = *SHEETS, *CHARTS, *DRAWINGS
         self.roots = {name: root_of(data, namespaces) for name, data in package.archive.parts.items()}
         self.sheets: list[Sheet] = []
         self.names: dict[tuple[int | None, str], str] = {}  # formulas, by their sheet if they have one, and their name
@@ -75,7 +74,7 @@ class Workbook:
         return ((part, self._owners[part.name]) for part in self.parts_with("worksheet") if part.name in self._owners)
 
     def blocks(self, part: Part, *names: str) -> Iterator[Element | None]:
-        return self.parts.blocks(part, NAMESPACES, names)
+        return self.parts.blocks(part, SHEETS, names)
 
     def sheet_of(self, part: Part) -> int | None:
         """The sheet that a part is, or belongs to."""
@@ -106,15 +105,13 @@ class Workbook:
         if not main:
             raise invalid("the file is a ZIP archive, but not an Excel workbook in XML; save it as XLSX")
         xml = read_xml(package.archive.parts[main], package.max_nesting, main)
-        for each in filter(
-            None, read_blocks(xml, 0, len(xml), NAMESPACES, ("definedName", "sheet"), package.max_nesting)
-        ):
+        for each in filter(None, read_blocks(xml, 0, len(xml), SHEETS, ("definedName", "sheet"), package.max_nesting)):
             name = decode(each.attribute(xml, "name"))
             if each.name == "definedName":
                 scope = count(each.attribute(xml, "localSheetId"), -1)
                 self.names[scope if scope >= 0 else None, name.casefold()] = each.text(xml)
             elif each.attribute(xml, "id"):
-                self._add_sheet(name, package.follow(main, xml, each, f"sheet {len(self.sheets) + 1}", NAMESPACES))
+                self._add_sheet(name, package.follow(main, xml, each, f"sheet {len(self.sheets) + 1}", SHEETS))
             else:  # a module of macros, which has no part
                 self._add_sheet(name, "")
 
