@@ -109,8 +109,10 @@ def habitual_path(file: Path, naming: Naming) -> Path | None:
 
 def describe_left_out(endings: Counter[str]) -> str:
     readable = Counter({ending: count for ending, count in endings.items() if format_of(Path(f"a{ending}"))})
+    xml = Counter({".xml": endings[".xml"]})
     kinds = {
-        "that Jethro cannot translate": endings - readable,
+        "that Jethro cannot translate": endings - readable - xml,
+        "of XML, of which a folder gives only Android's source strings": +xml,
         "not named as being in the source language": readable,
     }
     return "; ".join(

@@ -1,5 +1,6 @@
 """Which files `jethro translate` takes, refuses and leaves out."""
 
+from collections import Counter
 from pathlib import Path
 
 import click
@@ -47,6 +48,11 @@ def test_files_that_are_left_out_are_counted_by_ending(site):
     assert notice == "left out 4 files that Jethro cannot translate: 2 .png, 1 with no ending, 1 .ini"
     with pytest.raises(click.UsageError, match=r"holds no file.*left out 5 files"):
         plan_tasks([site], "out", "", None, ["*.md"])
+
+
+def test_xml_that_a_folder_leaves_out_is_not_called_unreadable():
+    notice = describe_left_out(Counter([".xml", ".xml"]))
+    assert notice == "left out 2 files of XML, of which a folder gives only Android's source strings: 2 .xml"
 
 
 def test_a_structured_file_is_refused_unless_it_is_forced(moses, serve, tmp_path):

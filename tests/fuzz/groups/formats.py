@@ -37,7 +37,7 @@ _FRAMES = {
         b"<segment><source>%b</source></segment></unit></file></xliff>",
     ),
 }
-_ESCAPE_OR_LANGUAGE = re.compile(r"\\u[0-9A-Fa-f]{4}|<lang[^>]*>|Language:.*")
+_ESCAPE_OR_LANGUAGE = re.compile(r"\\[fnrt]|<lang[^>]*>|Language:.*")
 _PART_BYTES = 1 << 14
 _ENCODINGS = "utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252", "shift_jis"
 
@@ -97,7 +97,7 @@ def check_document(format_, content):
     old, new = (_read(format_, each)[0].source for each in (copied, changed))
     before, after = _letters(old), _letters(new) | _letters(new.replace("&", " "))  # only HTML takes "&not" for a sign
     assert document.pack or not before - after, f"lost {before - after}"
-    assert not {"\ufdd0", "\ufdd1", "\ufffc", "\0"} & (after - before).keys(), "a mark of the parser's is in the output"
+    assert not set("\ufdd0\ufdd1\ufffc\0") & (after.keys() - before.keys()), "a mark of the parser's is in the output"
 
 
 @contextmanager
@@ -149,7 +149,8 @@ def _is_utf8(content):
 
 
 def _letters(source):
-    """The engines only add the letter o. A reference counts as its character, and what may be respelt as none."""
+    """The engines only add the letter o. An escape counts as its character, and a language's tag as nothing."""
+    source = re.sub(r"\\u([0-9A-Fa-f]{4})", lambda escape: chr(int(escape[1], 16)), source)
     plain = html.unescape(_ESCAPE_OR_LANGUAGE.sub("", source))
     return Counter(each for each in plain.casefold() if each in "\ufdd0\ufdd1\ufffc\0" or each.isalpha())
 

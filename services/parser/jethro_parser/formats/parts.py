@@ -12,7 +12,9 @@ from jethro.errors import invalid
 from jethro.formats import OLE_SIGNATURE
 from jethro.pair import Pair
 from jethro.text import marked_encoding
+from jethro.v1.common_pb2 import WARNING_REASON_UNSUPPORTED_CONTENT
 from jethro_parser.document.model import Document, Scan
+from jethro_parser.document.problems import Notice, Problem
 from jethro_parser.formats.archive import Archive
 from jethro_parser.formats.refused import detect_refused
 from jethro_parser.formats.source import Source
@@ -21,6 +23,10 @@ from jethro_parser.formats.xml_tree import Element, read_blocks, read_xml
 SEPARATOR = "\0"
 _ROOT = re.compile(r"<(?![?!])(?:([\w.-]++):)?(\w++)")
 _HEAD_BYTES = 1 << 14
+_SIGNATURES = "_xmlsignatures/", "META-INF/documentsignatures.xml", "META-INF/signatures.xml"  # Office, ODT, EPUB
+_SIGNED = Problem(
+    WARNING_REASON_UNSUPPORTED_CONTENT, "the document's digital signature does not hold for its translation"
+)
 
 
 class Part(NamedTuple):
@@ -54,7 +60,14 @@ class Parts:
 
     def document(self, scan: Callable[[Pair], Scan], line_break: re.Pattern[str] | None) -> Document:
         """`line_break` ends what a warning's `line` counts, such as a paragraph. Without it, a warning has no line."""
-        return Document(self.xml, scan, encoding="", has_markup=True, line_break=line_break, pack=self.pack)
+
+        def scan_all(pair: Pair) -> Scan:
+            yield from scan(pair)
+            if any(name.startswith(_SIGNATURES) and b"SignatureValue" in data for name, data in contents.items()):
+                yield Notice(_SIGNED)
+
+        contents = self.archive.parts
+        return Document(self.xml, scan_all, encoding="", has_markup=True, line_break=line_break, pack=self.pack)
 
     def pack(self, output: str) -> bytes:
         """The archive, with the parts of `output` in place of these."""

@@ -44,3 +44,10 @@ def without(content, name):
 def test_a_file_is_refused_with_the_cause_and_the_place(source, format_, message):
     with pytest.raises(JethroError, match=message):
         translate(source, format=format_, limits=Limits(max_unpacked_size=400_000))
+
+
+@pytest.mark.parametrize("source", [DECK, BOOK], ids=["pptx", "xlsx"])
+def test_a_signed_file_is_translated_with_a_warning(source):
+    signed = pack(unpack(source) | {"_xmlsignatures/sig1.xml": "<Signature><SignatureValue/></Signature>"})
+    (warning,) = translate(signed, format=None).warnings
+    assert "signature does not hold" in warning.message

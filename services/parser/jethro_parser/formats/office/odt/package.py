@@ -29,9 +29,6 @@ _LABELS = frozenset(
 _BLOCKS = _PARAGRAPHS | _LABELS | STYLE_BLOCKS | {"language", "tracked-changes"}
 _PARAGRAPH_END = re.compile(r"</(?:[\w.-]{1,40}+:)?[ph]>")
 _CHART = re.compile(rb":chart[\s>]")
-_SIGNED = Problem(
-    WARNING_REASON_UNSUPPORTED_CONTENT, "the document's digital signature does not hold for its translation"
-)
 
 
 def read_package(archive: Archive, source: Source) -> Document:
@@ -61,7 +58,7 @@ def read_package(archive: Archive, source: Source) -> Document:
         change = LanguageChange(parts.xml, pair, source.target or pair.target, styles.language)
         for part in parts:
             yield from _read_part(parts, part, context, change)
-        yield from _report(context, archive)
+        yield from _report(context)
 
     return parts.document(lambda pair: read_inline(read_parts(pair), parts.xml, pair), _PARAGRAPH_END)
 
@@ -87,9 +84,7 @@ def _name_language(element: Element, change: LanguageChange) -> Iterator[Edit]:
         yield Edit(element.content_start, element.content_end, change.tag)
 
 
-def _report(context: Context, archive: Archive) -> Iterator[Notice]:
+def _report(context: Context) -> Iterator[Notice]:
     if context.left_out:
         message = f"some text was left untranslated, in {', '.join(sorted(context.left_out))}"
         yield Notice(Problem(WARNING_REASON_UNSUPPORTED_CONTENT, message))
-    if b"SignatureValue" in archive.parts.get("META-INF/documentsignatures.xml", b""):
-        yield Notice(_SIGNED)
