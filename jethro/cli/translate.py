@@ -9,9 +9,9 @@ from typing import Any, Unpack
 import click
 
 from jethro.cli.connection import Connection
-from jethro.cli.file_plan import STANDARD_STREAM, Naming, Plan, habitual_path, plan_tasks
-from jethro.cli.file_runner import FileRunner
-from jethro.cli.targets import parse_targets, plan_targets, read_glossaries
+from jethro.cli.files.plan import STANDARD_STREAM, Naming, Plan, habitual_path, plan_tasks
+from jethro.cli.files.runner import FileRunner
+from jethro.cli.files.targets import parse_targets, plan_targets, read_glossaries
 from jethro.client.request import CHOICES, JobOptions
 from jethro.languages.routes import find_route
 from jethro.languages.tags import AUTO, is_same_language, parse_language_or_name

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 import pytest
 
-from jethro.cli.file_plan import Naming, describe_left_out, plan_tasks
+from jethro.cli.files.plan import Naming, describe_left_out, plan_tasks
 from jethro.pair import Pair
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 import pytest
 
-from jethro.cli.file_plan import describe_left_out, plan_tasks
+from jethro.cli.files.plan import describe_left_out, plan_tasks
 from tests.support.services import run_jethro
 from tests.support.standin import shift
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from jethro import JethroError
 from tests.parser.engine import MOSES, NEURAL, copy, reverse, shift, shuffle, translate
 from tests.parser.formats.docx import MAIN, NAMESPACE, archive, document, field, part, run
+from tests.parser.formats.libreoffice import needs_libreoffice, printed
 from tests.parser.formats.structure import docx_parts, docx_runs, docx_structure
-from tests.support.libreoffice import needs_libreoffice, printed
 from tests.support.shared import shared
 
 SAMPLES = "word-sample libreoffice-various word-hotshot-standards word-footnotes".split()

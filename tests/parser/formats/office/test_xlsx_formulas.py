@@ -6,6 +6,7 @@ from xml.sax.saxutils import escape
 import pytest
 
 from tests.parser.engine import shift, translate
+from tests.parser.formats.libreoffice import convert, needs_libreoffice
 from tests.parser.formats.odt.files import pack, unpack
 from tests.parser.formats.office.files import (
     SHEET,
@@ -17,7 +18,6 @@ from tests.parser.formats.office.files import (
     translated,
     workbook,
 )
-from tests.support.libreoffice import convert, needs_libreoffice
 from tests.support.shared import shared
 
 GRID = [["ant", "bee", "cat"], ["dog", "eel", "fox"], ["gnu", "hen", "yak"]]

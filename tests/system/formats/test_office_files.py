@@ -1,7 +1,7 @@
 """Slides and sheets through the command and a real model, and then through LibreOffice."""
 
+from tests.parser.formats.libreoffice import needs_libreoffice, printed
 from tests.parser.formats.office.files import add_chart, assert_needs_no_repair, blank_slide, saved, slides_of
-from tests.support.libreoffice import needs_libreoffice, printed
 from tests.support.mozilla import mozilla_model
 from tests.support.services import run_jethro
 from tests.support.shared import shared

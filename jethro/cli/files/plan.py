@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import click
 
-from jethro.cli.file_names import (
+from jethro.cli.files.names import (
     CatalogName,
     catalog_name,
     format_by_path,

@@ -20,8 +20,8 @@ import click
 import grpc
 from tqdm import tqdm
 
-from jethro.cli.file_plan import STANDARD_STREAM, Task, describe_left_out
-from jethro.cli.file_site import Site, is_in_hugo_site
+from jethro.cli.files.plan import STANDARD_STREAM, Task, describe_left_out
+from jethro.cli.files.site import Site, is_in_hugo_site
 from jethro.client.request import JobOptions
 from jethro.client.results import Piece
 from jethro.client.synchronous import Client

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from jethro.cli.file_plan import STANDARD_STREAM, Plan, Task
+from jethro.cli.files.plan import STANDARD_STREAM, Plan, Task
 from jethro.formats import format_of
 from jethro.glossary import read_glossary, read_languages
 from jethro.languages.tags import parse_language_or_name, primary_language

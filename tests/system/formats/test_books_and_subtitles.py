@@ -9,8 +9,8 @@ import pytest
 import srt
 import webvtt
 
+from tests.parser.formats.libreoffice import needs_libreoffice, printed
 from tests.parser.formats.odt.files import pack, unpack
-from tests.support.libreoffice import needs_libreoffice, printed
 from tests.support.mozilla import mozilla_model
 from tests.support.services import run_jethro
 from tests.support.shared import shared

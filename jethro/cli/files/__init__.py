@@ -1,0 +1,1 @@
+"""The files of `jethro translate`: which are read, what their translations are called, and running their jobs."""
