@@ -83,8 +83,6 @@ def test_punctuation_after_an_address_is_not_part_of_it():
     "text",
     [
         "Up 5% since May, 10%ig.",
-        "<Please enter your name>",
-        "It is <ten and >zero.",
         "I said --well, no.",
         "A _fine_ day.",
         "Note:read this, 20%-30% more :) now.",
@@ -92,6 +90,11 @@ def test_punctuation_after_an_address_is_not_part_of_it():
 )
 def test_prose_is_not_taken_for_a_span(text):
     assert translate(text).sent == [text]
+
+
+@pytest.mark.parametrize("text", ["<Please enter your name>", "It is <ten and >zero."])
+def test_prose_in_angle_brackets_is_not_taken_for_a_tag(text):
+    assert translate(text).sent == [text.replace("<", "X1 ")]
 
 
 @pytest.mark.parametrize(
