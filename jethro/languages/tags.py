@@ -79,14 +79,17 @@ def name_of(tag: str, in_language: str = ENGLISH) -> str:
     return next((names[key] for key in keys if key in names), tag)
 
 
-def parse_language_or_name(text: str) -> str:
-    """A tag, or a language's name in English or in itself, such as `German` or `Deutsch`."""
+def parse_language_or_name(text: str, *, own_names: bool = True) -> str:
+    """A tag, or a language's name in English or in itself, such as `German` or `Deutsch`.
+
+    Loading the `own_names` takes seconds and 100 MB, so a service does not look a caller's text up in them.
+    """
     name = " ".join(text.casefold().split())
     # Short names such as "Lao" and "Ewe" are also well-formed tags, and are taken as those.
     try:
         return parse_language(text)
     except ValueError:
-        if tag := _tags_by_english_name().get(name) or _tags_by_own_name().get(name):
+        if tag := _tags_by_english_name().get(name) or (own_names and _tags_by_own_name().get(name)):
             return tag
         raise ValueError(f"{text[:20]!r} is not a language; give a tag such as de or pt-BR, or a name") from None
 

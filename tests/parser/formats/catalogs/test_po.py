@@ -216,3 +216,10 @@ def test_any_update_keeps_translations_fills_the_rest_and_is_final(states):
     expected |= {each.key: "" for each in result.warnings if each.reason == "copied"}
     assert {each.msgid: each.msgstr for each in polib.pofile(result.text) if not each.obsolete} == expected
     assert run(str(template), copy, result.text).text == result.text
+
+
+@pytest.mark.parametrize("named", ["", "LANGUAGE", "ll_CC"])
+def test_a_header_with_no_language_gets_one_without_every_locale_being_loaded(named, monkeypatch):
+    monkeypatch.delattr("jethro.languages.tags._tags_by_own_name")
+    source = f'msgid ""\nmsgstr "Language: {named}\\n"\n\nmsgid "Open"\nmsgstr ""\n'
+    assert "Language: de" in translate(source, format="po").text

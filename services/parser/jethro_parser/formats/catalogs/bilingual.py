@@ -29,11 +29,17 @@ def newline_of(text: str) -> str:
     return found[0] if found else "\n"
 
 
+def known_language(named: str) -> str:
+    """The tag of the language that a file names. Empty if it is none, as a template's `LANGUAGE` is."""
+    try:
+        return parse_language_or_name(_CHARSET_OR_VARIANT.split(named.strip()[:100])[0], own_names=False)
+    except ValueError:
+        return ""
+
+
 def other_language(named: str, target: str) -> str:
     """The language that a file names, if it is known and is not the target."""
-    try:
-        tag = parse_language_or_name(_CHARSET_OR_VARIANT.split(named.strip()[:100])[0])
-    except ValueError:
+    if not (tag := known_language(named)):
         return ""
     is_serbian = named.startswith("sr") and target.startswith("sr")  # gettext names the script in its own way
     return "" if not target or is_serbian or is_same_language(tag, target) else tag

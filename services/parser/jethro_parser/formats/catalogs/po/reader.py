@@ -13,6 +13,7 @@ from jethro_parser.formats.catalogs.bilingual import (
     NEWLINE,
     check_is_source,
     decode_as_declared,
+    known_language,
     newline_of,
     other_language,
     reading_existing,
@@ -122,7 +123,7 @@ class _Filler:
 
     def _header_edits(self) -> Iterator[Edit]:
         header = self._file.header
-        has_language = bool(header["Language"]) and not self._file.other_language
+        has_language = bool(known_language(header["Language"])) and not self._file.other_language
         if header.message and not has_language:  # Babel compiles no file whose header is fuzzy, as a template's is
             yield from self._flag_edits(header.message, is_fuzzy=False)
         if fields := header.fields_for(self._target, self._rule, has_language):
