@@ -6,7 +6,8 @@ at once and ten times as fast, so it can look at every sentence, and pick the fe
 
 import threading
 from collections import Counter
-from functools import cache
+from collections.abc import Sequence
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import pycld2
@@ -43,6 +44,11 @@ def glance(text: str) -> list[str]:
 
 def rank_languages(text: str) -> list[Guess]:
     """Every language that a text may be in, best first, by py3langid. The first call takes a second."""
+    return list(_rank(text))
+
+
+@lru_cache(maxsize=8)  # LibreTranslate's route asks for the confidence, and then its job for the language
+def _rank(text: str) -> Sequence[Guess]:
     load_detector()
     confidences: Counter[str] = Counter()
     for label, confidence in _identifier().rank(text):
@@ -50,7 +56,8 @@ def rank_languages(text: str) -> list[Guess]:
     del confidences[_NOT_A_LANGUAGE]
     guesses = [Guess(_with_script(language, text), confidence) for language, confidence in confidences.most_common()]
     characters = "".join(set(text))
-    possible = [each for each in guesses if each.confidence >= _LIKELY or letters_of(each.language).search(characters)]
+    scripts = {each for each in {letters_of(guess.language) for guess in guesses} if each.search(characters)}
+    possible = [each for each in guesses if each.confidence >= _LIKELY or letters_of(each.language) in scripts]
     return possible or guesses
 
 

@@ -57,11 +57,15 @@ class Router:
         self, plan_with: Callable[[frozenset[Pair]], Awaitable[list[Plan | JethroError]]]
     ) -> list[Plan | JethroError]:
         """A plan or a refusal for each of many texts."""
-        await asyncio.shield(self._ask())
-        served, outage = self._served, self._outage
-        plans = await plan_with(served)
-        if outage and any(isinstance(each, JethroError) for each in plans):
-            raise _not_ready(outage)
+        is_remembered = bool(self._served) and time.monotonic() - self._asked_at <= REFRESH_SECONDS
+        if not is_remembered:
+            await asyncio.shield(self._ask())
+        plans = await plan_with(served := self._served)
+        if is_remembered and _has_refusal(plans):
+            await asyncio.shield(self._ask())
+            plans = plans if self._served == served else await plan_with(self._served)
+        if self._outage and _has_refusal(plans):
+            raise _not_ready(self._outage)
         return plans
 
     def is_among(self, step: Pair, pairs: Collection[Pair]) -> bool:
@@ -94,6 +98,10 @@ class Router:
         status = await self._balancer.wait_for_status()
         problems = [engine.problem for engine in status.many_pair_engines]
         self._served, self._outage = served_pairs(status), problems[0] if problems and all(problems) else ""
+
+
+def _has_refusal(plans: Sequence[Plan | JethroError]) -> bool:
+    return any(isinstance(each, JethroError) for each in plans)
 
 
 def _not_ready(outage: str) -> JethroError:

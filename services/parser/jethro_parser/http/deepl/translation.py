@@ -52,7 +52,7 @@ class TranslationRoutes:
             raise invalid("the request lacks `text`")
         pair, options, characters = pair_of(call), text_options(call.fields), sum(map(len, texts))
         request = make_request("", *pair, options.job)
-        request.batch.CopyFrom(parser_pb2.Batch(texts=texts, detect_each=True))
+        request.batch.CopyFrom(parser_pb2.Batch(texts=texts, detect_each=len(texts) > 1))
         options.ignored.extend(await self._glossaries.apply(call, request, pair))
         try:
             results = await call.translate_many(request)
