@@ -24,6 +24,8 @@ _CONTEXT = 100  # the characters on each side of a stop that the rules look at
 
 _MAY_HOLD_AN_END = re.compile(r"[.!?…;][^\w\s]*\s|[^\x00-\u036f\u0400-\u052f\u2000-\u20cf]")
 _QUOTES = re.compile(r"""["“”„«»()'‘’‚](?<!\w['‘’‚](?=\w))""")  # not an apostrophe
+# sentencex 1.0.32 takes any space there for one byte, and panics.
+_WIDE_SPACE_AT_A_STOP = re.compile(r"[^\S\0-\x7f](?=\.)")
 _CLOSERS = re.compile(r"""["“”«»'‘’)\]]*+(?:\s»)?(?=\s)|[”’»)]*+(?<=[።။។।॥؟])""")
 _MAY_BE_CJK = re.compile("[\u2e80-\U0003ffff]")
 _CJK_STOP = re.compile(
@@ -79,7 +81,8 @@ def _spaced_ends(text: str, language: str) -> Iterator[tuple[int, int]]:
     """The offsets after each stop that sentencex finds, and after its closing quotes."""
     rules = language if language in _KNOWN_TO_SENTENCEX else _WITHOUT_ABBREVIATIONS
     # It never splits inside quotation marks or brackets, so they are hidden from it.
-    for found in sentencex.get_sentence_boundaries(rules, _QUOTES.sub(" ", text))[:-1]:
+    shown = _WIDE_SPACE_AT_A_STOP.sub(" ", _QUOTES.sub(" ", text))
+    for found in sentencex.get_sentence_boundaries(rules, shown)[:-1]:
         sentence = found["text"].rstrip()
         stop = found["start_index"] + len(sentence)
         if sentence and sentence[-1] not in "。！？｡」』）》" and (closers := _CLOSERS.match(text, stop)):

@@ -60,3 +60,10 @@ def test_a_byte_that_was_not_utf_8_counts_as_one_character():
     assert sentence_ends("It is \udcff here. Come in.", "en") == [13]
     assert word_edges("我\udcff家") == {0, 1, 2, 3}
     assert max(line_edges("我\udcff家")) == 3
+
+
+@pytest.mark.parametrize("space", "\x85\xa0\u1680\u2003\u2028\u202f\u3000", ids=ord)
+@pytest.mark.parametrize("language", ["en", "fr", "ru"])
+def test_any_space_before_a_stop_is_like_the_usual_one(language, space):
+    text = "Take plan B . It is the safest one . We leave now."
+    assert sentence_ends(text.replace(" .", f"{space}."), language) == sentence_ends(text, language) != []
