@@ -43,6 +43,9 @@ class JethroError(Exception):
             return NotConnectedError(code, f"cannot reach {peer}; check that it is running there ({cause})")
         if code is grpc.StatusCode.UNAVAILABLE:
             return ConnectionLostError(code, f"lost the connection to {peer} ({message})")
+        # That is all that gRPC says to a call that was still in its queue when the server began to stop.
+        if code is grpc.StatusCode.CANCELLED and message == code.name:
+            return ConnectionLostError(grpc.StatusCode.UNAVAILABLE, f"{peer} dropped the call, and may be stopping")
         if code is grpc.StatusCode.DEADLINE_EXCEEDED:
             message = f"{peer} did not finish in time; allow a longer timeout"
         elif "larger than max" in message:

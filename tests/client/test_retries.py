@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+
 import grpc
 import pytest
 
@@ -49,3 +51,10 @@ def test_a_server_that_passes_over_a_batch_or_a_glossary_s_name_is_not_believed(
         )
     with pytest.raises(JethroError, match="does not know named glossaries"):
         retries.Attempts(TranslateRequest(glossary_name="shop"), None, policy).receive(TranslateResponse(text="a"))
+
+
+@pytest.mark.parametrize(("details", "is_retried"), [("CANCELLED", True), ("Channel closed!", False)])
+def test_a_call_that_a_stopping_server_drops_is_tried_again(job, details, is_retried):
+    error = grpc.aio.AioRpcError(grpc.StatusCode.CANCELLED, grpc.aio.Metadata(), grpc.aio.Metadata(), details)
+    with nullcontext() if is_retried else pytest.raises(JethroError, match=details):
+        assert job.delay_after(JethroError.from_rpc(error, "the server")) < 1
