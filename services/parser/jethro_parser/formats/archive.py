@@ -11,6 +11,7 @@ from contextlib import suppress
 from jethro.errors import JethroError, invalid, past_limit
 
 MIMETYPE = "mimetype"
+CONTAINER = "META-INF/container.xml"  # of an EPUB book
 _MAX_PARTS = 50_000
 _MAX_PARTS_TO_SIZE = 5000  # listing more would hold up the event loop
 _ENTRY_SIGNATURE = b"PK\x01\x02"  # counting these bounds the parts, before the directory is read into objects

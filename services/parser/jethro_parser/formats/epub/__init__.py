@@ -2,8 +2,7 @@
 
 from jethro.errors import invalid
 from jethro_parser.document.model import Document
-from jethro_parser.formats.archive import MIMETYPE
-from jethro_parser.formats.epub.contents import CONTAINER
+from jethro_parser.formats.archive import CONTAINER, MIMETYPE
 from jethro_parser.formats.parts import open_archive
 from jethro_parser.formats.source import Source
 

@@ -9,10 +9,9 @@ from urllib.parse import unquote
 
 from jethro.errors import invalid
 from jethro.text import normalize
-from jethro_parser.formats.archive import Archive, damaged
+from jethro_parser.formats.archive import CONTAINER, Archive, damaged
 from jethro_parser.formats.xml_tree import Element, read_blocks, read_xml
 
-CONTAINER = "META-INF/container.xml"
 PACKAGE_NAMESPACES = "http://www.idpf.org/2007/opf", "http://purl.org/dc/elements/1.1/", ""
 
 _ENCRYPTION = "META-INF/encryption.xml"

@@ -131,7 +131,7 @@ class Outline:
             yield self._locale(node.children[0], None)
         instead = {child: slots for plural in find_plurals(node) for child, slots in self._plural(parent, plural)}
         names = full_names(node) if self._is_english else {}
-        old_plurals = dict(old_plural_forms(node, self.syntax, self._pair))
+        old_plurals = dict(old_plural_forms(node, self.syntax))
         has_notes = (self._has_notes and _is_message_with_notes(node)) or is_plural(node)
         for key, child in zip(keys_of(node), node.children or (), strict=True):
             path, role = _join(parent.path, key), child.role

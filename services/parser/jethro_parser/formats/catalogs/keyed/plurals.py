@@ -80,7 +80,7 @@ def target_forms(plural: Plural, syntax: Syntax, pair: Pair) -> Mapping[str, tup
     return {name: (origin(name), forms[name]) for name in FORMS if name in forms}
 
 
-def old_plural_forms(parent: Node, syntax: Syntax, pair: Pair) -> Iterator[tuple[Node, Form]]:
+def old_plural_forms(parent: Node, syntax: Syntax) -> Iterator[tuple[Node, Form]]:
     """The two forms of each pair such as `file` and `file_plural`, which i18next had up to its version 20."""
     children = parent.children or []
     plurals = {each.key.removesuffix("_plural"): each for each in children if each.key.endswith("_plural")}
