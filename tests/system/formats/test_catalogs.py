@@ -1,4 +1,4 @@
-"""Real PO and XLIFF files through a real model, checked by other people's programs."""
+"""Real catalogues through a real model, checked by other people's programs."""
 
 import re
 
@@ -10,6 +10,7 @@ from jethro.pair import Pair
 from jethro.serving.supervisor import LocalServices
 from jethro.settings.balancer import BalancerSettings
 from jethro.settings.engines import EngineSpec
+from tests.parser.formats.catalogs.keyed import readers
 from tests.parser.formats.catalogs.validators import check_xliff, compile_po
 from tests.support.mozilla import mozilla_model
 from tests.support.shared import shared
@@ -20,7 +21,7 @@ def translate():
     with LocalServices("error") as services:
         address = services.start([EngineSpec(Pair("en", "pt"), str(mozilla_model("en-pt")))], BalancerSettings())
         with jethro.Client(str(address)) as client:
-            yield lambda text: client.translate(text, source="en", target="pt")
+            yield lambda text, **options: client.translate(text, source="en", target="pt", **options)
 
 
 def sample(name):
@@ -49,3 +50,20 @@ def test_the_schemas_accept_a_translation(translate):
         texts.append(translate(template).text)
         assert re.search(r'(target-language|trgLang)="pt".*</target>', texts[-1], re.DOTALL)
     check_xliff(*texts)
+
+
+@pytest.mark.parametrize("name", readers.SAMPLES)
+def test_a_second_reader_finds_the_keys_with_new_values(translate, name, tmp_path):
+    text, format_ = readers.sample(name)
+    result = translate(text, format=format_)
+    if format_ == "android":
+        readers.compile_android(result.text, tmp_path)
+    source, translation = (readers.load(each, format_) for each in (text, result.text))
+    if format_ == "yaml":
+        source, translation = source["en"], translation["pt"]
+    before, after = readers.flatten(source), readers.flatten(translation)
+    strings = [key for key, value in before.items() if isinstance(value, str) and not key[0].startswith("@")]
+    kept = [key for key in strings if key in after]
+    left_out = {key[0] for key in strings if key not in after}
+    assert len(left_out) <= len(result.warnings) + text.count('translatable="false"')
+    assert sum(after[key] != before[key] for key in kept) > len(strings) / 2
