@@ -81,7 +81,8 @@ class JobStream:
 
     def end_input(self) -> None:
         self._all_received = True
-        self._news.set()
+        if not (self._job.unanswered or self._early):  # otherwise the last answer is the news
+            self._news.set()
 
     async def _accept(self, fleet: Fleet) -> None:
         # A sentence is not taken while its pod or model is on the way, or an earlier model's cache could answer it.
@@ -91,7 +92,8 @@ class JobStream:
             raise kind_changed(fleet.scheduler.pair)
         self._job.is_accepted = True
         self._accepted, early, self._early = (fleet, kind), self._early, []
-        self.receive(early)
+        if early:
+            self.receive(early)
         if not self._assumed:
             await self._write(fleet, balancer_pb2.TranslateSentencesResponse(engine_kind=kind.id))
 

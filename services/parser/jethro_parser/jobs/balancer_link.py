@@ -6,9 +6,8 @@ A job has a stream for each step of its route. A large job's has a gRPC call of 
 import asyncio
 import math
 import time
-from collections import Counter
 from collections.abc import AsyncIterator, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import asynccontextmanager
 from itertools import islice
 
 import grpc
@@ -20,7 +19,7 @@ from jethro.pair import Pair
 from jethro.serving.access.services import dial_service
 from jethro.settings.credentials import ServiceCredentials
 from jethro.transport.backoff import with_jitter
-from jethro.v1 import balancer_pb2, balancer_pb2_grpc, common_pb2, parser_pb2
+from jethro.v1 import balancer_pb2, balancer_pb2_grpc, common_pb2
 from jethro_parser.jobs.calls.own import STATUS_SECONDS, BalancerDialer, OwnCall, ask_status, link_error, no_answer
 from jethro_parser.jobs.calls.shared import Place, SharedCall, SharedCalls
 
@@ -51,7 +50,8 @@ class JobStream:
         self, dialer: BalancerDialer, job: balancer_pb2.Job, timeout: float | None, wait_seconds: float
     ) -> None:
         self._dialer = dialer
-        self._job = job
+        self.job = job
+        self.pair = job.pair.source, job.pair.target
         self._deadline = math.inf if timeout is None else time.monotonic() + timeout
         self._wait_seconds = wait_seconds
         self._sent: dict[int, balancer_pb2.SourceSentence] = {}
@@ -69,7 +69,7 @@ class JobStream:
             await self._dialer.choose_channel()
             self._call = OwnCall(self._dialer, self._deadline)
             try:
-                await self._call.send(_Request(job=self._job))
+                await self._call.send(_Request(job=self.job))
                 await self._receive()
                 return
             except JethroError as error:
@@ -86,7 +86,7 @@ class JobStream:
     async def join(self, call: SharedCall, assumed: balancer_pb2.Acceptance | None) -> None:
         """Start in a shared call. With `assumed` this does not wait, and a refusal comes from the first `read`."""
         self._call = Place(call, self._deadline, assumed)
-        await self._call.send(_Request(job=self._job))
+        await self._call.send(_Request(job=self.job))
         if assumed:
             self.engine_kind, self.window = assumed.engine_kind, assumed.window
             return
@@ -96,13 +96,16 @@ class JobStream:
             self.cancel()
             await self.start()
 
-    async def write(self, sentences: Sequence[balancer_pb2.SourceSentence]) -> None:
-        self._unsent.update((sentence.id, sentence) for sentence in sentences)
-        await self._flush()
+    async def write(self, sentences: Sequence[balancer_pb2.SourceSentence], is_last: bool = False) -> None:
+        """`is_last` says that more are unlikely. Any that do follow must wait for these, and open the job again."""
+        for sentence in sentences:
+            self._unsent[sentence.id] = sentence
+        await self._flush(is_last)
 
     async def read(self) -> Sequence[balancer_pb2.Answer]:
         while True:
-            await self._flush()
+            if self._unsent:
+                await self._flush()
             try:
                 answers = await self._receive()
             except ConnectionLostError as error:
@@ -111,7 +114,7 @@ class JobStream:
                 continue
             self._breaks = 0
             for answer in answers:
-                self._job.words = max(self._job.words - count_words(self._sent.pop(answer.id).text), 0)
+                self.job.words = max(self.job.words - count_words(self._sent.pop(answer.id).text), 0)
             return answers
 
     async def finish(self) -> None:
@@ -121,18 +124,25 @@ class JobStream:
         if hasattr(self, "_call"):  # it has none if making one failed
             self._call.cancel()
 
-    async def _flush(self) -> None:
+    async def _flush(self, is_last: bool = False) -> None:
         async with self._writing:
+            if self._call.is_finished:
+                if self._sent or not self._unsent:
+                    return
+                await self._call.finish()
+                self._call.cancel()
+                await self.start()
             if batch := list(islice(self._unsent.values(), max(self.window - len(self._sent), 0))):
-                self._sent.update((sentence.id, self._unsent.pop(sentence.id)) for sentence in batch)
-                await self._call.send(_Request(sentences=batch))
+                for sentence in batch:
+                    self._sent[sentence.id] = self._unsent.pop(sentence.id)
+                await self._call.send(_Request(sentences=batch), is_last and not self._unsent)
 
     async def _move(self, error: ConnectionLostError) -> None:
         self._call.cancel()
         self._breaks += 1
         if self._breaks > MAX_BREAKS:
             raise error
-        log.warning("balancer lost; moving the job", job_id=self._job.id, unanswered=len(self._sent))
+        log.warning("balancer lost; moving the job", job_id=self.job.id, unanswered=len(self._sent))
         self._unsent, self._sent = self._sent | self._unsent, {}
         await self.start()
 
@@ -161,48 +171,50 @@ class BalancerLink:
         self._wait_seconds = wait_seconds
         self._shared_calls = SharedCalls(self._dialer)
         self._acceptances: dict[tuple[str, str], tuple[balancer_pb2.Acceptance, float]] = {}  # by pair, with their time
-        self._streams_by_id = Counter[str]()
-
-    def open_job(
-        self, request: parser_pb2.TranslateRequest, pair: Pair, words: int, timeout: float | None, is_last_step: bool
-    ) -> AbstractAsyncContextManager[JobStream]:
-        job = balancer_pb2.Job(
-            id=request.job_id,
-            pair=common_pb2.Pair(source=pair.source, target=pair.target),
-            words=words,
-            caller=request.caller,
-            priority=request.priority,
-            options=_engine_options(request, is_last_step),
-            trial=request.trial if request.HasField("trial") else None,
-        )
-        return self.open(job, timeout)
+        self._streams_by_id: dict[str, int] = {}
 
     @asynccontextmanager
     async def open(self, job: balancer_pb2.Job, timeout: float | None) -> AsyncIterator[JobStream]:
+        stream = await self.start(job, timeout)
+        try:
+            yield stream
+            await stream.finish()
+        except BaseException as error:
+            self.release(stream, error)
+            raise
+        self.release(stream, None)
+
+    async def start(self, job: balancer_pb2.Job, timeout: float | None) -> JobStream:
+        """As `open`, for a caller that will `finish` and `release` the stream itself."""
         job.verified = self._callers_are_verified
         # During an upgrade, a balancer may know these options only as fields of the job itself.
-        job.effort, job.candidates = job.options.effort, job.options.candidates
-        job.keep_duplicates, job.align_phrases = job.options.keep_duplicates, job.options.align_phrases
+        options = job.options
+        job.effort, job.candidates = options.effort, options.candidates
+        job.keep_duplicates, job.align_phrases = options.keep_duplicates, options.align_phrases
         stream = JobStream(self._dialer, job, timeout, self._wait_seconds)
-        pair = job.pair.source, job.pair.target
-        self._streams_by_id[job.id] += 1
+        self._streams_by_id[job.id] = self._streams_by_id.get(job.id, 0) + 1
         try:
             await self._start(stream, job)
-            yield stream
-            self._acceptances[pair] = _Acceptance(engine_kind=stream.engine_kind, window=stream.window), stream.heard_at
-            await stream.finish()
-        except JethroError:
-            self._acceptances.pop(pair, None)
+        except BaseException as error:
+            self.release(stream, error)
             raise
-        finally:
-            self._streams_by_id[job.id] -= 1
-            if not self._streams_by_id[job.id]:
-                del self._streams_by_id[job.id]
-            stream.cancel()
+        return stream
+
+    def release(self, stream: JobStream, error: BaseException | None) -> None:
+        """Let go of a stream. `error` is what ended its job, if that did not finish."""
+        job = stream.job
+        if error is None:
+            acceptance = _Acceptance(engine_kind=stream.engine_kind, window=stream.window)
+            self._acceptances[stream.pair] = acceptance, stream.heard_at
+        elif isinstance(error, JethroError):
+            self._acceptances.pop(stream.pair, None)
+        if others := self._streams_by_id.pop(job.id) - 1:
+            self._streams_by_id[job.id] = others
+        stream.cancel()
 
     async def _start(self, stream: JobStream, job: balancer_pb2.Job) -> None:
         """A small job shares a call if another of its pair has just ended. For rare jobs that would save nothing."""
-        acceptance, heard_at = self._acceptances.get((job.pair.source, job.pair.target), (None, -math.inf))
+        acceptance, heard_at = self._acceptances.get(stream.pair, (None, -math.inf))
         is_small = job.words <= SMALL_JOB_WORDS and not job.options.candidates
         if is_small and time.monotonic() - heard_at < ACCEPTANCE_SECONDS and (call := self._shared_calls.next_ready()):
             # A later step of a route waits to be accepted, so that it is not refused when the job is half done.
@@ -240,8 +252,3 @@ class BalancerLink:
 
 def served_pairs(status: balancer_pb2.Status) -> frozenset[Pair]:
     return frozenset(Pair(each.pair.source, each.pair.target) for each in status.pairs)
-
-
-def _engine_options(request: parser_pb2.TranslateRequest, is_last_step: bool) -> balancer_pb2.EngineOptions:
-    candidates = request.alternatives + 1 if request.alternatives and is_last_step else 0  # the best is the translation
-    return balancer_pb2.EngineOptions(effort=request.effort, candidates=candidates)

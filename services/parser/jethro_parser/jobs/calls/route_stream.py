@@ -3,7 +3,8 @@
 import asyncio
 import time
 from collections.abc import Sequence
-from contextlib import AbstractAsyncContextManager, AsyncExitStack
+from types import TracebackType
+from typing import Self
 
 from jethro.pair import Pair
 from jethro.v1 import balancer_pb2, parser_pb2
@@ -14,11 +15,10 @@ _WINDOW_WITHOUT_ENGINES = 128
 _HEAD_START_SECONDS = 0.5  # of a route's first step
 
 
-class RouteStream(AsyncExitStack):
+class RouteStream:
     """Leaving it as a context manager ends the streams."""
 
     def __init__(self, balancer: BalancerLink, request: parser_pb2.TranslateRequest, timeout: float | None) -> None:
-        super().__init__()
         self._balancer = balancer
         self._request = request
         self._deadline = None if timeout is None else time.monotonic() + timeout
@@ -28,22 +28,22 @@ class RouteStream(AsyncExitStack):
     @property
     def window(self) -> int:
         """How many sentences may be open: enough to fill the engines of every step."""
-        return sum(step.window for step in self.steps) or _WINDOW_WITHOUT_ENGINES
+        return sum([step.window for step in self.steps]) or _WINDOW_WITHOUT_ENGINES
 
     async def open(self, route: Sequence[Pair], words: int) -> list[JobStream]:
         """Add a route's steps: all of them, or none."""
         timeout = None if self._deadline is None else self._deadline - time.monotonic()
-        async with AsyncExitStack() as stack:
-            jobs = [self._balancer.open_job(self._request, pair, words, timeout, pair == route[-1]) for pair in route]
-            opened = [await stack.enter_async_context(jobs[0])] if len(jobs) == 1 else await _enter_all(stack, jobs)
-            self.push_async_exit(stack.pop_all())
-        self.push_async_callback(self._stop_reading)
+        jobs = [_job_for(self._request, pair, words, is_last_step=pair == route[-1]) for pair in route]
+        opened = [await self._balancer.start(jobs[0], timeout)] if len(jobs) == 1 else await self._start(jobs, timeout)
         self.steps += opened
         return opened
 
-    async def write(self, sentences: Sequence[balancer_pb2.SourceSentence]) -> None:
+    async def write(self, sentences: Sequence[balancer_pb2.SourceSentence], is_last: bool) -> None:
+        if len(self.steps) == 1:
+            return await self.steps[0].write(sentences, is_last)
         for index, step in enumerate(self.steps):
             await step.write([each for each in sentences if step_of(each.id) == index])
+        return None
 
     async def read(self) -> Sequence[balancer_pb2.Answer]:
         """The next answers, from whichever step has some first."""
@@ -56,24 +56,49 @@ class RouteStream(AsyncExitStack):
         step = next(step for step, task in self._reading.items() if task in done)
         return self._reading.pop(step).result()
 
-    async def _stop_reading(self) -> None:
-        for task in self._reading.values():
-            task.cancel()
-        if self._reading:
-            await asyncio.gather(*self._reading.values(), return_exceptions=True)
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+        try:
+            if self._reading:
+                await _cancel(list(self._reading.values()))
+            for step in () if error else self.steps:
+                await step.finish()
+        finally:
+            for step in self.steps:
+                self._balancer.release(step, error)
+
+    async def _start(self, jobs: Sequence[balancer_pb2.Job], timeout: float | None) -> list[JobStream]:
+        """Start them in order. One that waits for a pod or a model does not keep the next from asking for its own."""
+        starting: list[asyncio.Task[JobStream]] = []
+        try:
+            for job in jobs:
+                starting.append(asyncio.create_task(self._balancer.start(job, timeout)))
+                done, _ = await asyncio.wait(starting, timeout=_HEAD_START_SECONDS, return_when=asyncio.FIRST_EXCEPTION)
+                for task in done:
+                    task.result()  # raises its refusal
+            return await asyncio.gather(*starting)
+        except BaseException as error:
+            for task in starting:
+                if task.done() and not task.cancelled() and not task.exception():
+                    self._balancer.release(task.result(), error)
+            await _cancel(starting)
+            raise
 
 
-async def _enter_all(stack: AsyncExitStack, jobs: Sequence[AbstractAsyncContextManager[JobStream]]) -> list[JobStream]:
-    """Open the steps in order. One that waits for a pod or a model does not keep the next from asking for its own."""
-    opening: list[asyncio.Task[JobStream]] = []
-    try:
-        for job in jobs:
-            opening.append(asyncio.create_task(stack.enter_async_context(job)))
-            done, _ = await asyncio.wait(opening, timeout=_HEAD_START_SECONDS, return_when=asyncio.FIRST_EXCEPTION)
-            for task in done:
-                task.result()  # raises its refusal
-        return await asyncio.gather(*opening)
-    finally:
-        for task in opening:
-            task.cancel()
-        await asyncio.gather(*opening, return_exceptions=True)
+def _job_for(request: parser_pb2.TranslateRequest, pair: Pair, words: int, is_last_step: bool) -> balancer_pb2.Job:
+    job = balancer_pb2.Job(id=request.job_id, words=words, caller=request.caller, priority=request.priority)
+    job.pair.source, job.pair.target = pair
+    job.options.effort = request.effort
+    if request.alternatives and is_last_step:
+        job.options.candidates = request.alternatives + 1  # the best is the translation
+    if request.HasField("trial"):
+        job.trial.CopyFrom(request.trial)
+    return job
+
+
+async def _cancel(tasks: Sequence[asyncio.Task[object]]) -> None:
+    for task in tasks:
+        task.cancel()
+    await asyncio.gather(*tasks, return_exceptions=True)

@@ -47,13 +47,13 @@ class SharedCall:
                     self.takes_jobs = not self._is_old
                     for response in batch.responses:
                         if place := self.places.get(response.number):
-                            place.responses.put_nowait(response)
+                            place.deliver(response)
         finally:
             self.takes_jobs = False
             for ending in (ageing, writing, self._call):
                 ending.cancel()
             for place in self.places.values():
-                place.responses.put_nowait(None)
+                place.deliver(None)
 
     async def _write(self) -> None:
         with suppress(asyncio.InvalidStateError, grpc.RpcError, grpc.aio.InternalError):  # reading then ends too
@@ -74,37 +74,54 @@ class Place:
     """One job's part of a shared call. With `assumed`, the balancer sends no acceptance."""
 
     def __init__(self, call: SharedCall, deadline: float, assumed: balancer_pb2.Acceptance | None) -> None:
-        self.responses: asyncio.Queue[JobResponse | None] = asyncio.Queue()  # None once the call is lost
+        self.is_finished = False  # the balancer has been told that no more sentences will come
         self._call = call
         self._deadline = deadline
         self._assumed = assumed
         self._number = next(call.numbers)
-        self._has_ended = False
+        self._responses: list[balancer_pb2.TranslateSentencesResponse] = []
+        self._has_ended = False  # no more responses will come
+        self._news: asyncio.Future[None] | None = None
         call.places[self._number] = self
 
-    async def send(self, request: balancer_pb2.TranslateSentencesRequest) -> None:
+    async def send(self, request: balancer_pb2.TranslateSentencesRequest, is_last: bool = False) -> None:
+        """With `is_last` the balancer ends the job as it answers, which spares `finish` a round trip."""
         own = JobRequest(number=self._number, request=request)
         if request.HasField("job"):
-            own.trace.update(tracing.headers())
+            if headers := tracing.headers():
+                own.trace.update(headers)
             if self._assumed:
                 own.assumed.CopyFrom(self._assumed)
+        if is_last:
+            own.ending, self.is_finished = balancer_pb2.JOB_ENDING_FINISHED, True
         self._call.outbox.put(own)
+
+    def deliver(self, response: JobResponse | None) -> None:
+        """Take a response from the call, or None once that is lost."""
+        if response is None or response.has_ended:
+            self._has_ended = True
+        else:
+            self._responses.append(response.response)
+        if self._news and not self._news.done():
+            self._news.set_result(None)
 
     async def receive(self) -> balancer_pb2.TranslateSentencesResponse:
         try:
-            response = await self._next()
+            if not (self._responses or self._has_ended):
+                await self._wait()
         except TimeoutError:
             raise past_deadline() from None
-        if response is None:
+        if not self._responses:
             raise no_answer("the call that it shared with other jobs was lost")
-        return response.response
+        return self._responses.pop(0)
 
     async def finish(self) -> None:
         """Wait until the balancer has freed the job's place, which the caller's next job may need."""
-        self._call.outbox.put(JobRequest(number=self._number, ending=balancer_pb2.JOB_ENDING_FINISHED))
+        if not self.is_finished:
+            await self.send(balancer_pb2.TranslateSentencesRequest(), is_last=True)
         with suppress(TimeoutError):  # the job is whole, whatever happens to the balancer now
-            while await self._next():
-                pass
+            while not self._has_ended:
+                await self._wait()
 
     def cancel(self) -> None:
         if self._number in self._call.places:
@@ -112,17 +129,13 @@ class Place:
                 self._call.outbox.put(JobRequest(number=self._number, ending=balancer_pb2.JOB_ENDING_CANCELLED))
             self._call.leave(self._number)
 
-    async def _next(self) -> JobResponse | None:
-        """The next response, or None if no more will come."""
-        if self._has_ended:
-            return None
+    async def _wait(self) -> None:
+        self._news = asyncio.get_running_loop().create_future()
         if self._deadline == math.inf:
-            response = await self.responses.get()
+            await self._news
         else:
             async with asyncio.timeout(self._deadline - time.monotonic()):
-                response = await self.responses.get()
-        self._has_ended = response is None or response.has_ended
-        return None if self._has_ended else response
+                await self._news
 
 
 class SharedCalls:
