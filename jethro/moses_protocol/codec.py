@@ -2,6 +2,8 @@
 
 import re
 import xmlrpc.client
+from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 from xmlrpc.client import Fault as Fault
 
@@ -24,6 +26,18 @@ class WireError(Exception):
 
 def encode_call(method: str, *arguments: Any) -> bytes:
     return _bytes_of(xmlrpc.client.dumps(arguments, method))
+
+
+def encode_text_call(method: str, struct: Mapping[str, str | int]) -> bytes:
+    """As `encode_call` with a struct whose first member is `text`. The rest seldom differs, so it is written once."""
+    (_, text), *options = struct.items()
+    before, after = _around_text(method, *options)
+    return before + _bytes_of(str(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")) + after
+
+
+@lru_cache(maxsize=256)
+def _around_text(method: str, *options: tuple[str, str | int]) -> list[bytes]:
+    return encode_call(method, {"text": "\0", **dict(options)}).split(b"\0", 1)
 
 
 def decode_call(body: bytes) -> tuple[str, tuple[Any, ...]]:

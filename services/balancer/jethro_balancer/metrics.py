@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 
 import grpc
 import prometheus_client
@@ -23,6 +24,8 @@ EJECTIONS = Counter("jethro_ejections", "Times that an engine was taken out of u
 JOBS = Counter("jethro_ended_jobs", "Jobs that ended or were refused, by gRPC status code.", ["pair", "code"])
 JOB_SECONDS = Histogram("jethro_job_seconds", "Time of jobs that finished.", ["pair"], buckets=_SECONDS)
 CALL_SECONDS = Histogram("jethro_call_seconds", "Time of calls that engines answered.", ["pair"], buckets=_SECONDS)
+
+_jobs, _job_seconds = cache(JOBS.labels), cache(JOB_SECONDS.labels)  # `labels` takes longer than the counting
 
 _PAIR_GAUGES: dict[str, tuple[str, Callable[[balancer_pb2.PairStatus], int]]] = {
     "backlog_sentences": ("Sentences queued or running.", lambda pair: pair.queued_sentences + pair.running_sentences),
@@ -51,9 +54,9 @@ def by_label(counter: Counter, pair: Pair, labels: Iterable[str]) -> dict[str, C
 
 
 def count_job(pair: str, code: grpc.StatusCode, seconds: float) -> None:
-    JOBS.labels(pair, code.name).inc()
+    _jobs(pair, code.name).inc()
     if code is grpc.StatusCode.OK:
-        JOB_SECONDS.labels(pair).observe(seconds)
+        _job_seconds(pair).observe(seconds)
 
 
 class StatusCollector(Collector):

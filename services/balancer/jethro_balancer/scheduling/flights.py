@@ -83,6 +83,8 @@ class Flights:
             del self._blame[next(iter(self._blame))]
 
     def failures_of(self, text: str) -> int:
+        if not self._blame:
+            return 0
         failures, expiry = self._blame.get(hash(text), (0, 0.0))
         return failures if failures and expiry > self._clock.time() else 0
 

@@ -1,7 +1,7 @@
 """A priority queue whose items can be ranked again or removed, in logarithmic time."""
 
 import heapq
-from collections.abc import Container, Hashable
+from collections.abc import Collection, Hashable
 from itertools import count
 from typing import Generic, TypeVar
 
@@ -23,17 +23,26 @@ class Ranking(Generic[Item]):
         return len(self._current)
 
     def set(self, item: Item, rank: float) -> None:
-        if item in self._current and self._current[item][0] == rank:
+        before = self._current.get(item)
+        if before and before[0] == rank:
             return
         self._current[item] = entry = (rank, next(self._order), item)
-        heapq.heappush(self._heap, entry)
+        if before and self._heap[0] is before:
+            heapq.heapreplace(self._heap, entry)
+        else:
+            heapq.heappush(self._heap, entry)
         if len(self._heap) > 2 * len(self._current) + 16:
             self._heap = sorted(self._current.values())
 
     def discard(self, item: Item) -> None:
-        self._current.pop(item, None)
+        if (entry := self._current.pop(item, None)) and self._heap[0] is entry:
+            heapq.heappop(self._heap)
 
-    def first(self, avoid: Container[Item] = ()) -> Item | None:
+    def first(self, avoid: Collection[Item] = ()) -> Item | None:
+        if not self._current:
+            return None
+        if not avoid and self._current.get((top := self._heap[0])[2]) is top:
+            return top[2]
         found, avoided = None, []
         while self._heap and found is None:
             item = self._heap[0][2]

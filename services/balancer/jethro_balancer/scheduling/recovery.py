@@ -82,6 +82,11 @@ class Recovery:
         if self._isolated.get(call.engine) is call:
             self._release(call.engine)
 
+    @property
+    def is_idle(self) -> bool:
+        """Whether it has nothing to do before or after new sentences, as is usual."""
+        return not (self._suspects or self._returned or self._stragglers or self._isolated)
+
     def before_new_sentences(self) -> None:
         self._try_suspects()
         for flight in self._due(self._returned):

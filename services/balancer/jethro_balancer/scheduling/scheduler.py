@@ -41,7 +41,7 @@ class Scheduler:
         self._clock = clock
         self._engine_wait_seconds = engine_wait_seconds
         self._engines = Engines(self._dispatch)
-        self._flights = Flights(pair, cache, clock, on_answer=policy.update)
+        self._flights = Flights(pair, cache, clock, on_answer=policy.answered)
         self._last_problem = _NO_ENGINE
         self._costs = Costs()
         self._lateness = Lateness(clock, self)
@@ -194,7 +194,8 @@ class Scheduler:
             elif len(outcomes) == 1:  # one sentence can spoil a whole unit's reply
                 engine.refusals_in_a_row += 1
                 flight.refusals.append((engine, outcome))
-            self._recovery.review(flight)
+            if outcome.is_failure or not self._recovery.is_idle:
+                self._recovery.review(flight)
         for refuser in [refuser for flight in call.flights for refuser, _ in flight.refusals]:
             if refuser.is_proven_to_refuse and len(self._engines.ready) > 1:
                 self.eject(refuser, f"refused {refuser.refusals_in_a_row} sentences in a row")
@@ -226,7 +227,8 @@ class Scheduler:
             self._start_calls()
 
     def _start_calls(self) -> None:
-        self._recovery.before_new_sentences()
+        if not self._recovery.is_idle:
+            self._recovery.before_new_sentences()
         while (engine := self._engines.best_free()) and (unit := self.policy.take()):
             flights = list(filter(None, map(self._flights.join_or_start, unit)))
             for suspect in [flight for flight in flights if flight.failures]:
@@ -234,7 +236,8 @@ class Scheduler:
                 self._recovery.review(suspect)
             if flights:
                 self._start(engine, flights)
-        self._recovery.after_new_sentences()
+        if not self._recovery.is_idle:
+            self._recovery.after_new_sentences()
 
     def _charge(self, call: Call, outcome: Outcome | None) -> float:
         """Return the call's cost in words, and charge it, unless its engine failed meanwhile."""

@@ -64,17 +64,12 @@ class Call:
     delay: Delay = Delay.NONE
     timer: Timer | None = None
     words: int = field(init=False)
+    caller: str = field(init=False)
+    effort: int = field(init=False)
 
     def __post_init__(self) -> None:
         self.words = sum(flight.words for flight in self.flights) + _CALL_WORDS
-
-    @property
-    def caller(self) -> str:
-        return self.flights[0].flow.caller
-
-    @property
-    def effort(self) -> int:
-        return self.flights[0].options.effort
+        self.caller, self.effort = self.flights[0].flow.caller, self.flights[0].options.effort
 
     @property
     def trace(self) -> Headers:

@@ -66,7 +66,7 @@ class EngineKind(ABC):
         """The request for a unit. Several sentences make one multicall, so that their boundaries cannot be lost."""
         structs = [call.to_struct() for call in calls]
         if len(structs) == 1:
-            return codec.encode_call(method, *structs)
+            return codec.encode_text_call(method, *structs)
         return codec.encode_multicall(method, structs)
 
     async def translate(self, pool: Pool, calls: Sequence[TranslateCall], method: str = "translate") -> list[Outcome]:

@@ -65,9 +65,8 @@ def _outcome(result: Any) -> Outcome:
         return Outcome(error="the engine gave a translation far longer than any sentence")
     if codec.NOT_XML.search(result["text"]):
         return Outcome(error="the engine gave a translation with a control character")
-    return Outcome(
-        result["text"], _alignment(result), "", _candidates(result), _phrases(result), BY_CHARACTERS in result
-    )
+    alignment, candidates = _alignment(result), _candidates(result) if "nbest" in result else ()
+    return Outcome(result["text"], alignment, "", candidates, _phrases(result), BY_CHARACTERS in result)
 
 
 def _rejection(name: Any) -> Outcome:
@@ -92,10 +91,11 @@ def _candidates(result: dict[str, Any]) -> tuple[Candidate, ...]:
 
 
 def _alignment(result: dict[str, Any]) -> tuple[int, ...]:
-    links = result.get("word-align")
+    if not (links := result.get("word-align")):
+        return ()
     try:
         if not isinstance(links, str):  # as `_flatten_alignments` leaves them
-            links = " ".join(f"{link['source-word']} {link['target-word']}" for link in links) if links else ""
+            links = " ".join(f"{link['source-word']} {link['target-word']}" for link in links)
         numbers = tuple(map(int, links.split()))
     except (KeyError, TypeError, ValueError):
         return ()
@@ -103,6 +103,8 @@ def _alignment(result: dict[str, Any]) -> tuple[int, ...]:
 
 
 def _phrases(result: dict[str, Any]) -> tuple[int, ...]:
+    if "align" not in result:
+        return ()
     numbers = tuple(phrase.get(name) for phrase in _structs(result.get("align")) for name in codec.PHRASE_MEMBERS)
     sound = tuple(number for number in numbers if isinstance(number, int) and -1 <= number < MAX_CHARACTERS)
     return sound if len(sound) == len(numbers) else ()

@@ -76,6 +76,9 @@ class Adaptive(Policy):
     def update(self, job: Job) -> None:
         self._rank_job(self._flows[job.flow], job)
 
+    def answered(self, job: Job) -> None:
+        """No rank depends on how many of a job's sentences are running."""
+
     def take(self) -> list[PendingSentence]:
         flow = self._waiting.first()
         job = flow.waiting.first() if flow else None

@@ -37,7 +37,11 @@ class Policy(ABC):
 
     @abstractmethod
     def update(self, job: Job) -> None:
-        """The job has more sentences waiting, or fewer running."""
+        """The job has more sentences waiting."""
+
+    def answered(self, job: Job) -> None:
+        """The job has one sentence fewer running."""
+        self.update(job)
 
     @abstractmethod
     def take(self) -> list[PendingSentence]:
