@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import cache
 from typing import Literal
 
 from jethro.languages.tags import subtags
@@ -20,13 +21,9 @@ CJK = HAN + KANA + WIDE_PUNCTUATION  # Chinese and Japanese, which have no space
 _UNSPACED_SCRIPTS = frozenset(["Hans", "Hant", "Jpan", "Khmr", "Laoo", "Mymr", "Thai"])
 _RIGHT_TO_LEFT_SCRIPTS = frozenset(["Adlm", "Arab", "Hebr", "Nkoo", "Rohg", "Syrc", "Thaa"])
 # The English words that one character stands for, about: a Chinese word has two, and a Thai word six.
-_WORDS_A_CHARACTER = {
-    re.compile(f"[{HAN}]+"): 1 / 2,
-    re.compile(f"[{KANA}]+"): 1 / 3,
-    re.compile(f"[{SOUTHEAST_ASIAN}]+"): 1 / 6,
-}
-_ANY_UNSPACED = re.compile(f"[{UNSPACED}]")
-_CJK = re.compile(f"[{CJK}]")
+_WORDS_A_CHARACTER = {f"[{HAN}]+": 1 / 2, f"[{KANA}]+": 1 / 3, f"[{SOUTHEAST_ASIAN}]+": 1 / 6}
+_ANY_UNSPACED, _CJK = f"[{UNSPACED}]", f"[{CJK}]"
+_compiled = cache(re.compile)  # at first use, since each takes milliseconds, and many jobs need none
 
 
 def is_unspaced(language: str) -> bool:
@@ -34,11 +31,11 @@ def is_unspaced(language: str) -> bool:
 
 
 def has_unspaced(text: str) -> bool:
-    return not text.isascii() and bool(_ANY_UNSPACED.search(text))
+    return not text.isascii() and bool(_compiled(_ANY_UNSPACED).search(text))
 
 
 def is_cjk(character: str) -> bool:
-    return bool(_CJK.match(character))
+    return bool(_compiled(_CJK).match(character))
 
 
 def is_right_to_left(language: str) -> bool:
@@ -57,5 +54,5 @@ def count_words(text: str) -> int:
     words = text.count(" ") + text.count("\n") + 1
     if not has_unspaced(text):
         return words
-    lengths = ((len(text) - len(run.sub("", text)), weight) for run, weight in _WORDS_A_CHARACTER.items())
+    lengths = ((len(text) - len(_compiled(run).sub("", text)), weight) for run, weight in _WORDS_A_CHARACTER.items())
     return words + math.floor(sum(length * weight for length, weight in lengths))

@@ -27,11 +27,12 @@ _QUOTES = re.compile(r"""["“”„«»()'‘’‚](?<!\w['‘’‚](?=\w))""
 # sentencex 1.0.32 takes any space there for one byte, and panics.
 _WIDE_SPACE_AT_A_STOP = re.compile(r"[^\S\0-\x7f](?=\.)")
 _CLOSERS = re.compile(r"""["“”«»'‘’)\]]*+(?:\s»)?(?=\s)|[”’»)]*+(?<=[።။។।॥؟])""")
-_MAY_BE_CJK = re.compile("[\u2e80-\U0003ffff]")
-_CJK_STOP = re.compile(
+# `re` takes milliseconds to compile a wide range of characters, and `regex` does not.
+_MAY_BE_CJK = regex.compile("[\u2e80-\U0003ffff]")
+_CJK_STOP = regex.compile(
     rf"""《[^《》]{{0,60}}》 | (?<=[{HAN}{KANA}])（[^（）]{{0,60}}） # a title or an aside holds no end
     | (?P<stop> (?: [。！？｡] | (?<=[{HAN}{KANA}]) (?: [!?．] | \.(?=[{HAN}{KANA}]) ) ) [。！？!?”’」』）】)]*+ )""",
-    re.VERBOSE,
+    regex.VERBOSE,
 )
 _LAST_WORD = regex.compile(r"(?r)(?:\p{LC}\p{M}*|[\d.:,-]){0,200}$")
 _LAST_CASELESS_WORD = regex.compile(r"(?r)[\p{Lo}\p{M}.]*$")

@@ -53,7 +53,7 @@ class Pieces:
         own = _own_pieces(model)
         letters = (piece for piece in own if len(piece) == 1 and piece.isprintable() and piece in self.ids)
         self._letters = frozenset(letters) - {GAP, _SPACE}
-        symbols = filter(_SYMBOL.fullmatch, own)
+        symbols = (piece for piece in own if "__" in piece and _SYMBOL.fullmatch(piece))
         self._symbols = [p for p in symbols if not model.get_score(model.piece_to_id(p))]
         bytes_ = {f"<0x{byte:02X}>": byte for byte in range(256)}
         # With byte fallback, a character that has no piece is spelt in UTF-8. This gives the byte of each such token.

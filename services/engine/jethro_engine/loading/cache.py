@@ -1,13 +1,13 @@
 """Converted models on disk. An entry that is incomplete, out of date or damaged is converted again."""
 
 import ctypes
-import zlib
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 import structlog
+from zlib_ng.zlib_ng import crc32  # zlib's values, ten times as fast
 
 from jethro.files import write_atomically
 from jethro_engine.loading.safetensors_file import read_tensors, release_pages, write_tensors
@@ -64,8 +64,8 @@ def _seal(fingerprint: str, tensors: Mapping[str, Packed]) -> bytes:
     """A checksum of every byte, and the fingerprint. Damaged weights would still give fluent text."""
     checksum = 0
     for name, tensor in sorted(tensors.items()):
-        checksum = zlib.crc32(f"{name} {tensor.dtype.str} {tensor.shape}".encode(), checksum)
-        checksum = zlib.crc32(np.ascontiguousarray(tensor).data, checksum)
+        checksum = crc32(f"{name} {tensor.dtype.str} {tensor.shape}".encode(), checksum)
+        checksum = crc32(np.ascontiguousarray(tensor).data, checksum)
     return f"{checksum:08x} {fingerprint}".encode()
 
 

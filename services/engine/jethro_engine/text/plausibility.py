@@ -10,6 +10,8 @@ from itertools import pairwise
 from operator import eq
 from typing import NamedTuple
 
+import regex
+
 from jethro.languages.scripts import UNSPACED, count_words, has_unspaced
 from jethro.moses_protocol.flaw import Flaw
 from jethro_engine.families.base import Thresholds
@@ -27,9 +29,9 @@ _SHORT_LENIENCE = 1.25  # times the least mean score, since a short text gives t
 _LONGEST_LOOP = 8  # words
 _MOST_COPIED_WORDS, _MOST_COPIED_PIECES = 0.8, 0.9  # shares of the source's; over these, it is not translating
 _LETTERS = re.compile(r"[^\W\d]+")
-_PLAIN_WORD = re.compile(r"[A-Za-z'\x80-\U0010ffff]+")
+_PLAIN_WORD = re.compile(r"[^\0-&(-@\[-`{-\x7f]+")  # of ASCII, only letters and the apostrophe
 _PUNCTUATION = "\"'‘’“”„«»()[].,;:!?¿¡…،؟।"
-_UNSPACED_LOOP = re.compile(rf"([{UNSPACED}][^0-9]{{1,15}}?)\1{{3}}")  # the same characters, four times
+_UNSPACED_LOOP = regex.compile(rf"([{UNSPACED}][^0-9]{{1,15}}?)\1{{3}}")  # the same characters, four times
 _BRACKET = re.compile(r"[()\[\]（）【】]")
 _EXCLAMATION = re.compile("[!！]")
 _SECTION_NUMBER = re.compile(r"[0-9]+\.[0-9]")
