@@ -1,7 +1,10 @@
 import random
 
 import pytest
+from sacremoses import MosesTokenizer
 
+from jethro.pair import Pair
+from jethro_parser.dialects.moses import MosesDialect
 from jethro_parser.dialects.moses.tokenizer import Tokenizer
 
 PIECES = [
@@ -24,3 +27,15 @@ def test_an_ordinary_sentence_takes_the_short_cut(monkeypatch):
     monkeypatch.delattr(Tokenizer, "tokenize_in_passes")
     tokens = Tokenizer("en").tokenize('Mr. Li paid $1,200.50 for No. 5, etc. and said "no." No.')
     assert " ".join(tokens) == 'Mr. Li paid $ 1,200.50 for No. 5 , etc. and said " no . " No .'
+
+
+@pytest.mark.parametrize("language", ["de", "en", "fi", "fr", "ru"])
+def test_the_short_cuts_escape_and_detokenise_as_sacremoses_does(language):
+    dialect, draw = MosesDialect(Pair("es", language), cased=True), random.Random(1)
+    tokens = [*"a ssa Übel мир 1 25 , , , . . ! : ' 's l' ( ) $ & | [ 中".split(), '"']
+    for _ in range(3000):
+        words = draw.choices(tokens[: draw.choice([11, len(tokens)])], k=draw.randint(1, 7))
+        text = " ".join(words)
+        assert dialect.tokenizer.escape(text) == MosesTokenizer.escape_xml(MosesTokenizer, text)
+        expected = dialect.detokenizer.detokenize(words, unescape=False)
+        assert dialect.detokenize(text).replace("\0", " ") == expected

@@ -5,8 +5,8 @@ Escaping is what keeps the server alive. It dies on `[1]` and on `<dlt x/>`, and
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from msgspec import Struct
 from sacremoses import MosesDetokenizer
 
 from jethro.languages.scripts import is_unspaced
@@ -29,6 +29,8 @@ _CURLY_APOSTROPHE = re.compile(r"’(?<=\w.)(?=\w)")  # `re` skips to a pattern'
 _STRAIGHT_APOSTROPHE = re.compile(r"'(?<=\w.)(?=\w)")
 _UNUSUAL_SPACING = re.compile(r"[^\w ,;:.!?¿¡]|_|[,;:.!?][^ ]| [,;:.!?]")  # the detokeniser gets the rest right
 _BETWEEN_WORDS = re.compile(r" (?<=[a-z] )(?=[a-z])")
+_WORDS_AND_STOPS = re.compile(r"(?:(?:[0-9A-Za-zÀ-ÖØ-öø-ɏΆ-ώЀ-џ]++|[,.])(?: |\Z))*+")
+_JOINS_WORDS = "cs", "fi"  # the detokeniser's rules for these look at the token before
 _TYPED_DASH = re.compile("-{2,}")
 
 
@@ -50,13 +52,22 @@ class MosesDialect:
         text = self.tokenizer.escape(" ".join(tokens))
         return TokenisedSentence(self, text if self.cased else text.lower(), source, tokens, bool(curly))
 
+    def detokenize(self, tokens: str) -> str:
+        """The detokeniser is slow for each token, so it sees only those about which it has something to decide.
+
+        A zero may stand for a space in the result.
+        """
+        if self.pair.target not in _JOINS_WORDS and _WORDS_AND_STOPS.fullmatch(tokens):
+            return tokens.replace(" ,", ",").replace(" .", ".")
+        runs = _BETWEEN_WORDS.sub("\0", tokens).split()
+        return str(self.detokenizer.detokenize(runs, unescape=False))
+
     def force(self, text: str, start: int, end: int, translation: str) -> str | None:
         is_token = not (text[start - 1 : start] + text[end : end + 1]).strip()
         return self.prepare(translation).text if is_token and not self.protector.find(translation) else None
 
 
-@dataclass(frozen=True, slots=True)
-class TokenisedSentence:
+class TokenisedSentence(Struct, frozen=True):
     dialect: MosesDialect
     text: str
     source: str
@@ -67,10 +78,9 @@ class TokenisedSentence:
         pair, detokenizer = self.dialect.pair, self.dialect.detokenizer
         unescaped = detokenizer.unescape_xml(translation) if "&" in translation else translation
         target = unescaped.split()
-        # The detokeniser is slow for each token, and has nothing to decide between two words. Give it whole runs.
-        plain = detokenizer.detokenize(_BETWEEN_WORDS.sub("\0", unescaped).split(), unescape=False)
-        target = ["-" if token == "@-@" else token for token in target]  # as the detokeniser writes it
-        gaps = gaps_between(target, plain)
+        if "@-@" in unescaped:
+            target = ["-" if token == "@-@" else token for token in target]  # as the detokeniser writes it
+        gaps = gaps_between(target, self.dialect.detokenize(unescaped))
         if _UNUSUAL_SPACING.search(self.source):
             gaps = copy_spacing(self.words, gaps_between(self.words, self.source), target, gaps, pair)
         if self.dialect.is_target_unspaced:

@@ -48,7 +48,7 @@ def restore_case(source: list[str], target: list[str], alignment: Iterable[tuple
 
     if mixed:
         cased = _restore_copies(source, cased)
-    if pair.target == "en":
+    if pair.target == "en" and "i" in cased:
         cased = ["I" if token == "i" else token for token in cased]
     return capitalise_start(source, cased)
 
@@ -62,6 +62,8 @@ def capitalise_start(source: list[str], target: list[str]) -> list[str]:
     for index, token in enumerate(target):
         if at_start and is_word(token):
             cased[index], at_start = _capitalise(token), False
+            if "." not in target[index:-1]:
+                break
         elif token == ".":
             at_start = True
     return cased

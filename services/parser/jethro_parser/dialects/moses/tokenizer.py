@@ -12,6 +12,7 @@ from sacremoses import MosesTokenizer
 
 # A control character, an apostrophe, an ellipsis or its marker, or a comma that touches more than a number's digits.
 _NEEDS_EVERY_PASS = re.compile(r"[\0-\x1f']|\.\.|DOTMULTI|,(?:,|(?<![0-9],)\w)")
+_ESCAPED = re.compile(r"""[&|<>'"\[\]]""")
 _LOWER_CASE = frozenset(MosesTokenizer.IsLower)
 
 
@@ -38,10 +39,13 @@ class Tokenizer:
         return list(self._moses.tokenize(text, escape=False))
 
     def escape(self, text: str) -> str:
-        return str(self._moses.escape_xml(text))
+        return str(self._moses.escape_xml(text)) if _ESCAPED.search(text) else text
 
     def _loses_stop(self, tokens: list[str]) -> bool:
         """Whether the first token's stop is one of its own, and no abbreviation's. The next token has a say in it."""
+        word = tokens[0][:-1]
+        if not tokens[1:] and word.isalpha():  # the end of most sentences
+            return word not in self._moses.NONBREAKING_PREFIXES or word in self._moses.NUMERIC_ONLY_PREFIXES
         return not self._moses.handles_nonbreaking_prefixes(" ".join(tokens)).startswith(tokens[0])
 
 

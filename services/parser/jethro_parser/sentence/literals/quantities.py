@@ -12,6 +12,7 @@ from jethro.languages.numbers import mile_words, month_names, number_words, scal
 from jethro.languages.scripts import is_unspaced
 from jethro.languages.tags import primary_language
 from jethro.languages.words import word_edges
+from jethro_parser.document.patterns import any_of
 
 COUNTS_IN_MYRIADS = frozenset(["ja", "ko", "yue", "zh"])  # by ten thousands, where others count by thousands
 _POWERS = {
@@ -37,6 +38,7 @@ _YEAR = re.compile(r"(?:19|20)\d\d")
 _HAN_NUMBER = re.compile(f"[{''.join(_HAN_DIGITS)}十百千万萬億亿]{{1,20}}")
 _ROMAN_UNITS = "", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX"
 _ROMAN = re.compile(rf"\b(?=[IVX]{{2}})(X{{0,3}})({'|'.join(_ROMAN_UNITS)})e?\b")
+_ROMAN_HINT = re.compile("[IVX][IVX]")  # quick to look for
 _MYRIAD_PART = re.compile(r"[\d,]+|\S")
 _LETTER_SCALE = regex.compile(r"\s?([kKmMB])(?![\p{LC}\d/²³])")  # "5m" may be metres
 _CURRENCY_BEFORE = regex.compile(r"(?r)\p{Sc}\s?")  # but "£5m" is not
@@ -109,7 +111,7 @@ def find_number_words(text: str, language: str) -> Iterator[Word]:
             yield Word(*match.span(), _written(_add_myriads(Decimal(0), match[0])))
         if primary_language(language) != "ko":
             return
-    for match in _ROMAN.finditer(text):  # as centuries are written
+    for match in _ROMAN.finditer(text) if _ROMAN_HINT.search(text) else ():  # as centuries are written
         yield Word(*match.span(), str(10 * len(match[1]) + _ROMAN_UNITS.index(match[2])))
     ends = set()
     for word in _vocabulary(language, "numbers").find(text):
@@ -191,10 +193,7 @@ class _Vocabulary:
         ending = "" if is_unspaced(language) else rf"{ending}(?!\p{{L}})"
         whole_word = {"en": r"s?(?!\p{L})", "ko": r"(?=\P{L}|[명번개살배째]|$)"}.get(primary, r"(?!\p{L})")
         self._pattern = regex.compile(
-            rf"{start}(?:(?P<word>\L<words>){whole_word}|(?P<word>\L<stems>){ending})",
-            regex.IGNORECASE,
-            words=[*values, "\0\1"],  # an empty list would match everywhere
-            stems=[*stems, "\0\1"],
+            f"{start}(?:(?P<word>{any_of(values)}){whole_word}|(?P<word>{any_of(stems)}){ending})", regex.IGNORECASE
         )
 
     def match(self, text: str, position: int) -> Word | None:
