@@ -1,10 +1,14 @@
+import random
+
 import pytest
 
 from jethro.client.request import make_request
 from jethro.formats import FORMATS
 from jethro.settings.parser import Limits
 from jethro.v1 import parser_pb2
-from jethro_parser.formats.readers import READERS
+from jethro_parser.formats.readers import detect_format, is_plain_line, reader_of
+from jethro_parser.formats.refused import detect_refused
+from jethro_parser.formats.source import Source
 from jethro_parser.jobs.intake import choose_format, source_of
 from tests.support.shared import shared
 
@@ -61,6 +65,21 @@ def test_an_option_of_plain_text_means_plain_text():
 
 def test_the_table_of_formats_agrees_with_the_proto_and_the_readers():
     assert {each.number for each in FORMATS} == set(parser_pb2.Format.values()) - {parser_pb2.FORMAT_UNSPECIFIED}
-    assert all(callable(READERS[each].read) and callable(READERS[each].recognises) for each in FORMATS)
+    assert all(callable(reader_of(each).read) and callable(reader_of(each).recognises) for each in FORMATS)
     endings = [ending for each in FORMATS for ending in each.endings]
     assert len(set(endings)) == len(endings)
+
+
+def test_a_plain_line_is_what_every_reader_would_leave_to_text():
+    signs = [
+        *"<>[]{}()|*`=~#%:;,!-+@/\\\"' \t\r\n\x0b\x85\u2028\ufeff",
+        *["word", "Word ", "1", "import ", " from ", "'a'", '"a"', "msgid ", " msgstr ", "WEBVTT", "**a**", "<b>a</b>"],
+        *["00:00:01,000", " --> ", "[a](b)", " `a` ", "--- | ---", ":::note", "%PDF-1", '"a" = "b";', "xliff"],
+    ]
+    draw, plain = random.Random(1), 0
+    lines = ("".join(draw.choices(signs, k=draw.randint(1, 5))) for _ in range(60_000))
+    for line in [*lines, "import a from 'b'", 'msgid "a" msgstr "b"', "WEBVTT\n", "00:00:01,000 --> 00:00:02,000"]:
+        if is_plain_line(line):
+            source, plain = Source(line, Limits()), plain + 1
+            assert (detect_refused(source), detect_format(source).name) == (None, "text"), line
+    assert plain > 2000

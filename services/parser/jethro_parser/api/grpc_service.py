@@ -48,7 +48,7 @@ class ParserService:
                 if method.client_streaming
                 else grpc.stream_unary_rpc_method_handler
             )
-            handlers[method.name] = make(partial(self._serve, getattr(self, method.name)))
+            handlers[method.name] = make(self._handler_of(getattr(self, method.name)))
         server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(CONTRACT.full_name, handlers)])
 
     async def Translate(self, call: Call) -> parser_pb2.TranslateResponse:
@@ -97,7 +97,15 @@ class ParserService:
         await call.receive_only(parser_pb2.GetStatusRequest)
         return parser_pb2.GetStatusResponse(status=await self._pipeline.status(call.time_remaining()))
 
-    async def _serve(self, method: _Method, _requests: object, context: Context) -> bytes | None:
+    def _handler_of(self, method: _Method) -> Callable[[object, Context], Awaitable[bytes | None]]:
+        """Not a `partial`, since gRPC inspects the handler at each call, and takes long over one of those."""
+
+        async def handle(_requests: object, context: Context) -> bytes | None:
+            return await self._serve(method, context)
+
+        return handle
+
+    async def _serve(self, method: _Method, context: Context) -> bytes | None:
         """Count the call while it is open, and make a `JethroError` its status."""
         self._pipeline.turns.note_arrival()
         call = None

@@ -1,7 +1,8 @@
 """What a format's reader is given: a document as it came, and what its caller said about it."""
 
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from jethro.caching import cached_property
 from jethro.errors import invalid
@@ -49,8 +50,7 @@ class TagOptions(NamedTuple):
     outline_detection: bool = True
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(Struct, frozen=True, dict=True):
     """A document's content, with its named encoding and line breaks.
 
     Several readers may look at it before one recognises it, so what is costly to find out is kept.
@@ -61,11 +61,11 @@ class Source:
     encoding: str = ""  # as the caller named it
     line_breaks: str = ""  # "keep" or "reflow"; empty to tell from the text
     language: str = ""  # it narrows the guess of an encoding
-    site: SiteOptions = field(default_factory=SiteOptions)
-    tags: TagOptions = field(default_factory=TagOptions, kw_only=True)
+    site: SiteOptions = SiteOptions()
     target: str = ""  # as the caller asked for it, which may be narrower than the language that is served
     existing: "Source | None" = None  # the translation to update. Its content is empty if there is none yet
     omit_fuzzy: bool = False
+    tags: TagOptions = TagOptions()
 
     @cached_property
     def likely_encoding(self) -> str:

@@ -6,9 +6,10 @@ reader of strings needs only to give each one as a `Passage`. Variables need no 
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import pairwise
+
+from msgspec.structs import replace
 
 from jethro.moses_protocol.placeholder import PLACEHOLDER_STEM
 from jethro.pair import Pair

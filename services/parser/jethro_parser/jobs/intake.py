@@ -1,10 +1,10 @@
 """Reads a request, and refuses it before any engine works on it if it is unsound."""
 
 import re
-from dataclasses import replace
 from functools import partial
 
 import grpc
+from msgspec.structs import replace
 
 from jethro.errors import JethroError, invalid
 from jethro.formats import FORMATS, Format, update_refusal
@@ -14,7 +14,7 @@ from jethro.pair import Pair
 from jethro.settings.parser import Limits
 from jethro.v1 import parser_pb2
 from jethro_parser.document.model import Document, Passage
-from jethro_parser.formats.readers import READERS, detect_format
+from jethro_parser.formats.readers import detect_format, is_plain_line, reader_of
 from jethro_parser.formats.refused import detect_refused
 from jethro_parser.formats.source import SiteOptions, Source, TagOptions
 from jethro_parser.metrics import JobRecord
@@ -28,6 +28,7 @@ _LONGEST_TAG = 255
 _FORMATS: dict[int, Format] = {each.number: each for each in FORMATS}
 _LINE_BREAKS = {parser_pb2.LINE_BREAKS_KEEP: "keep", parser_pb2.LINE_BREAKS_REFLOW: "reflow"}
 _ANCHOR_STYLES = {parser_pb2.ANCHOR_STYLE_HTML: "html", parser_pb2.ANCHOR_STYLE_ATTRIBUTE: "attribute"}
+_NO_SITE, _NO_TAGS = SiteOptions(), TagOptions()
 _MAX_NAMES, _MAX_TAG_NAMES = 10_000, 200
 _TAG_NAME = re.compile(r"[^\s<>/,]{0,200}")
 _START_TAG = re.compile(r"<(?:[\w.-]{1,200}+:)?+([^\s<>/]{1,200}+)")
@@ -57,10 +58,7 @@ def languages_of(request: parser_pb2.TranslateRequest) -> tuple[str, str]:
 
 def source_of(request: parser_pb2.TranslateRequest, limits: Limits, language: str) -> Source:
     content = request.content if request.HasField("content") else request.text
-    if max(len(request.front_matter_keys), len(request.keep_anchors)) > _MAX_NAMES:
-        raise invalid(f"`front_matter_keys` and `keep_anchors` may have up to {_MAX_NAMES} entries each")
-    keys, anchors = frozenset(request.front_matter_keys), frozenset(request.keep_anchors)
-    site = SiteOptions(keys, anchors, _ANCHOR_STYLES.get(request.anchor_style, ""))
+    site = _site_options(request)
     target = request.target and _parse_tag("target", request.target)
     return Source(
         content,
@@ -76,8 +74,19 @@ def source_of(request: parser_pb2.TranslateRequest, limits: Limits, language: st
     )
 
 
+def _site_options(request: parser_pb2.TranslateRequest) -> SiteOptions:
+    if not (request.front_matter_keys or request.keep_anchors or request.anchor_style):
+        return _NO_SITE
+    if max(len(request.front_matter_keys), len(request.keep_anchors)) > _MAX_NAMES:
+        raise invalid(f"`front_matter_keys` and `keep_anchors` may have up to {_MAX_NAMES} entries each")
+    keys, anchors = frozenset(request.front_matter_keys), frozenset(request.keep_anchors)
+    return SiteOptions(keys, anchors, _ANCHOR_STYLES.get(request.anchor_style, ""))
+
+
 def _tag_options(request: parser_pb2.TranslateRequest) -> TagOptions:
     lists = request.ignore_tags, request.splitting_tags, request.non_splitting_tags
+    if not (any(lists) or request.HasField("outline_detection")):
+        return _NO_TAGS
     if max(map(len, lists)) > _MAX_TAG_NAMES:
         raise invalid(f"`ignore_tags`, `splitting_tags` and `non_splitting_tags` may have {_MAX_TAG_NAMES} names each")
     if not all(_TAG_NAME.fullmatch(name) for names in lists for name in names):
@@ -93,14 +102,15 @@ def read_as(chosen: Format, source: Source) -> Document:
     if source.existing and not chosen.is_catalog:
         raise invalid(update_refusal(chosen))
     if chosen.is_binary:
-        return READERS[chosen].read(source)
+        return reader_of(chosen).read(source)
     _refuse_binary(source.head)
-    document = READERS[chosen].read(source)
+    document = reader_of(chosen).read(source)
     if "\0" in document.source:
         raise invalid(_BINARY)
-    _refuse_unheeded_tags(chosen, source.tags, document.source)
+    if source.tags != _NO_TAGS:
+        _refuse_unheeded_tags(chosen, source.tags, document.source)
     if source.existing:  # the few strings that are missing are too little to tell a language by
-        return replace(document, whole=partial(READERS[chosen].read, replace(source, existing=None)))
+        return replace(document, whole=partial(reader_of(chosen).read, replace(source, existing=None)))
     return document
 
 
@@ -109,6 +119,8 @@ def choose_format(source: Source, number: int) -> Format:
         if chosen := _FORMATS.get(number or parser_pb2.FORMAT_TEXT):
             return chosen
         raise JethroError(grpc.StatusCode.UNIMPLEMENTED, "this server does not know that format; upgrade it")
+    if not source.archive and is_plain_line(source.head):
+        return _FORMATS[parser_pb2.FORMAT_TEXT]
     if refused := detect_refused(source):
         raise invalid(refused.refusal)
     if chosen := detect_format(source):

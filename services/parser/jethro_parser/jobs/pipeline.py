@@ -21,6 +21,7 @@ from jethro.transport import tracing
 from jethro.transport.tracing import Headers
 from jethro.v1 import balancer_pb2, common_pb2, parser_pb2
 from jethro_parser.document.model import Document
+from jethro_parser.formats.readers import is_plain_line
 from jethro_parser.jobs.appraisal import Appraisal, appraise, request_cost
 from jethro_parser.jobs.balancer_link import BalancerLink
 from jethro_parser.jobs.batch.runner import BatchRunner
@@ -38,6 +39,7 @@ from jethro_parser.sentence.pivot import Step
 from jethro_parser.sentence.terms import Glossary
 from jethro_parser.sharing.brake import Brake
 from jethro_parser.sharing.budget import LIGHT_BYTES, Budget
+from jethro_parser.sharing.cohorts import Cohorts
 from jethro_parser.sharing.fair_queue import Flow
 from jethro_parser.sharing.turns import SHORT_BYTES, Lane, Turns, finish, flow_of, one_step
 
@@ -71,6 +73,7 @@ class Pipeline:
         self.turns = Turns(self.budget.count_jobs)
         self.brake = Brake(settings.limits.max_memory)
         self.caller_labels = CallerLabels(settings.public.is_guarded)
+        self._cohorts = Cohorts(self.budget.count_jobs)
         self._glossaries = Glossaries()
         self._named_glossaries = GlossaryFolder(settings.glossaries, settings.limits)
         self._named_glossaries.watch()
@@ -155,6 +158,7 @@ class Pipeline:
             hold.resize(request_cost(size, len(request.glossary)))
             with tracing.span(f"parser {kind}", caller.trace, bytes=size), _logging_outcome(kind, request.job_id):
                 if size <= SHORT_BYTES:
+                    await self._cohorts.gather(caller.name)
                     appraisal = finish(appraise(request, size, self.limits))
                 else:
                     flow = flow_of(caller.name, size, request.priority)
@@ -214,10 +218,12 @@ class Pipeline:
             document = await self._read(flow, request, plan.source, record)
         return document, plan
 
-    def _read(
+    async def _read(
         self, flow: Flow, request: parser_pb2.TranslateRequest, language: str, record: JobRecord
-    ) -> Awaitable[Document]:
-        return self.turns.run(flow, one_step(partial(take_in, request, language, self.limits, record)))
+    ) -> Document:
+        if flow.lane is Lane.SHORT and not request.format and is_plain_line(request.text):
+            return take_in(request, language, self.limits, record)  # it costs less than waiting for a turn
+        return await self.turns.run(flow, one_step(partial(take_in, request, language, self.limits, record)))
 
     async def _detect(self, flow: Flow, document: Document) -> list[Guess]:
         await self._driver.load_detector()

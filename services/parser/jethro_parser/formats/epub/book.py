@@ -1,7 +1,8 @@
 """Reads a book's chapters as HTML, and its title and tables of contents as labels."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from jethro.languages.scripts import is_right_to_left, new_direction
 from jethro.languages.tags import subtags

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from html import unescape
 
 import regex
+from msgspec.structs import replace
 
 from jethro.pair import Pair
 from jethro_parser.document.builder import CHUNK, PassageBuilder

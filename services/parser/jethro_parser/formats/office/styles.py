@@ -7,9 +7,11 @@ Links and the like are tags too, with a usual style of their own. A translation 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from jethro_parser.document.builder import PassageBuilder
 from jethro_parser.document.marks import BREAK, Kind, Mark, interleave

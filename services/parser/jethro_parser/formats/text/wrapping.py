@@ -6,12 +6,14 @@ import unicodedata
 from collections.abc import Iterator
 from itertools import pairwise
 
+import regex
+
 from jethro.languages.scripts import UNSPACED, has_unspaced, is_cjk
 from jethro.languages.words import line_edges
 
-_MAY_NOT_BE_ONE_COLUMN = re.compile("[\u0300-\u036f\u0590-\u1dff\u2e80-\U0003ffff]")
+_MAY_NOT_BE_ONE_COLUMN = regex.compile("[\u0300-\u036f\u0590-\u1dff\u2e80-\U0003ffff]")
 _BROKEN_COMPOUND = re.compile(r"\w-")
-_PART_OF_ADDRESS = re.compile(rf"(?<=[/=])[{UNSPACED}]+")
+_PART_OF_ADDRESS = regex.compile(rf"(?<=[/=])[{UNSPACED}]+")
 
 
 def count_columns(text: str) -> int:

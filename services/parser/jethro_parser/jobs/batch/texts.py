@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import fields
 
 import grpc
 import structlog
+from msgspec.structs import replace
 
 from jethro.errors import JethroError, invalid
 from jethro.languages.scripts import count_words
@@ -13,8 +13,7 @@ from jethro.pair import Pair
 from jethro.settings.parser import Limits
 from jethro.v1 import parser_pb2
 from jethro_parser.document.model import Document, Scan
-from jethro_parser.formats import html
-from jethro_parser.formats.source import Source
+from jethro_parser.formats.readers import reader_of
 from jethro_parser.jobs.intake import COUNTED_CHARACTERS, TOO_DEEP, choose_format, read_as, source_of
 from jethro_parser.sharing.turns import Steps
 
@@ -28,9 +27,7 @@ class Texts:
         """Raises `JethroError` for options that no text could be read with. `language` is empty if not yet known."""
         self._texts = request.batch.texts
         self._job_id = request.job_id
-        blank = source_of(request, limits, language)
-        # `dataclasses.replace` would take a tenth as long as all else that a short text needs.
-        self._options = {each.name: getattr(blank, each.name) for each in fields(blank) if each.name != "content"}
+        self._blank = blank = source_of(request, limits, language)
         self._format = choose_format(blank, request.format or parser_pb2.FORMAT_TEXT)
         is_named = request.format or request.line_breaks
         self._html = None if is_named else choose_format(blank, parser_pb2.FORMAT_HTML)
@@ -46,8 +43,8 @@ class Texts:
         text = self._texts[index]
         if not text or text.isspace():  # as an empty field of a form is, whatever the format
             return Document(text, lambda _: iter(()))
-        source = Source(text, **self._options)
-        if self._html and "<" in text and html.recognises(source):
+        source = replace(self._blank, content=text)
+        if self._html and "<" in text and reader_of(self._html).recognises(source):
             return read_as(self._html, source)
         return read_as(self._format, source)
 

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from jethro_parser.document.marks import BREAK, OBJECT, WORD, Kind
 from jethro_parser.document.model import Passage, Scan

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import count
 
 import regex
+from msgspec.structs import replace
 
 from jethro.errors import invalid
 from jethro.pair import Pair

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from xml.sax.saxutils import escape
+
+from msgspec.structs import replace
 
 from jethro.v1.common_pb2 import WARNING_REASON_UNSUPPORTED_CONTENT
 from jethro_parser.document.marks import BREAK, WORD, Mark
