@@ -16,9 +16,12 @@ from jethro.models.hub import default_model
 from jethro.pair import Pair
 from jethro_engine import _kernels
 from jethro_engine.errors import ModelError
+from jethro_engine.loading import conversion
 from jethro_engine.loading.cache import load_or_convert
+from jethro_engine.loading.calibration import force
 from jethro_engine.loading.safetensors_file import read_tensors, write_tensors
 from jethro_engine.network.backend import choose_backend
+from jethro_engine.network.blocks import TAKES_SEVEN_BITS
 from tests.engine import models
 from tests.engine.models import EN_DE, TINY_CONFIG
 
@@ -164,6 +167,18 @@ def test_a_model_that_saturates_falls_back_with_a_warning_at_every_start(tiny_fo
         with capture_logs() as logs:
             assert load(tiny_folder, backend=backend).network.backend.layout == layout
         assert any("saturates" in log["event"] and log["log_level"] == "warning" for log in logs)
+
+
+def test_seven_bits_are_taken_only_where_they_add_little_error(tiny_folder, tmp_path, monkeypatch):
+    def convert(most_added):
+        monkeypatch.setattr(conversion, "_MOST_ADDED_ERROR", most_added)
+        network = models.load(tiny_folder, tmp_path / str(most_added)).network
+        return network, force(network, [5, 6, 7, 1], [8, 9], 4).best.scores
+
+    monkeypatch.setattr(conversion, "_MOST_SEVEN_BIT_ERROR", 1)
+    (seven, coarse), (eight, fine) = convert(1), convert(-1)
+    assert (TAKES_SEVEN_BITS in seven._weights, TAKES_SEVEN_BITS in eight._weights) == (True, False)
+    assert not np.array_equal(coarse, fine)
 
 
 def test_each_pair_has_a_default():

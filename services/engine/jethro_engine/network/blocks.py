@@ -33,7 +33,8 @@ from jethro_engine.network.operations import (
 )
 from jethro_engine.network.shape import Shape
 
-NEEDS_EIGHT_BITS = "needs eight bits"  # names a tensor that marks a model for which seven proved too few
+# These name tensors that mark a model whose products' inputs proved to need other than what its family's usually do.
+NEEDS_EIGHT_BITS, TAKES_SEVEN_BITS = "needs eight bits", "takes seven bits"
 _GELU = 2 * math.sqrt(2 / math.pi)
 SHORTLIST_CERTAINTY = 0.7  # a shortlist's best token must be this likely, or the screen looks for others
 
@@ -45,7 +46,7 @@ class Blocks:
         self._shape = shape
         self._weights = weights
         self._side = side
-        self._is_coarse = shape.has_even_activations and NEEDS_EIGHT_BITS not in weights
+        self._is_coarse = NEEDS_EIGHT_BITS not in weights if shape.has_even_activations else TAKES_SEVEN_BITS in weights
         self.x: Floats = _spaced_rows(rows, shape.width)
         hidden_width = shape.encoder_hidden_width if side == "encoder" else shape.decoder_hidden_width
         self._hidden = self._new_rows(hidden_width * (2 if shape.activation == "gated-gelu" else 1))
