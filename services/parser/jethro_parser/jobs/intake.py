@@ -18,7 +18,7 @@ from jethro_parser.formats.readers import detect_format, is_plain_line, reader_o
 from jethro_parser.formats.refused import detect_refused
 from jethro_parser.formats.source import SiteOptions, Source, TagOptions
 from jethro_parser.metrics import JobRecord
-from jethro_parser.sharing.turns import Steps
+from jethro_parser.sharing.turns import SHORT_BYTES, Steps
 
 TOO_DEEP = "the markup is nested too deeply to be read; flatten it"
 
@@ -119,7 +119,7 @@ def choose_format(source: Source, number: int) -> Format:
         if chosen := _FORMATS.get(number or parser_pb2.FORMAT_TEXT):
             return chosen
         raise JethroError(grpc.StatusCode.UNIMPLEMENTED, "this server does not know that format; upgrade it")
-    if not source.archive and is_plain_line(source.head):
+    if len(source.content) <= SHORT_BYTES and not source.archive and is_plain_line(source.head):
         return _FORMATS[parser_pb2.FORMAT_TEXT]
     if refused := detect_refused(source):
         raise invalid(refused.refusal)

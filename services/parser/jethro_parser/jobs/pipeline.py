@@ -21,7 +21,6 @@ from jethro.transport import tracing
 from jethro.transport.tracing import Headers
 from jethro.v1 import balancer_pb2, common_pb2, parser_pb2
 from jethro_parser.document.model import Document
-from jethro_parser.formats.readers import is_plain_line
 from jethro_parser.jobs.appraisal import Appraisal, appraise, request_cost
 from jethro_parser.jobs.balancer_link import BalancerLink
 from jethro_parser.jobs.batch.runner import BatchRunner
@@ -218,12 +217,10 @@ class Pipeline:
             document = await self._read(flow, request, plan.source, record)
         return document, plan
 
-    async def _read(
+    def _read(
         self, flow: Flow, request: parser_pb2.TranslateRequest, language: str, record: JobRecord
-    ) -> Document:
-        if flow.lane is Lane.SHORT and not request.format and is_plain_line(request.text):
-            return take_in(request, language, self.limits, record)  # it costs less than waiting for a turn
-        return await self.turns.run(flow, one_step(partial(take_in, request, language, self.limits, record)))
+    ) -> Awaitable[Document]:
+        return self.turns.run(flow, one_step(partial(take_in, request, language, self.limits, record)))
 
     async def _detect(self, flow: Flow, document: Document) -> list[Guess]:
         await self._driver.load_detector()
