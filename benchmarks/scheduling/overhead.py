@@ -6,6 +6,7 @@ from itertools import cycle, islice
 import jethro
 from benchmarks import report, rig
 from benchmarks.scheduling import on_moses
+from benchmarks.service_cost.stand_ins import stand_ins
 from tests.support import real_moses
 
 STUDY_CPU_SECONDS = 0.023  # cube pruning with a pop limit of 100, on the same verses
@@ -37,7 +38,7 @@ def _measure(jobs: int, engines: int) -> list[float]:
 
         await asyncio.gather(*(caller() for _ in range(jobs)))
 
-    with rig.stand_ins(engines, SLOTS, seconds_per_word) as urls, rig.service(urls, slots=SLOTS) as server:
+    with stand_ins(engines, seconds_per_word) as urls, rig.service(urls, slots=SLOTS) as server:
         before = [rig.cpu_seconds([pid]) for pid in server.pids]
         rig.run_against(server, run)
         after = [rig.cpu_seconds([pid]) for pid in server.pids]

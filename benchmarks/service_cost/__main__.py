@@ -29,7 +29,6 @@ Costs = Mapping[str, float]  # CPU seconds, by service
 
 TODAY = Checkout("today", ROOT)
 EN_PT, ES_EN = {"source": "en", "target": "pt"}, {"source": "es", "target": "en"}
-BOOK_CHARACTERS = 40_000
 SMALL_JOBS, AT_ONCE = 400, 50
 HTTP_JOBS = 100
 BATCH_TEXTS, LONGEST_LABEL = 1000, 60
@@ -38,7 +37,7 @@ LONG_JOB_SENTENCES, SLOTS, SECONDS_PER_WORD = 4000, 2, 0.00015
 
 def book(checkouts: Sequence[Checkout], rounds: int) -> None:
     """The engine alone is `jethro-engine decode`, given the book's sentences ready-made."""
-    text, pipe = shared("data/books/en-alice.txt").read_text()[:BOOK_CHARACTERS], subprocess.PIPE
+    text, pipe = shared("data/books/en-alice.txt").read_text(), subprocess.PIPE
     with ExitStack() as stack:
         (engine, engine_pid), runs = stack.enter_context(_tiny_engine()), {}
         for each in checkouts:
@@ -55,7 +54,7 @@ def book(checkouts: Sequence[Checkout], rounds: int) -> None:
         cells = (_microseconds(served, len(lines), service) for service in ("parser", "balancer", "engine"))
         rows.append([name, *cells, _microseconds(alone, len(lines), "engine"), f"{_ratio(alone, served):.0%}"])
     header = ["Parser and balancer of", "Parser", "Balancer", "Engine", "Engine alone", "Speed against that"]
-    report.table(f"A book's first {len(lines)} sentences on the tiny model: CPU microseconds for each", header, rows)
+    report.table(f"A book's {len(lines)} sentences on the tiny model: CPU microseconds for each", header, rows)
 
 
 def small_jobs(checkouts: Sequence[Checkout], rounds: int) -> None:
