@@ -13,5 +13,7 @@ class cached_property(Generic[_Value]):  # noqa: N801
         self._compute = compute
 
     def __get__(self, instance: object, _owner: type | None = None) -> _Value:
+        if instance is None:  # a tool is inspecting the class
+            return self  # type: ignore[return-value]
         value = instance.__dict__[self._compute.__name__] = self._compute(instance)
         return value

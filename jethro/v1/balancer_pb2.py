@@ -26,7 +26,7 @@ from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb
 from jethro.v1 import common_pb2 as jethro_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18jethro/v1/balancer.proto\x12\tjethro.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x16jethro/v1/common.proto\"f\n\x19TranslateSentencesRequest\x12\x1b\n\x03job\x18\x01 \x01(\x0b\x32\x0e.jethro.v1.Job\x12,\n\tsentences\x18\x02 \x03(\x0b\x32\x19.jethro.v1.SourceSentence\"\xbb\x02\n\x03Job\x12\n\n\x02id\x18\x01 \x01(\t\x12\x1d\n\x04pair\x18\x02 \x01(\x0b\x32\x0f.jethro.v1.Pair\x12\r\n\x05words\x18\x03 \x01(\x04\x12\x0e\n\x06\x63\x61ller\x18\x04 \x01(\t\x12%\n\x08priority\x18\x05 \x01(\x0e\x32\x13.jethro.v1.Priority\x12!\n\x06\x65\x66\x66ort\x18\x06 \x01(\x0e\x32\x11.jethro.v1.Effort\x12\x1f\n\x05trial\x18\x07 \x01(\x0b\x32\x10.jethro.v1.Level\x12\x12\n\ncandidates\x18\x08 \x01(\r\x12\x17\n\x0fkeep_duplicates\x18\t \x01(\x08\x12\x15\n\ralign_phrases\x18\n \x01(\x08\x12\x10\n\x08verified\x18\x0b \x01(\x08\x12)\n\x07options\x18\x0c \x01(\x0b\x32\x18.jethro.v1.EngineOptions\"v\n\rEngineOptions\x12!\n\x06\x65\x66\x66ort\x18\x01 \x01(\x0e\x32\x11.jethro.v1.Effort\x12\x12\n\ncandidates\x18\x02 \x01(\r\x12\x17\n\x0fkeep_duplicates\x18\x03 \x01(\x08\x12\x15\n\ralign_phrases\x18\x04 \x01(\x08\"w\n\x0eSourceSentence\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\r\n\x05\x61lign\x18\x03 \x01(\x08\x12%\n\x06\x66orced\x18\x04 \x03(\x0b\x32\x15.jethro.v1.ForcedSpan\x12\x15\n\rby_characters\x18\x05 \x01(\x08\"=\n\nForcedSpan\x12\r\n\x05start\x18\x01 \x01(\r\x12\x0b\n\x03\x65nd\x18\x02 \x01(\r\x12\x13\n\x0btranslation\x18\x03 \x01(\t\"\xa1\x01\n\x1aTranslateSentencesResponse\x12*\n\x0b\x65ngine_kind\x18\x01 \x01(\x0e\x32\x15.jethro.v1.EngineKind\x12\x0e\n\x06window\x18\x02 \x01(\r\x12\"\n\x07\x61nswers\x18\x03 \x03(\x0b\x32\x11.jethro.v1.Answer\x12#\n\x07\x66\x61ilure\x18\x04 \x01(\x0b\x32\x12.jethro.v1.Failure\"\xcf\x01\n\x06\x41nswer\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0e\n\x04text\x18\x02 \x01(\tH\x00\x12\x0f\n\x05\x65rror\x18\x03 \x01(\tH\x00\x12\x11\n\talignment\x18\x04 \x03(\r\x12(\n\ncandidates\x18\x05 \x03(\x0b\x32\x14.jethro.v1.Candidate\x12\x0f\n\x07phrases\x18\x06 \x03(\x11\x12\x15\n\rby_characters\x18\x07 \x01(\x08\x12(\n\x06reason\x18\x08 \x01(\x0e\x32\x18.jethro.v1.WarningReasonB\t\n\x07outcome\"c\n\tCandidate\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\x12\x11\n\talignment\x18\x03 \x03(\r\x12\x0f\n\x07phrases\x18\x04 \x03(\x11\x12\x15\n\rby_characters\x18\x05 \x01(\x08\"?\n\x14TranslateJobsRequest\x12\'\n\x08requests\x18\x01 \x03(\x0b\x32\x15.jethro.v1.JobRequest\"\x80\x02\n\nJobRequest\x12\x0e\n\x06number\x18\x01 \x01(\x04\x12\x35\n\x07request\x18\x02 \x01(\x0b\x32$.jethro.v1.TranslateSentencesRequest\x12&\n\x07\x61ssumed\x18\x03 \x01(\x0b\x32\x15.jethro.v1.Acceptance\x12/\n\x05trace\x18\x04 \x03(\x0b\x32 .jethro.v1.JobRequest.TraceEntry\x12$\n\x06\x65nding\x18\x05 \x01(\x0e\x32\x14.jethro.v1.JobEnding\x1a,\n\nTraceEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"H\n\nAcceptance\x12*\n\x0b\x65ngine_kind\x18\x01 \x01(\x0e\x32\x15.jethro.v1.EngineKind\x12\x0e\n\x06window\x18\x02 \x01(\r\"B\n\x15TranslateJobsResponse\x12)\n\tresponses\x18\x01 \x03(\x0b\x32\x16.jethro.v1.JobResponse\"i\n\x0bJobResponse\x12\x0e\n\x06number\x18\x01 \x01(\x04\x12\x37\n\x08response\x18\x02 \x01(\x0b\x32%.jethro.v1.TranslateSentencesResponse\x12\x11\n\thas_ended\x18\x03 \x01(\x08\"A\n\x12WatchStatusRequest\x12+\n\x08interval\x18\x01 \x01(\x0b\x32\x19.google.protobuf.Duration\"8\n\x13WatchStatusResponse\x12!\n\x06status\x18\x01 \x01(\x0b\x32\x11.jethro.v1.Status\"\xe9\x01\n\x06Status\x12$\n\x05pairs\x18\x01 \x03(\x0b\x32\x15.jethro.v1.PairStatus\x12\x0e\n\x06policy\x18\x02 \x01(\t\x12\x13\n\x0b\x63\x61\x63he_bytes\x18\x03 \x01(\x04\x12\r\n\x05peers\x18\x04 \x01(\r\x12\x32\n\x11many_pair_engines\x18\x05 \x03(\x0b\x32\x17.jethro.v1.EngineStatus\x12\"\n\x07\x64\x65mands\x18\x06 \x03(\x0b\x32\x11.jethro.v1.Demand\x12-\n\rfailed_tuners\x18\n \x03(\x0b\x32\x16.jethro.v1.FailedTuner\"p\n\x0b\x46\x61iledTuner\x12\x0c\n\x04pair\x18\x01 \x01(\t\x12\x0c\n\x04pool\x18\x02 \x01(\t\x12\x11\n\tnode_type\x18\x03 \x01(\t\x12\x0b\n\x03job\x18\x04 \x01(\t\x12\x0f\n\x07problem\x18\x05 \x01(\t\x12\x14\n\x0chas_given_up\x18\x06 \x01(\x08\"i\n\x06\x44\x65mand\x12\x0c\n\x04pair\x18\x01 \x01(\t\x12\r\n\x05words\x18\x02 \x01(\x04\x12\x16\n\x0escaled_to_zero\x18\x03 \x01(\x08\x12\x14\n\x0cwake_seconds\x18\x04 \x01(\r\x12\x14\n\x0c\x61waits_pairs\x18\x05 \x01(\x08\"\x84\x02\n\nPairStatus\x12\x1d\n\x04pair\x18\x01 \x01(\x0b\x32\x0f.jethro.v1.Pair\x12*\n\x0b\x65ngine_kind\x18\x02 \x01(\x0e\x32\x15.jethro.v1.EngineKind\x12(\n\x07\x65ngines\x18\x03 \x03(\x0b\x32\x17.jethro.v1.EngineStatus\x12\x0c\n\x04jobs\x18\x04 \x01(\r\x12\x18\n\x10queued_sentences\x18\x05 \x01(\x04\x12\x19\n\x11running_sentences\x18\x06 \x01(\x04\x12\'\n\x06levels\x18\x07 \x03(\x0b\x32\x17.jethro.v1.CurrentLevel\x12\x15\n\rbacklog_words\x18\x08 \x01(\x04\"C\n\x0c\x43urrentLevel\x12\x12\n\nsize_class\x18\x01 \x01(\t\x12\x1f\n\x05level\x18\x02 \x01(\x0b\x32\x10.jethro.v1.Level\"\xb9\x02\n\x0c\x45ngineStatus\x12\x0b\n\x03url\x18\x01 \x01(\t\x12\r\n\x05ready\x18\x02 \x01(\x08\x12\x0f\n\x07problem\x18\x03 \x01(\t\x12\r\n\x05model\x18\x04 \x01(\t\x12\r\n\x05slots\x18\x05 \x01(\r\x12\x12\n\nbusy_slots\x18\x06 \x01(\r\x12\x1c\n\x14translated_sentences\x18\x07 \x01(\x04\x12\x18\n\x10words_per_second\x18\x08 \x01(\x01\x12\r\n\x05share\x18\t \x01(\r\x12\x10\n\x08tuned_on\x18\n \x01(\t\x12\x19\n\x11min_slots_to_tune\x18\x0b \x01(\r\x12\x19\n\x11max_slots_to_tune\x18\x0c \x01(\r\x12*\n\x0bmodel_state\x18\r \x01(\x0e\x32\x15.jethro.v1.ModelState\x12\x0f\n\x07\x66\x61iling\x18\x0e \x01(\x08\"4\n\x11ShareSlotsRequest\x12\x1f\n\x05\x63laim\x18\x01 \x01(\x0b\x32\x10.jethro.v1.Claim\"5\n\x12ShareSlotsResponse\x12\x1f\n\x05\x63laim\x18\x01 \x01(\x0b\x32\x10.jethro.v1.Claim\"n\n\x13ShareChangesRequest\x12(\n\x07\x63hanges\x18\x01 \x01(\x0b\x32\x17.jethro.v1.ClaimChanges\x12\x16\n\x0eknown_balancer\x18\x02 \x01(\t\x12\x15\n\rknown_version\x18\x03 \x01(\x04\"k\n\x14ShareChangesResponse\x12(\n\x07\x63hanges\x18\x01 \x01(\x0b\x32\x17.jethro.v1.ClaimChanges\x12\x15\n\rheard_version\x18\x02 \x01(\x04\x12\x12\n\ncalls_back\x18\x03 \x01(\x08\">\n\x0c\x43laimChanges\x12\x1f\n\x05\x63laim\x18\x01 \x01(\x0b\x32\x10.jethro.v1.Claim\x12\r\n\x05since\x18\x02 \x01(\x04\"\x9a\x01\n\x05\x43laim\x12\x10\n\x08\x62\x61lancer\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x04\x12*\n\x05pairs\x18\x03 \x03(\x0b\x32\x1b.jethro.v1.Claim.PairsEntry\x1a\x42\n\nPairsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12#\n\x05value\x18\x02 \x01(\x0b\x32\x14.jethro.v1.PairClaim:\x02\x38\x01\"\x94\x01\n\tPairClaim\x12\x0e\n\x06\x64\x65mand\x18\x01 \x01(\r\x12\x37\n\nheld_slots\x18\x02 \x03(\x0b\x32#.jethro.v1.PairClaim.HeldSlotsEntry\x12\x0c\n\x04turn\x18\x03 \x01(\x04\x1a\x30\n\x0eHeldSlotsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01*Z\n\tJobEnding\x12\x1a\n\x16JOB_ENDING_UNSPECIFIED\x10\x00\x12\x17\n\x13JOB_ENDING_FINISHED\x10\x01\x12\x18\n\x14JOB_ENDING_CANCELLED\x10\x02*\x8c\x01\n\nModelState\x12\x1b\n\x17MODEL_STATE_UNSPECIFIED\x10\x00\x12\x18\n\x14MODEL_STATE_UNLOADED\x10\x01\x12\x17\n\x13MODEL_STATE_LOADING\x10\x02\x12\x16\n\x12MODEL_STATE_LOADED\x10\x03\x12\x16\n\x12MODEL_STATE_FAILED\x10\x04\x32\xbc\x03\n\x0f\x42\x61lancerService\x12\x65\n\x12TranslateSentences\x12$.jethro.v1.TranslateSentencesRequest\x1a%.jethro.v1.TranslateSentencesResponse(\x01\x30\x01\x12V\n\rTranslateJobs\x12\x1f.jethro.v1.TranslateJobsRequest\x1a .jethro.v1.TranslateJobsResponse(\x01\x30\x01\x12N\n\x0bWatchStatus\x12\x1d.jethro.v1.WatchStatusRequest\x1a\x1e.jethro.v1.WatchStatusResponse0\x01\x12I\n\nShareSlots\x12\x1c.jethro.v1.ShareSlotsRequest\x1a\x1d.jethro.v1.ShareSlotsResponse\x12O\n\x0cShareChanges\x12\x1e.jethro.v1.ShareChangesRequest\x1a\x1f.jethro.v1.ShareChangesResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18jethro/v1/balancer.proto\x12\tjethro.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x16jethro/v1/common.proto\"f\n\x19TranslateSentencesRequest\x12\x1b\n\x03job\x18\x01 \x01(\x0b\x32\x0e.jethro.v1.Job\x12,\n\tsentences\x18\x02 \x03(\x0b\x32\x19.jethro.v1.SourceSentence\"\xbb\x02\n\x03Job\x12\n\n\x02id\x18\x01 \x01(\t\x12\x1d\n\x04pair\x18\x02 \x01(\x0b\x32\x0f.jethro.v1.Pair\x12\r\n\x05words\x18\x03 \x01(\x04\x12\x0e\n\x06\x63\x61ller\x18\x04 \x01(\t\x12%\n\x08priority\x18\x05 \x01(\x0e\x32\x13.jethro.v1.Priority\x12!\n\x06\x65\x66\x66ort\x18\x06 \x01(\x0e\x32\x11.jethro.v1.Effort\x12\x1f\n\x05trial\x18\x07 \x01(\x0b\x32\x10.jethro.v1.Level\x12\x12\n\ncandidates\x18\x08 \x01(\r\x12\x17\n\x0fkeep_duplicates\x18\t \x01(\x08\x12\x15\n\ralign_phrases\x18\n \x01(\x08\x12\x10\n\x08verified\x18\x0b \x01(\x08\x12)\n\x07options\x18\x0c \x01(\x0b\x32\x18.jethro.v1.EngineOptions\"v\n\rEngineOptions\x12!\n\x06\x65\x66\x66ort\x18\x01 \x01(\x0e\x32\x11.jethro.v1.Effort\x12\x12\n\ncandidates\x18\x02 \x01(\r\x12\x17\n\x0fkeep_duplicates\x18\x03 \x01(\x08\x12\x15\n\ralign_phrases\x18\x04 \x01(\x08\"w\n\x0eSourceSentence\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\r\n\x05\x61lign\x18\x03 \x01(\x08\x12%\n\x06\x66orced\x18\x04 \x03(\x0b\x32\x15.jethro.v1.ForcedSpan\x12\x15\n\rby_characters\x18\x05 \x01(\x08\"=\n\nForcedSpan\x12\r\n\x05start\x18\x01 \x01(\r\x12\x0b\n\x03\x65nd\x18\x02 \x01(\r\x12\x13\n\x0btranslation\x18\x03 \x01(\t\"\xa1\x01\n\x1aTranslateSentencesResponse\x12*\n\x0b\x65ngine_kind\x18\x01 \x01(\x0e\x32\x15.jethro.v1.EngineKind\x12\x0e\n\x06window\x18\x02 \x01(\r\x12\"\n\x07\x61nswers\x18\x03 \x03(\x0b\x32\x11.jethro.v1.Answer\x12#\n\x07\x66\x61ilure\x18\x04 \x01(\x0b\x32\x12.jethro.v1.Failure\"\xcf\x01\n\x06\x41nswer\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0e\n\x04text\x18\x02 \x01(\tH\x00\x12\x0f\n\x05\x65rror\x18\x03 \x01(\tH\x00\x12\x11\n\talignment\x18\x04 \x03(\r\x12(\n\ncandidates\x18\x05 \x03(\x0b\x32\x14.jethro.v1.Candidate\x12\x0f\n\x07phrases\x18\x06 \x03(\x11\x12\x15\n\rby_characters\x18\x07 \x01(\x08\x12(\n\x06reason\x18\x08 \x01(\x0e\x32\x18.jethro.v1.WarningReasonB\t\n\x07outcome\"c\n\tCandidate\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\x12\x11\n\talignment\x18\x03 \x03(\r\x12\x0f\n\x07phrases\x18\x04 \x03(\x11\x12\x15\n\rby_characters\x18\x05 \x01(\x08\"?\n\x14TranslateJobsRequest\x12\'\n\x08requests\x18\x01 \x03(\x0b\x32\x15.jethro.v1.JobRequest\"\x80\x02\n\nJobRequest\x12\x0e\n\x06number\x18\x01 \x01(\x04\x12\x35\n\x07request\x18\x02 \x01(\x0b\x32$.jethro.v1.TranslateSentencesRequest\x12&\n\x07\x61ssumed\x18\x03 \x01(\x0b\x32\x15.jethro.v1.Acceptance\x12/\n\x05trace\x18\x04 \x03(\x0b\x32 .jethro.v1.JobRequest.TraceEntry\x12$\n\x06\x65nding\x18\x05 \x01(\x0e\x32\x14.jethro.v1.JobEnding\x1a,\n\nTraceEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"H\n\nAcceptance\x12*\n\x0b\x65ngine_kind\x18\x01 \x01(\x0e\x32\x15.jethro.v1.EngineKind\x12\x0e\n\x06window\x18\x02 \x01(\r\"T\n\x15TranslateJobsResponse\x12)\n\tresponses\x18\x01 \x03(\x0b\x32\x16.jethro.v1.JobResponse\x12\x10\n\x08has_room\x18\x02 \x01(\x08\"i\n\x0bJobResponse\x12\x0e\n\x06number\x18\x01 \x01(\x04\x12\x37\n\x08response\x18\x02 \x01(\x0b\x32%.jethro.v1.TranslateSentencesResponse\x12\x11\n\thas_ended\x18\x03 \x01(\x08\"A\n\x12WatchStatusRequest\x12+\n\x08interval\x18\x01 \x01(\x0b\x32\x19.google.protobuf.Duration\"8\n\x13WatchStatusResponse\x12!\n\x06status\x18\x01 \x01(\x0b\x32\x11.jethro.v1.Status\"\xe9\x01\n\x06Status\x12$\n\x05pairs\x18\x01 \x03(\x0b\x32\x15.jethro.v1.PairStatus\x12\x0e\n\x06policy\x18\x02 \x01(\t\x12\x13\n\x0b\x63\x61\x63he_bytes\x18\x03 \x01(\x04\x12\r\n\x05peers\x18\x04 \x01(\r\x12\x32\n\x11many_pair_engines\x18\x05 \x03(\x0b\x32\x17.jethro.v1.EngineStatus\x12\"\n\x07\x64\x65mands\x18\x06 \x03(\x0b\x32\x11.jethro.v1.Demand\x12-\n\rfailed_tuners\x18\n \x03(\x0b\x32\x16.jethro.v1.FailedTuner\"p\n\x0b\x46\x61iledTuner\x12\x0c\n\x04pair\x18\x01 \x01(\t\x12\x0c\n\x04pool\x18\x02 \x01(\t\x12\x11\n\tnode_type\x18\x03 \x01(\t\x12\x0b\n\x03job\x18\x04 \x01(\t\x12\x0f\n\x07problem\x18\x05 \x01(\t\x12\x14\n\x0chas_given_up\x18\x06 \x01(\x08\"i\n\x06\x44\x65mand\x12\x0c\n\x04pair\x18\x01 \x01(\t\x12\r\n\x05words\x18\x02 \x01(\x04\x12\x16\n\x0escaled_to_zero\x18\x03 \x01(\x08\x12\x14\n\x0cwake_seconds\x18\x04 \x01(\r\x12\x14\n\x0c\x61waits_pairs\x18\x05 \x01(\x08\"\x84\x02\n\nPairStatus\x12\x1d\n\x04pair\x18\x01 \x01(\x0b\x32\x0f.jethro.v1.Pair\x12*\n\x0b\x65ngine_kind\x18\x02 \x01(\x0e\x32\x15.jethro.v1.EngineKind\x12(\n\x07\x65ngines\x18\x03 \x03(\x0b\x32\x17.jethro.v1.EngineStatus\x12\x0c\n\x04jobs\x18\x04 \x01(\r\x12\x18\n\x10queued_sentences\x18\x05 \x01(\x04\x12\x19\n\x11running_sentences\x18\x06 \x01(\x04\x12\'\n\x06levels\x18\x07 \x03(\x0b\x32\x17.jethro.v1.CurrentLevel\x12\x15\n\rbacklog_words\x18\x08 \x01(\x04\"C\n\x0c\x43urrentLevel\x12\x12\n\nsize_class\x18\x01 \x01(\t\x12\x1f\n\x05level\x18\x02 \x01(\x0b\x32\x10.jethro.v1.Level\"\xb9\x02\n\x0c\x45ngineStatus\x12\x0b\n\x03url\x18\x01 \x01(\t\x12\r\n\x05ready\x18\x02 \x01(\x08\x12\x0f\n\x07problem\x18\x03 \x01(\t\x12\r\n\x05model\x18\x04 \x01(\t\x12\r\n\x05slots\x18\x05 \x01(\r\x12\x12\n\nbusy_slots\x18\x06 \x01(\r\x12\x1c\n\x14translated_sentences\x18\x07 \x01(\x04\x12\x18\n\x10words_per_second\x18\x08 \x01(\x01\x12\r\n\x05share\x18\t \x01(\r\x12\x10\n\x08tuned_on\x18\n \x01(\t\x12\x19\n\x11min_slots_to_tune\x18\x0b \x01(\r\x12\x19\n\x11max_slots_to_tune\x18\x0c \x01(\r\x12*\n\x0bmodel_state\x18\r \x01(\x0e\x32\x15.jethro.v1.ModelState\x12\x0f\n\x07\x66\x61iling\x18\x0e \x01(\x08\"4\n\x11ShareSlotsRequest\x12\x1f\n\x05\x63laim\x18\x01 \x01(\x0b\x32\x10.jethro.v1.Claim\"5\n\x12ShareSlotsResponse\x12\x1f\n\x05\x63laim\x18\x01 \x01(\x0b\x32\x10.jethro.v1.Claim\"n\n\x13ShareChangesRequest\x12(\n\x07\x63hanges\x18\x01 \x01(\x0b\x32\x17.jethro.v1.ClaimChanges\x12\x16\n\x0eknown_balancer\x18\x02 \x01(\t\x12\x15\n\rknown_version\x18\x03 \x01(\x04\"k\n\x14ShareChangesResponse\x12(\n\x07\x63hanges\x18\x01 \x01(\x0b\x32\x17.jethro.v1.ClaimChanges\x12\x15\n\rheard_version\x18\x02 \x01(\x04\x12\x12\n\ncalls_back\x18\x03 \x01(\x08\">\n\x0c\x43laimChanges\x12\x1f\n\x05\x63laim\x18\x01 \x01(\x0b\x32\x10.jethro.v1.Claim\x12\r\n\x05since\x18\x02 \x01(\x04\"\x9a\x01\n\x05\x43laim\x12\x10\n\x08\x62\x61lancer\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x04\x12*\n\x05pairs\x18\x03 \x03(\x0b\x32\x1b.jethro.v1.Claim.PairsEntry\x1a\x42\n\nPairsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12#\n\x05value\x18\x02 \x01(\x0b\x32\x14.jethro.v1.PairClaim:\x02\x38\x01\"\x94\x01\n\tPairClaim\x12\x0e\n\x06\x64\x65mand\x18\x01 \x01(\r\x12\x37\n\nheld_slots\x18\x02 \x03(\x0b\x32#.jethro.v1.PairClaim.HeldSlotsEntry\x12\x0c\n\x04turn\x18\x03 \x01(\x04\x1a\x30\n\x0eHeldSlotsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01*o\n\tJobEnding\x12\x1a\n\x16JOB_ENDING_UNSPECIFIED\x10\x00\x12\x17\n\x13JOB_ENDING_FINISHED\x10\x01\x12\x18\n\x14JOB_ENDING_CANCELLED\x10\x02\x12\x13\n\x0fJOB_ENDING_LEFT\x10\x03*\x8c\x01\n\nModelState\x12\x1b\n\x17MODEL_STATE_UNSPECIFIED\x10\x00\x12\x18\n\x14MODEL_STATE_UNLOADED\x10\x01\x12\x17\n\x13MODEL_STATE_LOADING\x10\x02\x12\x16\n\x12MODEL_STATE_LOADED\x10\x03\x12\x16\n\x12MODEL_STATE_FAILED\x10\x04\x32\xbc\x03\n\x0f\x42\x61lancerService\x12\x65\n\x12TranslateSentences\x12$.jethro.v1.TranslateSentencesRequest\x1a%.jethro.v1.TranslateSentencesResponse(\x01\x30\x01\x12V\n\rTranslateJobs\x12\x1f.jethro.v1.TranslateJobsRequest\x1a .jethro.v1.TranslateJobsResponse(\x01\x30\x01\x12N\n\x0bWatchStatus\x12\x1d.jethro.v1.WatchStatusRequest\x1a\x1e.jethro.v1.WatchStatusResponse0\x01\x12I\n\nShareSlots\x12\x1c.jethro.v1.ShareSlotsRequest\x1a\x1d.jethro.v1.ShareSlotsResponse\x12O\n\x0cShareChanges\x12\x1e.jethro.v1.ShareChangesRequest\x1a\x1f.jethro.v1.ShareChangesResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,10 +39,10 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CLAIM_PAIRSENTRY']._serialized_options = b'8\001'
   _globals['_PAIRCLAIM_HELDSLOTSENTRY']._loaded_options = None
   _globals['_PAIRCLAIM_HELDSLOTSENTRY']._serialized_options = b'8\001'
-  _globals['_JOBENDING']._serialized_start=3801
-  _globals['_JOBENDING']._serialized_end=3891
-  _globals['_MODELSTATE']._serialized_start=3894
-  _globals['_MODELSTATE']._serialized_end=4034
+  _globals['_JOBENDING']._serialized_start=3819
+  _globals['_JOBENDING']._serialized_end=3930
+  _globals['_MODELSTATE']._serialized_start=3933
+  _globals['_MODELSTATE']._serialized_end=4073
   _globals['_TRANSLATESENTENCESREQUEST']._serialized_start=95
   _globals['_TRANSLATESENTENCESREQUEST']._serialized_end=197
   _globals['_JOB']._serialized_start=200
@@ -68,43 +68,43 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ACCEPTANCE']._serialized_start=1620
   _globals['_ACCEPTANCE']._serialized_end=1692
   _globals['_TRANSLATEJOBSRESPONSE']._serialized_start=1694
-  _globals['_TRANSLATEJOBSRESPONSE']._serialized_end=1760
-  _globals['_JOBRESPONSE']._serialized_start=1762
-  _globals['_JOBRESPONSE']._serialized_end=1867
-  _globals['_WATCHSTATUSREQUEST']._serialized_start=1869
-  _globals['_WATCHSTATUSREQUEST']._serialized_end=1934
-  _globals['_WATCHSTATUSRESPONSE']._serialized_start=1936
-  _globals['_WATCHSTATUSRESPONSE']._serialized_end=1992
-  _globals['_STATUS']._serialized_start=1995
-  _globals['_STATUS']._serialized_end=2228
-  _globals['_FAILEDTUNER']._serialized_start=2230
-  _globals['_FAILEDTUNER']._serialized_end=2342
-  _globals['_DEMAND']._serialized_start=2344
-  _globals['_DEMAND']._serialized_end=2449
-  _globals['_PAIRSTATUS']._serialized_start=2452
-  _globals['_PAIRSTATUS']._serialized_end=2712
-  _globals['_CURRENTLEVEL']._serialized_start=2714
-  _globals['_CURRENTLEVEL']._serialized_end=2781
-  _globals['_ENGINESTATUS']._serialized_start=2784
-  _globals['_ENGINESTATUS']._serialized_end=3097
-  _globals['_SHARESLOTSREQUEST']._serialized_start=3099
-  _globals['_SHARESLOTSREQUEST']._serialized_end=3151
-  _globals['_SHARESLOTSRESPONSE']._serialized_start=3153
-  _globals['_SHARESLOTSRESPONSE']._serialized_end=3206
-  _globals['_SHARECHANGESREQUEST']._serialized_start=3208
-  _globals['_SHARECHANGESREQUEST']._serialized_end=3318
-  _globals['_SHARECHANGESRESPONSE']._serialized_start=3320
-  _globals['_SHARECHANGESRESPONSE']._serialized_end=3427
-  _globals['_CLAIMCHANGES']._serialized_start=3429
-  _globals['_CLAIMCHANGES']._serialized_end=3491
-  _globals['_CLAIM']._serialized_start=3494
-  _globals['_CLAIM']._serialized_end=3648
-  _globals['_CLAIM_PAIRSENTRY']._serialized_start=3582
-  _globals['_CLAIM_PAIRSENTRY']._serialized_end=3648
-  _globals['_PAIRCLAIM']._serialized_start=3651
-  _globals['_PAIRCLAIM']._serialized_end=3799
-  _globals['_PAIRCLAIM_HELDSLOTSENTRY']._serialized_start=3751
-  _globals['_PAIRCLAIM_HELDSLOTSENTRY']._serialized_end=3799
-  _globals['_BALANCERSERVICE']._serialized_start=4037
-  _globals['_BALANCERSERVICE']._serialized_end=4481
+  _globals['_TRANSLATEJOBSRESPONSE']._serialized_end=1778
+  _globals['_JOBRESPONSE']._serialized_start=1780
+  _globals['_JOBRESPONSE']._serialized_end=1885
+  _globals['_WATCHSTATUSREQUEST']._serialized_start=1887
+  _globals['_WATCHSTATUSREQUEST']._serialized_end=1952
+  _globals['_WATCHSTATUSRESPONSE']._serialized_start=1954
+  _globals['_WATCHSTATUSRESPONSE']._serialized_end=2010
+  _globals['_STATUS']._serialized_start=2013
+  _globals['_STATUS']._serialized_end=2246
+  _globals['_FAILEDTUNER']._serialized_start=2248
+  _globals['_FAILEDTUNER']._serialized_end=2360
+  _globals['_DEMAND']._serialized_start=2362
+  _globals['_DEMAND']._serialized_end=2467
+  _globals['_PAIRSTATUS']._serialized_start=2470
+  _globals['_PAIRSTATUS']._serialized_end=2730
+  _globals['_CURRENTLEVEL']._serialized_start=2732
+  _globals['_CURRENTLEVEL']._serialized_end=2799
+  _globals['_ENGINESTATUS']._serialized_start=2802
+  _globals['_ENGINESTATUS']._serialized_end=3115
+  _globals['_SHARESLOTSREQUEST']._serialized_start=3117
+  _globals['_SHARESLOTSREQUEST']._serialized_end=3169
+  _globals['_SHARESLOTSRESPONSE']._serialized_start=3171
+  _globals['_SHARESLOTSRESPONSE']._serialized_end=3224
+  _globals['_SHARECHANGESREQUEST']._serialized_start=3226
+  _globals['_SHARECHANGESREQUEST']._serialized_end=3336
+  _globals['_SHARECHANGESRESPONSE']._serialized_start=3338
+  _globals['_SHARECHANGESRESPONSE']._serialized_end=3445
+  _globals['_CLAIMCHANGES']._serialized_start=3447
+  _globals['_CLAIMCHANGES']._serialized_end=3509
+  _globals['_CLAIM']._serialized_start=3512
+  _globals['_CLAIM']._serialized_end=3666
+  _globals['_CLAIM_PAIRSENTRY']._serialized_start=3600
+  _globals['_CLAIM_PAIRSENTRY']._serialized_end=3666
+  _globals['_PAIRCLAIM']._serialized_start=3669
+  _globals['_PAIRCLAIM']._serialized_end=3817
+  _globals['_PAIRCLAIM_HELDSLOTSENTRY']._serialized_start=3769
+  _globals['_PAIRCLAIM_HELDSLOTSENTRY']._serialized_end=3817
+  _globals['_BALANCERSERVICE']._serialized_start=4076
+  _globals['_BALANCERSERVICE']._serialized_end=4520
 # @@protoc_insertion_point(module_scope)

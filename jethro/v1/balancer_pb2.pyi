@@ -33,6 +33,8 @@ class _JobEndingEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_JobEnding.V
     """It has no more sentences."""
     JOB_ENDING_CANCELLED: _JobEnding.ValueType  # 2
     """Its waiting sentences leave the queue, and it gets no more responses."""
+    JOB_ENDING_LEFT: _JobEnding.ValueType  # 3
+    """As `JOB_ENDING_FINISHED`, but `has_ended` is not sent. Only for a balancer that has said `has_room`."""
 
 class JobEnding(_JobEnding, metaclass=_JobEndingEnumTypeWrapper):
     """How a parser ends a job in a call that it shares."""
@@ -43,6 +45,8 @@ JOB_ENDING_FINISHED: JobEnding.ValueType  # 1
 """It has no more sentences."""
 JOB_ENDING_CANCELLED: JobEnding.ValueType  # 2
 """Its waiting sentences leave the queue, and it gets no more responses."""
+JOB_ENDING_LEFT: JobEnding.ValueType  # 3
+"""As `JOB_ENDING_FINISHED`, but `has_ended` is not sent. Only for a balancer that has said `has_room`."""
 Global___JobEnding: _TypeAlias = JobEnding  # noqa: Y015
 
 class _ModelState:
@@ -550,6 +554,9 @@ class TranslateJobsResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     RESPONSES_FIELD_NUMBER: _builtins.int
+    HAS_ROOM_FIELD_NUMBER: _builtins.int
+    has_room: _builtins.bool
+    """The balancer is far from its limits on jobs and words, so no new job needs the place of one that has just finished."""
     @_builtins.property
     def responses(self) -> _containers.RepeatedCompositeFieldContainer[Global___JobResponse]:
         """Each job's are in order."""
@@ -558,10 +565,11 @@ class TranslateJobsResponse(_message.Message):
         self,
         *,
         responses: _abc.Iterable[Global___JobResponse] | None = ...,
+        has_room: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["responses", b"responses"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["has_room", b"has_room", "responses", b"responses"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

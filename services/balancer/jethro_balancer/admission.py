@@ -23,8 +23,14 @@ class _Account:
 class Admission:
     def __init__(self, settings: BalancerSettings) -> None:
         self._settings = settings
-        self._jobs = 0
+        self._jobs = self._words = 0
         self._accounts: dict[str, _Account] = {}
+
+    @property
+    def has_room(self) -> bool:
+        """Whether even one caller of all the jobs would be under half of each limit."""
+        most_jobs = min(self._settings.max_jobs, self._settings.max_caller_jobs)
+        return 2 * self._jobs < most_jobs and 2 * self._words < self._settings.max_caller_words
 
     @contextmanager
     def place_for(self, job: balancer_pb2.Job) -> Iterator[None]:
@@ -74,5 +80,6 @@ class Admission:
 
     def _count(self, account: _Account, jobs: int, words: int) -> None:
         self._jobs += jobs
+        self._words += words
         account.jobs += jobs
         account.words += words

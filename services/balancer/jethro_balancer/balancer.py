@@ -39,7 +39,7 @@ class Balancer:
     def __init__(self, settings: BalancerSettings, credentials: ServiceCredentials) -> None:
         self._settings = settings
         self._cache = Cache(settings.cache_size)
-        self._admission = Admission(settings)
+        self.admission = Admission(settings)
         self.has_tls = credentials.tls is not None
         self._ssl_contexts: SslContexts | None = None
         if tls := credentials.tls:
@@ -129,7 +129,7 @@ class Balancer:
         """Wait for the first pod of many pairs, if only that can say whether the job's pair is served."""
         if not self._awaits_pairs or Pair(spec.pair.source, spec.pair.target) in self._own_members:
             return
-        with self._admission.place_for(spec), suppress(TimeoutError):
+        with self.admission.place_for(spec), suppress(TimeoutError):
             self._unrouted_words += spec.words
             try:
                 await asyncio.wait_for(self._many.has_pairs.wait(), self._sleeps[EVERY_PAIR].wake_seconds)
@@ -162,7 +162,7 @@ class Balancer:
     def admit(self, fleet: Fleet, job: Job) -> Iterator[None]:
         if job.spec.HasField("trial") and self._settings.policy != "trial":
             raise invalid("only a tuner's own balancer accepts `trial`; leave it unset")
-        with self._admission.place_for(job.spec):
+        with self.admission.place_for(job.spec):
             fleet.open(job)
             try:
                 yield

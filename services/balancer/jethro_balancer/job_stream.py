@@ -81,8 +81,7 @@ class JobStream:
 
     def end_input(self) -> None:
         self._all_received = True
-        if not (self._job.unanswered or self._early):  # otherwise the last answer is the news
-            self._news.set()
+        self._news.set()
 
     async def _accept(self, fleet: Fleet) -> None:
         # A sentence is not taken while its pod or model is on the way, or an earlier model's cache could answer it.

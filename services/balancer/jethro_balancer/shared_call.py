@@ -23,6 +23,7 @@ class SharedCall:
         self._balancer = balancer
         self._context = context
         self._jobs: dict[int, tuple[JobStream, asyncio.Task[None]]] = {}
+        self._left: set[int] = set()  # the jobs whose parser does not wait to hear of their end
         self._outbox = Outbox[JobResponse](self._jobs, PARSER_LINGER_FOR_A_JOB)
 
     async def run(self, batches: AsyncIterator[balancer_pb2.TranslateJobsRequest]) -> None:
@@ -50,8 +51,10 @@ class SharedCall:
         stream, task = self._jobs[number]
         if sentences := request.request.sentences:
             stream.receive(sentences)
-        if request.ending == balancer_pb2.JOB_ENDING_FINISHED:
+        if request.ending in (balancer_pb2.JOB_ENDING_FINISHED, balancer_pb2.JOB_ENDING_LEFT):
             stream.end_input()
+            if request.ending == balancer_pb2.JOB_ENDING_LEFT:
+                self._left.add(number)
         elif request.ending:
             task.cancel()
             del self._jobs[number]
@@ -64,11 +67,15 @@ class SharedCall:
             error = JethroError(grpc.StatusCode.INTERNAL, "the balancer failed; its log has the cause")
             await self._respond(first.number, balancer_pb2.TranslateSentencesResponse(failure=error.to_failure()))
         self._jobs.pop(first.number, None)
-        self._outbox.put(JobResponse(number=first.number, has_ended=True))
+        if first.number in self._left:
+            self._left.remove(first.number)
+        else:
+            self._outbox.put(JobResponse(number=first.number, has_ended=True))
 
     async def _respond(self, number: int, response: balancer_pb2.TranslateSentencesResponse) -> None:
         self._outbox.put(JobResponse(number=number, response=response))
 
     async def _write(self) -> None:
         async for batch in self._outbox.batches():
-            await self._context.write(balancer_pb2.TranslateJobsResponse(responses=batch))
+            has_room = self._balancer.admission.has_room
+            await self._context.write(balancer_pb2.TranslateJobsResponse(responses=batch, has_room=has_room))

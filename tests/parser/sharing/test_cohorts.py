@@ -1,23 +1,23 @@
 import asyncio
+from types import SimpleNamespace
 
 from jethro_parser.sharing import cohorts as module
 from jethro_parser.sharing.cohorts import CROWD_JOBS, Cohorts
 
 
-async def test_only_a_busy_callers_jobs_wait_and_they_start_together_in_order(monkeypatch):
-    monkeypatch.setattr(module, "WAIT_SECONDS", 0.05)
+async def test_only_a_busy_callers_close_jobs_wait_and_they_start_together_in_order(monkeypatch):
     cohorts, started = Cohorts({"busy": CROWD_JOBS, "modest": CROWD_JOBS - 1}.get), []
 
     async def job(caller, number):
         await cohorts.gather(caller)
         started.append(number)
 
-    for _ in range(2):
+    for second in range(2):
+        monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda now=second: now))
         started.clear()
-        first, cancelled, *rest = (asyncio.create_task(job("busy", number)) for number in range(4))
-        await asyncio.create_task(job("modest", 4))
-        assert started == [4]
-        cancelled.cancel()
-        await first
-        assert started == [4, 0, 2, 3]
-        await asyncio.gather(*rest)
+        jobs = [asyncio.create_task(job(caller, number)) for number, caller in enumerate(["busy"] * 5 + ["modest"])]
+        await asyncio.sleep(0)
+        assert started == [0, 5]
+        jobs.pop(2).cancel()
+        await jobs[1]
+        assert started == [0, 5, 1, 3, 4]

@@ -19,7 +19,7 @@ log = structlog.get_logger()
 
 
 def load_or_convert(path: Path, fingerprint: str, convert: Callable[[], Tensors]) -> Tensors:
-    """Read the entry, or convert and store it. `fingerprint` must change whenever `convert`'s result would."""
+    """Read the entry, or convert and store it. `fingerprint` must change whenever a stored result would be wrong."""
     if tensors := _read(path, fingerprint):
         return tensors
     import filelock  # a warm start has no use for it

@@ -173,7 +173,7 @@ class Gateway:
             ),
         )
         async with self._balancer.open(job, timeout=None) as stream:
-            await stream.write([balancer_pb2.SourceSentence(text=call.text, align=call.word_align)], is_last=True)
+            await stream.write([balancer_pb2.SourceSentence(text=call.text, align=call.word_align)])
             (answer,) = await stream.read()
         return answer
 

@@ -96,11 +96,10 @@ class JobStream:
             self.cancel()
             await self.start()
 
-    async def write(self, sentences: Sequence[balancer_pb2.SourceSentence], is_last: bool = False) -> None:
-        """`is_last` says that more are unlikely. Any that do follow must wait for these, and open the job again."""
+    async def write(self, sentences: Sequence[balancer_pb2.SourceSentence]) -> None:
         for sentence in sentences:
             self._unsent[sentence.id] = sentence
-        await self._flush(is_last)
+        await self._flush()
 
     async def read(self) -> Sequence[balancer_pb2.Answer]:
         while True:
@@ -124,18 +123,12 @@ class JobStream:
         if hasattr(self, "_call"):  # it has none if making one failed
             self._call.cancel()
 
-    async def _flush(self, is_last: bool = False) -> None:
+    async def _flush(self) -> None:
         async with self._writing:
-            if self._call.is_finished:
-                if self._sent or not self._unsent:
-                    return
-                await self._call.finish()
-                self._call.cancel()
-                await self.start()
             if batch := list(islice(self._unsent.values(), max(self.window - len(self._sent), 0))):
                 for sentence in batch:
                     self._sent[sentence.id] = self._unsent.pop(sentence.id)
-                await self._call.send(_Request(sentences=batch), is_last and not self._unsent)
+                await self._call.send(_Request(sentences=batch))
 
     async def _move(self, error: ConnectionLostError) -> None:
         self._call.cancel()

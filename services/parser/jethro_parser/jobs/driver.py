@@ -89,7 +89,7 @@ class Driver:
                 if job.is_done:
                     return responses
                 if batch:
-                    await stream.write(batch, job.is_all_asked)
+                    await stream.write(batch)
                 for response in responses:
                     await run.send(response)
                 if had_doubts := job.has_doubts:

@@ -73,11 +73,6 @@ class Window(ABC):
         return self._all_cut and not self._open
 
     @property
-    def is_all_asked(self) -> bool:
-        """Whether only an answer can lead to more requests, as one that fails a check does."""
-        return self._all_cut and not (self._unsent or self._doubtful)
-
-    @property
     def awaits_answers(self) -> bool:
         return bool(self._sent)
 

@@ -1,10 +1,11 @@
 """Small jobs that share a call, from the parser's link through a real balancer in this process."""
 
 import asyncio
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 
 import grpc
 import pytest
+from prometheus_client import REGISTRY
 
 from jethro import JethroError
 from jethro.pair import Pair
@@ -52,11 +53,10 @@ class Rig:
         job = balancer_pb2.Job(id=name, pair=common_pb2.Pair(source="es", target="en"), words=words)
         return self.link.open(job, timeout)
 
-    async def translate(self, *texts, is_last=True, **options):
+    async def translate(self, *texts, **options):
         answers = {}
         async with self.open(texts[0], **options) as stream:
-            sentences = [balancer_pb2.SourceSentence(id=index, text=text) for index, text in enumerate(texts)]
-            await stream.write(sentences, is_last)
+            await stream.write([balancer_pb2.SourceSentence(id=index, text=text) for index, text in enumerate(texts)])
             while stream.awaits_answers:
                 answers |= {answer.id: answer.text.strip() for answer in await stream.read()}
         return [answers[index] for index in range(len(texts))]
@@ -93,14 +93,14 @@ def words(number, count=3):
     return ["a" * (number + 1) + "b" * index for index in range(count)]
 
 
-@pytest.mark.parametrize("is_last", [True, False])
-async def test_small_jobs_get_their_own_answers_and_only_a_large_one_opens_a_call(moses, is_last):
+async def test_small_jobs_get_their_own_answers_and_only_a_large_one_opens_a_call(moses):
     async with rig_for(moses(shift)) as rig:
         await rig.warm_up()
         jobs = [words(number, 300 if number == 7 else number % 4 + 1) for number in range(40)]  # one has two windows
-        translations = await asyncio.gather(*(rig.translate(*texts, is_last=is_last) for texts in jobs))
+        translations = await asyncio.gather(*(rig.translate(*texts) for texts in jobs))
         assert translations == [shift(texts) for texts in jobs]
-        assert (rig.service.own_calls, rig.balancer.status().pairs[0].jobs) == (0, 0)
+        await rig.until(lambda pair: not pair.jobs)
+        assert rig.service.own_calls == 0
         await rig.translate("largo", words=balancer_link.SMALL_JOB_WORDS + 1)
         assert rig.service.own_calls == 1
 
@@ -128,41 +128,30 @@ async def test_a_job_that_ends_early_leaves_the_queue_and_the_others_go_on(moses
 async def test_a_refusal_reaches_only_its_job_and_a_finished_job_has_freed_its_place(moses):
     async with rig_for(moses(shift), max_caller_jobs=1) as rig:
         await rig.warm_up()
-        for is_last in [True, False] * 10:
-            await rig.translate("uno", is_last=is_last)
+        for _ in range(20):
+            await rig.translate("uno")
         first, second = await asyncio.gather(rig.translate("uno"), rig.translate("dos"), return_exceptions=True)
         assert (first, second.code, second.retry_delay) == (["unoo"], grpc.StatusCode.RESOURCE_EXHAUSTED, 1)
         assert rig.service.own_calls == 0
 
 
-async def test_a_job_ends_with_its_last_answer_and_a_second_attempt_waits_for_a_place(moses):
-    engine = moses(shift)
-    async with rig_for(engine, max_caller_jobs=1) as rig:
-        await rig.warm_up()
-        async with rig.open("retried") as stream:
-            await stream.write([balancer_pb2.SourceSentence(id=0, text="uno")], is_last=True)
-            await stream.read()
-            async with rig.open("other") as other:
-                await other.write([balancer_pb2.SourceSentence(text="otro")])
-                assert (await other.read())[0].text.strip() == "otroo"  # so the first job has left its place
-                writing = asyncio.create_task(stream.write([balancer_pb2.SourceSentence(id=1, text="dos")], True))
-                await rig.until(lambda _: rig.service.own_calls)
-                assert "dos" not in engine.texts
-            await writing
-            assert [(each.id, each.text.strip()) for each in await stream.read()] == [(1, "doso")]
-        assert rig.balancer.status().pairs[0].jobs == 0
+@pytest.mark.parametrize(
+    ("limits", "waits"),
+    [({}, False), ({"max_jobs": 20}, True), ({"max_caller_jobs": 20}, True), ({"max_caller_words": 20}, True)],
+)
+async def test_in_a_crowd_a_job_waits_for_its_end_only_where_places_are_scarce(moses, limits, waits):
+    def ended():
+        return REGISTRY.get_sample_value("jethro_ended_jobs_total", {"pair": "es-en", "code": "OK"})
 
-
-async def test_a_sentence_that_follows_the_last_waits_for_those_before_it(moses):
-    async with rig_for(moses(shift)) as rig:
+    async with rig_for(moses(shift), **limits) as rig, AsyncExitStack() as crowd:
         await rig.warm_up()
-        answers = []
-        async with rig.open("retried") as stream:
-            for number, text in enumerate(["uno", "dos", "tres"]):
-                await stream.write([balancer_pb2.SourceSentence(id=number, text=text)], is_last=True)
-            while stream.awaits_answers:
-                answers += [each.text.strip() for each in await stream.read()]
-        assert (answers[0], sorted(answers[1:]), rig.service.own_calls) == ("unoo", ["doso", "treso"], 1)
+        for number in range(10):
+            await crowd.enter_async_context(rig.open(f"idle {number}"))
+        before = ended()
+        await rig.translate("uno")
+        assert ended() - before == waits
+        await rig.until(lambda pair: pair.jobs == 10)
+        assert ended() - before == 1
 
 
 async def test_a_second_step_is_refused_as_it_opens(moses):

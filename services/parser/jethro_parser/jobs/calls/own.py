@@ -18,8 +18,6 @@ STATUS_SECONDS = 10.0
 
 
 class OwnCall:
-    is_finished = False  # it takes sentences until `finish`, since another call would cost more than ending early saves
-
     def __init__(self, dialer: BalancerDialer, deadline: float) -> None:
         self._dialer = dialer
         self._deadline = deadline
@@ -27,7 +25,7 @@ class OwnCall:
         timeout = None if deadline == math.inf else deadline - time.monotonic()
         self._call = dialer.stub.TranslateSentences(timeout=timeout, metadata=dialer.metadata)
 
-    async def send(self, request: balancer_pb2.TranslateSentencesRequest, is_last: bool = False) -> None:
+    async def send(self, request: balancer_pb2.TranslateSentencesRequest) -> None:
         with suppress(asyncio.InvalidStateError, grpc.RpcError):  # the call has ended, and reading says why
             await self._call.write(request)
 

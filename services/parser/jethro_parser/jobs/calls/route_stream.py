@@ -38,12 +38,9 @@ class RouteStream:
         self.steps += opened
         return opened
 
-    async def write(self, sentences: Sequence[balancer_pb2.SourceSentence], is_last: bool) -> None:
-        if len(self.steps) == 1:
-            return await self.steps[0].write(sentences, is_last)
+    async def write(self, sentences: Sequence[balancer_pb2.SourceSentence]) -> None:
         for index, step in enumerate(self.steps):
             await step.write([each for each in sentences if step_of(each.id) == index])
-        return None
 
     async def read(self) -> Sequence[balancer_pb2.Answer]:
         """The next answers, from whichever step has some first."""

@@ -15,7 +15,7 @@ from itertools import count
 import grpc
 
 from jethro.transport import tracing
-from jethro.transport.outbox import Outbox
+from jethro.transport.outbox import CROWD_JOBS, Outbox
 from jethro.v1 import balancer_pb2
 from jethro.v1.balancer_pb2 import JobRequest, JobResponse
 from jethro_parser.jobs.calls.own import BalancerDialer, no_answer, past_deadline
@@ -27,6 +27,7 @@ LIFE_SECONDS = 2.0  # how long a call takes jobs
 class SharedCall:
     def __init__(self, dialer: BalancerDialer) -> None:
         self.takes_jobs = False
+        self.has_room = False  # as the balancer last said
         self.places: dict[int, Place] = {}
         self.outbox = Outbox[JobRequest](self.places)
         self.numbers = count()
@@ -44,7 +45,7 @@ class SharedCall:
         try:
             with suppress(grpc.RpcError, grpc.aio.InternalError):
                 while isinstance(batch := await self._call.read(), balancer_pb2.TranslateJobsResponse):
-                    self.takes_jobs = not self._is_old
+                    self.takes_jobs, self.has_room = not self._is_old, batch.has_room
                     for response in batch.responses:
                         if place := self.places.get(response.number):
                             place.deliver(response)
@@ -74,7 +75,6 @@ class Place:
     """One job's part of a shared call. With `assumed`, the balancer sends no acceptance."""
 
     def __init__(self, call: SharedCall, deadline: float, assumed: balancer_pb2.Acceptance | None) -> None:
-        self.is_finished = False  # the balancer has been told that no more sentences will come
         self._call = call
         self._deadline = deadline
         self._assumed = assumed
@@ -84,16 +84,13 @@ class Place:
         self._news: asyncio.Future[None] | None = None
         call.places[self._number] = self
 
-    async def send(self, request: balancer_pb2.TranslateSentencesRequest, is_last: bool = False) -> None:
-        """With `is_last` the balancer ends the job as it answers, which spares `finish` a round trip."""
+    async def send(self, request: balancer_pb2.TranslateSentencesRequest) -> None:
         own = JobRequest(number=self._number, request=request)
         if request.HasField("job"):
             if headers := tracing.headers():
                 own.trace.update(headers)
             if self._assumed:
                 own.assumed.CopyFrom(self._assumed)
-        if is_last:
-            own.ending, self.is_finished = balancer_pb2.JOB_ENDING_FINISHED, True
         self._call.outbox.put(own)
 
     def deliver(self, response: JobResponse | None) -> None:
@@ -116,9 +113,16 @@ class Place:
         return self._responses.pop(0)
 
     async def finish(self) -> None:
-        """Wait until the balancer has freed the job's place, which the caller's next job may need."""
-        if not self.is_finished:
-            await self.send(balancer_pb2.TranslateSentencesRequest(), is_last=True)
+        """Wait until the balancer has freed the job's place, which the caller's next job may need.
+
+        In a crowd that wait is costly, and it is skipped while the balancer has places to spare.
+        """
+        call = self._call
+        if call.has_room and len(call.places) >= CROWD_JOBS:
+            call.outbox.put(JobRequest(number=self._number, ending=balancer_pb2.JOB_ENDING_LEFT))
+            self._has_ended = True
+            return
+        call.outbox.put(JobRequest(number=self._number, ending=balancer_pb2.JOB_ENDING_FINISHED))
         with suppress(TimeoutError):  # the job is whole, whatever happens to the balancer now
             while not self._has_ended:
                 await self._wait()
