@@ -1,6 +1,7 @@
 """The paper's jobs and arrival times (its Table 1 and section 4.2)."""
 
 import random
+from itertools import cycle, islice
 from typing import NamedTuple
 
 SLOTS = 12
@@ -9,6 +10,9 @@ SECONDS_PER_WORD = 0.05  # its large jobs took 454 s serially, for 9,070 words
 SHAPES = {"xsmall": (10.5, 23.1), "small": (45.4, 16.6), "medium": (164.8, 13.6), "large": (809.7, 11.2)}
 STRESS_GAP_SECONDS = {"low": 30, "medium": 20, "high": 10}
 MAX_SENTENCE_WORDS = 100
+# It reads as Spanish. The parser would doubt the language of nonsense, and take a slow second look at every line.
+_PHRASE = "nuestra vieja casa tiene muchas ventanas y desde ellas vemos el río que cruza la ciudad"
+_WORDS = list(islice(cycle(_PHRASE.split()), MAX_SENTENCE_WORDS))
 
 
 class Job(NamedTuple):
@@ -20,7 +24,7 @@ class Job(NamedTuple):
 def make_job(size_class: str, arrival: float, rng: random.Random) -> Job:
     sentences, words = SHAPES[size_class]
     lengths = (rng.gammavariate(2, words / 2) for _ in range(round(sentences * rng.uniform(0.6, 1.4))))
-    return Job(size_class, arrival, [" ".join(["casa"] * min(max(round(n), 1), MAX_SENTENCE_WORDS)) for n in lengths])
+    return Job(size_class, arrival, [" ".join(_WORDS[: max(round(n), 1)]) for n in lengths])
 
 
 def case_a(gap_seconds: float, *, is_random: bool, seed: int, count: int = 120) -> list[Job]:

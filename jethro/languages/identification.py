@@ -43,13 +43,6 @@ def glance(text: str) -> list[str]:
     ]
 
 
-def likeliest(text: str) -> str:
-    """The language, with no script, that py3langid finds likeliest."""
-    load_detector()
-    label: str = _identifier().classify(text)[0]
-    return _STANDARDS.get(label, label)
-
-
 def rank_languages(text: str) -> list[Guess]:
     """Every language that a text may be in, best first, by py3langid. The first call takes a second."""
     return list(_rank(text))

@@ -5,7 +5,7 @@ The markup may say so. Otherwise the evidence must be strong, since a sentence t
 
 import regex
 
-from jethro.languages.identification import glance, is_known, letters_of, likeliest, rank_languages
+from jethro.languages.identification import glance, is_known, letters_of, rank_languages
 from jethro.languages.scripts import count_words
 from jethro.languages.tags import is_same_language, subtags
 from jethro_parser.document.model import SentenceSpan
@@ -40,8 +40,6 @@ class LanguageCheck:
         if marked := self._marked(sentence):
             return marked
         prose = self._prose(sentence)
-        if likeliest(prose) == self._primary:  # as most are, and that is quicker to learn than the ranking
-            return self._language
         best, *_ = guesses = rank_languages(prose)
         own = sum(each.confidence for each in guesses if subtags(each.language).language == self._primary)
         odds = _LEAST_AGREED_ODDS if glance(prose)[:1] == [subtags(best.language).language] else _LEAST_ODDS
