@@ -14,6 +14,7 @@ from jethro_parser.document.protected import Protector
 _FEWEST_WORDS = 4  # a label is no evidence
 _FEWEST_COMMON_WORDS = 2  # with no capital, since names are at home in any language
 _LEAST_CONFIDENCE = 0.4
+_NEGLIGIBLE = 0.001  # a confidence that is too small to matter even at the odds below
 _LEAST_ODDS = 50  # against the document's language
 _LEAST_AGREED_ODDS = 10  # where both detectors name the same language, as they do for Spanish amid Portuguese
 
@@ -40,12 +41,14 @@ class LanguageCheck:
         if marked := self._marked(sentence):
             return marked
         prose = self._prose(sentence)
-        best, *_ = guesses = rank_languages(prose)
+        if not (guesses := rank_languages(prose, _NEGLIGIBLE)):
+            return self._language
+        best = guesses[0]
         own = sum(each.confidence for each in guesses if subtags(each.language).language == self._primary)
         odds = _LEAST_AGREED_ODDS if glance(prose)[:1] == [subtags(best.language).language] else _LEAST_ODDS
         is_clear = (
-            is_known(self._primary)
-            and best.confidence >= max(_LEAST_CONFIDENCE, odds * own)
+            best.confidence >= max(_LEAST_CONFIDENCE, odds * own)
+            and is_known(self._primary)
             and not self._quotes_latin_script(prose, best.language)
         )
         return best.language if is_clear else self._language
