@@ -93,7 +93,7 @@ def parser_unchecked() -> Iterator[None]:
     with (
         patch.object(LanguageCheck, "doubts", lambda *_: False),
         patch.multiple(Attempt, is_copied=lambda *_: False, swapped_acronyms=lambda *_: None),
-        patch.object(Attempt, "check", lambda _, version: (version, ())),
+        patch.object(Attempt, "check", lambda _, version, _is_alone=False: (version, ())),
     ):
         yield
 
