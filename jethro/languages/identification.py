@@ -46,7 +46,7 @@ def glance(text: str) -> list[str]:
 def rank_languages(text: str, least_confidence: float = 0.0) -> list[Guess]:
     """Every language that a text may be in, best first, by py3langid. The first call takes a second.
 
-    Leaving out those under `least_confidence` saves half of the time. It can leave none.
+    Leaving out those under `least_confidence` saves time. It can leave none.
     """
     return list(_rank(text, least_confidence))
 

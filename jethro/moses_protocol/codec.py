@@ -1,5 +1,6 @@
 """XML-RPC message bodies."""
 
+import html
 import re
 import xmlrpc.client
 from collections.abc import Mapping
@@ -32,7 +33,7 @@ def encode_text_call(method: str, struct: Mapping[str, str | int]) -> bytes:
     """As `encode_call` with a struct whose first member is `text`. The rest seldom differs, so it is written once."""
     (_, text), *options = struct.items()
     before, after = _around_text(method, *options)
-    return before + _bytes_of(str(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")) + after
+    return before + _bytes_of(html.escape(str(text), quote=False)) + after
 
 
 @lru_cache(maxsize=256)

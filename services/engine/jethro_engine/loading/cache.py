@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import structlog
-from zlib_ng.zlib_ng import crc32  # zlib's values, ten times as fast
+from zlib_ng.zlib_ng import crc32  # zlib's values, by the processor's own instructions
 
 from jethro.files import write_atomically
 from jethro_engine.loading.safetensors_file import read_tensors, release_pages, write_tensors

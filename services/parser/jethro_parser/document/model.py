@@ -36,7 +36,7 @@ class Assembled(NamedTuple):
     edits: Sequence["Edit"] = ()  # that follow from the translation, in its range or after it
 
 
-class Passage(Struct, frozen=True):  # made ten times as fast as a frozen dataclass
+class Passage(Struct, frozen=True):  # quicker to make than a frozen dataclass
     """A run of prose that no sentence crosses."""
 
     start: int
