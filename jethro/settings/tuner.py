@@ -50,7 +50,7 @@ class TuneSettings:
     )
     unit_size: tuple[int, ...] = setting((), click.IntRange(1, MAX_UNIT_SIZE), "N", "Also try this. Repeatable.")
     max_slots: int | None = setting(
-        None, click.IntRange(1, 512), "N", "The most to try. Unset: 12 for Moses, otherwise 128."
+        None, click.IntRange(1, 512), "N", "The most to try. Unset: 12 for Moses, otherwise 128 or the engine's own."
     )
     node_type: str = setting(DEFAULT_NODE_TYPE, str, "NAME", "The name that the levels carry.")
     pair: Pair | None = setting(

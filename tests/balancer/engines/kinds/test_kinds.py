@@ -43,3 +43,7 @@ def test_a_forced_translation_cannot_become_markup():
 def test_a_span_that_could_harm_moses_is_not_sent(forced):
     assert MOSES.objection("la luz", Extras(forced=tuple(forced)), EngineOptions())
     assert not MOSES.objection("la luz", Extras(forced=((0, 2, "the"), (3, 6, "light"))), EngineOptions())
+
+
+def test_tuning_never_leaves_a_built_in_engine_fewer_slots_than_it_asks_for():
+    assert (BUILTIN.slots_to_tune(64), BUILTIN.slots_to_tune(512)) == ((64, 128), (512, 512))

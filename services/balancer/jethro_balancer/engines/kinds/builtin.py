@@ -34,7 +34,7 @@ class Builtin(EngineKind):
 
     def slots_to_tune(self, slots: int) -> tuple[int, int]:
         """The engine knows how many slots fill its batches, so noise in the timings must not leave it with fewer."""
-        return slots, MAX_SLOTS_TO_TUNE
+        return slots, max(slots, MAX_SLOTS_TO_TUNE)
 
     def call_for(self, text: str, extras: Extras, options: EngineOptions) -> TranslateCall:
         return TranslateCall(
