@@ -2,11 +2,11 @@ import asyncio
 from types import SimpleNamespace
 
 from jethro_parser.sharing import cohorts as module
-from jethro_parser.sharing.cohorts import CROWD_JOBS, Cohorts
+from jethro_parser.sharing.cohorts import BUSY_JOBS, Cohorts
 
 
 async def test_only_a_busy_callers_close_jobs_wait_and_they_start_together_in_order(monkeypatch):
-    cohorts, started = Cohorts({"busy": CROWD_JOBS, "modest": CROWD_JOBS - 1}.get), []
+    cohorts, started = Cohorts({"busy": BUSY_JOBS, "modest": BUSY_JOBS - 1}.get), []
 
     async def job(caller, number):
         await cohorts.gather(caller)

@@ -9,7 +9,7 @@ import math
 import time
 from collections.abc import Callable
 
-CROWD_JOBS = 24  # in progress. With fewer, no job waits
+BUSY_JOBS = 24  # in progress. With fewer, no job waits
 WAIT_SECONDS = 0.01  # the longest that one does. Nor does it if no other has come in that time
 
 
@@ -21,7 +21,7 @@ class Cohorts:
 
     async def gather(self, caller: str) -> None:
         """Return when the caller's new job may start."""
-        if self._count_jobs(caller) < CROWD_JOBS:
+        if self._count_jobs(caller) < BUSY_JOBS:
             return
         before, self._last_arrival = self._last_arrival, time.monotonic()
         if self._last_arrival - before > WAIT_SECONDS and not self._waiting:
