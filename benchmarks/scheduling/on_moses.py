@@ -84,11 +84,8 @@ def case_a() -> None:
     text, slots, results = book_sentences(), max(CORES // 2, 1), {}
     with moses_servers(2) as servers:
         urls = [each.url for each in servers]
-        with rig.service(urls, slots=slots) as server:
-            (seconds,) = rig.time_alone(server, [text[:400]], effort="fast")
-        # The paper's server took this long for as many sentences, with all its slots busy.
-        scale = 400 * 12.2 * workload.SECONDS_PER_WORD / workload.SLOTS / seconds
         for stress, gap in workload.STRESS_GAP_SECONDS.items():
+            scale = _speed_over_the_papers(urls, slots, text[:400])  # each time, since the cores' speed drifts
             source, times = cycle(text), {}
             jobs = [
                 Job(job.size_class, job.arrival / 5 / scale, list(islice(source, len(job.sentences) // 5)))
@@ -101,6 +98,13 @@ def case_a() -> None:
                 times["HAProxy"] = asyncio.run(rig.replay(rig.fanning_out(url, 2 * slots, **FAST_SEARCH), ready))
             results[f"{stress}, periodic"] = jobs, times
     report.case_a_table(f"Case A on real Moses, {CORES} cores, in seconds", results)
+
+
+def _speed_over_the_papers(urls: Sequence[str], slots: int, sentences: list[str]) -> float:
+    """How many times as fast as the paper's server these are, with all their slots busy."""
+    with rig.service(urls, slots=slots) as server:
+        seconds = sorted(rig.time_alone(server, [sentences] * 3, effort="fast"))[1]
+    return len(sentences) * 12.2 * workload.SECONDS_PER_WORD / workload.SLOTS / seconds
 
 
 def _replay(urls: Sequence[str], jobs: Sequence[Job], **settings: object) -> list[float]:
