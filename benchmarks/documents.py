@@ -70,15 +70,18 @@ def _default_model() -> Iterator[tuple[jethro.Client, Callable[[], list[float]]]
 
 
 def share() -> None:
+    """Twice over, since the first documents also pay for the code and the tables that load on first use."""
     rows = []
     with _default_model() as (client, cpu_seconds):
-        for name, suffix in {"HTML": "html", "Markdown": "md", "DOCX": "docx"}.items():
+        for turn, (name, suffix) in product(
+            ("First", "Second"), (("HTML", "html"), ("Markdown", "md"), ("DOCX", "docx"))
+        ):
             before = cpu_seconds()
             for path in sorted(SAMPLES.glob(f"*.{suffix}")):
                 client.translate(path.read_bytes(), **EN_DE)
             decoding, parsing = (end - start for start, end in zip(before, cpu_seconds(), strict=True))
-            rows.append([name, f"{decoding:.1f}", f"{parsing:.2f}", f"{parsing / decoding:.1%}"])
-    report.table("CPU seconds for the sample documents", ["Format", "Engine", "Parser", "Ratio"], rows)
+            rows.append([turn, name, f"{decoding:.1f}", f"{parsing:.2f}", f"{parsing / decoding:.1%}"])
+    report.table("CPU seconds for the sample documents", ["Time", "Format", "Engine", "Parser", "Ratio"], rows)
 
 
 def glossary() -> None:
