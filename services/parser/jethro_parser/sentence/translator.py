@@ -23,6 +23,7 @@ from jethro_parser.document.protected import has_word
 from jethro_parser.sentence.attempt import Attempt, Version, blank, problem_in
 from jethro_parser.sentence.checks import changes_units
 from jethro_parser.sentence.checks.acronyms import Swap
+from jethro_parser.sentence.checks.copies import translates_words
 from jethro_parser.sentence.checks.numbers import hide_literals
 from jethro_parser.sentence.pieces import find_pieces, join_pieces
 from jethro_parser.sentence.placeholders import Span, add_spans, with_samples
@@ -64,6 +65,7 @@ class Translator:
         """`terms` are spans that are known already, in place of those that the glossary would find."""
         spans = with_samples(self._find_spans(text, terms), marks)
         align = self._always_align or _needs_alignment(text, marks)
+        is_translatable = False  # as an unsound attempt has shown, so that a later copy is a failure
         for is_first in (True, False):
             if not has_word(blank(text, spans)):
                 break
@@ -86,7 +88,10 @@ class Translator:
                 damaged = [*damaged, *(yield from self._damaged_acronyms(swap))]
             if damaged:
                 spans = add_spans(spans, damaged)
+                is_translatable |= translates_words(blank(text, spans), version.text)
                 continue
+            if is_translatable and version.text == text:
+                break
             placed: Sequence[Mark] | None = marks
             if marks and version.text != text:
                 phrases = yield from self._link_phrases(text, marks, spans, version)
@@ -94,7 +99,9 @@ class Translator:
             if placed is None:
                 break
             return Translation(version, placed, list(attempt.alternatives(answer)))
-        return (yield from self._translate_in_pieces(text, marks, spans))
+        joined = yield from self._translate_in_pieces(text, marks, spans)
+        is_copy = is_translatable and joined.best.text == text and not joined.problem
+        return untranslated(text, marks, _COPIED) if is_copy else joined
 
     def _find_spans(self, text: str, terms: list[Span] | None) -> list[Span]:
         protected = self._dialect.protector.find(text)

@@ -5,6 +5,7 @@ reads as a sentence of several ordinary words, and a detector takes it for the s
 """
 
 import re
+import string
 
 import regex
 
@@ -36,6 +37,12 @@ def is_copy(prose: str, translation: str, pair: Pair) -> bool:
         return False
     languages = glance(prose.replace("\0", " "))
     return source in languages and target not in languages
+
+
+def translates_words(prose: str, translation: str) -> bool:
+    """Whether several ordinary words are gone, which shows that the text is no name, however many capitals it has."""
+    words = (word.strip(string.punctuation) for word in _ORDINARY_WORD.findall(prose))
+    return sum(word not in translation.lower() for word in words) > 1
 
 
 def _letters(text: str) -> str:
