@@ -18,6 +18,7 @@ PARTS = {
     "simulated-settings": in_simulation.settings,
     "moses-quality": on_moses.quality,
     "moses-case-a": on_moses.case_a,
+    "moses-case-a-rounds": on_moses.against_haproxy,
     "moses-case-b": on_moses.case_b,
     "moses-connections": on_moses.connections,
 }

@@ -16,6 +16,7 @@ from tests.support.real_moses import MODEL, moses_servers
 from tests.support.shared import SHARED
 
 CORES = len(os.sched_getaffinity(0))
+SLOTS = max(CORES // 2, 1)  # of each server, in Case A
 FAST_SEARCH = {"search-algorithm": "cube", "cube-pruning-pop-limit": 100}
 LARGE_JOB_WORDS = 5000
 _TOKENIZER = MosesTokenizer("es")
@@ -81,30 +82,46 @@ def case_b() -> None:
 
 def case_a() -> None:
     """40 jobs with a fifth of the paper's sentences, at the fast effort, and the paper's load on these cores."""
-    text, slots, results = book_sentences(), max(CORES // 2, 1), {}
+    text, results = book_sentences(), {}
     with moses_servers(2) as servers:
         urls = [each.url for each in servers]
-        for stress, gap in workload.STRESS_GAP_SECONDS.items():
-            scale = _speed_over_the_papers(urls, slots, text[:400])  # each time, since the cores' speed drifts
-            source, times = cycle(text), {}
-            jobs = [
-                Job(job.size_class, job.arrival / 5 / scale, list(islice(source, len(job.sentences) // 5)))
-                for job in workload.case_a(gap, is_random=False, seed=1, count=40)
-            ]
-            for policy in ("adaptive", "levels", "fixed:4", "serial"):
-                times[policy] = _replay(urls, jobs, policy=policy, slots=slots, level_period=2 / scale)
-            with rig.haproxy(urls, slots) as url:
-                ready = [job._replace(sentences=tokenised(job.sentences)) for job in jobs]
-                times["HAProxy"] = asyncio.run(rig.replay(rig.fanning_out(url, 2 * slots, **FAST_SEARCH), ready))
-            results[f"{stress}, periodic"] = jobs, times
+        for stress in workload.STRESS_GAP_SECONDS:
+            jobs, scale = _jobs_at(stress, urls, text)
+            policies = "adaptive", "levels", "fixed:4", "serial"
+            times = {each: _replay(urls, jobs, policy=each, slots=SLOTS, level_period=2 / scale) for each in policies}
+            results[f"{stress}, periodic"] = jobs, times | {"HAProxy": _replay_through_haproxy(urls, jobs)}
     report.case_a_table(f"Case A on real Moses, {CORES} cores, in seconds", results)
 
 
-def _speed_over_the_papers(urls: Sequence[str], slots: int, sentences: list[str]) -> float:
-    """How many times as fast as the paper's server these are, with all their slots busy."""
-    with rig.service(urls, slots=slots) as server:
-        seconds = sorted(rig.time_alone(server, [sentences] * 3, effort="fast"))[1]
-    return len(sentences) * 12.2 * workload.SECONDS_PER_WORD / workload.SLOTS / seconds
+def against_haproxy() -> None:
+    """Case A's first and last columns again, in turns, since the cores' speed drifts between one run and the next."""
+    text, rows = book_sentences(), []
+    with moses_servers(2) as servers:
+        urls = [each.url for each in servers]
+        for stress in ("medium", "high"):
+            jobs, _ = _jobs_at(stress, urls, text)
+            rounds = [(_replay(urls, jobs, slots=SLOTS), _replay_through_haproxy(urls, jobs)) for _ in range(3)]
+            rows.append([stress, *(f"{sum(theirs) / sum(ours):.2f}x" for ours, theirs in rounds)])
+    report.table("HAProxy's mean job time over adaptive's, on real Moses", ["Load", "Round 1", "2", "3"], rows)
+
+
+def _jobs_at(stress: str, urls: Sequence[str], text: list[str]) -> tuple[list[Job], float]:
+    """The jobs for the servers' speed just now, and how many times that of the paper's server it is."""
+    with rig.service(urls, slots=SLOTS) as server:
+        seconds = statistics.median(rig.time_alone(server, [text[:400]] * 3, effort="fast"))
+    # The paper's server took this long for as many sentences, with all its slots busy.
+    scale, source = 400 * 12.2 * workload.SECONDS_PER_WORD / workload.SLOTS / seconds, cycle(text)
+    jobs = [
+        Job(job.size_class, job.arrival / 5 / scale, list(islice(source, len(job.sentences) // 5)))
+        for job in workload.case_a(workload.STRESS_GAP_SECONDS[stress], is_random=False, seed=1, count=40)
+    ]
+    return jobs, scale
+
+
+def _replay_through_haproxy(urls: Sequence[str], jobs: Sequence[Job]) -> list[float]:
+    with rig.haproxy(urls, SLOTS) as url:
+        ready = [job._replace(sentences=tokenised(job.sentences)) for job in jobs]
+        return asyncio.run(rig.replay(rig.fanning_out(url, 2 * SLOTS, **FAST_SEARCH), ready))
 
 
 def _replay(urls: Sequence[str], jobs: Sequence[Job], **settings: object) -> list[float]:
