@@ -57,7 +57,9 @@ class TuneRequest(_message.Message):
     testbed: _builtins.str
     """Source text to cut jobs from. If empty, the tuner's own English or Spanish text."""
     max_slots: _builtins.int
-    """The most slots to try on one engine. If 0: 12 for Moses, which takes 15 connections, and otherwise 128."""
+    """The most slots to try on one engine. If 0: 12 for Moses, which takes 15 connections, and otherwise 128
+    or as many as the engine asks for, if that is more.
+    """
     node_type: _builtins.str
     """The name that the levels carry. "default" if empty."""
     all_pairs: _builtins.bool
