@@ -11,9 +11,10 @@ from benchmarks import report
 from benchmarks.documents import DOCUMENTS
 from jethro.client.request import make_request
 from jethro.languages.identification import load_detector
+from jethro.serving.heap import trim_heap
 from jethro.settings.parser import Limits
 from jethro_parser.jobs.appraisal import appraise
-from jethro_parser.sharing.process import prepare_process, return_free_memory
+from jethro_parser.sharing.process import prepare_process
 from jethro_parser.sharing.turns import finish
 from tests.parser import engine
 
@@ -60,7 +61,7 @@ def _measure(name: str) -> tuple[int, int]:
     document, options = JOBS[name](SIZE)
     request = make_request(document, "en", "de", options)
     estimated = finish(appraise(request, request.ByteSize(), Limits())).cost
-    return_free_memory()
+    trim_heap()
     Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
     before = _peak_bytes()
     _translate(document, options)

@@ -1,4 +1,4 @@
-"""The engine's benchmarks still run, on a few sentences. No figure is judged."""
+"""The engine's benchmarks still run, on a few sentences. No speed is judged."""
 
 import os
 import platform
@@ -57,5 +57,7 @@ def test_profile(run):
     assert re.search(r"(?s)Decoder: output layer \| \d.*int8 multiply-adds \| \d", output)
 
 
-def test_memory(run):
-    assert re.search(r"From the cache \| \d+ \| \d+", run(memory.main, "--sentences=2"))
+def test_an_engine_gives_back_the_memory_of_its_conversion(run):
+    output = run(memory.main, "--sentences=2")
+    converted, cached = map(int, re.findall(r"(?:converting|cache) \| (\d+)", output))
+    assert converted - cached < 40  # MB; converting takes over twice that

@@ -10,7 +10,7 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from jethro_parser.sharing.process import return_free_memory
+from jethro.serving.heap import trim_heap
 
 frozen_pools = []
 
@@ -27,7 +27,7 @@ def freeze(original=gc.freeze):
 
 def count():
     gc.collect()
-    return_free_memory()  # or a parser's figure would vary by 50 MB with what its last caller had sent
+    trim_heap()  # or a parser's figure would vary by 50 MB with what its last caller had sent
     objects, sockets = gc.get_objects(), 0
     for file in Path("/proc/self/fd").iterdir():
         with suppress(OSError):

@@ -16,6 +16,7 @@ import structlog
 from jethro.languages.tags import parse_language_or_name
 from jethro.moses_protocol.server import Method
 from jethro.pair import Pair
+from jethro.serving.heap import keep_heap_small
 from jethro.serving.lifecycle import follow_supervisor, serve_until_stopped
 from jethro.serving.logs import configure_logs
 from jethro.serving.program import UNTRANSLATED_STATUS, run
@@ -228,4 +229,5 @@ async def _serve_pool(pool: ModelPool, address: Address, credentials: EngineCred
 def main() -> NoReturn:
     gc.freeze()  # what the imports made lasts, so no collection need look at it
     gc.enable()
+    keep_heap_small(mapped_from_bytes=4 << 20)  # a smaller size would have the encoder's arrays mapped for every group
     run(cli, "jethro-engine")

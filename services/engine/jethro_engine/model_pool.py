@@ -22,10 +22,10 @@ import structlog
 
 from jethro.moses_protocol.many_pairs import UNLOADED, ModelStatus, Offer
 from jethro.pair import Pair
+from jethro.serving.heap import trim_heap
 from jethro.transport.backoff import backoff
 from jethro_engine.engine import Engine
 from jethro_engine.errors import ModelError, NotLoadedError
-from jethro_engine.loading.cache import trim_heap
 from jethro_engine.loading.model import Model
 from jethro_engine.search.beam import SearchSettings
 from jethro_engine.search.workers import Workers

@@ -1,6 +1,5 @@
 """Converted models on disk. An entry that is incomplete, out of date or damaged is converted again."""
 
-import ctypes
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
@@ -38,9 +37,7 @@ def load_or_convert(path: Path, fingerprint: str, convert: Callable[[], Tensors]
             _write(path, fingerprint, tensors)
         except OSError as error:
             _warn_of_unwritable(path, error)
-    tensors = _read(path, fingerprint) or tensors
-    trim_heap()
-    return tensors
+    return _read(path, fingerprint) or tensors
 
 
 def _read(path: Path, fingerprint: str) -> Tensors | None:
@@ -67,12 +64,6 @@ def _seal(fingerprint: str, tensors: Mapping[str, Packed]) -> bytes:
         checksum = crc32(f"{name} {tensor.dtype.str} {tensor.shape}".encode(), checksum)
         checksum = crc32(np.ascontiguousarray(tensor).data, checksum)
     return f"{checksum:08x} {fingerprint}".encode()
-
-
-def trim_heap() -> None:
-    """Return freed memory to the system. glibc would keep conversion's 40 MB for as long as the engine runs."""
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        trim(0)
 
 
 def _warn_of_unwritable(path: Path, error: OSError) -> None:

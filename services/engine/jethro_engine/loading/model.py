@@ -12,6 +12,7 @@ from jethro.models.converted import converted_path
 from jethro.models.hub import default_model
 from jethro.models.store import ModelStore, StoreError
 from jethro.pair import Pair
+from jethro.serving.heap import trim_heap
 from jethro.settings.models import StoreSettings
 from jethro.settings.options import setting
 from jethro_engine.errors import ModelError
@@ -111,6 +112,7 @@ def _load_named(name: str, pair: Pair, settings: ModelSettings, is_download: boo
     stored = Files(lambda file: tensors[file].tobytes() if file in tensors else None)
     family = _read_family(checkpoint, stored, pair, settings.prefix)
     network = Network(family.shape, tensors, backend, settings.screening)
+    trim_heap()
     return Model(name, pair, network, family.vocabulary, family.thresholds, family.is_greedy)
 
 

@@ -18,8 +18,9 @@ from typing import TypeVar
 import structlog
 
 from jethro.errors import JethroError, past_limit
+from jethro.serving.heap import trim_heap
 from jethro_parser.sharing.budget import overloaded
-from jethro_parser.sharing.process import resident_bytes, return_free_memory
+from jethro_parser.sharing.process import resident_bytes
 
 Result = TypeVar("Result")
 
@@ -130,7 +131,7 @@ class Brake:
 
     def _shed(self) -> None:
         self._calm_until = self._tick + _TICKS_TO_FREE
-        return_free_memory()
+        trim_heap()  # gRPC frees its buffers in small pieces
         if self._measure() <= self._max_memory:
             return
         live = [each for each in self._watched if not (each.verdict or each.deadline.expired())]

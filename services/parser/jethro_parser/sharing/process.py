@@ -1,6 +1,5 @@
 """The settings of the whole process that sharing it depends on, and its measure of memory."""
 
-import ctypes
 import gc
 import mmap
 import os
@@ -9,24 +8,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 
+from jethro.serving.heap import keep_heap_small, limit_arenas
+
 _SWITCH_SECONDS = 0.0002  # how long the event loop waits for the interpreter's lock beside a step that overruns
-_GLIBC_OPTIONS = {
-    -1: 8 << 20,  # M_TRIM_THRESHOLD
-    -3: 1 << 20,  # M_MMAP_THRESHOLD. Left alone it rises to 32 MiB, and then a freed document stays resident
-    -8: 2,  # M_ARENA_MAX. Each thread's arena would keep its own peak
-}
 
 
 def prepare_process() -> None:
     sys.setswitchinterval(_SWITCH_SECONDS)
+    keep_heap_small(mapped_from_bytes=1 << 20)  # or a freed document stays resident
+    limit_arenas(2)
     if sys.platform == "linux":
         import resource
 
         _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)  # often 1,024, fewer than one caller's connections
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
-        with suppress(AttributeError):  # another C library
-            for option, value in _GLIBC_OPTIONS.items():
-                ctypes.CDLL(None).mallopt(option, value)
 
 
 @contextmanager
@@ -51,10 +46,3 @@ def resident_bytes() -> int:
 @cache
 def _statm() -> int:
     return os.open("/proc/self/statm", os.O_RDONLY)
-
-
-def return_free_memory() -> None:
-    """Give back to the system what has been freed in small pieces, as gRPC's buffers are."""
-    if sys.platform == "linux":
-        with suppress(AttributeError):
-            ctypes.CDLL(None).malloc_trim(0)
