@@ -497,7 +497,7 @@ class JobRequest(_message.Message):
     @_builtins.property
     def assumed(self) -> Global___Acceptance:
         """With `job`: what the pair's last job was told. Sentences may then follow at once, and no acceptance is sent.
-        The job fails if the kind of engine has changed.
+        If the kind of engine has changed, the job is told the new kind, and then fails.
         """
 
     @_builtins.property

@@ -88,6 +88,7 @@ class JobStream:
         while not (kind := fleet.kind) or fleet.scheduler.awaits_model or fleet.scheduler.awaits_pod:
             await self._wait()
         if self._assumed and self._assumed.engine_kind != kind.id:
+            await self._write(fleet, balancer_pb2.TranslateSentencesResponse(engine_kind=kind.id))
             raise kind_changed(fleet.scheduler.pair)
         self._job.is_accepted = True
         self._accepted, early, self._early = (fleet, kind), self._early, []

@@ -142,12 +142,10 @@ class JobStream:
     async def _receive(self) -> Sequence[balancer_pb2.Answer]:
         response = await self._call.receive()
         if response.HasField("failure"):
-            error = JethroError.from_failure(response.failure)
-            if self.engine_kind and self.heard_at == -math.inf and error.code is grpc.StatusCode.UNAVAILABLE:
-                raise StaleAcceptanceError(error.code, error.message, error.retry_delay)
-            raise error
+            raise JethroError.from_failure(response.failure)
         if self.engine_kind and response.engine_kind not in (self.engine_kind, common_pb2.ENGINE_KIND_UNSPECIFIED):
-            raise JethroError(grpc.StatusCode.UNAVAILABLE, "the pair changed to another kind of engine; try again")
+            error = StaleAcceptanceError if self.heard_at == -math.inf else JethroError
+            raise error(grpc.StatusCode.UNAVAILABLE, "the pair changed to another kind of engine; try again")
         self.engine_kind = response.engine_kind or self.engine_kind
         self.window, self.heard_at = response.window, time.monotonic()
         return response.answers

@@ -12,12 +12,14 @@ from jethro.pair import Pair
 from jethro.serving.access import Access
 from jethro.settings.balancer import BalancerSettings
 from jethro.settings.credentials import ServiceCredentials
-from jethro.v1 import balancer_pb2, balancer_pb2_grpc, common_pb2
+from jethro.settings.parser import ParserSettings
+from jethro.v1 import balancer_pb2, balancer_pb2_grpc, common_pb2, parser_pb2
 from jethro_balancer.balancer import Balancer
 from jethro_balancer.engines.members import Member
 from jethro_balancer.service import BalancerService
 from jethro_parser.jobs import balancer_link
 from jethro_parser.jobs.calls import shared
+from jethro_parser.jobs.pipeline import Caller, Pipeline
 from tests.support.standin import shift
 
 
@@ -167,9 +169,30 @@ async def test_text_for_another_kind_of_engine_never_reaches_this_one(moses):
     async with rig_for(engine) as rig:
         await rig.warm_up()
         rig.link._acceptances["es", "en"][0].engine_kind = common_pb2.ENGINE_KIND_NEURAL
-        with pytest.raises(JethroError, match="UNAVAILABLE: es-en changed to another kind"):
+        with pytest.raises(balancer_link.StaleAcceptanceError, match="UNAVAILABLE: the pair changed to another kind"):
             await rig.translate("crudo")
         assert (await rig.translate("dos"), "crudo" in engine.texts) == (["doso"], False)
+
+
+async def test_a_document_that_was_prepared_for_another_kind_of_engine_is_prepared_again(moses):
+    engine = moses(shift)
+    async with rig_for(engine) as rig:
+        pipeline = Pipeline(rig.link, ParserSettings())
+        await rig.warm_up()
+        rig.link._acceptances["es", "en"][0].engine_kind = common_pb2.ENGINE_KIND_NEURAL
+        request = parser_pb2.TranslateRequest(text="Dos, tres.", source="es", target="en")
+        response = await pipeline.run(request, request.ByteSize(), Caller("test"), None, None)
+        assert (response.text, engine.texts[-1]) == ("Doso, treso.", "dos , tres .")
+
+
+async def test_a_job_that_has_waited_for_an_engine_in_vain_is_not_told_to_start_again(moses):
+    engine = moses(shift)
+    async with rig_for(engine, engine_wait=0.5) as rig:
+        await rig.warm_up()
+        engine.kill()
+        with pytest.raises(JethroError, match="UNAVAILABLE: no es-en engine has been ready") as failure:
+            await rig.translate("nunca")
+        assert (failure.type, rig.service.own_calls) == (JethroError, 0)
 
 
 async def test_the_jobs_of_a_lost_call_move_to_calls_of_their_own(moses):
@@ -200,3 +223,27 @@ async def test_a_balancer_without_shared_calls_gets_a_call_for_each_job(moses):
     async with rig_for(moses(shift), Released) as rig:
         assert [await rig.translate("uno") for _ in range(10)] == [["unoo"]] * 10
         assert rig.service.own_calls == 10
+
+
+async def test_no_call_is_shared_until_every_balancer_takes_one(moses):
+    class OneOld(Counting):
+        """Stands for several balancers, of which the next call reaches an old one if `is_old`."""
+
+        is_old = False
+
+        async def TranslateJobs(self, requests, context):  # noqa: N802
+            await (Released if self.is_old else Counting).TranslateJobs(self, requests, context)
+
+    async with rig_for(moses(shift), OneOld) as rig:
+        calls = rig.link._shared_calls
+        calls.balancers = 2
+        await rig.warm_up()
+        rig.service.is_old = True
+        calls._renew()
+        await calls._calls[0].task
+        assert (await rig.translate("uno"), rig.service.own_calls) == (["unoo"], 1)
+        rig.service.is_old = False
+        for _ in range(2 * calls.balancers):
+            calls._renew()
+        await rig.until(lambda _: calls.next_ready())
+        assert (await rig.translate("dos"), rig.service.own_calls) == (["doso"], 1)

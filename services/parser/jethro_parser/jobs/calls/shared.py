@@ -27,6 +27,7 @@ LIFE_SECONDS = 2.0  # how long a call takes jobs
 class SharedCall:
     def __init__(self, dialer: BalancerDialer) -> None:
         self.takes_jobs = False
+        self.is_refused = False  # it ended with no greeting
         self.has_room = False  # as the balancer last said
         self.places: dict[int, Place] = {}
         self.outbox = Outbox[JobRequest](self.places)
@@ -42,6 +43,7 @@ class SharedCall:
     async def _run(self) -> None:
         ageing = asyncio.get_running_loop().call_later(LIFE_SECONDS, self._grow_old)
         writing = asyncio.create_task(self._write())
+        batch = None
         try:
             with suppress(grpc.RpcError, grpc.aio.InternalError):
                 while isinstance(batch := await self._call.read(), balancer_pb2.TranslateJobsResponse):
@@ -50,7 +52,7 @@ class SharedCall:
                         if place := self.places.get(response.number):
                             place.deliver(response)
         finally:
-            self.takes_jobs = False
+            self.takes_jobs, self.is_refused = False, batch is None
             for ending in (ageing, writing, self._call):
                 ending.cancel()
             for place in self.places.values():
@@ -143,7 +145,10 @@ class Place:
 
 
 class SharedCalls:
-    """About one call for each balancer, which take jobs in turn."""
+    """About one call for each balancer, which take jobs in turn.
+
+    While any balancer refuses such calls, as in an upgrade, none takes jobs, or the others would get them all.
+    """
 
     def __init__(self, dialer: BalancerDialer) -> None:
         self.balancers = 1
@@ -156,6 +161,8 @@ class SharedCalls:
     def next_ready(self) -> SharedCall | None:
         if time.monotonic() - self._renewed >= RENEWAL_SECONDS / self.balancers:
             self._renew()
+        if any(call.is_refused for call in self._calls):
+            return None
         ready = [call for call in self._calls if call.takes_jobs][: self.balancers]
         return ready[next(self._turns) % len(ready)] if ready else None
 
