@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import os
+import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -37,10 +38,14 @@ def load(name: str = MODEL, **settings: Any) -> Model:
     return load_model(PAIR, ModelSettings(model=name, **settings))
 
 
-def load_mozilla(pair: str, folder: Path | None = None, **settings: Any) -> Model:
-    """The tests' tiny model for `en-pt` or `pt-en`, or the one in `folder`."""
+def load_mozilla(pair: str, folder: Path | None = None) -> Model:
+    """The tests' tiny model for `en-pt` or `pt-en`, or the one in `folder`.
+
+    It is converted afresh, since a cache keeps whatever screen an earlier release fitted.
+    """
     configure_logs("benchmark", "warning")
-    return load_model(Pair.parse(pair), ModelSettings(model=str(folder or mozilla_model(pair)), **settings))
+    with tempfile.TemporaryDirectory() as cache:  # the mapped file outlives its name
+        return load_model(Pair.parse(pair), ModelSettings(Path(cache), model=str(folder or mozilla_model(pair))))
 
 
 def collect_garbage_as_a_service_does() -> None:

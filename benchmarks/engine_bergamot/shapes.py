@@ -47,7 +47,7 @@ def rows_for(shape: str, python: str, count: int, scratch: Path) -> Iterator[lis
     with ExitStack() as stack:
         contenders = {"peer": stack.enter_context(bergamot(python, folder, {"max-length-factor": 1.0}))}
         for each in (folder, bare):
-            model = load_mozilla("en-pt", each, cache_dir=scratch / "cache")
+            model = load_mozilla("en-pt", each)
             engine = stack.enter_context(start_engine(model, SearchSettings(), threads=1))
             layer = "Shortlist" if model.network.has_shortlist else "Screen" if model.network.screens else "Whole"
             contenders[layer] = in_process(partial(search_alone, engine))
