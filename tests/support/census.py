@@ -10,8 +10,6 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from jethro.serving.heap import trim_heap
-
 frozen_pools = []
 
 
@@ -26,6 +24,8 @@ def freeze(original=gc.freeze):
 
 
 def count():
+    from jethro.serving.heap import trim_heap  # not at the top, since the last release runs under this module too
+
     gc.collect()
     trim_heap()  # or a parser's figure would vary by 50 MB with what its last caller had sent
     objects, sockets = gc.get_objects(), 0
