@@ -6,6 +6,7 @@ import time
 import xmlrpc.client
 from collections import Counter
 from contextlib import contextmanager, suppress
+from itertools import count
 from types import SimpleNamespace
 
 import grpc
@@ -179,7 +180,21 @@ def test_large_and_bulk_jobs_are_timed_apart_from_short_ones(local):
         by_grpc(local, priority="PRIORITY_BULK")
         by_grpc(local, text=numbered(40) + " " * SHORT_JOB_BYTES)
     first, last = (Scrape(local.port).total(f"jethro_{n}_piece_seconds_sum", kind="long") for n in ("first", "last"))
-    assert 0 < first < last
+    assert 0 < first <= last
+
+
+@pytest.mark.parametrize(("earlier_pieces", "expected"), [(0, [1, 1]), (2, [1, 2])])
+def test_the_first_piece_is_never_timed_after_the_last(monkeypatch, earlier_pieces, expected):
+    def sums():
+        labels = {"way": "xmlrpc", "kind": "long"}
+        return [REGISTRY.get_sample_value(f"jethro_{n}_piece_seconds_sum", labels) or 0 for n in ("first", "last")]
+
+    monkeypatch.setattr("jethro_parser.metrics.time", SimpleNamespace(monotonic=count().__next__))
+    before = sums()
+    with JobRecord("xmlrpc", "ana", CallerLabels(False), is_short=False, timeout=None) as record:
+        for _ in range(earlier_pieces):
+            record.note_piece()
+    assert [now - was for now, was in zip(sums(), before, strict=True)] == pytest.approx(expected)
 
 
 def test_a_stalled_job_holds_memory_and_is_timed_when_its_caller_gives_up(local):

@@ -108,8 +108,8 @@ class JobRecord:
             status = "DEADLINE_EXCEEDED"
         _requests(self._way, self.format, status).inc()
         # Callers who give up waiting count too, or a service that had stalled would seem to have no slow jobs.
-        if status in ("OK", "CANCELLED", "DEADLINE_EXCEEDED"):
-            self.note_piece()
+        if status in ("OK", "CANCELLED", "DEADLINE_EXCEEDED") and not self._has_piece:
+            _first_piece(self._way, self._kind).observe(seconds)
         if status == "OK":
             _last_piece(self._way, self._kind).observe(seconds)
             if self.words:
