@@ -59,5 +59,6 @@ def test_profile(run):
 
 def test_an_engine_gives_back_the_memory_of_its_conversion(run):
     output = run(memory.main, "--sentences=2")
+    assert re.search(r"From the cache \| \d+ \| \d+", output)
     converted, cached = map(int, re.findall(r"(?:converting|cache) \| (\d+)", output))
     assert converted - cached < 40  # MB; converting takes over twice that
